@@ -1,0 +1,1 @@
+"""Run Claude Code, Codex, Gemini CLI and Cursor headless, behind one interface."""

@@ -1,0 +1,1 @@
+"""bus-dev: run coding agents on real repositories, under rules that are checked."""

@@ -1,0 +1,1 @@
+"""Small resumable state machines, written in YAML."""

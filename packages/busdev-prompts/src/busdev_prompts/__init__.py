@@ -1,0 +1,1 @@
+"""Prompts and scaffolds for coding agents, with strict rendering."""
