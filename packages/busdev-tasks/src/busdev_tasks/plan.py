@@ -1,0 +1,102 @@
+"""The checklist of a PLAN.md. Every function keeps the text's BOM and line ends."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from busdev_tasks.markdown import BOM, Item, checklist, newline_of, split_lines
+
+NOTHING_LEFT = "No open items were found."
+
+
+@dataclass(frozen=True)
+class PlanItem:
+    """A checklist item, with its continuation lines joined into one."""
+
+    text: str
+    checked: bool
+
+
+def plan_items(text: str) -> list[PlanItem]:
+    """The items of a plan, nested ones included, in order."""
+    return [PlanItem(item.text, item.checked) for item in _read(text)[2]]
+
+
+def prune_checked(text: str) -> str:
+    """The plan without its checked items. An open child moves up to its checked parent's place."""
+    bom, lines, items = _read(text)
+    shifts: list[int] = []
+    for item in items:
+        shift = 0
+        if item.parent is not None:
+            parent = items[item.parent]
+            shift = shifts[item.parent] + (max(item.indent - parent.indent, 0) if parent.checked else 0)
+        shifts.append(shift)
+        for number in item.own:
+            if lines[number].strip():
+                lines[number] = "" if item.checked else _dedent(lines[number], shift)
+    kept: list[str] = []
+    for number, line in enumerate(lines):
+        doubled_blank = number > 0 and not lines[number - 1] and not line.strip() and not "".join(kept[-1:]).strip()
+        if line and not doubled_blank:
+            kept.append(line)
+    result, newline = "".join(kept), newline_of(text)
+    if any(not item.checked for item in items):
+        return bom + "".join(line for line in kept if line.strip() != NOTHING_LEFT)
+    if NOTHING_LEFT not in result:
+        result = (result.rstrip() + newline * 2).lstrip("\r\n") + NOTHING_LEFT + newline
+    return bom + result
+
+
+def restore_checked(before: str, after: str) -> tuple[str, list[str]]:
+    """`after` with the checked items of `before` that vanished put back, and the texts of those items."""
+    _, old_lines, old_items = _read(before)
+    bom, lines, items = _read(after)
+    vanished = _vanished(old_items, items)
+    if not vanished:
+        return after, []
+    newline = newline_of(after or before)
+    lines = [line if line.endswith(("\r", "\n")) else line + newline for line in lines] + [""]
+    survivors = {_key(item.text): item for item in reversed(items)}
+    # Each goes in front of the next item that is still there, or else after the last one.
+    place = max((item.own[-1] + 1 for item in items), default=len(lines) - 1)
+    for item in reversed(old_items):
+        if item.start in vanished:
+            own = "".join(old_lines[number].rstrip("\r\n") + newline for number in item.own)
+            lines[place] = own + lines[place]
+        elif survivor := survivors.get(_key(item.text)):
+            place = survivor.start
+    return bom + "".join(lines), [item.text for item in old_items if item.start in vanished]
+
+
+def _vanished(old: list[Item], new: list[Item]) -> set[int]:
+    """The first lines of the checked items that no new item repeats, or repeats with a note added."""
+    spare = Counter(_key(item.text) for item in new)
+    unmatched = []
+    for item in sorted(old, key=lambda item: item.checked):
+        if spare[_key(item.text)] > 0:
+            spare[_key(item.text)] -= 1
+        elif item.checked:
+            unmatched.append(item)
+    ticked = {_key(item.text) for item in new if item.checked}
+    vanished = set()
+    for item in unmatched:
+        start = re.compile(re.escape(_key(item.text)) + r"\W")
+        if longer := next((key for key in ticked if spare[key] > 0 and start.match(key)), None):
+            spare[longer] -= 1
+        else:
+            vanished.add(item.start)
+    return vanished
+
+
+def _read(text: str) -> tuple[str, list[str], list[Item]]:
+    lines = split_lines(text.removeprefix(BOM))
+    return (BOM if text.startswith(BOM) else ""), lines, checklist(lines)
+
+
+def _key(text: str) -> str:
+    return text.casefold().rstrip(".")
+
+
+def _dedent(line: str, width: int) -> str:
+    return line[:width].lstrip(" \t") + line[width:]
