@@ -1,1 +1,32 @@
-"""Prompts and scaffolds for coding agents, with strict rendering."""
+"""What coding agents are told: prompts, scaffolds, the variable catalog and strict rendering."""
+
+from busdev_prompts.adopt import ScriptAction, adoptable
+from busdev_prompts.answers import CommitAnswer, parse_commit_answer, unfence
+from busdev_prompts.builtin import builtin_prompt
+from busdev_prompts.catalog import uses_reference, variables
+from busdev_prompts.errors import PromptError
+from busdev_prompts.reference import Reference, fetch_reference
+from busdev_prompts.rendering import placeholders, quoted, render
+from busdev_prompts.scaffolding import LANGUAGES, scaffold
+from busdev_prompts.triage import TriageContext, triage_context
+
+__all__ = [
+    "LANGUAGES",
+    "CommitAnswer",
+    "PromptError",
+    "Reference",
+    "ScriptAction",
+    "TriageContext",
+    "adoptable",
+    "builtin_prompt",
+    "fetch_reference",
+    "parse_commit_answer",
+    "placeholders",
+    "quoted",
+    "render",
+    "scaffold",
+    "triage_context",
+    "unfence",
+    "uses_reference",
+    "variables",
+]

@@ -1,0 +1,96 @@
+"""Taking what was asked for out of an agent's answer, without the talk around it."""
+
+import re
+from typing import NamedTuple
+
+_FENCE = re.compile(r"^(`{3,}|~{3,})[ \t]*([\w+.-]*)[ \t]*$", re.MULTILINE)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufeff]")
+_OPENING_TALK = re.compile(
+    r"(here|sure|okay|ok|certainly|of course|got it|based on|looking at|let me|below|i)[ ,.!'\u2019]", re.IGNORECASE
+)
+_ANNOUNCEMENT = re.compile(r"\b(message|file|script|prompt|template|answer)\b[^\n:]{0,80}:\**\Z", re.IGNORECASE)
+_CLOSING_TALK = re.compile(r"\n\n(let me know|would you like|do you want|i hope|feel free)\b.*\Z", re.IGNORECASE)
+_PLAN_HEADING = re.compile(
+    r"^[#* ]*(?:suggested |proposed )?split plan\**(?::\**|[ \t]*$)", re.IGNORECASE | re.MULTILINE
+)
+_NO_PLAN = re.compile(r"\W*(none|n/a|no split( plan)?( is)?( needed)?|not needed)?\W*", re.IGNORECASE)
+
+
+class CommitAnswer(NamedTuple):
+    """A commit message, and advice on splitting the commit. Either is empty if the answer had none."""
+
+    message: str
+    split_plan: str
+
+
+def parse_commit_answer(text: str) -> CommitAnswer:
+    """Read the answer to the `commit` prompt: in its tags, in a code fence, or plain."""
+    text = _CONTROL.sub("", text)
+    plan, text = _take(text, "split-plan")
+    message, text = _take(text, "commit-message")
+    if plan is None and (heading := _PLAN_HEADING.search(text)):
+        text, plan = text[: heading.start()], text[heading.end() :]
+    if message is None:
+        message = _fenced(text.strip(), outermost=False)
+    elif _FENCE.match(message.strip()):
+        message = unfence(message)
+    if message is None:
+        message = _without_talk(text.strip())
+    plan = (plan or "").strip()
+    lines = [line.rstrip() for line in message.strip().split("\n")]
+    return CommitAnswer("\n".join(lines), "" if _NO_PLAN.fullmatch(plan) else plan)
+
+
+def unfence(text: str) -> str:
+    """Return the file or JSON that an answer holds, ending in one newline, or "" if it is empty."""
+    text = text.replace("\r\n", "\n").removeprefix("\ufeff").strip()
+    inner = _fenced(text, outermost=True)
+    content = text if inner is None else inner.strip("\n").rstrip()
+    return f"{content}\n" if content else ""
+
+
+def _take(text: str, tag: str) -> tuple[str | None, str]:
+    """Return what the last `<tag>` block holds, and the text without it."""
+    # A tag that starts a line or follows a label is a marker; one in mid-sentence is only a mention.
+    openings = list(re.finditer(rf"(?:^|(?<=[:>]))[ \t]*<{tag}>", text, re.MULTILINE))
+    if not openings:
+        return None, text
+    before, rest = text[: openings[-1].start()], text[openings[-1].end() :]
+    inside, closing, after = rest.rpartition(f"</{tag}>")
+    return (inside, before + after) if closing else (rest, before)
+
+
+def _fenced(text: str, *, outermost: bool) -> str | None:
+    """Return what a fence around the whole answer holds; None if there is none, or it is part of the content."""
+    fences = list(_FENCE.finditer(text))
+    if not fences or text.startswith("#!"):
+        return None
+    opening, is_json = fences[0], fences[0][2].lower() == "json"
+    before = text[: opening.start()].strip()
+    is_json_answer = outermost and is_json and "{{" not in before
+    if before and not (is_json_answer or _is_talk(before)):
+        return None
+    end, depth = len(text), 0
+    for fence in fences[1:]:
+        if not fence[1].startswith(opening[1]):
+            continue
+        if outermost and not is_json:
+            end = end if fence[2] else fence.start()
+        elif (depth := depth + (1 if fence[2] else -1)) < 0:
+            return text[opening.end() : fence.start()]
+    return text[opening.end() : end]
+
+
+def _is_talk(text: str) -> bool:
+    # A subject line and a body that leads up to an example also end in a colon, but they are two paragraphs.
+    return bool(
+        _OPENING_TALK.match(text)
+        or (("\n\n" not in text or text.split("\n")[0].endswith(".")) and _ANNOUNCEMENT.search(text))
+    )
+
+
+def _without_talk(text: str) -> str:
+    first, _, rest = text.partition("\n")
+    if _ANNOUNCEMENT.search(first.rstrip()) or (rest and _OPENING_TALK.match(first) and first.rstrip().endswith(":")):
+        text = rest
+    return _CLOSING_TALK.sub("", text)

@@ -1,0 +1,85 @@
+"""The prompts of the built-in steps, assembled from the files in `templates/`.
+
+Besides placeholders, those files have two directives, each on a line of its own: `<!-- include PART -->`, and
+`<!-- if NAME -->` ... `<!-- else -->` ... `<!-- end -->`, which does not nest and tests that a value is not blank.
+"""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from busdev_prompts.catalog import is_bus_module
+from busdev_prompts.errors import PromptError
+from busdev_prompts.reference import Reference
+from busdev_prompts.rendering import bounded, quoted, render
+
+_TEMPLATES = Path(__file__).parent / "templates"
+_INCLUDE = re.compile(r"^<!-- include ([\w-]+) -->\n", re.MULTILINE)
+_CHOICE = re.compile(r"^<!-- if (\w+) -->\n(.*?)(?:^<!-- else -->\n(.*?))?^<!-- end -->\n", re.MULTILINE | re.DOTALL)
+
+# Material that someone else wrote: its title in the prompt, and its limit in bytes.
+_QUOTED = {
+    "PLAN": ("PLAN.md as it stands", 32_000),
+    "CURSOR_RULE": ("The Cursor rule", 64_000),
+    "CHANGES": ("Files that would be staged", 32_000),
+    "DIFF": ("Staged changes", 59_000),
+    "RECENT_SUBJECTS": ("Recent subjects", 1_500),
+    "INSTRUCTION": ("What the user asked for", 32_000),
+    "FILES": ("Files at the top of the repository", 4_000),
+}
+
+_PLATFORMS = {
+    "unix": "a POSIX shell script that starts with `#!/bin/sh` and `set -eu`, and works on both Linux and macOS",
+    "windows": "a Windows batch file for `cmd.exe /C` that starts with `@echo off` and fails with `exit /b`",
+    "windows-ps1": "a PowerShell script that sets `$ErrorActionPreference = 'Stop'` and checks `$LASTEXITCODE`",
+}
+
+
+def builtin_prompt(
+    name: str,
+    variables: Mapping[str, str],
+    *,
+    reference: Reference | None = None,
+    material: Mapping[str, str] | None = None,
+) -> str:
+    """Return the finished prompt `name`. With no `reference`, it works from the repository's own documents."""
+    path = _TEMPLATES / f"{name}.md"
+    if not path.is_file():
+        known = ", ".join(sorted(template.stem for template in _TEMPLATES.glob("*.md")))
+        raise PromptError(f'there is no built-in prompt "{name}"', hint=f"the prompts are {known}")
+    values = {**variables, **_site_values(variables, reference), **_material_values(material or {})}
+    template = _INCLUDE.sub(lambda match: _read(_TEMPLATES / "parts" / f"{match[1]}.md"), _read(path))
+    template = _CHOICE.sub(lambda match: match[2] if values.get(match[1], "").strip() else match[3] or "", template)
+    return render(template, values, source=f"built-in prompt {name}").rstrip("\n") + "\n"
+
+
+def _read(path: Path) -> str:
+    return path.read_text(encoding="utf-8")
+
+
+def _site_values(variables: Mapping[str, str], reference: Reference | None) -> dict[str, str]:
+    bus_module = is_bus_module(variables.get("MODULE_NAME", ""))
+    pages = [
+        f"- {url} ({f'local copy: {path}' if path else 'no copy: it could not be fetched'})"
+        for url, path in (reference.pages if reference else ())
+    ]
+    # Without a docs site, these would only point the agent at another project's pages and conventions.
+    foreign = () if reference or bus_module else ("_URL", "E2E_SCRIPT", "E2E_SCRIPT_PATH")
+    return {
+        "REFERENCE": "\n".join(pages),
+        "EXAMPLE": "{{MODULE_NAME}}",
+        "BUS_MODULE": "yes" if reference and bus_module else "",
+        "CATALOG": "\n".join(
+            f"- {key} (now: {value})" for key, value in variables.items() if value and not key.endswith(foreign)
+        ),
+    }
+
+
+def _material_values(material: Mapping[str, str]) -> dict[str, str]:
+    values = dict(material)
+    for key, (title, limit) in _QUOTED.items():
+        if material.get(key, "").strip():
+            values[key] = quoted(title, bounded(material[key], limit)).rstrip("\n")
+    if "PLATFORM" in material:
+        values["PLATFORM"] = _PLATFORMS.get(material["PLATFORM"], material["PLATFORM"])
+    return values

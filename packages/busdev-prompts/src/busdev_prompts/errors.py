@@ -1,0 +1,10 @@
+"""The one exception that this package raises."""
+
+
+class PromptError(Exception):
+    """A prompt cannot be made. `usage` is true when the input is at fault; `hint` says what to do."""
+
+    def __init__(self, message: str, *, hint: str | None = None, usage: bool = True) -> None:
+        super().__init__(message)
+        self.hint = hint
+        self.usage = usage
