@@ -6,7 +6,9 @@ from typing import NamedTuple
 _FENCE = re.compile(r"^(`{3,}|~{3,})[ \t]*([\w+.-]*)[ \t]*$", re.MULTILINE)
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufeff]")
 _OPENING_TALK = re.compile(
-    r"(here|sure|okay|ok|certainly|of course|got it|based on|looking at|let me|below|i)[ ,.!'\u2019]", re.IGNORECASE
+    r"(here|sure|okay|ok|certainly|of course|got it|based on|looking at|let me|below|i"
+    r"|(the|this|these) (staged )?(diff|changes?|commit))[ ,.!'\u2019]",
+    re.IGNORECASE,
 )
 _ANNOUNCEMENT = re.compile(r"\b(message|file|script|prompt|template|answer)\b[^\n:]{0,80}:\**\Z", re.IGNORECASE)
 _CLOSING_TALK = re.compile(r"\n\n(let me know|would you like|do you want|i hope|feel free)\b.*\Z", re.IGNORECASE)
@@ -82,11 +84,10 @@ def _fenced(text: str, *, outermost: bool) -> str | None:
 
 
 def _is_talk(text: str) -> bool:
-    # A subject line and a body that leads up to an example also end in a colon, but they are two paragraphs.
-    return bool(
-        _OPENING_TALK.match(text)
-        or (("\n\n" not in text or text.split("\n")[0].endswith(".")) and _ANNOUNCEMENT.search(text))
-    )
+    # A message that leads up to an example may end in a colon too, but then it has a subject and a body.
+    first = text.partition("\n")[0]
+    announces = _ANNOUNCEMENT.search(text) and ("\n\n" not in text or first.endswith("."))
+    return bool(announces or _OPENING_TALK.match(text))
 
 
 def _without_talk(text: str) -> str:

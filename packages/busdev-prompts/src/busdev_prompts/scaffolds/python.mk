@@ -14,7 +14,7 @@ build:
 test:
 ifeq ($(TESTS),)
 	@echo "test: there are no tests yet"; test -z "$(if $(ARGS),x)"
-else ifneq ($(call has,pytest)$(shell grep -L 'unittest' $(TESTS) /dev/null | grep -v /dev/null),)
+else ifneq ($(call has,pytest)$(shell grep -lE '^(async )?def test|^class Test[A-Za-z0-9_]*:' $(TESTS) /dev/null),)
 	$(PYTHON) -m pytest $(ARGS)
 else
 	$(PYTHON) -m unittest $(ARGS) $(TESTS:./%=%)
