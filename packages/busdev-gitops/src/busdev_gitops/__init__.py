@@ -1,1 +1,56 @@
 """Local Git for tools that supervise agents: snapshots, commits, worktrees and a remote guard."""
+
+from busdev_gitops.capture import take_snapshot
+from busdev_gitops.commits import Commit, commit, commit_order
+from busdev_gitops.difference import Change, Difference, HeadMove, compare
+from busdev_gitops.diffs import describe_staged
+from busdev_gitops.environment import clean_environment, config_values, with_config
+from busdev_gitops.errors import GitError
+from busdev_gitops.guard import guard_remotes, lift_guard
+from busdev_gitops.history import names_on_branches, recent_subjects
+from busdev_gitops.index import index_fingerprint
+from busdev_gitops.messages import message_from_rules
+from busdev_gitops.nesting import declared_submodules, submodules
+from busdev_gitops.patches import make_patch
+from busdev_gitops.pathspecs import matching
+from busdev_gitops.repository import Repository, discover
+from busdev_gitops.restoring import restore, restore_index
+from busdev_gitops.snapshot import Snapshot, load_snapshot
+from busdev_gitops.working import Status, refuse_conflicts, stage, status, unstaged_gitlinks
+
+__all__ = [
+    "Change",
+    "Commit",
+    "Difference",
+    "GitError",
+    "HeadMove",
+    "Repository",
+    "Snapshot",
+    "Status",
+    "clean_environment",
+    "commit",
+    "commit_order",
+    "compare",
+    "config_values",
+    "declared_submodules",
+    "describe_staged",
+    "discover",
+    "guard_remotes",
+    "index_fingerprint",
+    "lift_guard",
+    "load_snapshot",
+    "make_patch",
+    "matching",
+    "message_from_rules",
+    "names_on_branches",
+    "recent_subjects",
+    "refuse_conflicts",
+    "restore",
+    "restore_index",
+    "stage",
+    "status",
+    "submodules",
+    "take_snapshot",
+    "unstaged_gitlinks",
+    "with_config",
+]

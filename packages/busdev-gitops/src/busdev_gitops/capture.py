@@ -1,0 +1,105 @@
+"""Taking a snapshot. It writes only into the store: no ref, no stash, no object of the repository's."""
+
+import os
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+
+from busdev_gitops.conversions import Converted, converted_files
+from busdev_gitops.index import Listing
+from busdev_gitops.nesting import nested
+from busdev_gitops.repository import Repository, file_errors
+from busdev_gitops.snapshot import Layer, Snapshot
+from busdev_gitops.store import LARGEST_COPY, Entry, Store, read_blobs
+from busdev_gitops.working import Report, report
+
+
+def take_snapshot(repo: Repository, store: Path, scope: str = "", since: Snapshot | None = None) -> Snapshot:
+    """Record the state under `scope`. With `since`, a file stays ignored or watched as it was then."""
+    kept = Store(store)
+    with file_errors(f"cannot take a snapshot of {repo.root} in {store}"):
+        taken = kept.open()
+        return Snapshot(repo, kept, scope, taken, dict(_layers(repo.root, repo, "", scope, kept, since)))
+
+
+def _layers(
+    top: Path, repo: Repository, prefix: str, scope: str, store: Store, since: Snapshot | None
+) -> Iterator[tuple[str, Layer]]:
+    earlier = since.layers.get(prefix) if since else None
+    found = report(repo, scope, "--ignore-submodules=all", "--ignored=matching")
+    index = Listing.read(repo, scope)
+    is_folder = _folder_test(repo.root)
+    uncommitted = {*found.tracked, *found.conflicted, *found.untracked}
+    unwatched = {
+        record.path: record.id
+        for record in index.unwatched()
+        if record.flag not in "Ss" or is_folder(record.path.rpartition("/")[0])
+    }
+    if earlier:
+        converted = Converted({*earlier.files, *earlier.index.differences(index)}, set(earlier.smudged))
+    else:
+        converted = converted_files(repo, scope, index)
+    wanted = uncommitted | unwatched.keys() | converted.copy
+    # What was ignored may be a secret: it is not copied because .gitignore has changed.
+    still_ignored = {path for path in wanted if earlier and earlier.hides(path)}
+    wanted -= still_ignored
+
+    algorithm = _algorithm(repo, found)
+    files: dict[str, Entry | None] = dict.fromkeys(path for path in wanted if not path.endswith("/"))
+    for path in files:
+        if is_folder(path.rpartition("/")[0]):
+            known = earlier.files.get(path) if earlier else None
+            files[path] = store.keep(repo.root / path, algorithm, known, since.taken if since else 0)
+    _keep_staged_blobs(repo, found, store, algorithm)
+    uncommitted.update(path for path, blob in unwatched.items() if (entry := files.get(path)) and entry.id != blob)
+
+    yield (
+        prefix,
+        Layer(
+            git_dir=os.path.relpath(repo.git_dir, top),
+            head=found.head,
+            branch=found.branch,
+            index=index,
+            files=files,
+            uncommitted=frozenset(uncommitted),
+            ignored=frozenset(still_ignored.union(found.ignored)),
+            intended=frozenset(path for path, item in found.tracked.items() if item.unstaged == "A"),
+            smudged=frozenset(converted.smudged),
+        ),
+    )
+    for path, child in _inner_repositories(repo, index, wanted):
+        yield from _layers(top, child, f"{prefix}{path}/", "", store, since)
+
+
+def _inner_repositories(repo: Repository, index: Listing, wanted: set[str]) -> Iterator[tuple[str, Repository]]:
+    for path in sorted({record.path for record in index.gitlinks()} | {p[:-1] for p in wanted if p.endswith("/")}):
+        child = nested(repo, path)
+        # Another worktree of this repository is someone else's place of work.
+        if child and child.common_dir != repo.common_dir:
+            yield path, child
+
+
+def _folder_test(root: Path) -> Callable[[str], bool]:
+    """Return a test for a folder that is reached through no symlink."""
+
+    @cache
+    def is_folder(path: str) -> bool:
+        return not path or (
+            is_folder(path.rpartition("/")[0]) and (root / path).is_dir() and not (root / path).is_symlink()
+        )
+
+    return is_folder
+
+
+def _algorithm(repo: Repository, found: Report) -> str:
+    if found.head:
+        return "sha1" if len(found.head) == 40 else "sha256"
+    return repo.git("rev-parse", "--show-object-format").decode().strip()
+
+
+def _keep_staged_blobs(repo: Repository, found: Report, store: Store, algorithm: str) -> None:
+    """Copy the blobs that only the index holds on to, since `git gc` drops them once it lets go."""
+    staged = {item.blob for item in found.tracked.values() if item.staged in "AMT" and item.submodule[0] == "N"}
+    for data in read_blobs(repo, [blob for blob in staged if not store.path(blob).exists()]):
+        if data is not None and len(data) <= LARGEST_COPY:
+            store.add(data, algorithm)

@@ -1,0 +1,18 @@
+"""The one error that this package raises, and the wording that its messages share."""
+
+from collections.abc import Sequence
+
+
+class GitError(Exception):
+    """Bad input (`usage` is true) or a failure, with a `hint` that says what to do."""
+
+    def __init__(self, message: str, hint: str | None = None, *, usage: bool = False) -> None:
+        super().__init__(message)
+        self.hint = hint
+        self.usage = usage
+
+
+def name_some(paths: Sequence[str], limit: int = 10) -> str:
+    """List the first few paths and count the rest."""
+    rest = f" and {len(paths) - limit} more" if len(paths) > limit else ""
+    return ", ".join(paths[:limit]) + rest

@@ -1,0 +1,105 @@
+"""The index as one listing that is cheap to store, search and compare, and private copies of it."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from busdev_gitops.environment import with_config
+from busdev_gitops.repository import Repository, file_errors, literal, with_variables
+
+GITLINK = "160000"
+SYMLINK = "120000"
+EXECUTABLE = "100755"
+REGULAR = "100644"
+
+
+class Record(NamedTuple):
+    """One index entry. `flag` is S for skip-worktree, and in lower case for assume-unchanged."""
+
+    flag: str
+    mode: str
+    id: str
+    stage: str
+    path: str
+
+
+class Listing:
+    """The output of `git ls-files --stage -v -z`. Only the entries asked for are parsed: there may be very many."""
+
+    def __init__(self, data: bytes = b"") -> None:
+        self.data = data
+
+    @classmethod
+    def read(cls, repo: Repository, scope: str = "") -> "Listing":
+        """List the index of `repo`."""
+        return cls(repo.git("ls-files", "--stage", "-v", "-z", *(["--", literal(scope)] if scope else [])))
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return self.data.split(b"\0")[:-1]
+
+    def __iter__(self) -> Iterator[Record]:
+        return map(_parse, self._lines)
+
+    def find(self, path: str) -> list[Record]:
+        """Return the entries of a path: one, or several in a conflict."""
+        name = os.fsencode(path)
+        start = bisect_left(self._lines, name, key=_name)
+        return [_parse(line) for line in self._lines[start : start + 3] if _name(line) == name]
+
+    def gitlinks(self) -> list[Record]:
+        """Return the entries of submodules."""
+        return self._matching(rb". 160000 ") if b" 160000 " in self.data else []
+
+    def unwatched(self) -> list[Record]:
+        """Return the entries whose files `git status` does not look at."""
+        return self._matching(rb"[Sa-z] ")
+
+    def differences(self, other: "Listing") -> set[str]:
+        """Return the paths whose entries are not the same in both."""
+        if self.data == other.data:
+            return set()
+        return {os.fsdecode(_name(line)) for line in set(self._lines).symmetric_difference(other._lines)}
+
+    def _matching(self, start: bytes) -> list[Record]:
+        return [_parse(line) for line in re.findall(rb"\0(" + start + rb"[^\0]*)", b"\0" + self.data)]
+
+
+def _name(line: bytes) -> bytes:
+    return line.partition(b"\t")[2]
+
+
+def _parse(line: bytes) -> Record:
+    details, _, path = os.fsdecode(line).partition("\t")
+    flag, mode, blob, stage = details.split(" ")
+    return Record(flag, mode, blob, stage, path)
+
+
+def index_fingerprint(repo: Repository) -> str:
+    """Return a value that changes when the staged content does, and not when git refreshes the index."""
+    import hashlib
+
+    return hashlib.sha256(repo.git("ls-files", "--stage", "-z")).hexdigest()
+
+
+@contextmanager
+def scratch(repo: Repository, *, copy_index: bool) -> Iterator[tuple[Repository, Path]]:
+    """Give a temporary folder, and a view of `repo` that writes its index and its objects there."""
+    import shutil
+    import tempfile
+
+    with file_errors("cannot use a temporary folder"), tempfile.TemporaryDirectory(prefix="bus-dev-") as name:
+        folder = Path(name)
+        (folder / "objects" / "info").mkdir(parents=True)
+        (folder / "objects" / "info" / "alternates").write_bytes(os.fsencode(repo.common_dir / "objects") + b"\n")
+        if copy_index and (repo.git_dir / "index").exists():
+            # With its time, by which git knows the entries whose stat data it cannot trust.
+            shutil.copy2(repo.git_dir / "index", folder / "index")
+        env = with_config(with_config(repo.env, "core.splitIndex", "false"), "core.safecrlf", "false")
+        env |= {"GIT_INDEX_FILE": str(folder / "index"), "GIT_OBJECT_DIRECTORY": str(folder / "objects")}
+        yield with_variables(repo, **env), folder

@@ -1,0 +1,52 @@
+"""A patch between two snapshots."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from busdev_gitops.conversions import filters
+from busdev_gitops.index import scratch
+from busdev_gitops.repository import Repository, join_paths
+from busdev_gitops.snapshot import Snapshot, contents, entry_at, is_hidden
+
+# Each file's git mode, and where its bytes are.
+_Side = dict[str, tuple[str, Path]]
+
+
+def make_patch(before: Snapshot, after: Snapshot, paths: Iterable[str]) -> bytes:
+    """Return what `git apply` at the root needs to turn these files from `before` into `after`.
+
+    Ignored files, and files too large to have been kept, are left out.
+    """
+    known = {path for path in paths if not is_hidden(before, path) and not is_hidden(after, path)}
+    if not known:
+        return b""
+    with scratch(after.repo, copy_index=False) as (repo, folder):
+        old, new = _unpack(before, known, folder / "old"), _unpack(after, known, folder / "new")
+        known -= {path for path in known - old.keys() if entry_at(before, path)}
+        known -= {path for path in known - new.keys() if entry_at(after, path)}
+        filtered = set(filters(repo, known))
+        trees = [_tree(repo, {path: side[path] for path in known & side.keys()}, filtered) for side in (old, new)]
+        return repo.git("diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", *trees)
+
+
+def _unpack(snapshot: Snapshot, paths: set[str], folder: Path) -> _Side:
+    folder.mkdir()
+    side = {}
+    for number, (path, entry, data) in enumerate(contents(snapshot, paths)):
+        (folder / str(number)).write_bytes(data)
+        side[path] = (entry.mode, folder / str(number))
+    return side
+
+
+def _tree(repo: Repository, side: _Side, filtered: set[str]) -> str:
+    files = os.fsencode("".join(f"{file}\n" for _, file in side.values()))
+    ids = repo.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=files).decode().split()
+    blobs = dict(zip(side, ids, strict=True))
+    # `git apply` runs the clean filter before it patches, so these must be in that form.
+    for path in filtered & side.keys():
+        blobs[path] = repo.git("hash-object", "-w", f"--path={path}", str(side[path][1])).decode().strip()
+    repo.git("read-tree", "--empty")
+    lines = (f"{mode} {blobs[path]}\t{path}" for path, (mode, _) in side.items())
+    repo.git("update-index", "-z", "--index-info", stdin=join_paths(lines))
+    return repo.git("write-tree").decode().strip()

@@ -1,0 +1,182 @@
+"""Finding a repository and running git in it."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from busdev_gitops.environment import clean_environment
+from busdev_gitops.errors import GitError
+
+_INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
+
+
+@dataclass(frozen=True)
+class Repository:
+    """A work tree, its git directories, and the environment in which git runs there."""
+
+    root: Path
+    git_dir: Path
+    common_dir: Path
+    env: Mapping[str, str] = field(compare=False, repr=False)
+
+    @property
+    def main_root(self) -> Path:
+        """The main checkout if this is a linked worktree, else `root`."""
+        if self.git_dir == self.common_dir:
+            return self.root
+        if self.common_dir.name == ".git":
+            return self.common_dir.parent
+        checkout = self.line("config", "--file", str(self.common_dir / "config"), "core.worktree")
+        return (self.common_dir / checkout).resolve() if checkout else self.root
+
+    def git(self, *args: str, stdin: bytes | None = None, check: bool = True) -> bytes:
+        """Run git at the root and return its output; with `check`, a failure raises."""
+        result = self.run(*args, stdin=stdin)
+        if check and result.returncode:
+            raise failure(self, args, result.stderr or result.stdout)
+        return result.stdout
+
+    def run(self, *args: str, stdin: bytes | None = None) -> subprocess.CompletedProcess[bytes]:
+        """Run git at the root, for a caller that reads the exit code."""
+        with _starting(self.root):
+            return subprocess.run(
+                ["git", "--no-optional-locks", *args],
+                cwd=self.root,
+                env=self.env,
+                input=stdin or b"",
+                capture_output=True,
+                check=False,
+            )
+
+    def line(self, *args: str) -> str | None:
+        """Return git's one-line answer, or None if it has none."""
+        result = self.run(*args)
+        return None if result.returncode else os.fsdecode(result.stdout).removesuffix("\n") or None
+
+    def head(self) -> str | None:
+        """Return the id of HEAD, or None before the first commit."""
+        return self.line("rev-parse", "--quiet", "--verify", "HEAD")
+
+    def branch(self) -> str | None:
+        """Return the current branch, or None on a detached HEAD."""
+        ref = self.line("symbolic-ref", "--quiet", "HEAD")
+        return ref and ref.removeprefix("refs/heads/")
+
+    def exclude(self, *patterns: str) -> None:
+        """Add to `info/exclude` the patterns that it lacks."""
+        path = self.common_dir / "info" / "exclude"
+        with file_errors(f"cannot update {path}"):
+            old = path.read_bytes() if path.exists() else b""
+            missing = [line for line in map(os.fsencode, dict.fromkeys(patterns)) if line not in old.splitlines()]
+            if missing:
+                path.parent.mkdir(exist_ok=True)
+                # One append, so that runs side by side lose none of each other's lines.
+                with path.open("ab") as file:
+                    file.write((b"\n" if old[-1:] not in b"\n" else b"") + b"\n".join(missing) + b"\n")
+
+    def is_tracked_executable(self, path: Path) -> bool:
+        """Tell whether the index has this file with mode 100755."""
+        return self.git("ls-files", "--stage", "--", literal(str(path)), check=False).startswith(b"100755 ")
+
+
+def discover(path: Path, env: Mapping[str, str]) -> Repository | None:
+    """Return the repository whose work tree holds the folder `path`, or None."""
+    env = clean_environment(env)
+    probe = Repository(path, path, path, env | {"LC_ALL": "C"})
+    args = ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
+    result = probe.run(*args)
+    if b"dubious ownership" in result.stderr or b"unsafe repository" in result.stderr:
+        raise GitError(
+            f"git refuses the repository at {path} because another user owns it (dubious ownership)",
+            "if you trust it, add its root with `git config --global --add safe.directory PATH`",
+        )
+    if b"not a git repository" in result.stderr or b"must be run in a work tree" in result.stderr:
+        return None
+    if result.returncode:
+        raise failure(probe, args, result.stderr)
+    lines = os.fsdecode(result.stdout).removesuffix("\n").split("\n")
+    if lines[0].startswith("--"):
+        raise GitError("the git on PATH is too old", _INSTALL_HINT)
+    if len(lines) != 3:
+        raise GitError(f"the path of the repository at {str(path)!r} has a line break", "rename that folder")
+    return Repository(Path(lines[0]), Path(lines[1]), Path(lines[2]), env)
+
+
+def with_variables(repo: Repository, **variables: str) -> Repository:
+    """Return the same repository with more variables in git's environment."""
+    return replace(repo, env={**repo.env, **variables})
+
+
+def is_ancestor(repo: Repository, old: str, new: str) -> bool:
+    """Tell whether the commit `new` is `old` or descends from it."""
+    return repo.run("merge-base", "--is-ancestor", old, new).returncode == 0
+
+
+def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
+    """Yield git's output line by line, each cut to `width` bytes, without holding the rest."""
+    import tempfile
+
+    with tempfile.TemporaryFile() as errors:
+        with _starting(repo.root):
+            process = subprocess.Popen(
+                ["git", "--no-optional-locks", *args],
+                cwd=repo.root,
+                env=repo.env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+            )
+        with process:
+            assert process.stdout
+            while line := process.stdout.readline(width):
+                rest = line
+                while rest and not rest.endswith(b"\n"):
+                    rest = process.stdout.readline(1 << 16)
+                yield line.removesuffix(b"\n") + b"\n"
+        if process.returncode:
+            errors.seek(0)
+            raise failure(repo, args, errors.read())
+
+
+def failure(repo: Repository, args: Iterable[str], output: bytes) -> GitError:
+    """Turn what a failed git command printed into an error."""
+    command = next(arg for arg in args if arg != "-c" and "=" not in arg)
+    said = output.decode(errors="replace").strip().removeprefix("fatal: ")
+    return GitError(f"git {command} failed in {repo.root}: {said}")
+
+
+def literal(path: str) -> str:
+    """Return the pathspec of exactly this file or folder; "" is everything."""
+    return f":(literal){path}" if path else "."
+
+
+def split_paths(output: bytes) -> list[str]:
+    """Split git's `-z` output."""
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def join_paths(paths: Iterable[str]) -> bytes:
+    """Make git's `-z` input."""
+    return os.fsencode("".join(f"{path}\0" for path in paths))
+
+
+@contextmanager
+def file_errors(what: str) -> Iterator[None]:
+    """Report a failed file operation as a GitError that starts with `what`."""
+    try:
+        yield
+    except OSError as error:
+        raise GitError(f"{what}: {error.strerror or error}", "check the permissions and the free space") from error
+
+
+@contextmanager
+def _starting(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, FileNotFoundError) and error.filename == "git":
+            raise GitError("git is not installed or not on PATH", _INSTALL_HINT) from None
+        raise GitError(f"cannot run git in {folder}: {error.strerror}") from error
