@@ -1,0 +1,3 @@
+from busdev_cli.main import main
+
+main()

@@ -1,0 +1,82 @@
+"""Splits the global flags from the rest of a command line."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from busdev_cli.errors import UsageError
+from busdev_cli.invocation import Options
+
+SWITCHES: dict[str, dict[str, Any]] = {
+    "--help": {"help": True},
+    "--version": {"version": True},
+    "--quiet": {"quiet": True},
+    "--check": {"check": True},
+    "--wait": {"wait": True},
+    "--json": {"format": "json"},
+    "--no-color": {"color": "never"},
+}
+VALUED = ("--chdir", "--output", "--format", "--color", "--agent", "--model", "--timeout", "--message")
+_SHORT = {
+    "-h": "--help",
+    "-V": "--version",
+    "-v": "--verbose",
+    "-q": "--quiet",
+    "-C": "--chdir",
+    "-o": "--output",
+    "-f": "--format",
+    "-m": "--message",
+}
+_CHOICES = {"--format": ("text", "json", "mermaid"), "--color": ("auto", "always", "never")}
+# Options of commands whose value is free text, and so may look like a global flag.
+_FREE_TEXT = ("--title", "--reason", "--var", "--vars", "--from-file", "--file")
+
+
+def split(argv: Sequence[str], options: Options) -> tuple[Options, list[str]]:
+    """`options` with the global flags of `argv` added, and the other words. A `--` after the first word stays."""
+    words: list[str] = []
+    rest = list(reversed(argv))
+    while rest:
+        word = rest.pop()
+        if word == "--":
+            words += ["--"] * bool(words) + rest[::-1]
+            break
+        flag, value = _spelled_out(word)
+        if flag == "--format" and word.startswith("-f") and "retry" in words:
+            words.append(word)
+        elif flag in VALUED:
+            options = replace(options, **_value_of(flag, value, rest))
+        elif flag in (*SWITCHES, "--verbose"):
+            if value is not None and word.startswith("--"):
+                raise UsageError(f"{flag} takes no value", f"write just {flag}")
+            options = replace(options, **SWITCHES.get(flag, {"verbose": options.verbose + 1}))
+            if value is not None:
+                rest.append(f"-{value}")
+        else:
+            words += [word, rest.pop()] if word in _FREE_TEXT and rest else [word]
+    if options.quiet and options.verbose and not (options.help or options.version):
+        raise UsageError("--quiet and --verbose cannot be used together", "drop one of them")
+    return options, words
+
+
+def _spelled_out(word: str) -> tuple[str, str | None]:
+    """The long form of a flag, and the value joined to it."""
+    if word.startswith("--"):
+        flag, joined, value = word.partition("=")
+        return flag, value if joined else None
+    return _SHORT.get(word[:2], ""), word[2:] or None
+
+
+def _value_of(flag: str, value: str | None, rest: list[str]) -> dict[str, Any]:
+    choices = _CHOICES.get(flag)
+    if value is None:
+        if not rest:
+            raise UsageError(f"{flag} needs a value", "`bus-dev --help` shows the flags")
+        value = rest.pop()
+    if choices and value.lower() not in choices:
+        raise UsageError(f'"{value}" is not a value for {flag}', f"use one of {', '.join(choices)}")
+    if not value.strip():
+        raise UsageError(f"the value of {flag} is empty", "give one, or leave the flag out")
+    return {flag[2:]: value.lower() if choices else value}

@@ -1,0 +1,31 @@
+"""`loop`."""
+
+from typing import Annotated
+
+import typer
+
+from busdev_cli.commands.parsing import example, invocation, new_app
+from busdev_cli.module import require_module
+from busdev_cli.preflight import prepare
+from busdev_cli.runner import open_run
+from busdev_cli.workflows import loop as workflow
+
+app = new_app()
+
+
+@app.command(epilog=example("bus-dev loop --max 5 work stage commit"))
+def loop(
+    ctx: typer.Context,
+    tokens: Annotated[list[str], typer.Argument(metavar="TOKEN...", help="The steps of one round.")],
+    rounds: Annotated[int, typer.Option("--max", min=1, help="The most rounds.")] = 10,
+) -> None:
+    """Repeat steps until PLAN.md has no open item and the checks pass.
+
+    It stops with exit 1 at the limit, after two rounds in a row that changed nothing, or when the budget is spent.
+    """
+    inv = invocation(ctx)
+    module = require_module(inv)
+    steps = prepare(inv, module, tokens)
+    if not inv.options.check:
+        with open_run(inv, module, " ".join(["loop", *tokens])) as run:
+            workflow.loop(run, steps, rounds)

@@ -1,0 +1,56 @@
+"""`bus-dev --help`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from busdev_cli.commands import COMMANDS
+from busdev_tokens import Catalog
+
+_FLAGS = {
+    "-C, --chdir DIR": "Work in DIR",
+    "--check": "Validate the tokens and run nothing",
+    "--agent NAME": "claude, codex, codex:local, cursor, gemini, or an executor",
+    "--model NAME": "The model (default: auto)",
+    "--timeout TIME": "Limit for each agent step, such as 90s or 1h30m (default: 60m; 0: none)",
+    "--wait": "When every executor's quota is spent, sleep until the first reset",
+    "-m, --message TEXT": "The message of the commit step, instead of an agent's",
+    "-f, --format FORMAT": "text or json (also --json)",
+    "-o, --output FILE": "Write the result to FILE",
+    "-q, --quiet": "Print errors only",
+    "-v, --verbose": "Print more, including the agent's own diagnostics",
+    "--color WHEN": "auto, always or never (also --no-color)",
+    "-V, --version": "Print the version",
+    "-h, --help": "Print this, or a command's help",
+    "--": "What follows is not a flag",
+}
+_USAGE = """\
+Run coding agents on a repository, under rules that are checked.
+
+Usage: bus-dev [FLAGS] TOKEN...      run steps, pipelines and actions in order
+       bus-dev [FLAGS] COMMAND ...
+
+Example:
+  bus-dev plan work stage commit"""
+_MORE = """\
+A repository (.bus/dev) and your preferences may define more pipelines, prompt actions and script actions.
+See them with `bus-dev list`, `bus-dev pipeline list`, `bus-dev action list` and `bus-dev script list`."""
+
+
+def overview(token: str | None = None) -> str:
+    """The help of a built-in token, or else of the whole program."""
+    entries = Catalog(None, {}).entries().entries
+    steps = {entry.name: entry.description for entry in entries if entry.type == "operation"}
+    pipelines = {e.name: f"{e.description} ({' '.join(e.steps)})" for e in entries if e.type != "operation"}
+    name = (token or "").removeprefix("@")
+    if about := {**steps, **pipelines}.get(name):
+        usage = f"Usage: bus-dev [FLAGS] {name} [TOKEN...]\n\n  {about}\n\nExample:\n  bus-dev --agent codex {name}"
+        return f"{usage}\n\n{_table('Flags', _FLAGS)}"
+    commands = {name: command.summary for name, command in COMMANDS.items() if " " not in name}
+    tables = {"Steps": steps, "Pipelines": pipelines, "Commands": commands, "Flags": _FLAGS}
+    return "\n\n".join([_USAGE, *(_table(title, rows) for title, rows in tables.items()), _MORE])
+
+
+def _table(title: str, rows: Mapping[str, str]) -> str:
+    width = max(map(len, rows))
+    return "\n".join([f"{title}:", *(f"  {name:<{width}}  {text}" for name, text in rows.items())])

@@ -1,0 +1,61 @@
+"""`runs`, `runs show` and `runs diff`."""
+
+from typing import Annotated
+
+import typer
+
+from busdev_cli.commands.parsing import example, invocation, new_app
+from busdev_cli.errors import Failure
+from busdev_cli.module import require_module
+from busdev_cli.services.undo import last_changing_run
+from busdev_cli.services.watch import patch_path
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.streams import send
+from busdev_cli.text import plain
+from busdev_cli.views.runs import print_run, print_runs, run_data
+
+app = new_app()
+_Id = Annotated[int | None, typer.Argument(metavar="[ID]", min=1, max=2**62, help="Default: the latest.")]
+
+
+@app.callback(invoke_without_command=True, epilog=example("bus-dev runs --limit 5"))
+def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many.")] = 20) -> None:
+    """List the runs of this repository and its worktrees, the newest first."""
+    if ctx.invoked_subcommand:
+        return
+    inv = invocation(ctx)
+    ledger = Ledger.of(require_module(inv).repo)
+    found = ledger.runs(limit)
+    if inv.json:
+        inv.out_json([run_data(inv, ledger, run) for run in found])
+    elif found:
+        print_runs(inv, ledger, found)
+    else:
+        inv.note("no runs yet")
+
+
+@app.command(epilog=example("bus-dev runs show 12"))
+def show(ctx: typer.Context, run_id: _Id = None) -> None:
+    """Show a run's steps, and where its prompts, output and patches are."""
+    inv = invocation(ctx)
+    ledger = Ledger.of(require_module(inv).repo)
+    if not (found := [ledger.run(run_id)] if run_id else ledger.runs(1)):
+        raise Failure("no runs yet", "`bus-dev plan` makes one")
+    print_run(inv, ledger, found[0])
+
+
+@app.command(epilog=example("bus-dev runs diff | git apply --stat"))
+def diff(ctx: typer.Context, run_id: _Id = None) -> None:
+    """Print what a run's agent steps changed, as a patch. Without ID: the latest run that changed a file."""
+    inv = invocation(ctx)
+    module = require_module(inv)
+    ledger = Ledger.of(module.repo)
+    run = ledger.run(run_id) if run_id else last_changing_run(ledger, module)
+    patches = [patch_path(ledger, change) for change in ledger.changes(run.id) if change.paths]
+    if not all(patch.exists() for patch in patches):
+        raise Failure(f"the patches of run {run.id} were pruned", f"`bus-dev runs show {run.id}` names its files")
+    text = b"".join(patch.read_bytes() for patch in patches).decode(errors="surrogateescape")
+    if inv.json:
+        inv.out_json({"id": run.id, "patch": text})
+    else:
+        send(inv.stdout, plain(text) if inv.stdout.isatty() else text)

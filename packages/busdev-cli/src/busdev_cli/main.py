@@ -1,0 +1,78 @@
+"""The entry points: the process, its signals and its exit code."""
+
+from __future__ import annotations
+
+import io
+import os
+import signal
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NoReturn, TextIO
+
+from busdev_cli.dispatch import execute
+from busdev_cli.invocation import Cancellation, Clock, Invocation
+
+_CLOSED_PIPE = 141
+
+
+def run(
+    args: Sequence[str],
+    workdir: str | os.PathLike[str],
+    stdout: TextIO,
+    stderr: TextIO,
+    *,
+    env: Mapping[str, str],
+    stdin: TextIO | None = None,
+    clock: Clock | None = None,
+) -> int:
+    """Run one bus-dev command line and give its exit code."""
+    inv = Invocation(Path(workdir).resolve(), dict(env), stdin or io.StringIO(), stdout, stderr, clock=clock or Clock())
+    try:
+        with _signals_to(inv.cancel):
+            code = execute(list(args), inv)
+    except BrokenPipeError:
+        code = _CLOSED_PIPE
+    except OSError:
+        if not inv.cancel():  # After a hang-up there is no terminal to report to.
+            raise
+        code = 1
+    return code if inv.cancel.signal is None else 128 + inv.cancel.signal
+
+
+@contextmanager
+def _signals_to(cancel: Cancellation) -> Iterator[None]:
+    import threading
+
+    ours = threading.current_thread() is threading.main_thread()
+    numbers = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if ours and hasattr(signal, name)]
+    # A signal that `nohup` or a shell told us to ignore stays ignored.
+    heard = [number for number in numbers if signal.getsignal(number) is not signal.SIG_IGN]
+    before = {number: signal.signal(number, lambda received, _: cancel.request(received)) for number in heard}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def main() -> NoReturn:
+    """The `bus-dev` program."""
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A script's bytes and odd file names pass through as they are.
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    try:
+        workdir = Path.cwd()
+    except FileNotFoundError:
+        sys.stderr.write("bus-dev: error: the working directory no longer exists\nhint: change to one that does\n")
+        sys.exit(1)
+    code = run(sys.argv[1:], workdir, sys.stdout, sys.stderr, env=os.environ, stdin=sys.stdin)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would complain at exit of what it cannot write.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)

@@ -1,0 +1,133 @@
+"""The one way that steps run: validated first, then under the lock, in order, and recorded."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from busdev_cli.errors import exit_code
+from busdev_cli.invocation import Invocation
+from busdev_cli.module import MODULE_ROOT, Module, find_module, require_module
+from busdev_cli.preflight import prepare
+from busdev_cli.services.definitions import catalog
+from busdev_cli.services.locking import locked
+from busdev_cli.services.recovery import recover
+from busdev_cli.services.summary import summary
+from busdev_cli.settings.project import read_project
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.pruning import prune, size_of
+from busdev_cli.state.run import Run, RunningStep
+from busdev_cli.steps import implementation
+from busdev_cli.steps.context import Setback, StepContext
+from busdev_cli.streams import Tail
+from busdev_cli.text import plain
+from busdev_tokens import Step
+
+
+def run_tokens(inv: Invocation, tokens: Sequence[str], commands: Sequence[str] = ()) -> int:
+    """`bus-dev TOKEN...`. The names of `commands` are for hints."""
+    tokens = [token for token in tokens if token != "--"]
+    if (module := find_module(inv)) is None:
+        # A mistyped command is the likelier mistake, so it is named first.
+        catalog(inv, None).expand(tokens, also_suggest=commands)
+        module = require_module(inv)
+    steps = prepare(inv, module, tokens, commands)
+    if inv.options.check:
+        inv.note(f"check passed: {' '.join(step.name for step in steps)}")
+        return 0
+    with open_run(inv, module, " ".join(tokens)) as run:
+        run_steps(run, steps)
+    return 0
+
+
+def run_steps(run: Run, steps: Sequence[Step], setback: Setback | None = None) -> None:
+    """Run steps until one fails. Each is told of `setback`."""
+    for token in steps:
+        with open_step(run, token.name, builtin=token.kind == "operation", setback=setback) as step:
+            implementation(token).run(step)
+
+
+def try_steps(run: Run, steps: Sequence[Step], setback: Setback | None = None) -> Setback | None:
+    """As `run_steps`, but a failure is reported and given back with the end of its output."""
+    for token in steps:
+        tail = Tail()
+        inv = replace(run.inv, stdout=tail.tee(run.inv.stdout), stderr=tail.tee(run.inv.stderr))
+        try:
+            run_steps(replace(run, inv=inv), [token], setback)
+        except Exception as error:
+            if inv.cancel() or (code := exit_code(error)) is None:
+                raise
+            inv.error(error)
+            return Setback(token.name, code, plain(tail.text))
+    return None
+
+
+@contextmanager
+def open_step(run: Run, name: str, *, builtin: bool = True, setback: Setback | None = None) -> Iterator[StepContext]:
+    """Record what happens inside as one step."""
+    run.inv.cancel.check()
+    row = run.ledger.insert("steps", run=run.id, name=name, started_at=run.inv.clock.now().timestamp())
+    step = StepContext(RunningStep(run, row, name, builtin), setback)
+    outcome, detail = "ok", None
+    try:
+        with step.stack:
+            yield step
+    except BaseException as error:
+        outcome, detail = "cancelled" if run.inv.cancel() else "failed", str(error)
+        raise
+    finally:
+        run.ledger.update("steps", row, outcome=outcome, detail=detail, ended_at=run.inv.clock.now().timestamp())
+
+
+@contextmanager
+def open_run(inv: Invocation, module: Module, title: str, *, resume: int | None = None) -> Iterator[Run]:
+    """Hold the module's lock, and record what happens inside as one run, or as more of the run `resume`."""
+    project, repo = read_project(module.root), module.repository
+    with ExitStack() as stack:
+        inv, joined = stack.enter_context(locked(inv, repo or module.root, title))
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bus-dev-")))
+        # In Codex's sandbox the git directory is read-only; the run that we joined records the step.
+        recorded = repo is not None and (not joined or os.access(repo.common_dir, os.W_OK))
+        ledger = Ledger.of(repo) if repo and recorded else Ledger(scratch / "record")
+        (scratch / "reference").mkdir()
+        inv = inv.with_env(**{MODULE_ROOT: str(module.root)})
+        if inv.within and inv.within[1] == module.root:
+            yield Run(inv, module, project, ledger, inv.within[0], scratch / "reference")
+            return
+        if repo and not joined:
+            recover(inv, ledger, repo.root)
+        run = Run(inv, module, project, ledger, _begin(inv, ledger, module, title, resume), scratch / "reference")
+        try:
+            yield run
+        except BaseException as error:
+            run.shared.exit_code = 128 + inv.cancel.signal if inv.cancel.signal else exit_code(error) or 1
+            raise
+        finally:
+            _end(run, recorded)
+
+
+def _begin(inv: Invocation, ledger: Ledger, module: Module, title: str, resume: int | None) -> int:
+    from busdev_agentbridge import ProcessRef
+
+    me = ProcessRef.of(os.getpid())
+    running = {"status": "running", "pid": me.pid, "pid_started": me.started, "ended_at": None, "exit_code": None}
+    if resume is not None:
+        ledger.update("runs", resume, **running)
+        return resume
+    tree = module.repository.root if module.repository else module.root
+    where = {"module": module.name, "root": module.root, "tree": tree}
+    return ledger.insert("runs", command=title, started_at=inv.clock.now().timestamp(), **where, **running)
+
+
+def _end(run: Run, recorded: bool) -> None:
+    code, ledger = run.shared.exit_code, run.ledger
+    status = "cancelled" if run.inv.cancel() else "paused" if run.shared.paused else "failed" if code else "ok"
+    ended = {"ended_at": run.inv.clock.now().timestamp(), "bytes": size_of(ledger, run.id)}
+    ledger.update("runs", run.id, status=status, exit_code=code, **ended)
+    if ended["bytes"]:
+        prune(ledger)
+    run.inv.note(summary(ledger, ledger.run(run.id), numbered=recorded))

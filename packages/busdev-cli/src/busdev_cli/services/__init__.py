@@ -1,0 +1,1 @@
+"""What steps and commands share: agents, contracts, checks, the budget and undo."""

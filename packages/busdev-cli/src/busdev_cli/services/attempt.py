@@ -1,0 +1,125 @@
+"""One agent process: its request and environment, its live output, and its record."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import busdev_agentbridge as bridge
+import busdev_gitops as gitops
+from busdev_cli.invocation import Invocation
+from busdev_cli.progress import showing
+from busdev_cli.services.marks import marked_as_agent
+from busdev_cli.settings.step import StepSettings
+from busdev_cli.state.run import RunningStep
+from busdev_cli.streams import send
+from busdev_cli.text import one_line, plain
+
+
+@dataclass(frozen=True)
+class Job:
+    prompt: str
+    # No tools, and nothing shown: the answer is for bus-dev.
+    text_only: bool = False
+    may_commit: bool = False
+    # Folders outside the module that the agent needs.
+    folders: tuple[Path, ...] = ()
+    # The prompt is a slash command of Claude's.
+    command: bool = False
+
+
+def attempt(
+    step: RunningStep, job: Job, executor: bridge.Executor, model: str, settings: StepSettings
+) -> bridge.Outcome:
+    """Run the agent once, and count what it uses as it streams."""
+    run = step.run
+    named = "" if executor.name == executor.runtime else f" (executor {executor.name})"
+    run.inv.note(f"{step.name}: agent {executor.runtime}, model {model}{named}")
+    request = _request(step, job, executor.runtime, model, settings)
+    identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
+    row = run.ledger.insert(
+        "attempts", run=run.id, step=step.id, started_at=run.inv.clock.now().timestamp(), **identity
+    )
+    step.file("streams", f".{row}.prompt.md").write_bytes(job.prompt.encode(errors="replace"))
+
+    def count(usage: bridge.Usage) -> None:
+        used = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens, "cost_usd": usage.cost_usd}
+        run.ledger.update("attempts", row, **used)
+
+    output_format = None if job.text_only else settings.value("output_format")
+    with (
+        step.file("streams", f".{row}.ndjson").open("wb") as stream,
+        step.file("streams", f".{row}.stderr").open("wb") as errors,
+        showing(run.inv, lambda: f"{step.name} ({executor.name})") as inv,
+    ):
+        outcome = bridge.run_agent(
+            request,
+            env=_environment(step, request, settings),
+            on_event=lambda event: (
+                count(event) if isinstance(event, bridge.Usage) else _show(inv, event, output_format)
+            ),
+            on_raw=_copier(stream, (lambda text: send(inv.stdout, text)) if output_format == "ndjson" else None),
+            on_stderr=_copier(errors, (lambda text: send(inv.stderr, plain(text))) if inv.options.verbose else None),
+            cancelled=inv.cancel,
+            on_start=step.started,
+            now=inv.clock.now,
+        )
+    count(outcome.usage)
+    run.ledger.update("attempts", row, cause=outcome.cause, model=outcome.model or model)
+    if outcome.cause is None and outcome.usage.cost_usd is None and run.project.budget.usd_per_day is not None:
+        run.warn_once(f"{executor.runtime} reports no cost, so it is uncounted in usd_per_day; set tokens_per_day")
+    return outcome
+
+
+def _request(step: RunningStep, job: Job, runtime: str, model: str, settings: StepSettings) -> bridge.Request:
+    module = step.run.module
+    repo = module.repository
+    tokens = {step.name, f"@{step.name}"} if step.builtin else {step.name}
+    return bridge.Request(
+        runtime=runtime,
+        prompt=job.prompt,
+        cwd=module.root,
+        text_only=job.text_only,
+        command=job.command,
+        model=model,
+        effort=settings.value("model_reasoning_effort", model),
+        verbosity=settings.value("model_verbosity", model),
+        timeout=settings.timeout(),
+        writable_dirs=(*(Path(folder.value) for folder in settings.allowed_dirs()), *job.folders),
+        git_dirs=tuple(dict.fromkeys((repo.git_dir, repo.common_dir))) if repo and job.may_commit else (),
+        network=not tokens.isdisjoint(step.run.project.allow_network),
+        instructions=module.agents_path if module.agents_path.is_file() else None,
+        in_repository=repo is not None,
+    )
+
+
+def _environment(step: RunningStep, request: bridge.Request, settings: StepSettings) -> dict[str, str]:
+    env = {**step.run.inv.env, **{name: setting.value for name, setting in settings.environment().items()}}
+    env = gitops.lift_guard(env) if request.network else gitops.guard_remotes(env, step.run.module.repository)
+    return marked_as_agent(env, step.name)
+
+
+def _copier(record: BinaryIO, show: Callable[[str], None] | None) -> Callable[[bytes], None]:
+    decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
+
+    def copy(data: bytes) -> None:
+        record.write(data)
+        record.flush()
+        if show:
+            show(decode(data))
+
+    return copy
+
+
+def _show(inv: Invocation, event: bridge.Event, output_format: str | None) -> None:
+    if isinstance(event, bridge.Notice):
+        inv.note(one_line(event.text, 400))
+    elif output_format != "text":
+        return
+    elif isinstance(event, bridge.ToolCall):
+        inv.out(one_line(f"> {event.name} {event.summary}"))
+    elif isinstance(event, bridge.Said | bridge.Line):
+        inv.out(event.text.rstrip("\n").encode(errors="replace").decode())

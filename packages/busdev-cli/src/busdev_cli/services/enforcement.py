@@ -1,0 +1,113 @@
+"""The one place where a contract is enforced, after the agent has ended, however it ended."""
+
+from __future__ import annotations
+
+import shlex
+
+import busdev_gitops as gitops
+from busdev_cli.errors import Cancelled, Failure
+from busdev_cli.services.contracts import Breach, Contract, breach_of
+from busdev_cli.services.task_guard import judge_task_files
+from busdev_cli.services.watch import Watch
+from busdev_cli.state.run import RunningStep
+from busdev_cli.text import listed
+
+_MOVES = {"committed": "made a commit", "rewritten": "rewrote history", "switched": "switched branch"}
+
+
+class Violation(Failure):
+    """A step broke its contract."""
+
+
+def enforce(step: RunningStep, watch: Watch, contract: Contract, policy: str | None = None) -> Violation | None:
+    """Deal with what the step did outside its contract; give the error with which it must fail, if any."""
+    inv = step.run.inv
+    after, difference = watch.look()
+    vouched, tampered = judge_task_files(step.run, watch)
+    breach = breach_of(contract, difference, watch.scope, vouched=vouched, tampered=tampered)
+    if difference.vanished_ignored:
+        inv.warn(f"{step.name}: ignored files vanished, and have no copy: {listed(difference.vanished_ignored)}")
+    for move in difference.moves:
+        if move not in breach.moves and contract.commits == "warn":
+            inv.warn(f"{step.name}: the agent {_moved(move)}, though it was told not to")
+    if not breach:
+        return None
+
+    policy = _policy(step, breach, policy or step.run.project.on_violation or "ask")
+    if policy == "keep":
+        return _history_error(step, breach)
+    if policy == "fail":
+        advice = "nothing was put back: look with `git status`" + _via_commands(tampered)
+        paths = sorted({*breach.added, *breach.damaged, *breach.staged})
+        message = f"{step.name} changed what it may not: {listed(paths)}"
+        return _history_error(step, breach) or Violation(message, advice)
+
+    hint = None
+    if paths := [*breach.added, *breach.damaged]:
+        patch = step.file("patches", ".patch")
+        with patch.open("ab") as file:
+            file.write(gitops.make_patch(watch.before, after, paths))
+        hint = f"`git -C {shlex.quote(str(watch.repo.root))} apply {shlex.quote(str(patch))}` brings the changes back"
+        hint += _via_commands(tampered)
+        if lost := gitops.restore(watch.before, paths):
+            inv.warn(f"{step.name}: too large to have a copy, so not put back: {listed(lost)}")
+    gitops.restore_index(watch.before, breach.staged)
+    watch.touched()
+    if breach.added:
+        inv.warn(f"{step.name} may not add these files, so they were set aside: {listed(breach.added)}", hint)
+    return _failure(step, breach, contract, hint)
+
+
+def _failure(step: RunningStep, breach: Breach, contract: Contract, hint: str | None) -> Violation | None:
+    """The gravest part of a breach that was put back fails the step; the rest is a warning."""
+    found = [_history_error(step, breach)]
+    if breach.damaged:
+        message = f"{step.name} may not change these files, so they were put back: {listed(breach.damaged)}"
+        found.append(Violation(message, hint))
+    if breach.staged:
+        message = f"{step.name} may not stage these files, so the index was put back: {listed(breach.staged)}"
+        if contract.may_stage:
+            step.run.inv.warn(message)
+        else:
+            found.append(Violation(message, "the `stage` step stages changes"))
+    errors = [error for error in found if error]
+    for lesser in errors[1:]:
+        step.run.inv.warn(str(lesser), lesser.hint)
+    return errors[0] if errors else None
+
+
+def _policy(step: RunningStep, breach: Breach, policy: str) -> str:
+    inv = step.run.inv
+    paths = sorted({*breach.added, *breach.damaged, *breach.staged})
+    if policy != "ask":
+        return policy
+    if not paths or not inv.interactive:
+        return "restore"
+    question = f"These changed during {step.name}, outside what it may change: {listed(paths, 100)}\n"
+    question += "Put them back (a patch is saved), or keep them because they are yours?"
+    try:
+        return inv.ask(question, ("restore", "keep")) or "restore"
+    except Cancelled:
+        return "fail"  # Nobody has said whose they are.
+
+
+def _history_error(step: RunningStep, breach: Breach) -> Violation | None:
+    if not breach.moves:
+        return None
+    move = breach.moves[0]
+    git = f"git -C {shlex.quote(move.repository)}" if move.repository else "git"
+    if move.kind == "switched" and (move.old_branch or move.old):
+        back = f"{git} switch {move.old_branch}" if move.old_branch else f"{git} switch --detach {move.old}"
+    else:
+        back = f"{git} reset --soft {move.old}" if move.old else f"{git} update-ref -d HEAD"
+    message = f"during {step.name} the agent {'; '.join(map(_moved, breach.moves))}"
+    return Violation(message, f"bus-dev moves no ref; `{back}` goes back")
+
+
+def _moved(move: gitops.HeadMove) -> str:
+    where = f" in {move.repository}" if move.repository else ""
+    return f"{_MOVES[move.kind]}{where} (HEAD was {move.old or 'unborn'})"
+
+
+def _via_commands(tampered: set[str]) -> str:
+    return "; agents change task and feature files with `bus-dev task` and `bus-dev feature`" if tampered else ""

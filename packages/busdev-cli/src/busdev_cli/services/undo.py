@@ -1,0 +1,80 @@
+"""Returns the files that a run's agent steps changed to how they were."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_cli.errors import Failure
+from busdev_cli.module import Module
+from busdev_cli.services.locking import locked
+from busdev_cli.services.watch import Watch, saved_snapshot
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.records import ChangeRow, RunRow
+from busdev_cli.state.run import RunningStep
+from busdev_cli.text import listed
+
+
+@dataclass
+class Undone:
+    restored: list[str]
+    # Left alone: changed again after the run.
+    edited: list[str]
+    # Too large to have a copy.
+    lost: list[str]
+
+
+def last_changing_run(ledger: Ledger, module: Module) -> RunRow:
+    """The newest run that changed a file of this module."""
+    for run in ledger.runs(root=module.root):
+        if any(change.paths for change in ledger.changes(run.id)):
+            return run
+    raise Failure("no run has changed a file here", "`bus-dev runs` lists the runs")
+
+
+def undo(step: RunningStep, target: RunRow, *, force: bool) -> Undone:
+    """`force` also takes back files that were edited since, and those of a killed run."""
+    ledger = step.run.ledger
+    changes = [change for change in ledger.changes(target.id) if change.paths]
+    if changes and not (ledger.run_folder(target.id) / "snapshots").exists():
+        raise Failure(f"the snapshots of run {target.id} were pruned", "only recent runs can be undone")
+    killed = {row.id for row in ledger.steps(target.id) if row.outcome == "killed"}
+    if not force and (unsure := sorted({path for one in changes if one.step in killed for path in one.paths})):
+        message = f"run {target.id} was killed, so these changes may be yours or its agent's: {listed(unsure, 100)}"
+        raise Failure(message, f"`bus-dev undo {target.id} --force` takes them all back")
+    result = Undone([], [], [])
+    for tree in dict.fromkeys(change.tree for change in changes):
+        repo = gitops.discover(Path(tree), step.run.inv.env) if Path(tree).is_dir() else None
+        if repo is None:
+            raise Failure(f"run {target.id} worked in {tree}, which is gone", "its commits can be reverted with git")
+        with ExitStack() as stack:
+            if repo.root != step.run.module.repo.root:
+                stack.enter_context(locked(step.run.inv, repo, "undo"))
+            _undo_tree(step, repo, [change for change in changes if change.tree == tree], force, result)
+    return result
+
+
+def _undo_tree(step: RunningStep, repo: gitops.Repository, changes: list[ChangeRow], force: bool, into: Undone) -> None:
+    ledger = step.run.ledger
+    first = {path: change for change in reversed(changes) for path in change.paths}
+    last = {path: change for change in changes for path in change.paths}
+    with closing(Watch.begin(step, repo, changes[0].scope)) as watch:
+
+        def differing(change: ChangeRow, when: str) -> set[str]:
+            then = saved_snapshot(ledger, repo, change, when)
+            return {file.path for file in gitops.compare(then, watch.before).files}
+
+        pending = {path for change in changes for path in differing(change, "before") if first.get(path) == change}
+        edited = {path for change in changes for path in differing(change, "after") if last.get(path) == change}
+        refused = set() if force else pending & edited
+        sources: dict[ChangeRow, list[str]] = defaultdict(list)
+        for path in sorted(pending - refused):
+            sources[first[path]].append(path)
+        for change in reversed(changes):
+            if paths := sources[change]:
+                into.lost += gitops.restore(saved_snapshot(ledger, repo, change, "before"), paths)
+    into.edited += sorted(refused)
+    into.restored += sorted(pending - refused - set(into.lost))

@@ -1,0 +1,1 @@
+"""Flags, environment, preferences and project settings."""

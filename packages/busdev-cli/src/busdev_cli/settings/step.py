@@ -1,0 +1,115 @@
+"""The settings of one step, each with its source. The order of sources is all here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from busdev_cli.errors import UsageError
+from busdev_cli.invocation import Invocation
+from busdev_cli.module import Module
+from busdev_cli.settings.preferences import below, model_segment, read_preferences, selector_segment
+from busdev_cli.settings.values import seconds, valid
+
+_DEFAULTS = {"model": "auto", "timeout": "60m", "output_format": "text"}
+_TUNING = ("model_reasoning_effort", "model_verbosity")
+NAMES = ("model", *_TUNING, "timeout", "output_format")
+
+
+class Setting(NamedTuple):
+    source: str
+    value: str
+
+
+class StepSettings:
+    """`token` is the step's name, or None for the settings that hold where no step has its own."""
+
+    def __init__(self, inv: Invocation, module: Module | None, token: str | None, *, builtin: bool) -> None:
+        self._inv, self._module = inv, module
+        self._stored = read_preferences(inv.env)
+        selectors = [] if token is None else [f"@{token}", token] if builtin else [token]
+        self._selectors = [selector_segment(selector) for selector in selectors]
+
+    def agents(self) -> list[Setting]:
+        """Every choice of agent, the strongest first: a disabled runtime gives way to the next."""
+        return [Setting(source, valid("agent", value, source)) for source, value in self._candidates("agent", None)]
+
+    def get(self, name: str, model: str | None = None) -> Setting | None:
+        """The effective value of one of NAMES. Effort and verbosity can depend on the `model`."""
+        for source, value in self._candidates(name, model):
+            return Setting(source, valid(name, value, source))
+        return Setting("default", _DEFAULTS[name]) if name in _DEFAULTS else None
+
+    def value(self, name: str, model: str | None = None) -> str | None:
+        setting = self.get(name, model)
+        return setting and setting.value
+
+    def timeout(self) -> float | None:
+        return seconds(self.value("timeout") or "0", "timeout") or None
+
+    def validate(self) -> None:
+        """Raise for any effective value that is wrong."""
+        for name in NAMES:
+            self.get(name, self.value("model"))
+        self.allowed_dirs()
+
+    def environment(self) -> dict[str, Setting]:
+        """What `set env-for` adds to the step's environment."""
+        found = {}
+        for selector in reversed(self._selectors):
+            prefix = f"bus-dev.env_for.{selector}."
+            for name, value in below(self._stored, prefix).items():
+                if "." not in name:
+                    found[name.upper()] = Setting(prefix + name, str(value))
+        return found
+
+    def allowed_dirs(self) -> list[Setting]:
+        """The folders outside the module that the agent may write to: those for every module, then this one's."""
+        if self._module is None:
+            return []
+        found = []
+        for family in ("allowed_dirs_for", f"allowed_dirs_for_module.{self._module.name}"):
+            keys = [key for selector in self._selectors if (key := f"bus-dev.{family}.{selector}") in self._stored]
+            for key in keys[:1]:
+                found += [Setting(key, str(self._resolved(folder))) for folder in _folders(key, self._stored[key])]
+        return found
+
+    def _resolved(self, folder: str) -> Path:
+        assert self._module is not None
+        if folder.partition("/")[0] == "~":
+            folder = self._inv.env.get("HOME", "~") + folder[1:]
+        return (self._module.root / folder).resolve()
+
+    @cached_property
+    def _session(self) -> dict[str, str]:
+        if not any(f"BUS_DEV_{name.upper()}" in self._inv.env for name in ("agent", *NAMES)):
+            return {}
+        from busdev_cli.settings.environment import session_settings
+
+        return session_settings(self._inv.env)
+
+    def _candidates(self, name: str, model: str | None) -> Iterator[tuple[str, object]]:
+        if flag := getattr(self._inv.options, name, None):
+            yield f"--{name}", flag
+        if name in self._session:
+            yield f"BUS_DEV_{name.upper()}", self._session[name]
+        if name == "agent" and self._inv.env.get("BUS_AGENT", "").strip():
+            yield "BUS_AGENT", self._inv.env["BUS_AGENT"]
+        keys = [f"bus-dev.{name}_for_model.{model_segment(model)}"] if model and name in _TUNING else []
+        keys += [f"bus-dev.{name}_for.{selector}" for selector in self._selectors]
+        keys += [f"bus-dev.{name}", f"bus-agent.{'runtime' if name == 'agent' else name}"]
+        yield from ((key, self._stored[key]) for key in keys if self._stored.get(key) not in (None, ""))
+
+
+def _folders(key: str, value: object) -> list[str]:
+    import json
+    from contextlib import suppress
+
+    if isinstance(value, str):
+        with suppress(ValueError):
+            value = json.loads(value)
+    if not isinstance(value, list) or not all(isinstance(folder, str) and folder for folder in value):
+        raise UsageError(f"the preference {key} is not a list of folders", f"`bus-dev unset {key}`, then set it again")
+    return value

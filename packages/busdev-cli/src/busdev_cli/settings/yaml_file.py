@@ -1,0 +1,37 @@
+"""Reads a user's YAML file, within limits."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from busdev_cli.errors import UsageError
+from busdev_cli.files import read_text
+
+_DEPTH_LIMIT = 32
+
+
+def read_yaml(path: Path) -> object:
+    """The file's one document; None if it is missing or empty."""
+    text = read_text(path)
+    return parse_yaml(text, str(path)) if text else None
+
+
+def parse_yaml(text: str, source: str) -> object:
+    from ruamel.yaml import YAML, events
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        depth = 0
+        for event in YAML(typ="safe").parse(text):
+            depth += isinstance(event, events.CollectionStartEvent) - isinstance(event, events.CollectionEndEvent)
+            if isinstance(event, events.AliasEvent):
+                raise UsageError(f"{source} uses a YAML alias, and the limit is none", "write the value out")
+            if depth > _DEPTH_LIMIT:
+                raise UsageError(f"{source} is nested past the limit of {_DEPTH_LIMIT} levels", "flatten it")
+        return YAML(typ="safe").load(text)
+    except (YAMLError, ValueError, TypeError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{source}:{mark.line + 1}" if mark else source
+        problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        hint = "indent with spaces, and quote a value that begins with @ or {, or holds a colon"
+        raise UsageError(f"{where} is not valid YAML: {problem}", hint) from None

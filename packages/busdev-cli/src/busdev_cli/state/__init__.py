@@ -1,0 +1,1 @@
+"""What bus-dev remembers of its runs."""

@@ -1,0 +1,100 @@
+"""The record of a repository's runs, shared by its worktrees: one database, and a folder a run."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from busdev_cli.errors import UsageError
+from busdev_cli.state.database import transaction
+from busdev_cli.state.records import AttemptRow, ChangeRow, RunRow, Spend, StepRow
+from busdev_gitops import Repository
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+
+    @classmethod
+    def of(cls, repo: Repository) -> Ledger:
+        return cls(repo.common_dir / "bus-dev")
+
+    def run_folder(self, run: int) -> Path:
+        """Where a run's prompts, streams, snapshots and patches are."""
+        return self.folder / "runs" / str(run)
+
+    def insert(self, table: str, **values: object) -> int:
+        statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return self._write(statement, *values.values())
+
+    def update(self, table: str, row: int, **values: object) -> None:
+        columns = ", ".join(f"{name} = ?" for name in values)
+        self._write(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row)
+
+    def runs(self, limit: int = -1, **equal: object) -> list[RunRow]:
+        """The newest first."""
+        where = " AND ".join(["1", *(f"{name} = ?" for name in equal)])
+        rows = self._read(f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT ?", *equal.values(), limit)
+        return [RunRow(*row) for row in rows]
+
+    def run(self, run: int) -> RunRow:
+        if not (found := self.runs(id=run)):
+            raise UsageError(f"there is no run {run} in this repository", "`bus-dev runs` lists them")
+        return found[0]
+
+    def steps(self, run: int) -> list[StepRow]:
+        return [StepRow(*row) for row in self._of_run("steps", run)]
+
+    def attempts(self, run: int) -> list[AttemptRow]:
+        return [AttemptRow(*row) for row in self._of_run("attempts", run)]
+
+    def changes(self, run: int) -> list[ChangeRow]:
+        return [ChangeRow(*row) for row in self._of_run("changes", run)]
+
+    def spend_today(self, now: datetime) -> Spend:
+        """What agents have used since local midnight."""
+        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+        rows = self._read("SELECT * FROM attempts WHERE started_at >= ?", midnight)
+        return Spend.of(AttemptRow(*row) for row in rows)
+
+    def facts(self, kind: str) -> dict[str, Any]:
+        """What outlasts a run, such as rests and failure counts: JSON values by key."""
+        return {
+            key: json.loads(value) for key, value in self._read("SELECT key, value FROM facts WHERE kind = ?", kind)
+        }
+
+    def remember(self, kind: str, key: str, value: object) -> None:
+        self._write("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", kind, key, json.dumps(value))
+
+    def forget(self, kind: str, key: str) -> None:
+        self._write("DELETE FROM facts WHERE kind = ? AND key = ?", kind, key)
+
+    def rests(self, now: datetime) -> dict[str, datetime]:
+        """The executors that rest, and until when."""
+        ends = {name: datetime.fromtimestamp(end, now.tzinfo) for name, end in self.facts("rest").items()}
+        return {name: end for name, end in ends.items() if end > now}
+
+    def _of_run(self, table: str, run: int) -> list[Any]:
+        return self._read(f"SELECT * FROM {table} WHERE run = ? ORDER BY id", run)
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        if not self._path.exists():
+            return []
+        with transaction(self._path) as connection:
+            return connection.execute(query, _storable(values)).fetchall()
+
+    def _write(self, statement: str, *values: object) -> int:
+        with transaction(self._path) as connection:
+            return connection.execute(statement, _storable(values)).lastrowid or 0
+
+    @property
+    def _path(self) -> Path:
+        return self.folder / "ledger.sqlite"
+
+
+def _storable(values: tuple[object, ...]) -> list[object]:
+    # SQLite refuses the surrogates that stand for a name's stray bytes.
+    return [str(v).encode(errors="replace").decode() if isinstance(v, str | Path) else v for v in values]

@@ -1,0 +1,89 @@
+"""Runs, for people and as JSON."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Any
+
+from busdev_cli.invocation import Invocation
+from busdev_cli.services.summary import files_changed, summary
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.records import RunRow, Spend, StepRow
+from busdev_cli.text import elapsed, listed
+from busdev_cli.views.table import print_table
+
+
+def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:
+    spend = Spend.of(ledger.attempts(run.id))
+    return {
+        "id": run.id,
+        "command": run.command,
+        "module": run.module,
+        "root": run.root,
+        "status": run.state,
+        "exit_code": run.exit_code,
+        **_times(inv, run),
+        "files": files_changed(ledger, run.id),
+        "tokens": spend.tokens,
+        "cost_usd": spend.usd,
+        "uncounted": spend.uncounted,
+    }
+
+
+def print_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None:
+    rows = []
+    for data in (run_data(inv, ledger, run) for run in runs):
+        started = data["started_at"][:16].replace("T", " ")
+        rows.append([data["id"], started, data["status"], *_measures(data), data["command"]])
+    print_table(inv, ["RUN", "STARTED", "STATUS", "TIME", "FILES", "TOKENS", "COST", "COMMAND"], rows)
+
+
+def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
+    steps = [_step_data(inv, ledger, step) for step in ledger.steps(run.id)]
+    folder = ledger.run_folder(run.id)
+    patches = sorted(map(str, folder.glob("patches/*")))
+    if inv.json:
+        inv.out_json({**run_data(inv, ledger, run), "steps": steps, "folder": folder, "set_aside": patches})
+        return
+    inv.out(f"bus-dev {run.command}\n{summary(ledger, run)}\n")
+    rows = []
+    for step in steps:
+        agents = ", ".join(f"{one['executor']} ({one['model']})" for one in step["attempts"])
+        rows.append([step["name"], step["outcome"] or run.state, *_measures(step), agents])
+    print_table(inv, ["STEP", "OUTCOME", "TIME", "FILES", "TOKENS", "COST", "AGENT"], rows)
+    notes = [f"{step['name']} changed {listed(step['files'], 100)}" for step in steps if step["files"]]
+    notes += [f"{step['name']} {step['outcome']}: {step['detail']}" for step in steps if step["detail"]]
+    notes += [f"set aside: {patch}" for patch in patches]
+    notes += [f"prompts and output: {folder / 'streams'}"] if (folder / "streams").exists() else []
+    if notes:
+        inv.out("\n" + "\n".join(notes))
+
+
+def _step_data(inv: Invocation, ledger: Ledger, step: StepRow) -> dict[str, Any]:
+    attempts = [attempt for attempt in ledger.attempts(step.run) if attempt.step == step.id]
+    shown = ("executor", "runtime", "model", "cause", "input_tokens", "output_tokens", "cost_usd")
+    spend = Spend.of(attempts)
+    return {
+        "name": step.name,
+        "outcome": step.outcome,
+        "detail": step.detail,
+        **_times(inv, step),
+        "files": [path for change in ledger.changes(step.run) if change.step == step.id for path in change.paths],
+        "tokens": spend.tokens,
+        "cost_usd": spend.usd,
+        "attempts": [{name: getattr(attempt, name) for name in shown} for attempt in attempts],
+    }
+
+
+def _times(inv: Invocation, row: RunRow | StepRow) -> dict[str, Any]:
+    started = datetime.fromtimestamp(row.started_at, inv.clock.now().tzinfo).isoformat(timespec="seconds")
+    return {"started_at": started, "seconds": row.ended_at and round(row.ended_at - row.started_at, 3)}
+
+
+def _measures(data: dict[str, Any]) -> list[str]:
+    return [
+        "-" if data["seconds"] is None else elapsed(data["seconds"]),
+        str(len(data["files"])),
+        "-" if data["tokens"] is None else f"{data['tokens']:,}",
+        "-" if data["cost_usd"] is None else f"${data['cost_usd']:.4f}",
+    ]

@@ -1,0 +1,27 @@
+import pytest
+
+from harness import Sandbox
+from harness.sandbox import link_tools
+
+
+@pytest.fixture(scope="session")
+def tools(tmp_path_factory):
+    return link_tools(tmp_path_factory.mktemp("tools"))
+
+
+@pytest.fixture
+def sandbox(tmp_path, tools):
+    box = Sandbox(tmp_path, tools)
+    yield box
+    box.close()
+
+
+@pytest.fixture
+def agents(sandbox):
+    return sandbox.agents
+
+
+@pytest.fixture
+def repo(sandbox):
+    """A repository with one commit, and a stub `claude` on PATH."""
+    return sandbox.repo()
