@@ -1,0 +1,100 @@
+"""Find the installed runtimes, and choose one."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import AgentError, NoRuntime
+from .runtimes import BY_NAME, RUNTIMES, runtime_named
+from .supervisor import supervise
+
+_AUTOMATIC = ("claude", "codex", "cursor", "gemini")
+_VERSION_TIMEOUT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The runtime to use, where that choice came from, and the choices that were passed over."""
+
+    runtime: str
+    source: str
+    warnings: tuple[str, ...] = ()
+
+
+def install_page(name: str) -> str:
+    """Give the page that says how to install a runtime."""
+    return runtime_named(name).install_page
+
+
+def find_runtime(name: str, env: Mapping[str, str]) -> Path | None:
+    """Look for a runtime's program on the PATH in `env`."""
+    for executable in runtime_named(name).executables:
+        found = shutil.which(executable, path=env.get("PATH", ""))
+        # Other products install an `agent` too, and must not be handed a prompt.
+        if found and (executable != "agent" or name in str(Path(found).resolve()).lower()):
+            return Path(found).absolute()
+    return None
+
+
+def require_runtime(name: str, env: Mapping[str, str]) -> Path:
+    """Find a runtime's program, or say where to get it."""
+    if found := find_runtime(name, env):
+        return found
+    message = f"the {name} runtime is not installed: {runtime_named(name).executables[0]} is not on PATH"
+    raise AgentError(message, f"install it from {install_page(name)}")
+
+
+def runtime_version(name: str, env: Mapping[str, str]) -> str | None:
+    """Ask a runtime for its version, which costs no tokens. None if it is missing or does not say."""
+    printed = bytearray()
+    with contextlib.suppress(AgentError):
+        program = require_runtime(name, env)
+        ended = supervise(
+            [program, "--version"],
+            cwd=program.parent,
+            env=env,
+            stdout=printed.extend,
+            stderr=lambda _: None,
+            timeout=_VERSION_TIMEOUT_SECONDS,
+        )
+        if ended.code == 0 and (version := re.search(rb"\d+\.\d[\w.+-]*", printed)):
+            return version[0].decode()
+    return None
+
+
+def select_runtime(choices: Sequence[tuple[str, str]], env: Mapping[str, str]) -> Selection:
+    """Take the first enabled one of `choices` (source, runtime), or else the first runtime found on PATH."""
+    enabled, disabled = _listed("BUS_AGENT_ENABLE", env), _listed("BUS_AGENT_DISABLE", env)
+    off = {name: "BUS_AGENT_ENABLE" for name in RUNTIMES if enabled and name not in enabled}
+    off |= dict.fromkeys(disabled, "BUS_AGENT_DISABLE")
+    warnings: list[str] = []
+    for source, name in choices:
+        runtime_named(name, source)
+        if name not in off:
+            require_runtime(name, env)
+            return Selection(name, source, tuple(warnings))
+        warnings.append(f"{name} (from {source}) is disabled by {off[name]}; trying the next choice")
+    for name in (*_listed("BUS_AGENT_ORDER", env), *_AUTOMATIC, *enabled):
+        if name not in off and find_runtime(name, env):
+            return Selection(name, "first found on PATH", tuple(warnings))
+    hint = "install one: " + ", ".join(f"{name} ({install_page(name)})" for name in _AUTOMATIC)
+    if held := [f"{name} (disabled by {why})" for name, why in off.items() if find_runtime(name, env)]:
+        raise NoRuntime("no enabled agent runtime was found on PATH", f"enable {' or '.join(held)}, or {hint}")
+    raise NoRuntime("no agent runtime was found on PATH", hint)
+
+
+def calling_agent(env: Mapping[str, str]) -> str | None:
+    """Name the runtime whose shell has this environment, if any."""
+    return next((name for name, runtime in BY_NAME.items() if env.get(runtime.shell_marks[0])), None)
+
+
+def _listed(variable: str, env: Mapping[str, str]) -> list[str]:
+    names = env.get(variable, "").lower().replace(",", " ").split()
+    for name in names:
+        runtime_named(name, variable)
+    return names

@@ -1,0 +1,114 @@
+"""Run a program so that it can be watched, timed and ended with all that it started."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .errors import AgentError
+from .pipes import Pipes, Sink
+from .processes import MARKS, ProcessRef, end_family
+
+_CANCEL_POLL_SECONDS = 0.05
+# Output may trail the exit (`exec > >(tee log)`), but a background child may also hold the pipe for ever.
+_LINGER_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Exit:
+    """How a program ended. `code` is 128+N after signal N."""
+
+    code: int
+    timed_out: bool = False
+    cancelled: bool = False
+
+
+def supervise(
+    argv: Sequence[str | Path],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: bytes | int | None = None,
+    stdout: Sink | int,
+    stderr: Sink | int,
+    timeout: float | None = None,
+    cancelled: Callable[[], bool] = lambda: False,
+    on_start: Callable[[ProcessRef], object] | None = None,
+    end_leftovers: bool = False,
+) -> Exit:
+    """Run `argv` in a session of its own. What it leaves running stays, unless it was cut short or `end_leftovers`."""
+    mark = os.urandom(8).hex()
+    child = _start(argv, cwd, {**env, MARKS: f"{env.get(MARKS, '')} {mark}".strip()}, stdin, stdout, stderr)
+    deadline = time.monotonic() + timeout if timeout else float("inf")
+    timed_out = was_cancelled = False
+    try:
+        with contextlib.closing(Pipes(child, stdin if isinstance(stdin, bytes) else b"", stdout, stderr)) as pipes:
+            if on_start:
+                on_start(ProcessRef.of(child.pid))
+            while not pipes.exited:
+                was_cancelled = cancelled()
+                timed_out = not was_cancelled and time.monotonic() >= deadline
+                if was_cancelled or timed_out:
+                    break
+                pipes.pump(_CANCEL_POLL_SECONDS)
+            if end_leftovers or not pipes.exited:
+                end_family(child.pid, mark, pipes.pump)
+            _drain(pipes)
+    except BaseException:
+        end_family(child.pid, mark)
+        raise
+    code = child.wait()
+    return Exit(code if code >= 0 else 128 - code, timed_out, was_cancelled)
+
+
+def _drain(pipes: Pipes) -> None:
+    deadline = time.monotonic() + _LINGER_SECONDS
+    while pipes.has_output and (left := deadline - time.monotonic()) > 0:
+        pipes.pump(left)
+
+
+def _start(
+    argv: Sequence[str | Path],
+    cwd: Path,
+    env: Mapping[str, str],
+    stdin: bytes | int | None,
+    stdout: Sink | int,
+    stderr: Sink | int,
+) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL if stdin is None else stdin if isinstance(stdin, int) else subprocess.PIPE,
+            stdout=stdout if isinstance(stdout, int) else subprocess.PIPE,
+            stderr=stderr if isinstance(stderr, int) else subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+    except FileNotFoundError as error:
+        if not cwd.is_dir():
+            raise AgentError(f"cannot run {argv[0]}: the folder {cwd} does not exist") from error
+        if interpreter := _interpreter(cwd / argv[0]):
+            message = f"cannot run {argv[0]}: its interpreter {interpreter!r} was not found"
+            raise AgentError(message, "install it, or correct the file's first line") from error
+        raise AgentError(f"cannot run {argv[0]}: it was not found", "install it, or check PATH") from error
+    except OSError as error:
+        raise AgentError(f"cannot run {argv[0]}: {str(error.strerror).lower()}") from error
+    except ValueError as error:
+        raise AgentError(f"cannot run {argv[0]}: {error}", "check its arguments and environment") from error
+
+
+def _interpreter(script: Path) -> str | None:
+    try:
+        with script.open("rb") as file:
+            line = file.readline(512).decode(errors="replace")
+    except OSError:
+        return None
+    # Split on spaces alone: to the kernel, a carriage return is part of the name.
+    return line[2:].strip(" \t\n").partition(" ")[0] if line.startswith("#!") else None
