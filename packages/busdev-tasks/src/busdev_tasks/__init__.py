@@ -1,6 +1,68 @@
-"""What is to be done: plan items, tasks, features and milestones."""
+"""What is to be done: plan items, tasks, features and milestones, and the rules that bind them."""
 
+from busdev_tasks.batch import batch_schema, create_batch
+from busdev_tasks.create import create_feature, create_milestone, create_task, renumber
+from busdev_tasks.criteria import Criterion, criteria_of
+from busdev_tasks.document import Document
+from busdev_tasks.driver import Board, Card, Decision, decide, read_board
+from busdev_tasks.edits import record_review, record_solution, write_section
+from busdev_tasks.entry import Broken, Entry
 from busdev_tasks.errors import TaskError
+from busdev_tasks.findings import Finding, Report, check, known_status
+from busdev_tasks.phases import Step, milestone_status, next_step
 from busdev_tasks.plan import PlanItem, plan_items, prune_checked, restore_checked
+from busdev_tasks.project import Project
+from busdev_tasks.rules import Kind
+from busdev_tasks.sdlc import read_sdlc_board, read_sdlc_checks
+from busdev_tasks.store import Actor, Changes, Repository, Store
+from busdev_tasks.transitions import transition, withdraw
+from busdev_tasks.verdicts import Outcome, Verdict, verdict_of, verdict_problem, verify
 
-__all__ = ["PlanItem", "TaskError", "plan_items", "prune_checked", "restore_checked"]
+__all__ = [
+    "Actor",
+    "Board",
+    "Broken",
+    "Card",
+    "Changes",
+    "Criterion",
+    "Decision",
+    "Document",
+    "Entry",
+    "Finding",
+    "Kind",
+    "Outcome",
+    "PlanItem",
+    "Project",
+    "Report",
+    "Repository",
+    "Step",
+    "Store",
+    "TaskError",
+    "Verdict",
+    "batch_schema",
+    "check",
+    "create_batch",
+    "create_feature",
+    "create_milestone",
+    "create_task",
+    "criteria_of",
+    "decide",
+    "known_status",
+    "milestone_status",
+    "next_step",
+    "plan_items",
+    "prune_checked",
+    "read_board",
+    "read_sdlc_board",
+    "read_sdlc_checks",
+    "record_review",
+    "record_solution",
+    "renumber",
+    "restore_checked",
+    "transition",
+    "verdict_of",
+    "verdict_problem",
+    "verify",
+    "withdraw",
+    "write_section",
+]

@@ -51,6 +51,29 @@ def spans(tokens: Sequence[Token], *types: str) -> list[range]:
     return [range(*token.map) for token in tokens if token.type in types and token.map]
 
 
+def without_comments(text: str) -> str:
+    """The text less its HTML comments. One that is never closed is left."""
+    head, *rest = text.split("<!--")
+    return head + "".join(part.partition("-->")[2] if "-->" in part else "<!--" + part for part in rest)
+
+
+def prose(lines: Sequence[str]) -> str:
+    """The lines that are outside code fences and comments."""
+    literal = {number for span in spans(blocks(lines), "fence", "html_block") for number in span}
+    return "".join(line for number, line in enumerate(lines) if number not in literal)
+
+
+def one_line(text: str) -> str:
+    """The text on one line, with nothing that a terminal or a YAML parser would act on."""
+    return " ".join(printable(text).split())
+
+
+def printable(text: str) -> str:
+    """The text less colour codes and control characters, but for tabs and line feeds."""
+    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", text)
+
+
 def checklist(lines: Sequence[str]) -> list[Item]:
     """The checklist items outside code fences and comments, in order."""
     tokens = blocks(lines)

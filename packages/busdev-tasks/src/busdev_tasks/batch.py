@@ -1,0 +1,124 @@
+"""Creating many tasks at once: all of them or none."""
+
+from __future__ import annotations
+
+import json
+import re
+from typing import TYPE_CHECKING, Any
+
+from busdev_tasks.bodies import clean_body
+from busdev_tasks.create import new_task
+from busdev_tasks.document import Document, section_name
+from busdev_tasks.entry import canonical
+from busdev_tasks.errors import TaskError
+from busdev_tasks.markdown import BOM, checklist, one_line, split_lines
+from busdev_tasks.project import ordered
+from busdev_tasks.reading import within_limit
+from busdev_tasks.rules import CRITERIA, required_sections
+from busdev_tasks.state import digest
+from busdev_tasks.store import Store, Writer, writing
+
+if TYPE_CHECKING:
+    from busdev_tasks.batch_model import BatchTask
+
+_HINT = "`bus-dev task schema` prints the format; nothing was created"
+
+
+def batch_schema() -> dict[str, Any]:
+    """The JSON Schema of a batch."""
+    from busdev_tasks.batch_model import BATCH
+
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Task batch", **BATCH.json_schema()}
+
+
+def create_batch(store: Store, text: str, *, feature: str = "", dry_run: bool = False) -> list[str]:
+    """Create the tasks of a JSON batch and return their ids. The same batch again returns the same ids.
+
+    `feature` is for items that name none. A dry run checks everything and writes nothing.
+    """
+    items = _parse(text)
+    with writing(store) as writer:
+        feature = feature and writer.project.find("feature", feature).id
+        batch = digest(json.dumps([feature, *(item.model_dump(exclude_defaults=True) for item in items)]).encode())[:12]
+        earlier = [task for task in writer.project.entries("task") if task.batch == batch]
+        if any(task.is_open for task in earlier):
+            return [task.id for task in earlier[-len(items) :]]
+        first = writer.next_number("task")
+        ids = [canonical("task", str(first + index)) for index in range(len(items))]
+        links = _links(writer, items, ids)
+        documents = [
+            _document(writer, task_id, item, {"dependencies": links[task_id], "batch": batch}, feature)
+            for task_id, item in zip(ids, items, strict=True)
+        ]
+        if not dry_run:
+            writer.put(documents)
+    return ids
+
+
+def _parse(text: str) -> list[BatchTask]:
+    from pydantic import ValidationError
+
+    from busdev_tasks.batch_model import BATCH
+
+    within_limit(text.encode(errors="replace"), "the batch")
+    try:
+        data = json.loads(text.removeprefix(BOM))
+        return BATCH.validate_python(data["tasks"] if isinstance(data, dict) and set(data) == {"tasks"} else data)
+    except ValidationError as error:
+        places = [(f"item {e['loc'][0]}" if e["loc"] else "the batch", e) for e in error.errors()[:10]]
+        problems = [" ".join([place, *map(str, e["loc"][1:2])]) + f": {e['msg'].lower()}" for place, e in places]
+        raise TaskError(
+            f"the batch is not valid (items count from 0): {'; '.join(problems)}", _HINT, usage=True
+        ) from error
+    except (ValueError, RecursionError) as error:
+        raise TaskError(f"the batch is not JSON: {error}", _HINT, usage=True) from error
+
+
+def _links(writer: Writer, items: list[BatchTask], ids: list[str]) -> dict[str, list[str]]:
+    """The dependencies of each new task, as ids."""
+    labels: dict[str, list[str]] = {}
+    for task_id, item in zip(ids, items, strict=True):
+        for label in {item.key or item.name, item.name}:
+            labels.setdefault(label, []).append(task_id)
+
+    def resolve(item: BatchTask, link: str) -> str:
+        found = labels.get(link) or [task.id for task in writer.project.matches("task", link)]
+        if len(found) != 1:
+            problem = "more than one task" if found else "no item of the batch and no existing task"
+            raise TaskError(f'"{item.name}" depends on "{link}", which names {problem}', _HINT, usage=True)
+        return found[0]
+
+    by_id = dict(zip(ids, items, strict=True))
+    links = {key: list(dict.fromkeys(resolve(item, str(x)) for x in item.dependencies)) for key, item in by_id.items()}
+    shown = {key: f"{item.key or item.name} (item {ids.index(key)})" for key, item in by_id.items()}
+    ordered({shown[key]: [shown[link] for link in own if link in shown] for key, own in links.items()})
+    return links
+
+
+def _document(writer: Writer, task_id: str, item: BatchTask, extra: dict[str, object], feature: str) -> Document:
+    template = one_line(item.template or "").casefold()
+    bodies = {
+        name: clean_body("task", name, _markdown(name, value))[0]
+        for field, value in item.model_dump().items()
+        if value and (name := section_name("task", field))
+    }
+    fields = {
+        "template": template,
+        "feature_id": writer.project.find("feature", item.feature_id).id if item.feature_id else feature,
+        "priority": item.priority,
+        "tags": [one_line(tag) for tag in item.tags],
+        "estimate_hours": item.estimate_hours,
+    }
+    document = new_task(writer.store, task_id, item.name, fields | extra, bodies)
+    complete = all(document.content(name) for name in required_sections("task", "todo", template))
+    if complete and all(question.checked for question in checklist(split_lines(document.section("Q&A")))):
+        return writer.noted(document.with_fields(status="todo"), "backlog → todo")
+    return document
+
+
+def _markdown(name: str, value: str | list[str]) -> str:
+    if isinstance(value, str):
+        return value
+    bullet = "- [ ] " if name in (CRITERIA, "Plan") else "- "
+    entries = (re.sub(r"^[-*] (\[[ xX]\] )?", "", entry) for entry in value if entry)
+    return "\n".join(bullet + "\n  ".join(entry.splitlines()) for entry in entries)

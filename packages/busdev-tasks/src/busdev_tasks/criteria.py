@@ -1,0 +1,72 @@
+"""Acceptance criteria and the proofs that they name."""
+
+import re
+from dataclasses import dataclass
+
+from busdev_tasks.document import Document
+from busdev_tasks.markdown import blocks, checklist, spans, split_lines
+from busdev_tasks.rules import CRITERIA
+from busdev_tasks.state import digest
+
+_BULLET = re.compile(r"^([ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+)(?:\[[ xX]\](?![(\[]))?", re.MULTILINE)
+_INLINE_PROOF = re.compile(r"\bverify[*_]{0,2}:[*_]{0,2}\s*(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)", re.IGNORECASE)
+_COMMENT_PROOF = re.compile(r"#\s*verify:(.*)", re.IGNORECASE)
+_SCENARIO = re.compile(r"[#*\s]*(Scenario(?: Outline| Template)?:.*)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A list item or a Gherkin scenario. A proof is a script action and its arguments, as they were written."""
+
+    text: str
+    proofs: tuple[str, ...]
+
+
+def criteria_of(document: Document) -> list[Criterion]:
+    """The acceptance criteria of a task or feature: list items, then scenarios."""
+    lines = split_lines(document.section(CRITERIA))
+    tokens = blocks(lines)
+    # A plain bullet is a criterion too: passing over it would make the exam easier than its author wrote it.
+    for token in tokens:
+        if token.type == "list_item_open" and token.level == 1 and token.map:
+            lines[token.map[0]] = _BULLET.sub(r"\1[ ] ", lines[token.map[0]], count=1)
+    found = []
+    for item in checklist(lines):
+        own = [lines[number].strip() for number in item.own]
+        proofs = [match[2].strip() for match in _INLINE_PROOF.finditer(" ".join(own))]
+        found.append(Criterion(item.text, (*proofs, *filter(None, map(_comment_proof, own)))))
+        for number in item.own:
+            lines[number] = ""
+    hidden = {number for span in spans(tokens, "html_block") for number in span}
+    return found + _scenarios([line.strip() for number, line in enumerate(lines) if number not in hidden])
+
+
+def criteria_digest(document: Document) -> str:
+    """A hash of the criteria's words and proofs. Ticking a box or re-wrapping a line does not change it."""
+    words = _BULLET.sub("- ", document.section(CRITERIA)).split()
+    proofs = [proof for criterion in criteria_of(document) for proof in ("", *criterion.proofs)]
+    return digest("\n".join([*words, *proofs]).encode(errors="replace"))
+
+
+def _scenarios(lines: list[str]) -> list[Criterion]:
+    found: list[tuple[str, list[str]]] = []
+    loose: list[str] = []  # Proofs after a blank line: the next scenario's if it follows directly, else the last one's.
+    in_steps = False
+    for line in [*lines, ""]:
+        if proof := _comment_proof(line):
+            (found[-1][1] if found and in_steps else loose).append(proof)
+        elif scenario := _SCENARIO.match(line):
+            found.append((scenario[1], loose))
+            loose, in_steps = [], True
+        elif not line.startswith(("@", "#")):
+            if found:
+                found[-1][1].extend(loose)
+                loose = []
+            in_steps = bool(line)
+    return [Criterion(title, tuple(proofs)) for title, proofs in found]
+
+
+def _comment_proof(line: str) -> str:
+    match = _COMMENT_PROOF.match(line)
+    proof = match[1].strip() if match else ""
+    return proof[1:-1].strip() if proof.startswith("`") and proof.endswith("`") else proof

@@ -1,0 +1,92 @@
+"""Writing sections, and recording a task's solution and a feature's reviews."""
+
+from itertools import groupby
+
+from busdev_tasks.bodies import clean_body, keeping_evidence, with_generated
+from busdev_tasks.criteria import criteria_digest
+from busdev_tasks.document import section_name
+from busdev_tasks.errors import TaskError
+from busdev_tasks.markdown import one_line
+from busdev_tasks.reading import within_limit
+from busdev_tasks.rules import PASSED, REVIEWS, RULES, WRITTEN_BY_US, Kind
+from busdev_tasks.store import Changes, Store, writing
+from busdev_tasks.verdicts import changes_of
+
+MAX_SOLUTION_FILES, MAX_RANGES = 200, 6
+
+
+def write_section(store: Store, kind: Kind, reference: str, section: str, text: str) -> list[str]:
+    """Replace a section's body. Returns a warning for each heading that was stripped."""
+    name = section_name(kind, section)
+    if name is None or name in WRITTEN_BY_US:
+        hint = f"use one of {', '.join(name for name in RULES[kind].sections if name not in WRITTEN_BY_US)}"
+        problem = f"bus-dev writes the {name} section itself" if name else f'a {kind} has no section "{section}"'
+        raise TaskError(problem, hint, usage=True)
+    within_limit(text.encode(errors="replace"), f"the text for {name}")
+    body, warnings = clean_body(kind, name, text)
+    with writing(store) as writer:
+        entry = writer.project.find(kind, reference)
+        if kind == "feature" and name in REVIEWS.values():
+            store.actor.decide(f"write a feature's {name}")
+        old = store.read(entry)
+        new = old.with_section(name, keeping_evidence(old.section(name), body) if name == "Testing" else body)
+        if entry.status != "backlog" and criteria_digest(new) != criteria_digest(old):
+            signed = store.actor.decide(f"change the criteria of a {kind} that is past backlog")
+            new = writer.noted(new, "criteria changed", signed)
+        if new.text != old.text:
+            writer.save(entry, new)
+    return warnings
+
+
+def record_solution(store: Store, task: str) -> None:
+    """List the files and lines changed since the task entered wip under Solution, beside what is written there."""
+    entry = store.project().find("task", task)
+    changes = changes_of(store, store.read(entry))
+    hint = f"bus-dev task update {entry.id} --section Solution --from-file FILE"
+    if changes is None:
+        raise TaskError(f"the commit at which task {entry.id} began is not in this repository", hint)
+    lines = _change_map(changes)
+    with writing(store) as writer:
+        entry = writer.project.find("task", entry.id)
+        old = store.read(entry)
+        if not lines and not old.content("Solution"):
+            raise TaskError(f"no file has changed since task {entry.id} began", f"do the work first, or run `{hint}`")
+        if lines and (new := with_generated(old, "Solution", "\n".join(lines))).text != old.text:
+            writer.save(entry, new)
+
+
+def record_review(store: Store, feature: str, review: str, result: str, text: str = "") -> list[str]:
+    """Record a feature's review, audit or qa as pass, fail or waived. Returns warnings, as `write_section` does."""
+    review, result = review.casefold(), result.casefold()
+    if review not in REVIEWS or result not in (*PASSED, "fail"):
+        hint = "run `bus-dev feature record ID review|audit|qa pass|fail|waived`"
+        raise TaskError(f'cannot record "{review}" as "{result}"', hint, usage=True)
+    signed, name = store.actor.decide(f"record or waive a feature's {review}"), REVIEWS[review]
+    within_limit(text.encode(errors="replace"), f"the text for {name}")
+    body, warnings = clean_body("feature", name, text)
+    with writing(store) as writer:
+        entry = writer.project.find("feature", feature)
+        old = store.read(entry)
+        repeated = entry.reviews[list(REVIEWS).index(review)] == result
+        if entry.status != "verifying" and not (repeated and entry.status == "done"):
+            hint = f"bus-dev feature update {entry.id} verifying"
+            raise TaskError(f"feature {entry.id} is {entry.status}, and reviews are recorded while verifying", hint)
+        new = old.with_section(name, body or f"Recorded as {result}.") if body or not repeated else old
+        if not repeated:
+            failures = {"failed_reviews": entry.failed_reviews + 1} if result == "fail" else {}
+            new = writer.noted(new.with_fields(**{review: result}, **failures), f"{review}: {result}", signed)
+        if new.text != old.text:
+            writer.save(entry, new)
+    return warnings
+
+
+def _change_map(changes: Changes) -> list[str]:
+    notes = dict.fromkeys(changes.changed, ":1`") | dict.fromkeys(changes.deleted, ":1` (deleted)")
+    for path, added in groupby(sorted(changes.added), key=lambda line: line[0]):
+        numbers = [number for _, number, _ in added]
+        runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])]
+        ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+        notes[path] = f":{','.join(ranges[:MAX_RANGES])}`" + (" and more" if len(ranges) > MAX_RANGES else "")
+    lines = [f"- `{one_line(path)}{note}" for path, note in sorted(notes.items())]
+    extra = len(lines) - MAX_SOLUTION_FILES
+    return lines if extra <= 0 else [*lines[:MAX_SOLUTION_FILES], f"- and {extra} more files"]

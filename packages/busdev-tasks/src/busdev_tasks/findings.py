@@ -1,0 +1,187 @@
+"""Checking a file against the rules for a status."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from busdev_tasks.document import Document
+from busdev_tasks.entry import Entry, canonical
+from busdev_tasks.errors import TaskError
+from busdev_tasks.markdown import checklist, prose, split_lines
+from busdev_tasks.project import Project
+from busdev_tasks.reading import text_of
+from busdev_tasks.rules import MAX_HOURS, PASSED, PRIORITIES, REVIEWS, RULES, Kind, Needs, required_sections
+from busdev_tasks.store import Store
+from busdev_tasks.verdicts import verdict_of, verdict_problem
+
+_DECISION = r"(?i)^\W*(?:decide|choose|pick between|determine (?:whether|which|if)|should|which|what should)\b|\?$"
+_LOCATION = r"[^\W\d_][^\s:]{0,200}(?<!\dT\d\d):\d"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong with a file. An `error` stops a transition; a `warning` fails only a strict check."""
+
+    severity: str
+    code: str
+    message: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """A file, checked for a status."""
+
+    status: str
+    findings: tuple[Finding, ...]
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+    missing: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Subject:
+    store: Store
+    project: Project
+    entry: Entry
+    document: Document
+
+    def write(self, section: str) -> str:
+        name = f'"{section}"' if not section.isalpha() else section
+        return f"bus-dev {self.entry.kind} update {self.entry.id} --section {name} --from-file FILE"
+
+
+def known_status(kind: Kind, status: str) -> str:
+    """A status as the tables spell it."""
+    if status.strip().casefold() not in RULES[kind].moves:
+        raise TaskError(f'"{status}" is not a {kind} status', f"use one of {', '.join(RULES[kind].moves)}", usage=True)
+    return status.strip().casefold()
+
+
+def check(store: Store, project: Project, entry: Entry, entering: str | None = None) -> Report:
+    """Check a file for a status that it is to enter, or else for the one that it has."""
+    return check_document(store, project, entry, store.read(entry), entering and known_status(entry.kind, entering))
+
+
+def check_document(store: Store, project: Project, entry: Entry, document: Document, entering: str | None) -> Report:
+    """As `check`, for a text that may not be saved yet."""
+    subject, status = _Subject(store, project, entry, document), entering or entry.status
+    waived = entry.is_marker and status == "done"
+    required = () if waived else required_sections(entry.kind, status, entry.template)
+    missing = tuple(name for name in required if not document.content(name))
+    findings = [*_structure(subject)]
+    for name in missing:
+        hint = f"bus-dev task verify {entry.id}" if name == "Testing" else subject.write(name)
+        findings.append(Finding("error", "section", f"{name} is missing or empty", hint))
+    for code in () if waived else RULES[entry.kind].needs.get(status, Needs()).conditions:
+        # Later work makes every verdict stale, and old files have none: these bind only the move to done.
+        if entering or code not in ("verdict", "reviews"):
+            findings += [Finding("error", code, *problem) for problem in _CONDITIONS[code](subject)]
+    findings += _warnings(subject)
+    optional = tuple(name for name in RULES[entry.kind].sections if name not in required)
+    return Report(status, tuple(findings), required, optional, missing)
+
+
+def _questions(it: _Subject) -> Iterator[tuple[str, str]]:
+    for item in checklist(split_lines(it.document.section("Q&A"))):
+        if not item.checked:
+            yield f'a question is open: "{item.text[:120]}"', it.write("Q&A")
+
+
+def _dependencies(it: _Subject) -> Iterator[tuple[str, str]]:
+    for link in it.project.unmet(it.entry):
+        try:
+            yield f"dependency {link} is {it.project.find('task', link).status}, not done", f"bus-dev task run {link}"
+        except TaskError as error:
+            yield f"dependency {link} is not done: {error}", error.hint or ""
+
+
+def _location(it: _Subject) -> Iterator[tuple[str, str]]:
+    solution = it.document.content("Solution")
+    if solution and not any(re.search(_LOCATION, word) for word in solution.split() if "://" not in word):
+        yield "Solution names no file:line", f"bus-dev task record {it.entry.id} --solution-from-diff"
+
+
+def _verdict(it: _Subject) -> Iterator[tuple[str, str]]:
+    if problem := verdict_problem(it.store, it.document):
+        yield problem, f"bus-dev task verify {it.entry.id}"
+
+
+def _tasks(it: _Subject) -> Iterator[tuple[str, str]]:
+    for task in it.project.tasks_of(it.entry):
+        if task.is_open:
+            hint = f"bus-dev task update {task.id} done" if task.is_marker else f"bus-dev task run {task.id}"
+            yield f"task {task.id} is {task.status}", hint
+    for file in it.project.unreadable_tasks_of(it.entry):
+        yield f"a task that may be open cannot be read: {file.problem}", file.hint or ""
+
+
+def _reviews(it: _Subject) -> Iterator[tuple[str, str]]:
+    for (review, section), result in zip(REVIEWS.items(), it.entry.reviews, strict=True):
+        if result not in PASSED:
+            yield f"{section} is not recorded as pass or waived", f"bus-dev feature record {it.entry.id} {review} pass"
+
+
+_CONDITIONS: dict[str, Callable[[_Subject], Iterator[tuple[str, str]]]] = {
+    "questions": _questions,
+    "dependencies": _dependencies,
+    "location": _location,
+    "verdict": _verdict,
+    "tasks": _tasks,
+    "reviews": _reviews,
+}
+
+
+def _structure(it: _Subject) -> Iterator[Finding]:
+    entry, rules, by_hand = it.entry, RULES[it.entry.kind], f"edit {it.entry.path}"
+    if twins := [file.path for file in it.project.matches(entry.kind, entry.id) if file.path != entry.path]:
+        hint = f"bus-dev task renumber {max(*twins, entry.path)}"
+        yield Finding("error", "duplicate-id", f"{', '.join(twins)} has the same id", hint)
+    if rules.moves and entry.status not in rules.moves:
+        yield Finding("error", "status", f'the status "{entry.status}" is none of {", ".join(rules.moves)}', by_hand)
+    if not entry.name:
+        yield Finding("error", "name", "the front matter has no name", by_hand)
+    stated = canonical(entry.kind, text_of(it.document.fields.get("id")))
+    if entry.kind == "feature" and stated not in ("", entry.id):
+        yield Finding("error", "id", f"the front matter says id {stated}, and the file's name {entry.id}", by_hand)
+    if entry.dependencies and it.project.cycle_through(entry):
+        yield Finding("error", "cycle", "its dependencies form a cycle that leads back to it", by_hand)
+    for name, count in Counter(name for name, _ in it.document.outline).items():
+        if count > 1 and name in rules.sections:
+            yield Finding("error", "duplicate-section", f"there are {count} {name} sections", by_hand)
+
+
+def _warnings(it: _Subject) -> Iterator[Finding]:
+    entry, fields, by_hand = it.entry, it.document.fields, f"edit {it.entry.path}"
+    if entry.kind == "task" and not entry.is_marker:
+        if re.search(_DECISION, entry.name):
+            yield Finding("warning", "decision", "the title asks for a decision", "decide, then file the work")
+        if entry.status == "done" and verdict_of(it.document) != "PASS" and not fields.get("done_forced"):
+            yield Finding("warning", "unverified", "it is done with no PASS verdict", f"bus-dev task verify {entry.id}")
+    if hours := text_of(fields.get("estimate_hours")):
+        if not re.fullmatch(r"[0-9]+(\.[0-9]*)?", hours):
+            yield Finding("warning", "estimate", f'estimate_hours "{hours}" is not a number', by_hand)
+        elif float(hours) > MAX_HOURS:
+            yield Finding("warning", "estimate", f"the estimate is over {MAX_HOURS} hours", "split the task")
+    if entry.priority not in ("", *PRIORITIES):
+        yield Finding("warning", "priority", f'the priority "{entry.priority}" is not P0 to P3', by_hand)
+    for target in _dangling(it):
+        yield Finding("warning", "dangling-link", f"it links to {target}, which does not exist", by_hand)
+
+
+def _dangling(it: _Subject) -> Iterator[str]:
+    from os.path import exists
+    from urllib.parse import unquote
+
+    entry = it.entry
+    parent: Kind = "feature" if entry.kind == "task" else "milestone"
+    if entry.parent and not it.project.matches(parent, entry.parent):
+        yield f"{parent} {entry.parent}"
+    yield from (f"{entry.kind} {link}" for link in entry.dependencies if not it.project.matches(entry.kind, link))
+    if "](" in it.document.text:
+        text = re.sub(r"`[^`\n]*`", "", prose(split_lines(it.document.text)))
+        folders = ((it.store.root / entry.path).parent, it.store.root)
+        for target in re.findall(r"\]\(([^\s():#<]+)(?:#[^\s()]*)?\)", text):
+            if not any(exists(f"{folder}/{unquote(target)}") for folder in folders):  # noqa: PTH110 - never raises
+                yield target

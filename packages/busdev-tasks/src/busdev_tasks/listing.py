@@ -1,0 +1,72 @@
+"""Listing a folder through a cache. Its key is the hash of a file's content, so it cannot be stale."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from typing import Any
+
+from busdev_tasks.document import Document
+from busdev_tasks.entry import Broken, Entry, identify, summarize
+from busdev_tasks.errors import TaskError
+from busdev_tasks.reading import decode, read_bytes
+from busdev_tasks.rules import Kind
+from busdev_tasks.state import State, digest
+
+_VERSION = 1  # Raise it whenever `summarize` changes.
+
+
+def file_names(state: State, folder: str) -> list[str]:
+    """The names in a folder that need not exist."""
+    try:
+        return os.listdir(state.root / folder)  # noqa: PTH208 - only the names are wanted, thousands of them
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise TaskError(f"cannot list {folder}: {error.strerror}", "it must be a folder that you can read") from error
+
+
+def list_folder(state: State, kind: Kind, folder: str) -> tuple[list[Entry], list[Broken]]:
+    """The files of a kind in order of id, and those that cannot be read."""
+    cached, fresh = _load(state, kind), {}
+    entries, broken = [], []
+    for name in file_names(state, folder):
+        if not (identity := identify(kind, name)):
+            continue
+        path, data = f"{folder}/{name}", b""
+        try:
+            data = read_bytes(f"{state.root}/{path}", path)
+            key = digest(data)
+            fresh[key] = cached.get(key) or summarize(Document(kind, decode(data, path), path))
+            entries.append(Entry(kind, *identity, path, key, *fresh[key]))
+        except TaskError as error:
+            named = re.findall(rb"(?m)^feature_id:[ \t\"']*([A-Za-z0-9]+)", data)
+            parent = named[0].decode().upper() if len(set(named)) == 1 else ""
+            broken.append(Broken(kind, *identity, path, str(error), error.hint, parent))
+    if fresh and fresh.keys() != cached.keys():
+        _save(state, kind, fresh)
+    return sorted(entries, key=_order), sorted(broken, key=_order)
+
+
+def _order(file: Entry | Broken) -> tuple[str, int, str, str]:
+    return file.id.rstrip("0123456789"), len(file.id), file.id, file.path
+
+
+def _load(state: State, kind: Kind) -> dict[str, list[Any]]:
+    with suppress(OSError, ValueError):
+        header, _, body = (state.folder / f"{kind}.cache").read_bytes().partition(b"\n")
+        if header == _header(body):
+            return dict(json.loads(body))
+    return {}
+
+
+def _save(state: State, kind: Kind, summaries: dict[str, list[Any]]) -> None:
+    # No lock and no rename: a torn cache fails its checksum and is made again.
+    body = json.dumps(summaries, separators=(",", ":")).encode()
+    with suppress(OSError):
+        state.prepare()
+        (state.folder / f"{kind}.cache").write_bytes(_header(body) + b"\n" + body)
+
+
+def _header(body: bytes) -> bytes:
+    return f"{_VERSION} {digest(body)}".encode()

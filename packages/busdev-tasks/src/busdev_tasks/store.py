@@ -1,0 +1,145 @@
+"""One project's files, and what the caller supplies about the world around them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Protocol
+
+from busdev_tasks.bodies import with_generated
+from busdev_tasks.document import Document
+from busdev_tasks.entry import Entry, identify
+from busdev_tasks.errors import TaskError
+from busdev_tasks.listing import file_names, list_folder
+from busdev_tasks.markdown import one_line
+from busdev_tasks.project import Project
+from busdev_tasks.reading import decode, read_bytes, within_limit
+from busdev_tasks.rules import Kind
+from busdev_tasks.state import State
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is writing. A `supervised` one is an agent that bus-dev started; one that `relays` is driven by a person."""
+
+    name: str
+    supervised: bool = False
+    relays: bool = False
+
+    def decide(self, what: str) -> str:
+        """Refuse an agent a decision that is a person's; otherwise, how to sign it."""
+        if self.supervised:
+            raise TaskError(f"an agent that bus-dev started may not {what}", "say why in your answer; a person decides")
+        return f"{self.name}, relaying a person's decision" if self.relays else self.name
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How the working tree differs from a commit: added lines as (path, number, text), and whole files."""
+
+    added: Sequence[tuple[str, int, str]] = ()
+    deleted: Sequence[str] = ()
+    changed: Sequence[str] = ()
+
+
+class Repository(Protocol):
+    """What the rules need from version control. Trees and changes leave out the store's own folders."""
+
+    def head(self) -> str:
+        """The current commit, or an empty string before the first."""
+
+    def fingerprint(self) -> str:
+        """A hash of the working tree's content, which committing does not change."""
+
+    def changes(self, base: str) -> Changes | None:
+        """The changes since a commit (an empty string: since nothing); None if that commit is not here."""
+
+    def names_elsewhere(self, folder: str) -> Iterable[str]:
+        """The file names in this folder in other worktrees and on local branches."""
+
+
+@dataclass(frozen=True)
+class Store:
+    """The task, feature and milestone files under `root`."""
+
+    root: Path
+    repository: Repository
+    actor: Actor
+    clock: Callable[[], datetime]
+    tasks_dir: str = "docs/tasks"
+    features_dir: str = "docs/features"
+
+    @property
+    def folders(self) -> dict[Kind, str]:
+        """Where each kind lives, relative to the root."""
+        return {"task": self.tasks_dir, "feature": self.features_dir, "milestone": "docs/milestones"}
+
+    def project(self) -> Project:
+        """The files as they are now."""
+        State(self.root).recover()
+        return Project(lambda kind: list_folder(State(self.root), kind, self.folders[kind]))
+
+    def read(self, entry: Entry) -> Document:
+        """A file's whole text."""
+        return Document(entry.kind, decode(read_bytes(self.root / entry.path, entry.path), entry.path), entry.path)
+
+    def kind_of(self, path: str) -> Kind | None:
+        """The kind of file at a path relative to the root, if it is one of ours."""
+        folder, _, name = path.rpartition("/")
+        return next((kind for kind, own in self.folders.items() if own == folder and identify(kind, name)), None)
+
+    def explains(self, path: str, before: bytes | None, after: bytes | None) -> bool:
+        """Whether writes through this package account for a file's whole change. None is an absent file."""
+        return State(self.root).explains(path, before, after)
+
+    def now(self) -> str:
+        """The time as the files spell it."""
+        return self.clock().astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+@dataclass(frozen=True)
+class Writer:
+    """Reads and writes under the lock."""
+
+    store: Store
+    project: Project
+
+    def next_number(self, kind: Kind) -> int:
+        """A number above every id here, in other worktrees and on local branches."""
+        folder = self.store.folders[kind]
+        names = {*file_names(State(self.store.root), folder), *self.store.repository.names_elsewhere(folder)}
+        ids = (identity[0].removeprefix("F") for name in names if (identity := identify(kind, name)))
+        return max((int(number) for number in ids if number.isdigit()), default=0) + 1
+
+    def noted(self, document: Document, event: str, signed: str = "") -> Document:
+        """The document with a line added to its History."""
+        line = f"- {self.store.now()} {event} ({signed or self.store.actor.name})"
+        return document.with_line("History", one_line(line))
+
+    def save(self, entry: Entry, document: Document) -> None:
+        """Write a changed file with a new `updated_at` and, for a feature that has tasks, their table."""
+        if entry.kind == "feature" and (tasks := self.project.tasks_of(entry)):
+            names = [one_line(task.name).replace("|", "\\|") for task in tasks]
+            rows = [
+                f"| {task.id} | {name} | {one_line(task.status)} |" for task, name in zip(tasks, names, strict=True)
+            ]
+            table = ["| WBS | Task | Status |", "| --- | ---- | ------ |", *rows]
+            document = with_generated(document, "Tasks", "\n".join(table))
+        if entry.kind != "milestone":
+            document = document.with_fields(updated_at=self.store.now())
+        self.put([document])
+
+    def put(self, documents: Iterable[Document], remove: Iterable[str] = ()) -> None:
+        """Write documents to the paths that label them, and remove others, all or nothing."""
+        files = {doc.label: within_limit(doc.text.encode(errors="replace"), doc.label) for doc in documents}
+        State(self.store.root).write({**files, **dict.fromkeys(remove)})
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[Writer]:
+    """Take the store's short lock."""
+    with State(store.root).locked():
+        yield Writer(store, store.project())

@@ -1,0 +1,44 @@
+"""Changes that make a check pass by silencing it."""
+
+import re
+
+from busdev_tasks.store import Changes
+
+_SILENCERS = (
+    r"(?:#|//|--|/\*)\s*(?:(?:ruff|flake8):\s*)?(?i:noqa|nosec|nolint|nosonar|nosemgrep)",
+    r"\b(?:type|pyright|ty|mypy|pyre)\s*:\s*ignore\b",
+    r"\b(?:pylint|rubocop|swiftlint|phpcs)\s*:\s*(?:disable|ignore|skip-file)",
+    r"\b(?:eslint|oxlint|stylelint|tslint)[-:]disable",
+    r"\b(?:biome|deno-lint|prettier|phpstan)-ignore",
+    r"@ts-(?:ignore|nocheck|expect-error)",
+    r"//\s*lint:(?:file-)?ignore",
+    r"\bshellcheck\s+disable",
+    r"\bpragma:?\s+(?:no cover|warning\s*\(?\s*disable|(?:GCC|clang) diagnostic ignored)",
+    r"\b(?:istanbul|c8|v8) ignore\b",
+    r"#!?\[(?:allow\(|expect\(|ignore\b)",
+    r"@(?:SuppressWarnings|Suppress|Disabled|Ignore)\b",
+    r"\b(?:pytest|mark|unittest)\.(?:skip|xfail|importorskip|expectedFailure|SkipTest)",
+    r"@skip(?:If|Unless)?\b|\.skipTest\(|\braise SkipTest\b",
+    r"\b(?:it|test|describe|suite|context|this)(?:\.\w+)?\.(?:skip|skipIf|only|todo|fixme)\b",
+    r"""\.skip\(\s*["'`]|\bx(?:it|test|describe)[( ]\s*["'`]""",
+    r"\b(?:t|b|tb|T\(\))\.Skip(?:f|Now)?\(",
+    r"\bmarkTestSkipped\(|\bGTEST_SKIP\(|\(Skip\s*=",
+)
+_TEST_FILE = (
+    r"(?:^|/)(?:tests?|__tests__|specs?|e2e)(?:[-_]\w+)?/(?!.*\.(?:md|rst|txt)$)"
+    r"|(?:^|/)test_[^/]*$|[._-](?:test|spec)s?\.\w+$|[a-z0-9]Tests?\.\w+$|\.bats$"
+)
+_PROSE = (".md", ".rst", ".txt", ".adoc")
+
+
+def find_suppressions(changes: Changes) -> dict[str, str]:
+    """What to tell a person of each, under a key that stays the same when its line moves."""
+    silencer = re.compile("|".join(_SILENCERS))
+    found = {path: f"{path} is a test file and was deleted" for path in changes.deleted if re.search(_TEST_FILE, path)}
+    for path, number, text in changes.added:
+        if not path.lower().endswith(_PROSE) and silencer.search(text):
+            key = f"{path}: {text.strip()}"
+            while key in found:  # Allowing one line must not allow a copy of it.
+                key += "+"
+            found[key] = f"{path}:{number} silences a check or skips a test: {text.strip()[:120]}"
+    return found
