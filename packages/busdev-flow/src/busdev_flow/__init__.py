@@ -1,1 +1,28 @@
-"""Small resumable state machines, written in YAML."""
+"""Small resumable state machines. What a state does is the caller's business."""
+
+from busdev_flow.diagram import mermaid
+from busdev_flow.engine import Checkpoint, Policy, Result, advance, reopen, start
+from busdev_flow.errors import FlowError
+from busdev_flow.schema import ENDINGS, Flow, Save, State, load_flow
+from busdev_flow.validation import problems
+from busdev_flow.variables import as_text, command_line, fill
+
+__all__ = [
+    "ENDINGS",
+    "Checkpoint",
+    "Flow",
+    "FlowError",
+    "Policy",
+    "Result",
+    "Save",
+    "State",
+    "advance",
+    "as_text",
+    "command_line",
+    "fill",
+    "load_flow",
+    "mermaid",
+    "problems",
+    "reopen",
+    "start",
+]

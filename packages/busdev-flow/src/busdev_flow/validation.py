@@ -1,0 +1,62 @@
+"""What can be known to be wrong with a flow before it runs."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from busdev_flow.errors import nearest
+from busdev_flow.schema import ENDINGS, Flow, State
+from busdev_flow.variables import names_in, words_of
+
+
+def problems(flow: Flow, provided: Collection[str] = ()) -> list[str]:
+    """Unknown states and variables, and states with no way in or out. The caller gives the `provided` variables."""
+    saved = {save.var for state in flow.states.values() for save in state.save if save.var}
+    found = list(_unknown_states(flow))
+    for name, state in flow.states.items():
+        found += [f"state {name}: {text}" for text in _of_state(state, {*flow.vars, *saved, *provided})]
+    return found or list(_dead_ends(flow))
+
+
+def _unknown_states(flow: Flow) -> Iterator[str]:
+    places = [*flow.states, *ENDINGS]
+    if flow.start not in flow.states:
+        yield f'start names no state: "{flow.start}"{nearest(flow.start, flow.states)}'
+    for name, state in flow.states.items():
+        if name in ENDINGS:
+            yield f"state {name}: that is the name of an ending"
+        for edge, target in (("ok", state.ok), ("fail", state.fail)):
+            if target not in places:
+                yield f'state {name}: {edge} names no state or ending: "{target}"{nearest(target, places)}'
+
+
+def _of_state(state: State, known: Collection[str]) -> Iterator[str]:
+    texts = [state.run, state.ask, *(state.may_change or ())]
+    texts += [text for save in state.save for text in (save.file, save.section, save.of)]
+    used = [*state.when, *(name for text in texts for name in names_in(text or ""))]
+    yield from (f'unknown variable "{name}"{nearest(name, known)}' for name in dict.fromkeys(used) if name not in known)
+    try:
+        if state.run and not words_of(state.run):
+            yield "run is empty"
+    except ValueError as error:
+        yield f"run cannot be split into words: {str(error).lower()}"
+
+
+def _dead_ends(flow: Flow) -> Iterator[str]:
+    forward = {name: {state.ok, state.fail} for name, state in flow.states.items()}
+    # Every state can fail by default, so only an edge that the author wrote is a way out.
+    written = {name: {s.ok, *([s.fail] if "fail" in s.model_fields_set else [])} for name, s in flow.states.items()}
+    backward = {place: {name for name in written if place in written[name]} for place in (*written, *ENDINGS)}
+    entered, leaving = _reach([flow.start], forward), _reach(ENDINGS, backward)
+    for name in flow.states:
+        if name not in entered:
+            yield f"state {name}: no way in"
+        elif name not in leaving:
+            yield f"state {name}: no way out to an ending"
+
+
+def _reach(origins: Iterable[str], edges: Mapping[str, set[str]]) -> set[str]:
+    reached: set[str] = set()
+    frontier = set(origins)
+    while frontier:
+        reached |= frontier
+        frontier = {target for place in frontier for target in edges.get(place, ())} - reached
+    return reached
