@@ -1,42 +1,68 @@
 """Local Git for tools that supervise agents: snapshots, commits, worktrees and a remote guard."""
 
 from busdev_gitops.capture import take_snapshot
-from busdev_gitops.commits import Commit, commit, commit_order
+from busdev_gitops.commits import Commit, commit, commit_order, commit_paths
 from busdev_gitops.difference import Change, Difference, HeadMove, compare
 from busdev_gitops.diffs import describe_staged
 from busdev_gitops.environment import clean_environment, config_values, with_config
-from busdev_gitops.errors import GitError
+from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
+from busdev_gitops.fingerprints import commit_fingerprint, tree_fingerprint
+from busdev_gitops.furnishing import leave_virtualenv
 from busdev_gitops.guard import guard_remotes, lift_guard
 from busdev_gitops.history import names_on_branches, recent_subjects
 from busdev_gitops.index import index_fingerprint
+from busdev_gitops.landing import apply_commits, fast_forward
 from busdev_gitops.messages import message_from_rules
 from busdev_gitops.nesting import declared_submodules, submodules
 from busdev_gitops.patches import make_patch
 from busdev_gitops.pathspecs import matching
 from busdev_gitops.repository import Repository, discover
 from busdev_gitops.restoring import restore, restore_index
+from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
 from busdev_gitops.snapshot import Snapshot, load_snapshot
 from busdev_gitops.working import Status, refuse_conflicts, stage, status, unstaged_gitlinks
+from busdev_gitops.worktrees import (
+    add_worktree,
+    discard_worktree,
+    find_worktree,
+    remove_worktree,
+    worktree_path,
+    worktree_roots,
+)
 
 __all__ = [
+    "AddedLine",
+    "BranchMovedError",
     "Change",
+    "Changes",
     "Commit",
+    "ConflictError",
     "Difference",
     "GitError",
     "HeadMove",
     "Repository",
     "Snapshot",
     "Status",
+    "add_worktree",
+    "apply_commits",
+    "changes_since",
     "clean_environment",
     "commit",
+    "commit_fingerprint",
     "commit_order",
+    "commit_paths",
     "compare",
     "config_values",
     "declared_submodules",
+    "describe_since",
     "describe_staged",
+    "discard_worktree",
     "discover",
+    "fast_forward",
+    "find_worktree",
     "guard_remotes",
     "index_fingerprint",
+    "leave_virtualenv",
     "lift_guard",
     "load_snapshot",
     "make_patch",
@@ -45,12 +71,16 @@ __all__ = [
     "names_on_branches",
     "recent_subjects",
     "refuse_conflicts",
+    "remove_worktree",
     "restore",
     "restore_index",
     "stage",
     "status",
     "submodules",
     "take_snapshot",
+    "tree_fingerprint",
     "unstaged_gitlinks",
     "with_config",
+    "worktree_path",
+    "worktree_roots",
 ]

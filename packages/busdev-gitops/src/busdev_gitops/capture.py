@@ -50,7 +50,8 @@ def _layers(
         if is_folder(path.rpartition("/")[0]):
             known = earlier.files.get(path) if earlier else None
             files[path] = store.keep(repo.root / path, algorithm, known, since.taken if since else 0)
-    _keep_staged_blobs(repo, found, store, algorithm)
+    staged = (item for path, item in found.tracked.items() if path in wanted and item.staged in "AMT")
+    _keep_blobs(repo, {item.blob for item in staged if item.submodule[0] == "N"}, store, algorithm)
     uncommitted.update(path for path, blob in unwatched.items() if (entry := files.get(path)) and entry.id != blob)
 
     yield (
@@ -72,10 +73,11 @@ def _layers(
 
 
 def _inner_repositories(repo: Repository, index: Listing, wanted: set[str]) -> Iterator[tuple[str, Repository]]:
-    for path in sorted({record.path for record in index.gitlinks()} | {p[:-1] for p in wanted if p.endswith("/")}):
+    gitlinks = {record.path for record in index.gitlinks()}
+    for path in sorted(gitlinks.union(path[:-1] for path in wanted if path.endswith("/"))):
         child = nested(repo, path)
-        # Another worktree of this repository is someone else's place of work.
-        if child and child.common_dir != repo.common_dir:
+        # A linked worktree is someone else's place of work.
+        if child and (path in gitlinks or child.git_dir == child.common_dir):
             yield path, child
 
 
@@ -97,9 +99,8 @@ def _algorithm(repo: Repository, found: Report) -> str:
     return repo.git("rev-parse", "--show-object-format").decode().strip()
 
 
-def _keep_staged_blobs(repo: Repository, found: Report, store: Store, algorithm: str) -> None:
+def _keep_blobs(repo: Repository, staged: set[str], store: Store, algorithm: str) -> None:
     """Copy the blobs that only the index holds on to, since `git gc` drops them once it lets go."""
-    staged = {item.blob for item in found.tracked.values() if item.staged in "AMT" and item.submodule[0] == "N"}
     for data in read_blobs(repo, [blob for blob in staged if not store.path(blob).exists()]):
         if data is not None and len(data) <= LARGEST_COPY:
             store.add(data, algorithm)

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from busdev_gitops.errors import GitError, name_some
+from busdev_gitops.index import private_index, update_entries
 from busdev_gitops.nesting import deepest_first
-from busdev_gitops.repository import Repository, file_errors, literal, split_paths
+from busdev_gitops.pathspecs import folders_of
+from busdev_gitops.repository import Repository, commit_id, file_errors, join_paths, literal, split_paths
+from busdev_gitops.working import refuse_conflicts, report
 
 # What git printed, and the least that puts it right.
 _CORRECTIONS = (
@@ -16,6 +19,7 @@ _CORRECTIONS = (
     ("user.email", "set user.name and user.email with `git config`"),
     ("index.lock", "wait for the other git process to end"),
 )
+_UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
 @dataclass(frozen=True)
@@ -40,31 +44,74 @@ def commit_order(repo: Repository, scope: str = "") -> list[Repository]:
 
 def commit(repo: Repository, message: str) -> Commit:
     """Commit the index. If git refuses, the message stays in a file and the error says how to use it."""
-    return run_commit(repo, message, staged_paths(repo))
+    return _commit(repo, message, "reuse the saved message: {command}")
 
 
-def run_commit(repo: Repository, message: str, paths: Sequence[str], *options: str) -> Commit:
-    """Run `git commit` once, watching `paths` for a hook that rewrites them."""
+def commit_paths(repo: Repository, paths: Iterable[str], message: str) -> list[Commit]:
+    """Commit only these files or folders, as they are now: submodules first, and with their gitlinks.
+
+    Whatever else is staged stays staged. Paths that are already committed, or ignored, are passed over.
+    """
+    chosen = {path.rstrip("/") for path in paths}
+    above = {folder for path in chosen for folder in folders_of(path)}
+
+    def is_chosen(path: str) -> bool:
+        return path in chosen or any(folder[:-1] in chosen for folder in folders_of(path))
+
+    made = []
+    for prefix, each in deepest_first(repo):
+        if prefix and prefix not in above and not is_chosen(prefix):
+            continue
+        found = report(each, "", "--ignore-submodules=dirty")
+        gitlinks = {path for path, item in found.tracked.items() if item.submodule[0] == "S"}
+        dirty = (*found.tracked, *found.conflicted, *found.untracked)
+        names = {path for path in dirty if is_chosen(prefix + path) and not path.endswith("/")}
+        names.update(path for path in gitlinks if f"{prefix}{path}/" in above)
+        if names and (new := _commit_only(each, names, message)):
+            made.append(new)
+    return made
+
+
+def _commit_only(repo: Repository, names: set[str], message: str) -> Commit | None:
+    refuse_conflicts(repo)
+    if unfinished := [word for ref, word in _UNFINISHED.items() if commit_id(repo, ref)]:
+        raise GitError(f"a {unfinished[0]} is under way in {repo.root}", f"finish or abort the {unfinished[0]}")
+    made = None
+    with private_index(repo, copy=True) as (view, _):
+        view.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))
+        update_entries(view, names)
+        if staged_paths(view):
+            made = _commit(view, message, "try again; the message is saved in {file}")
+    if made:  # A hook may have added files of its own.
+        listed = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id", "-z", made.id)
+        names = names.union(split_paths(repo.git(*listed)))
+    pathspecs = join_paths(map(literal, names))
+    repo.git("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=pathspecs)
+    return made
+
+
+def _commit(repo: Repository, message: str, next_step: str) -> Commit:
     if not message.strip():
         raise GitError("the commit message is empty", "give a message that says what changed")
     saved = repo.git_dir / "BUS_DEV_COMMIT_MSG"
     with file_errors(f"cannot save the commit message in {saved}"):
         saved.write_bytes(message.replace("\0", "").encode(errors="replace"))
-    args = ("commit", "--cleanup=whitespace", "--file", str(saved), *options)
+    args = ("commit", "--cleanup=whitespace", "--file", str(saved))
+    paths = staged_paths(repo)
     before = _stamps(repo, paths)
     result = repo.run(*args)
     output = (result.stderr + result.stdout).decode(errors="replace").rstrip()
     if result.returncode:
         rewritten = [path for path, _ in sorted(_stamps(repo, paths) - before)]
+        command = shlex.join(["git", "-C", str(repo.root), *args])
         raise GitError(
             f"git refused the commit in {repo.root}" + (f":\n{output}" if output else ", and its hook printed nothing"),
-            f"{_correction(output, rewritten)}, then reuse the saved message: "
-            + shlex.join(["git", "-C", str(repo.root), *args]),
+            f"{_correction(output, rewritten)}, then {next_step.format(command=command, file=saved)}",
         )
     saved.unlink(missing_ok=True)
     made = repo.git("log", "-1", "--no-show-signature", "--format=%H %s", "HEAD", "--").decode(errors="replace")
-    commit_id, _, subject = made.rstrip("\n").partition(" ")
-    return Commit(commit_id, subject, output)
+    made_id, _, subject = made.rstrip("\n").partition(" ")
+    return Commit(made_id, subject, output)
 
 
 def _correction(output: str, rewritten: Sequence[str]) -> str:

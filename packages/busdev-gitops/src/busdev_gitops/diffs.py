@@ -54,6 +54,11 @@ class Staged(NamedTuple):
     base: tuple[str, ...] = ()
     prefix: str = ""
 
+    @property
+    def labels(self) -> tuple[str, str]:
+        """The options that make a patch name its files from the top root."""
+        return f"--src-prefix=a/{self.prefix}", f"--dst-prefix=b/{self.prefix}"
+
 
 def printable(path: str) -> str:
     """Return a path as one line of valid text."""
@@ -110,7 +115,7 @@ def _patches(part: Staged, files: Sequence[FileDiff], room: int) -> list[bytes]:
     if not files:
         return []
     names = [literal(name) for file in files for name in {file.source, file.path}]
-    options = ("--cached", "--unified=3", f"--src-prefix=a/{part.prefix}", f"--dst-prefix=b/{part.prefix}")
+    options = ("--cached", "--unified=3", *part.labels)
     patches: list[bytearray] = []
     for line in stream_lines(part.repo, *PLAIN_DIFF, *options, *part.base, "--", *names, width=_LINE_WIDTH):
         if line.startswith(b"diff --git ") or not patches:

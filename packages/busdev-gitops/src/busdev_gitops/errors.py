@@ -1,4 +1,4 @@
-"""The one error that this package raises, and the wording that its messages share."""
+"""The errors that this package raises, and the wording that its messages share."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,14 @@ class GitError(Exception):
         super().__init__(message)
         self.hint = hint
         self.usage = usage
+
+
+class BranchMovedError(GitError):
+    """A branch has commits of its own, so it cannot be fast-forwarded."""
+
+
+class ConflictError(GitError):
+    """Commits do not apply. Nothing was changed."""
 
 
 def name_some(paths: Sequence[str], limit: int = 10) -> str:

@@ -3,14 +3,15 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 from busdev_gitops.environment import with_config
-from busdev_gitops.repository import Repository, file_errors, literal, with_variables
+from busdev_gitops.pathspecs import behind_symlink
+from busdev_gitops.repository import Repository, file_errors, join_paths, literal, with_variables
 
 GITLINK = "160000"
 SYMLINK = "120000"
@@ -87,19 +88,37 @@ def index_fingerprint(repo: Repository) -> str:
     return hashlib.sha256(repo.git("ls-files", "--stage", "-z")).hexdigest()
 
 
+def update_entries(repo: Repository, paths: Collection[str], *options: str) -> None:
+    """Make the index entries of these paths match the working files, deleted ones too."""
+    # Git refuses to look at a path behind a symlink, so those are dropped by name.
+    gone = {path for path in paths if behind_symlink(repo.root, path)}
+    if gone:
+        repo.git("update-index", "--force-remove", "-z", "--stdin", stdin=join_paths(gone))
+    if rest := sorted(set(paths) - gone):
+        repo.git("update-index", "--add", "--remove", "--replace", *options, "-z", "--stdin", stdin=join_paths(rest))
+
+
 @contextmanager
-def scratch(repo: Repository, *, copy_index: bool) -> Iterator[tuple[Repository, Path]]:
-    """Give a temporary folder, and a view of `repo` that writes its index and its objects there."""
+def private_index(repo: Repository, *, copy: bool) -> Iterator[tuple[Repository, Path]]:
+    """Give a view of `repo` whose index, empty or a copy, is in a temporary folder; and that folder."""
     import shutil
     import tempfile
 
     with file_errors("cannot use a temporary folder"), tempfile.TemporaryDirectory(prefix="bus-dev-") as name:
-        folder = Path(name)
-        (folder / "objects" / "info").mkdir(parents=True)
-        (folder / "objects" / "info" / "alternates").write_bytes(os.fsencode(repo.common_dir / "objects") + b"\n")
-        if copy_index and (repo.git_dir / "index").exists():
+        index = Path(name, "index")
+        if copy and (repo.git_dir / "index").exists():
             # With its time, by which git knows the entries whose stat data it cannot trust.
-            shutil.copy2(repo.git_dir / "index", folder / "index")
-        env = with_config(with_config(repo.env, "core.splitIndex", "false"), "core.safecrlf", "false")
-        env |= {"GIT_INDEX_FILE": str(folder / "index"), "GIT_OBJECT_DIRECTORY": str(folder / "objects")}
-        yield with_variables(repo, **env), folder
+            shutil.copy2(repo.git_dir / "index", index)
+        env = with_config(repo.env, "core.splitIndex", "false")
+        yield with_variables(repo, **env | {"GIT_INDEX_FILE": str(index)}), index.parent
+
+
+@contextmanager
+def scratch(repo: Repository, *, copy: bool) -> Iterator[tuple[Repository, Path]]:
+    """Like `private_index`, with new objects in the temporary folder too, so that the repository is only read."""
+    with private_index(repo, copy=copy) as (view, folder):
+        objects = folder / "objects"
+        (objects / "info").mkdir(parents=True)
+        (objects / "info" / "alternates").write_bytes(os.fsencode(repo.common_dir / "objects") + b"\n")
+        env = with_config(view.env, "core.safecrlf", "false")
+        yield with_variables(view, **env | {"GIT_OBJECT_DIRECTORY": str(objects)}), folder

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from busdev_gitops.errors import GitError
 from busdev_gitops.index import Listing
-from busdev_gitops.repository import Repository, discover, split_paths
+from busdev_gitops.repository import Repository, discover, literal, split_paths
 
 
 def declared_submodules(repo: Repository) -> list[str]:
@@ -38,6 +38,12 @@ def nested(repo: Repository, path: str) -> Repository | None:
         return None
     child = discover(root, repo.env)
     return child if child and child.root == root else None
+
+
+def gitlink_in(repo: Repository, commit: str, path: str) -> str | None:
+    """Return the submodule commit that `commit` has at `path`."""
+    fields = repo.git("ls-tree", "-z", commit, "--", literal(path)).split()
+    return fields[2].decode() if fields[1:2] == [b"commit"] else None
 
 
 def deepest_first(repo: Repository, scope: str = "", prefix: str = "") -> Iterator[tuple[str, Repository]]:

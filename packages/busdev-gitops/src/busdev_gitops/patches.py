@@ -21,7 +21,7 @@ def make_patch(before: Snapshot, after: Snapshot, paths: Iterable[str]) -> bytes
     known = {path for path in paths if not is_hidden(before, path) and not is_hidden(after, path)}
     if not known:
         return b""
-    with scratch(after.repo, copy_index=False) as (repo, folder):
+    with scratch(after.repo, copy=False) as (repo, folder):
         old, new = _unpack(before, known, folder / "old"), _unpack(after, known, folder / "new")
         known -= {path for path in known - old.keys() if entry_at(before, path)}
         known -= {path for path in known - new.keys() if entry_at(after, path)}

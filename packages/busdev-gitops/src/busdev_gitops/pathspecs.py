@@ -1,7 +1,8 @@
 """Git's pathspecs, matched against names alone: git itself sees neither deleted files nor into submodules."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from busdev_gitops.errors import GitError
 
@@ -27,6 +28,17 @@ def selector(pathspecs: Iterable[str]) -> Callable[[str], bool]:
         return lambda _: False
     expression = re.compile(f"(?!{'|'.join(excluded) or '(?!)'})(?:{'|'.join(included)})", re.DOTALL)
     return lambda path: expression.match(path) is not None
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """Yield the folders above `path`, innermost first, each with its slash."""
+    while path := path.rpartition("/")[0]:
+        yield f"{path}/"
+
+
+def behind_symlink(root: Path, path: str) -> bool:
+    """Tell whether a folder on the way from `root` to `path` is a symlink."""
+    return any((root / folder).is_symlink() for folder in folders_of(path))
 
 
 def _split(pathspec: str) -> tuple[set[str], str]:

@@ -110,6 +110,11 @@ def with_variables(repo: Repository, **variables: str) -> Repository:
     return replace(repo, env={**repo.env, **variables})
 
 
+def commit_id(repo: Repository, name: str) -> str | None:
+    """Return the id of the commit that `name` stands for, if the repository has it."""
+    return repo.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+
 def is_ancestor(repo: Repository, old: str, new: str) -> bool:
     """Tell whether the commit `new` is `old` or descends from it."""
     return repo.run("merge-base", "--is-ancestor", old, new).returncode == 0

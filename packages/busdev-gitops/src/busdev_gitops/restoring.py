@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_gitops.index import EXECUTABLE, SYMLINK
+from busdev_gitops.pathspecs import behind_symlink, folders_of
 from busdev_gitops.repository import Repository, join_paths, literal
-from busdev_gitops.snapshot import Layer, Snapshot, contents, entry_at, folders_of, is_hidden, locate, repository_of
+from busdev_gitops.snapshot import Layer, Snapshot, contents, entry_at, is_hidden, locate, repository_of
 from busdev_gitops.store import Entry, Store, temporary_beside
 
 
@@ -36,14 +37,10 @@ def _is_inside(path: str) -> bool:
     return {"", ".", "..", ".git"}.isdisjoint(path.split("/"))
 
 
-def _behind_symlink(root: Path, path: str) -> bool:
-    return any((root / folder).is_symlink() for folder in folders_of(path))
-
-
 def _remove(snapshot: Snapshot, path: str) -> None:
     root = snapshot.repo.root
     target = root / path
-    if _behind_symlink(root, path) or not (target.is_symlink() or target.is_file()):
+    if behind_symlink(root, path) or not (target.is_symlink() or target.is_file()):
         return
     target.unlink()
     with suppress(OSError):
@@ -54,7 +51,7 @@ def _remove(snapshot: Snapshot, path: str) -> None:
 
 
 def _write(root: Path, path: str, entry: Entry, data: bytes) -> None:
-    if _behind_symlink(root, path):
+    if behind_symlink(root, path):
         raise NotADirectoryError(path)
     target = root / path
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from busdev_gitops.errors import GitError
 from busdev_gitops.index import GITLINK, Listing
+from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import Repository, file_errors
 from busdev_gitops.store import Entry, Store, read_blobs, write_atomically
 
@@ -103,12 +104,6 @@ def _load(data: dict[str, Any], store: Store) -> Layer:
     index = Listing(store.path(data["index"]).read_bytes())
     sets = {name: frozenset(data[name]) for name in _SETS}
     return Layer(data["git_dir"], data["head"], data["branch"], index, files, **sets)
-
-
-def folders_of(path: str) -> Iterator[str]:
-    """Yield the folders above `path`, innermost first, each with its slash."""
-    while path := path.rpartition("/")[0]:
-        yield f"{path}/"
 
 
 def locate(snapshot: Snapshot, path: str) -> Place:

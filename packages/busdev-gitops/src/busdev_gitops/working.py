@@ -111,7 +111,10 @@ def stage(repo: Repository, scope: str = "") -> list[str]:
         if not folder.endswith("/"):
             continue
         child = nested(repo, folder)
-        if child and child.head():
+        if child and child.git_dir != child.common_dir:
+            pathspecs.append(f":(exclude,literal){folder[:-1]}")
+            warnings.append(f"{folder} is a linked worktree and was not staged")
+        elif child and child.head():
             warnings.append(f"{folder} is a repository but not a submodule: its commit id is staged, not its files")
         else:
             pathspecs.append(f":(exclude,literal){folder[:-1]}")

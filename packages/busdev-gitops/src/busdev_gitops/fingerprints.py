@@ -1,0 +1,69 @@
+"""One value for the content of a tree, whether it is in the working tree, staged or committed."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from busdev_gitops.errors import GitError
+from busdev_gitops.index import GITLINK, Listing, scratch, update_entries
+from busdev_gitops.nesting import nested
+from busdev_gitops.pathspecs import selector
+from busdev_gitops.repository import Repository, commit_id, join_paths, literal, split_paths
+from busdev_gitops.working import report
+
+# Path, mode and id. An initialised submodule appears as its files.
+_Files = Iterator[tuple[str, str, str]]
+
+
+def tree_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str = "") -> str:
+    """Fingerprint the files that are not ignored, in submodules too, less the pathspecs in `exclude`."""
+    return _digest(_working_files(repo, scope, ""), selector(exclude))
+
+
+def commit_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str = "", commit: str = "HEAD") -> str:
+    """Return what `tree_fingerprint` would give for a clean checkout of `commit`."""
+    return _digest(_committed_files(repo, require_commit(repo, commit), scope, ""), selector(exclude))
+
+
+def require_commit(repo: Repository, name: str) -> str:
+    """Return the id of a commit that must exist."""
+    if found := commit_id(repo, name):
+        return found
+    raise GitError(f'"{name}" is not a commit in {repo.root}')
+
+
+@contextmanager
+def as_if_staged(repo: Repository, scope: str, *options: str) -> Iterator[Repository]:
+    """Give a view of `repo` in which every change under `scope` is staged; nothing is written to the repository."""
+    found = report(repo, scope, "--ignore-submodules=dirty")
+    unstaged = [path for path, item in found.tracked.items() if item.unstaged != "."]
+    with scratch(repo, copy=True) as (view, _):
+        files = [path for path in found.untracked if not path.endswith("/")]
+        update_entries(view, [*unstaged, *found.conflicted, *files], *options)
+        yield view
+
+
+def _working_files(repo: Repository, scope: str, prefix: str) -> _Files:
+    with as_if_staged(repo, scope, "--info-only") as view:
+        index = Listing.read(view, scope)
+    for record in index:
+        if record.mode == GITLINK and (child := nested(repo, record.path)):
+            yield from _working_files(child, "", f"{prefix}{record.path}/")
+        else:
+            yield prefix + record.path, record.mode, record.id
+
+
+def _committed_files(repo: Repository, commit: str, scope: str, prefix: str) -> _Files:
+    for line in split_paths(repo.git("ls-tree", "-r", "-z", commit, "--", literal(scope))):
+        details, _, path = line.partition("\t")
+        mode, _, blob = details.split(" ")
+        if mode == GITLINK and (child := nested(repo, path)) and commit_id(child, blob):
+            yield from _committed_files(child, blob, "", f"{prefix}{path}/")
+        else:
+            yield prefix + path, mode, blob
+
+
+def _digest(files: _Files, is_excluded: Callable[[str], bool]) -> str:
+    import hashlib
+
+    lines = sorted(f"{mode} {blob} {path}" for path, mode, blob in files if not is_excluded(path))
+    return hashlib.sha256(join_paths(lines)).hexdigest()

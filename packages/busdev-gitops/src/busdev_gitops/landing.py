@@ -1,0 +1,102 @@
+"""Bringing a worktree's commits to another checkout, which only ever fast-forwards."""
+
+import os
+from collections.abc import Iterator
+
+from busdev_gitops.errors import BranchMovedError, GitError, name_some
+from busdev_gitops.fingerprints import require_commit
+from busdev_gitops.furnishing import LOCAL
+from busdev_gitops.index import GITLINK
+from busdev_gitops.nesting import children, nested
+from busdev_gitops.pathspecs import folders_of
+from busdev_gitops.replay import note_applied, replay
+from busdev_gitops.repository import Repository, commit_id, file_errors, is_ancestor, split_paths
+from busdev_gitops.working import report
+from busdev_gitops.worktrees import find_worktree
+
+
+def fast_forward(repo: Repository, branch: str, *, onto: str | None = None) -> list[str]:
+    """Move the checkout `repo`, which must be on `onto` if that is given, up to `branch`; return warnings."""
+    tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, "HEAD")
+    if onto and repo.branch() != onto:
+        raise GitError(f"{repo.root} is no longer on the branch {onto}", f"switch back to {onto} and try again")
+    if is_ancestor(repo, tip, head):
+        return []
+    if not is_ancestor(repo, head, tip):
+        raise BranchMovedError(
+            f"{repo.branch() or 'HEAD'} has moved since {branch} left it, so it cannot be fast-forwarded",
+            f"merge it yourself with `git merge {branch}`",
+        )
+    _copy_submodule_commits(find_worktree(repo, branch), repo)
+    return _advance(repo, tip)
+
+
+def apply_commits(repo: Repository, branch: str) -> list[str]:
+    """Add the commits of `branch` to the checkout `repo`, as new commits if it has moved; return warnings."""
+    tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, "HEAD")
+    _copy_submodule_commits(find_worktree(repo, branch), repo)
+    with file_errors(f"cannot apply {branch} in {repo.root}"):
+        result = replay(repo, tip, head)
+        # Before the move: a note whose result no branch holds counts for nothing.
+        note_applied(repo, tip, result)
+    return _advance(repo, result) if result != head else []
+
+
+def _copy_submodule_commits(source: Repository | None, target: Repository) -> None:
+    for path, child in (children(source) if source else {}).items():
+        if (twin := nested(target, path)) and (head := child.head()):
+            if not commit_id(twin, head):
+                options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
+                twin.git(*LOCAL, "fetch", *options, str(child.git_dir), head)
+            _copy_submodule_commits(child, twin)
+
+
+def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str]:
+    """Check out `commit`. Submodules go first, so that a repeat after a kill still sees what is left to do."""
+    changes = dict(_changes(repo, commit))
+    if blocked := _in_the_way(repo, changes):
+        raise GitError(
+            f"uncommitted files in {repo.root} are in the way: {name_some(blocked)}",
+            "commit, stash or move them, and try again",
+        )
+    warnings = []
+    for path, (_, new_mode, old, new, _) in changes.items():
+        if new_mode == GITLINK and (child := nested(repo, path)):
+            warnings += _advance_submodule(child, old, new)
+    move = ("checkout", "--no-recurse-submodules", "--detach") if detach else ("merge", "--ff-only", "--no-autostash")
+    repo.git(*move, "--quiet", "--no-overwrite-ignore", commit)
+    return warnings
+
+
+def _advance_submodule(child: Repository, old: str, new: str) -> list[str]:
+    head = require_commit(child, "HEAD")
+    if not commit_id(child, new):
+        return [f"the submodule {child.root} lacks commit {new[:12]} and was left as it is"]
+    if is_ancestor(child, new, head) and head != old:
+        return []
+    forward = is_ancestor(child, head, new)
+    if (forward or head == old) and not _in_the_way(child, dict(_changes(child, new))):
+        return _advance(child, new, detach=not forward)
+    keeper = f"bus-dev/{new[:12]}"
+    child.git("update-ref", f"refs/heads/{keeper}", new)
+    return [f"the submodule {child.root} has work of its own and was left as it is; its new commits are on {keeper}"]
+
+
+def _changes(repo: Repository, commit: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield each path that differs from HEAD with its two modes, two ids and status letter."""
+    fields = split_paths(repo.git("diff-tree", "-r", "-z", "--ignore-submodules=none", "HEAD", commit, "--"))
+    return zip(fields[1::2], (details[1:].split(" ") for details in fields[::2]), strict=True)
+
+
+def _in_the_way(repo: Repository, changes: dict[str, list[str]]) -> list[str]:
+    found = report(repo, "", "--ignore-submodules=all")
+    folders = {folder[:-1] for path in changes for folder in folders_of(path)}
+    files = {path for path, details in changes.items() if details[1] != GITLINK}
+    blocked = {
+        path
+        for path in (*found.tracked, *found.untracked)
+        if path in files or path in folders or any(folder[:-1] in files for folder in folders_of(path))
+    }
+    # An ignored file, which `git status` does not show, where a new one is to come.
+    taken = (path for path in files if changes[path][4] == "A" and os.path.lexists(repo.root / path))
+    return sorted(blocked.union(found.conflicted, (path for path in taken if not (repo.root / path).is_dir())))

@@ -1,0 +1,149 @@
+"""Worktrees beside the main checkout, each known by its branch. Every operation can be repeated after a kill."""
+
+import os
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from busdev_gitops.errors import GitError, name_some
+from busdev_gitops.furnishing import copy_ignored, fill_submodules
+from busdev_gitops.nesting import deepest_first, nested
+from busdev_gitops.replay import receipt, was_applied
+from busdev_gitops.repository import Repository, commit_id, discover, file_errors, is_ancestor
+from busdev_gitops.since import patch_since
+from busdev_gitops.store import write_atomically
+from busdev_gitops.working import status
+
+# A worktree is locked with this reason while it is being made or removed: then it holds nobody's work.
+_UNFINISHED = "bus-dev-unfinished"
+# Git's worktree and branch commands can fail on meeting a worktree that is half made.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def worktree_roots(repo: Repository) -> list[Path]:
+    """Return the root of the main checkout and of every linked worktree that exists."""
+    return [root for root in (repo.main_root, *_registered(repo)) if root.is_dir()]
+
+
+def worktree_path(repo: Repository, branch: str) -> Path:
+    """Return the folder, beside the main checkout, that the worktree of `branch` has or would get."""
+    main = repo.main_root
+    return main.with_name(f"{main.name}.{branch.replace('/', '-')}")
+
+
+def find_worktree(repo: Repository, branch: str) -> Repository | None:
+    """Return the worktree that `add_worktree` completed for `branch`, if it is still there."""
+    path = worktree_path(repo, branch)
+    admin = _registered(repo).get(path)
+    return discover(path, repo.env) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
+
+
+def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = ()) -> Repository:
+    """Return the worktree of `branch`, made from the last commit of `repo` with the ignored files in `copy`."""
+    if existing := find_worktree(repo, branch):
+        return existing
+    if not (head := repo.head()):
+        raise GitError(f"{repo.root} has no commit for a worktree to start from", "make a first commit")
+    if (tip := _tip(repo, branch)) and not is_ancestor(repo, tip, head):
+        raise GitError(f"the branch {branch} already exists, with commits of its own", "merge or delete that branch")
+    path = worktree_path(repo, branch)
+    with file_errors(f"cannot make the worktree {path}"):
+        _delete_folder(repo, branch)
+        with _ONE_AT_A_TIME:
+            lock = ("--lock", "--reason", _UNFINISHED)
+            repo.git("worktree", "add", "--quiet", *lock, "--no-track", "-B", branch, "--", str(path), head)
+        worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env)
+        try:
+            fill_submodules(repo, worktree)
+            copy_ignored(repo, worktree, copy)
+        except (GitError, OSError):
+            _delete(repo, branch)
+            raise
+        (worktree.git_dir / "locked").unlink()
+    return worktree
+
+
+def remove_worktree(repo: Repository, branch: str) -> None:
+    """Remove a worktree and its branch, but only if the checkout `repo` has all of its work."""
+    tip, head = _tip(repo, branch), repo.head() or "HEAD"
+    worktree = find_worktree(repo, branch)
+    for commit in filter(None, (tip, worktree.head() if worktree else None)):
+        if not is_ancestor(repo, commit, head) and not was_applied(repo, commit, head):
+            raise GitError(f"{branch} has commits that {repo.root} lacks", "merge them, or discard the worktree")
+    if worktree:
+        _refuse_loss(worktree, repo)
+    _delete(repo, branch)
+
+
+def discard_worktree(repo: Repository, branch: str, patch: Path) -> bool:
+    """Save all that a worktree changed as `patch`, then remove it and its branch; tell whether there is a patch."""
+    worktree = find_worktree(repo, branch)
+    tip = _tip(repo, branch)
+    changes = b""
+    if tip and (worktree or not patch.exists()):
+        base = repo.git("merge-base", "HEAD", tip).decode().strip()
+        changes = patch_since(worktree, base) if worktree else repo.git("diff-tree", "--binary", base, tip, "--")
+    if changes:
+        with file_errors(f"cannot save the patch {patch}"):
+            patch.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(patch, changes)
+    _delete(repo, branch)
+    return patch.exists()
+
+
+def _refuse_loss(worktree: Repository, repo: Repository) -> None:
+    if dirty := status(worktree).dirty:
+        raise GitError(
+            f"the worktree {worktree.root} has uncommitted files: {name_some(dirty)}",
+            "commit or delete them, or discard the worktree",
+        )
+    for prefix, child in deepest_first(worktree):
+        if prefix and not nested(repo, prefix) and child.git("rev-list", "-1", "HEAD", "--not", "--remotes"):
+            raise GitError(
+                f"the submodule {child.root} has commits that exist nowhere else",
+                f"push them, or initialise {prefix[:-1]} in {repo.root} and fetch them there",
+            )
+
+
+def _tip(repo: Repository, branch: str) -> str | None:
+    return commit_id(repo, f"refs/heads/{branch}")
+
+
+def _registered(repo: Repository) -> dict[Path, Path]:
+    """Map each linked worktree's root to its git directory, from the files that `git worktree list` reads."""
+    found = {}
+    for link in sorted(repo.common_dir.glob("worktrees/*/gitdir")):
+        with suppress(FileNotFoundError):
+            if target := os.fsdecode(link.read_bytes()).removesuffix("\n"):
+                found[(link.parent / target).parent.resolve()] = link.parent
+    return found
+
+
+def _is_unfinished(admin: Path) -> bool:
+    return (admin / "locked").exists() and (admin / "locked").read_bytes().strip() == _UNFINISHED.encode()
+
+
+def _delete(repo: Repository, branch: str) -> None:
+    with file_errors(f"cannot remove the worktree {worktree_path(repo, branch)}"):
+        _delete_folder(repo, branch)
+        if tip := _tip(repo, branch):
+            with _ONE_AT_A_TIME:
+                repo.git("branch", "--delete", "--force", "--", branch)
+            receipt(repo, tip).unlink(missing_ok=True)
+
+
+def _delete_folder(repo: Repository, branch: str) -> None:
+    """`git worktree remove` refuses submodules, and cannot finish what a kill interrupted."""
+    import shutil
+
+    path = worktree_path(repo, branch)
+    if not (admin := _registered(repo).get(path)):
+        return
+    if (admin / "locked").exists() and not _is_unfinished(admin):
+        raise GitError(f"the worktree {path} is locked", "unlock it with `git worktree unlock`")
+    write_atomically(admin / "locked", _UNFINISHED.encode())
+    if path.exists():
+        shutil.rmtree(path)
+    with _ONE_AT_A_TIME:
+        repo.git("worktree", "remove", "--force", "--force", "--", str(path))
