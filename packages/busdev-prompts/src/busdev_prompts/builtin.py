@@ -79,7 +79,9 @@ def _material_values(material: Mapping[str, str]) -> dict[str, str]:
     values = dict(material)
     for key, (title, limit) in _QUOTED.items():
         if material.get(key, "").strip():
-            values[key] = quoted(title, bounded(material[key], limit)).rstrip("\n")
+            # In a diff, a changed line end may be the whole change.
+            text = material[key] if key == "DIFF" else material[key].replace("\r\n", "\n")
+            values[key] = quoted(title, bounded(text, limit)).rstrip("\n")
     if "PLATFORM" in material:
         values["PLATFORM"] = _PLATFORMS.get(material["PLATFORM"], material["PLATFORM"])
     return values

@@ -8,11 +8,8 @@ from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.errors import Failure
 from busdev_cli.module import require_module
 from busdev_cli.runner import open_run
-from busdev_cli.services.checks import check_names
-from busdev_cli.settings.project import read_project
-from busdev_cli.steps import script
 from busdev_cli.text import listed
-from busdev_cli.workflows.checking import run_checks
+from busdev_cli.workflows.checking import run_checks, validate_checks
 
 app = new_app()
 
@@ -23,8 +20,7 @@ def check(ctx: typer.Context) -> None:
     inv = invocation(ctx)
     module = require_module(inv)
     if inv.options.check:
-        for name in check_names(module, read_project(module.root)):
-            script.validate(inv, module, name)
+        validate_checks(inv, module)
         return
     with open_run(inv, module, "check") as run:
         results = run_checks(run, echo=not inv.json)

@@ -20,6 +20,8 @@ from busdev_cli.text import plain
 if TYPE_CHECKING:
     from busdev_agentbridge import ProcessRef
 
+DEFAULT_CHECKS = ("lint", "test")
+_SCRIPTS = (".sh", ".bat", ".ps1")
 NO_CHECKS = "no checks are set up", f"`bus-dev adopt` writes them, or name script actions under `checks` in {FILE}"
 
 
@@ -41,10 +43,7 @@ def check_names(module: Module, project: Project) -> tuple[str, ...]:
     if project.checks is not None:
         return project.checks
     folder = module.root / ".bus" / "dev"
-    return tuple(name for name in ("lint", "test") if any((folder / (name + end)).exists() for end in _SCRIPTS))
-
-
-_SCRIPTS = (".sh", ".bat", ".ps1")
+    return tuple(name for name in DEFAULT_CHECKS if any((folder / (name + end)).exists() for end in _SCRIPTS))
 
 
 def run_check(
@@ -65,7 +64,7 @@ def run_check(
         out, err = (tail.tee(shown.stdout), tail.tee(shown.stderr)) if echo else (writer(tail.add),) * 2
         try:
             quiet = replace(inv, stdin=io.StringIO(), stdout=out, stderr=err)
-            result = run_script(quiet, module, name, args, timeout=timeout, on_start=on_start)
+            result = run_script(quiet, module, name, args, timeout=timeout, end_leftovers=True, on_start=on_start)
         except Exception as error:
             if isinstance(error, Cancelled) or exit_code(error) is None:
                 raise

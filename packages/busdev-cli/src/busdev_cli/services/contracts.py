@@ -18,6 +18,8 @@ class Contract:
 
     may_change: tuple[str, ...] = ()
     may_add: tuple[str, ...] = ()
+    # Whether it may delete the paths that it may change.
+    may_delete: bool = True
     may_delete_untracked: tuple[str, ...] = ()
     must_exist: tuple[str, ...] = ()
     # Whether it may stage the paths that it may change, as `git mv` does.
@@ -54,7 +56,9 @@ def breach_of(
         return {inside[path] for path in gitops.matching(list(inside), pathspecs)} if pathspecs else set()
 
     files = difference.files
-    allowed = within((file.path for file in files), contract.may_change)
+    allowed = within(
+        (file.path for file in files if contract.may_delete or file.kind != "deleted"), contract.may_change
+    )
     allowed |= within((file.path for file in files if file.kind == "added"), contract.may_add)
     untracked_gone = (file.path for file in files if file.kind == "deleted" and not file.tracked)
     allowed |= within(untracked_gone, contract.may_delete_untracked)

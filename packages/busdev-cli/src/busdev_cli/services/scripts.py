@@ -21,6 +21,7 @@ def run_script(
     args: Sequence[str] = (),
     *,
     timeout: float | None = None,
+    end_leftovers: bool = False,
     on_start: Callable[[bridge.ProcessRef], None] | None = None,
 ) -> bridge.Exit:
     """Run the script in the module's folder, on the invocation's streams."""
@@ -35,6 +36,7 @@ def run_script(
         stdout=_sink(inv.stdout),
         stderr=_sink(inv.stderr),
         timeout=timeout,
+        end_leftovers=end_leftovers,
         cancelled=inv.cancel,
         on_start=on_start,
     )

@@ -44,10 +44,10 @@ class Run:
     def folder(self) -> Path:
         return self.ledger.run_folder(self.id)
 
-    def warn_once(self, text: str) -> None:
+    def warn_once(self, text: str, hint: str | None = None) -> None:
         if text not in self.shared.said:
             self.shared.said.add(text)
-            self.inv.warn(text)
+            self.inv.warn(text, hint)
 
 
 @dataclass(frozen=True)

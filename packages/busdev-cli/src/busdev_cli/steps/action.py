@@ -6,6 +6,7 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.services.contracts import ALL_BUT_OUR_RULES, Contract
 from busdev_cli.services.definitions import catalog, variables
+from busdev_cli.steps import plan
 from busdev_cli.steps.context import StepContext
 from busdev_prompts import render
 
@@ -13,6 +14,7 @@ CONTRACT = Contract(may_change=ALL_BUT_OUR_RULES, may_stage=True, commits="allow
 
 
 def validate(inv: Invocation, module: Module, name: str) -> None:
+    plan.validate(inv, module, name)
     _prompt(inv, module, name)
 
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from busdev_cli.services.contracts import Contract
+from busdev_cli.steps import plan
 from busdev_cli.steps.context import StepContext
 
 CONTRACT = Contract(may_change=("tests", "PLAN.md"), keeps_checked_items=True)
+
+validate = plan.validate
 
 
 def run(step: StepContext) -> None:

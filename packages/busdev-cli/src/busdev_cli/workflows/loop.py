@@ -16,6 +16,8 @@ from busdev_tasks import plan_items
 from busdev_tokens import Step
 
 _IDLE_ROUNDS = 2
+# Their contracts let them mend no check, so its output would only tempt them past the contract.
+_NOT_TOLD = ("spec", "stage", "triage")
 
 
 def loop(run: Run, steps: Sequence[Step], rounds: int) -> None:
@@ -23,24 +25,33 @@ def loop(run: Run, steps: Sequence[Step], rounds: int) -> None:
     setback, idle = None, 0
     for number in range(1, rounds + 1):
         run.inv.note(f"loop: round {number} of {rounds}")
+        had_plan = run.module.plan_path.exists()
         idle = 0 if _changes_something(run, steps, setback) else idle + 1
-        failed = [result for result in run_checks(run, echo=False) if result.problem]
-        open_items = sum(not item.checked for item in plan_items(read_text(run.module.plan_path) or ""))
+        plan = read_text(run.module.plan_path)
+        if had_plan and plan is None:
+            raise Failure(f"loop stopped: round {number} deleted PLAN.md", f"`bus-dev runs diff {run.id}` shows it")
+        results = run_checks(run, echo=False)
+        failed = [result for result in results if result.problem]
+        open_items = sum(not item.checked for item in plan_items(plan or ""))
         if not failed and not open_items:
-            run.inv.note(f"loop: done after {plural(number, 'round')}: no open plan item, and no check fails")
+            planned = "there is no PLAN.md" if plan is None else "no plan item is open"
+            checked = "the checks pass" if results else "there are no checks"
+            run.inv.note(f"loop: done after {plural(number, 'round')}: {planned}, and {checked}")
             return
         names = listed(result.command for result in failed)
         setback = Setback(names, failed[0].exit_code or 1, "\n\n".join(r.report() for r in failed)) if failed else None
         left = plural(open_items, "open plan item") + (f"; failing checks: {names}" if failed else "")
         if idle == _IDLE_ROUNDS:
             message = f"loop stalled: {_IDLE_ROUNDS} rounds in a row changed nothing ({left})"
-            raise Failure(message, f"`bus-dev runs show {run.id}` names the agent's output")
+            advice = "`bus-dev check` shows what fails; " if failed else ""
+            raise Failure(message, f"{advice}`bus-dev runs show {run.id}` names the agent's output")
     raise Failure(f"loop reached its limit of {plural(rounds, 'round')} ({left})", "run it again, or raise --max")
 
 
 def _changes_something(run: Run, steps: Sequence[Step], setback: Setback | None) -> bool:
     repo, scope, store = run.module.repo, run.module.scope, run.scratch.parent / "round"
     before = gitops.take_snapshot(repo, store, scope)
-    run_steps(run, steps, setback)
+    for step in steps:
+        run_steps(run, [step], None if step.name in _NOT_TOLD else setback)
     difference = gitops.compare(before, gitops.take_snapshot(repo, store, scope, since=before))
     return bool(difference.files or difference.moves)
