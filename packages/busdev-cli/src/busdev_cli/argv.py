@@ -44,7 +44,7 @@ def split(argv: Sequence[str], options: Options) -> tuple[Options, list[str]]:
             words += ["--"] * bool(words) + rest[::-1]
             break
         flag, value = _spelled_out(word)
-        if flag == "--format" and word.startswith("-f") and "retry" in words:
+        if _belongs_to_command(word, words):
             words.append(word)
         elif flag in VALUED:
             options = replace(options, **_value_of(flag, value, rest))
@@ -59,6 +59,11 @@ def split(argv: Sequence[str], options: Options) -> tuple[Options, list[str]]:
     if options.quiet and options.verbose and not (options.help or options.version):
         raise UsageError("--quiet and --verbose cannot be used together", "drop one of them")
     return options, words
+
+
+def _belongs_to_command(word: str, before: list[str]) -> bool:
+    """`retry -f` is --on-fail, and the value in `set env-for test GOFLAGS -mod=vendor` is no -m."""
+    return (word.startswith("-f") and "retry" in before) or before[-4:-2] == ["set", "env-for"]
 
 
 def _spelled_out(word: str) -> tuple[str, str | None]:

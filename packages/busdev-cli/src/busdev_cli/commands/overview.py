@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from busdev_cli.commands import COMMANDS
 from busdev_tokens import Catalog
 
-_FLAGS = {
+FLAGS = {
     "-C, --chdir DIR": "Work in DIR",
     "--check": "Validate the tokens and run nothing",
     "--agent NAME": "claude, codex, codex:local, cursor, gemini, or an executor",
@@ -45,9 +45,9 @@ def overview(token: str | None = None) -> str:
     name = (token or "").removeprefix("@")
     if about := {**steps, **pipelines}.get(name):
         usage = f"Usage: bus-dev [FLAGS] {name} [TOKEN...]\n\n  {about}\n\nExample:\n  bus-dev --agent codex {name}"
-        return f"{usage}\n\n{_table('Flags', _FLAGS)}"
+        return f"{usage}\n\n{_table('Flags', FLAGS)}"
     commands = {name: command.summary for name, command in COMMANDS.items() if " " not in name}
-    tables = {"Steps": steps, "Pipelines": pipelines, "Commands": commands, "Flags": _FLAGS}
+    tables = {"Steps": steps, "Pipelines": pipelines, "Commands": commands, "Flags": FLAGS}
     return "\n\n".join([_USAGE, *(_table(title, rows) for title, rows in tables.items()), _MORE])
 
 

@@ -10,7 +10,7 @@ import busdev_prompts as prompts
 from busdev_cli.errors import Failure
 from busdev_cli.services.attempt import Job, attempt
 from busdev_cli.services.budget import require_budget
-from busdev_cli.services.executors import missing, select
+from busdev_cli.services.executors import missing, model_of, select
 from busdev_cli.settings.project import FILE
 from busdev_cli.settings.step import StepSettings
 from busdev_cli.state.run import Run, RunningStep
@@ -48,8 +48,7 @@ def run_agent(step: RunningStep, job: Job, changed: Callable[[], list[str]] = li
     while True:
         require_budget(run)
         # A model that the user named for one runtime means nothing to another.
-        chosen = inv.options.model or executor.model or settings.value("model")
-        model = (chosen if executor == first else executor.model) or "auto"
+        model = model_of(inv, first, settings).value if executor == first else executor.model or "auto"
         outcome = attempt(step, replace(job, prompt=prompt), executor, model, settings)
         inv.cancel.check()
         if outcome.cause is None:

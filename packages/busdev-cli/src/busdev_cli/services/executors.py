@@ -48,6 +48,13 @@ def select(inv: Invocation, project: Project, settings: StepSettings) -> tuple[E
     return Executor(selection.runtime, selection.runtime, None, "standard"), selection
 
 
+def model_of(inv: Invocation, executor: Executor, settings: StepSettings) -> Setting:
+    """The model of the executor that a step starts on. Its own model gives way to --model only."""
+    if executor.model and not inv.options.model:
+        return Setting(f"executor {executor.name}", executor.model)
+    return settings.model()
+
+
 def missing(inv: Invocation, executors: Collection[Executor]) -> set[str]:
     """The names of those whose runtime is not installed, or is disabled."""
 

@@ -47,7 +47,7 @@ def editing_preferences(env: Mapping[str, str]) -> Iterator[dict[str, object]]:
         before = dict(document["values"])
         yield document["values"]
         if document["values"] != before:
-            write_atomic(path, json.dumps(document, indent=2, sort_keys=True, ensure_ascii=False) + "\n", 0o600)
+            write_atomic(path, json.dumps(document, indent=2, sort_keys=True) + "\n", 0o600)
 
 
 def below(values: Mapping[str, object], prefix: str) -> dict[str, object]:
@@ -74,6 +74,8 @@ def _read(path: Path) -> dict[str, Any]:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path} is not valid JSON: {error}", hint) from None
+    if isinstance(document, dict) and document.keys() <= {"version", "values"} and document.get("values") is None:
+        document["values"] = {}
     if not isinstance(document, dict) or not isinstance(document.get("values"), dict):
         raise UsageError(f'{path} has no "values" object', hint)
     if document.setdefault("version", _VERSION) != _VERSION:

@@ -46,9 +46,14 @@ class Project:
 
 def read_project(root: Path) -> Project:
     """The module's settings; the defaults if it has no file."""
+    return Project(**_fields(project_document(root), "", _KEYS))
+
+
+def project_document(root: Path) -> Any:
+    """The settings file as it is written, unchecked."""
     if (root / ".bus" / "dev.yaml").exists() and not (root / FILE).exists():
         raise UsageError(".bus/dev.yaml is not read", f"rename it to {FILE}")
-    return Project(**_fields(read_yaml(root / FILE) or {}, "", _KEYS))
+    return read_yaml(root / FILE) or {}
 
 
 def _wrong(key: str, wanted: str) -> UsageError:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from busdev_cli.errors import UsageError
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
+from busdev_cli.settings.keys import folders, variable
 from busdev_cli.settings.preferences import below, model_segment, read_preferences, selector_segment
 from busdev_cli.settings.values import seconds, valid
 
-_DEFAULTS = {"model": "auto", "timeout": "60m", "output_format": "text"}
+_DEFAULTS = {"timeout": "60m", "output_format": "text"}
 _TUNING = ("model_reasoning_effort", "model_verbosity")
 NAMES = ("model", *_TUNING, "timeout", "output_format")
 
@@ -43,8 +44,11 @@ class StepSettings:
         return Setting("default", _DEFAULTS[name]) if name in _DEFAULTS else None
 
     def value(self, name: str, model: str | None = None) -> str | None:
-        setting = self.get(name, model)
+        setting = self.model() if name == "model" else self.get(name, model)
         return setting and setting.value
+
+    def model(self) -> Setting:
+        return self.get("model") or Setting("default", "auto")
 
     def timeout(self) -> float | None:
         return seconds(self.value("timeout") or "0", "timeout") or None
@@ -53,6 +57,7 @@ class StepSettings:
         """Raise for any effective value that is wrong."""
         for name in NAMES:
             self.get(name, self.value("model"))
+        self.environment()
         self.allowed_dirs()
 
     def environment(self) -> dict[str, Setting]:
@@ -62,7 +67,7 @@ class StepSettings:
             prefix = f"bus-dev.env_for.{selector}."
             for name, value in below(self._stored, prefix).items():
                 if "." not in name:
-                    found[name.upper()] = Setting(prefix + name, str(value))
+                    found[name.upper()] = Setting(prefix + name, variable(value, prefix + name))
         return found
 
     def allowed_dirs(self) -> list[Setting]:
@@ -73,14 +78,14 @@ class StepSettings:
         for family in ("allowed_dirs_for", f"allowed_dirs_for_module.{self._module.name}"):
             keys = [key for selector in self._selectors if (key := f"bus-dev.{family}.{selector}") in self._stored]
             for key in keys[:1]:
-                found += [Setting(key, str(self._resolved(folder))) for folder in _folders(key, self._stored[key])]
+                found += [Setting(key, str(self._resolved(folder))) for folder in folders(self._stored[key], key)]
         return found
 
     def _resolved(self, folder: str) -> Path:
         assert self._module is not None
         if folder.partition("/")[0] == "~":
             folder = self._inv.env.get("HOME", "~") + folder[1:]
-        return (self._module.root / folder).resolve()
+        return Path(os.path.realpath(self._module.root / folder))
 
     @cached_property
     def _session(self) -> dict[str, str]:
@@ -98,18 +103,7 @@ class StepSettings:
         if name == "agent" and self._inv.env.get("BUS_AGENT", "").strip():
             yield "BUS_AGENT", self._inv.env["BUS_AGENT"]
         keys = [f"bus-dev.{name}_for_model.{model_segment(model)}"] if model and name in _TUNING else []
-        keys += [f"bus-dev.{name}_for.{selector}" for selector in self._selectors]
+        if name in ("agent", "model", *_TUNING):
+            keys += [f"bus-dev.{name}_for.{selector}" for selector in self._selectors]
         keys += [f"bus-dev.{name}", f"bus-agent.{'runtime' if name == 'agent' else name}"]
         yield from ((key, self._stored[key]) for key in keys if self._stored.get(key) not in (None, ""))
-
-
-def _folders(key: str, value: object) -> list[str]:
-    import json
-    from contextlib import suppress
-
-    if isinstance(value, str):
-        with suppress(ValueError):
-            value = json.loads(value)
-    if not isinstance(value, list) or not all(isinstance(folder, str) and folder for folder in value):
-        raise UsageError(f"the preference {key} is not a list of folders", f"`bus-dev unset {key}`, then set it again")
-    return value

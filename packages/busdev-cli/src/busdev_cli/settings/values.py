@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import re
+from contextlib import suppress
+
 from busdev_cli.errors import UsageError
 
+# durationpy skips what it does not understand, and would read `1h30` as an hour.
+_DURATION = re.compile(r"0|(?:(?:\d+\.?\d*|\.\d+)(?:ns|us|ms|s|m|h|d|w))+")
 CHOICES = {
     "model_reasoning_effort": ("minimal", "low", "medium", "high", "xhigh"),
     "model_verbosity": ("low", "medium", "high"),
@@ -13,16 +18,16 @@ CHOICES = {
 
 def valid(name: str, value: object, source: str) -> str:
     """`value` in its usual spelling, if the setting `name` may have it."""
-    text = str(value).strip() if isinstance(value, str | int) else ""
+    text = str(value).strip() if type(value) in (str, int) else ""
     if name in CHOICES:
         if text.lower() not in CHOICES[name]:
             what = name.replace("_", " ")
-            raise UsageError(f'"{value}" ({source}) is no {what}', f"use one of {', '.join(CHOICES[name])}")
+            raise UsageError(f'"{value}" ({source}) is not a valid {what}', f"use one of {', '.join(CHOICES[name])}")
         return text.lower()
     if name == "timeout":
         seconds(text, source)
     elif not text or text.startswith("-") or not text.isprintable():
-        raise UsageError(f'"{value}" ({source}) is no {name} name', "give a name on one line, with no leading dash")
+        raise UsageError(f'"{value}" ({source}) is not a valid {name}', "give a name on one line, with no leading dash")
     return text
 
 
@@ -30,10 +35,7 @@ def seconds(duration: str, source: str) -> float:
     """A duration such as `90s` or `1h30m`."""
     import durationpy
 
-    try:
-        result = float(durationpy.from_str(duration.lower()).total_seconds())
-    except ValueError:
-        result = -1
-    if result < 0:
-        raise UsageError(f'"{duration}" ({source}) is not a duration', "write it like 90s, 60m or 1h30m; 0 is none")
-    return result
+    if _DURATION.fullmatch(text := duration.strip().lower()):
+        with suppress(ValueError, OverflowError):
+            return float(durationpy.from_str(text).total_seconds())
+    raise UsageError(f'"{duration}" ({source}) is not a duration', "write it like 90s, 60m or 1h30m; 0 is none")

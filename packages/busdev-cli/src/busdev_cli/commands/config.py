@@ -1,0 +1,41 @@
+"""`config`."""
+
+from __future__ import annotations
+
+from busdev_cli.invocation import Invocation
+from busdev_cli.module import find_module
+from busdev_cli.services.configuration import general_rows, step_rows
+from busdev_cli.services.definitions import catalog
+from busdev_cli.settings.project import Project, read_project
+from busdev_cli.views.table import print_table
+
+HELP = """\
+Usage: bus-dev config [TOKEN...]
+
+  Show each effective setting and where it came from: a flag, a variable, a preference key, .bus/dev.yml or the
+  default. With a token, show those of each step that it would run. The values of `set env-for` are hidden.
+
+Example:
+  bus-dev config
+  bus-dev --agent codex config work
+"""
+
+
+def run(inv: Invocation, args: list[str]) -> None:
+    module = find_module(inv)
+    project = read_project(module.root) if module else Project()
+    steps = list(dict.fromkeys(catalog(inv, module).expand(args).steps)) if args else [None]
+    rows = [(step and step.name, row) for step in steps for row in step_rows(inv, module, project, step)]
+    rows += [(None, row) for row in general_rows(inv, module, project)]
+    if inv.json:
+        inv.out_json([{"step": step, **row._asdict()} for step, row in rows])
+        return
+    table = [[step or "-", row.setting, _shown(row.value), row.source] for step, row in rows]
+    first = 0 if args else 1
+    print_table(inv, ["STEP", "SETTING", "VALUE", "SOURCE"][first:], [row[first:] for row in table])
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(value) or "-"
+    return "-" if value is None else str(value)

@@ -1,0 +1,25 @@
+"""`doctor`."""
+
+import typer
+
+from busdev_cli.commands.parsing import example, executor, invocation, new_app
+from busdev_cli.errors import Failure
+from busdev_cli.text import plural
+from busdev_cli.workflows.doctor import examine
+
+app = new_app()
+
+
+@app.command(epilog=example("bus-dev doctor"))
+def doctor(ctx: typer.Context) -> None:
+    """Report git, each runtime, and every broken definition or setting with its remedy. It spends no tokens."""
+    inv = invocation(ctx)
+    findings = examine(inv, executor(ctx))
+    failed = [finding for finding in findings if finding.status == "failed"]
+    if inv.json:
+        inv.out_json({"ok": not failed, "findings": [finding._asdict() for finding in findings]})
+    else:
+        for status, subject, detail, remedy in findings:
+            inv.out(f"{status:<8} {subject}: {detail}" + (f"\n{'':<8} remedy: {remedy}" if remedy else ""))
+    if failed:
+        raise Failure(f"found {plural(len(failed), 'problem')}")

@@ -1,0 +1,87 @@
+"""`pipeline set`, `pipeline unset` and `pipeline list`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from busdev_cli.commands.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
+from busdev_cli.module import Module, find_module, require_module
+from busdev_cli.services import preferences
+from busdev_cli.services.definitions import catalog
+from busdev_cli.settings.preferences import PIPELINE
+from busdev_cli.views.definitions import print_lines, warn_of
+from busdev_cli.workflows import defining
+from busdev_tokens import Catalog, Entry, TokenError, validate_name, validate_token
+
+app = new_app(help="Define, remove and list pipelines.", epilog=example("bus-dev pipeline set repo ci work test"))
+_Scope = Annotated[
+    Literal["repo", "prefs"],
+    typer.Argument(metavar="repo|prefs", help="In .bus/dev/NAME.yml, or in your preferences for every repository."),
+]
+_Name = Annotated[str, typer.Argument(metavar="NAME")]
+_SCOPES = ("repo", "prefs", "builtin")
+
+
+@app.command("set", epilog=example("bus-dev pipeline set repo ci work test snapshot"))
+def set_(
+    ctx: typer.Context, scope: _Scope, name: _Name, tokens: Annotated[list[str], typer.Argument(metavar="TOKEN...")]
+) -> None:
+    """Create or replace a pipeline."""
+    inv = invocation(ctx)
+    for token in tokens:
+        validate_token(token)
+    if scope == "repo":
+        module = require_module(inv)
+        with defining.changing(inv, module, name) as definitions:
+            defining.report_written(inv, module, [definitions.write_pipeline(name, tokens)])
+        _try_out(inv, module, name)
+    else:
+        around = find_module(inv)
+        catalog(inv, around).check_free(name, None)
+        preferences.store(inv, PIPELINE + name, tokens)
+        _try_out(inv, around, name)
+
+
+def _try_out(inv: Invocation, module: Module | None, name: str) -> None:
+    # Only a warning: its tokens may be defined next, or in other repositories.
+    try:
+        for note in catalog(inv, module).expand([name]).notes:
+            inv.note(note)
+    except TokenError as error:
+        inv.warn(f'"{name}" cannot run here yet: {error}', error.hint)
+
+
+@app.command(epilog=example("bus-dev pipeline unset repo ci"))
+def unset(ctx: typer.Context, scope: _Scope, name: _Name) -> None:
+    """Remove a pipeline. One that is not there is no error."""
+    validate_name(name)
+    if scope == "repo":
+        defining.unset(invocation(ctx), name, [".yml"])
+    else:
+        preferences.remove(invocation(ctx), PIPELINE + name)
+
+
+@app.command("list", epilog=example("bus-dev pipeline list repo"))
+def list_(
+    ctx: typer.Context,
+    scope: Annotated[
+        Literal["all", "repo", "prefs", "builtin"], typer.Argument(metavar="[all|repo|prefs|builtin]")
+    ] = "all",
+) -> None:
+    """List pipelines by name, each with its scope and its steps, separated by tabs."""
+    inv = invocation(ctx)
+    module = require_module(inv) if scope == "repo" else find_module(inv)
+    listing = (Catalog(None, {}) if scope == "builtin" else catalog(inv, module)).entries()
+    warn_of(inv, listing.warnings)
+    found = [entry for entry in listing.entries if entry.type == "pipeline" and scope in ("all", _scope(entry))]
+    found.sort(key=lambda entry: (entry.name.removeprefix("@"), _SCOPES.index(_scope(entry))))
+    rows: list[dict[str, str | tuple[str, ...]]] = [
+        {"name": entry.name.removeprefix("@"), "scope": _scope(entry), "source": entry.source, "steps": entry.steps}
+        for entry in found
+    ]
+    print_lines(inv, rows, "name", "scope", "steps")
+
+
+def _scope(entry: Entry) -> str:
+    return "builtin" if entry.source == "builtin" else "prefs" if entry.source.startswith(PIPELINE) else "repo"

@@ -1,0 +1,52 @@
+"""`set`. Its fifteen forms are a table, not fifteen commands."""
+
+from __future__ import annotations
+
+from busdev_cli.errors import UsageError, did_you_mean
+from busdev_cli.invocation import Invocation
+from busdev_cli.services.preferences import store
+from busdev_cli.settings.keys import FORMS, checked, key_of
+from busdev_cli.settings.values import CHOICES
+from busdev_tokens import BUILTIN_PIPELINES
+
+_VALUES = {"agent": "RUNTIME", "model": "MODEL", "timeout": "TIME", "dirs": "DIR..."}
+
+
+def _usage(name: str) -> str:
+    form = FORMS[name]
+    value = _VALUES.get(form.setting) or "|".join(CHOICES.get(form.setting, ["VALUE"]))
+    return " ".join([name, *form.qualifiers, value])
+
+
+_ROWS = "\n".join(f"  {_usage(name)}\n      {form.about}" for name, form in FORMS.items())
+HELP = f"""\
+Usage: bus-dev set SETTING ...
+
+  Store a preference for every repository. Flags and BUS_DEV_* variables win over it; `bus-dev config` shows
+  what holds. STEP is the name of a step or action, or @NAME for the built-in step only. RUNTIME is claude,
+  codex, codex:local, cursor or gemini. TIME is written like 90s or 1h30m; 0 is none.
+
+Settings:
+{_ROWS}
+
+Example:
+  bus-dev set agent codex
+  bus-dev set model-for @commit haiku
+"""
+
+
+def run(inv: Invocation, args: list[str]) -> None:
+    see_help = "`bus-dev set --help` shows them all"
+    if not args:
+        raise UsageError("`set` needs a setting and a value", see_help)
+    name, *words = args
+    if (form := FORMS.get(name)) is None:
+        raise UsageError(f'"{name}" is not a setting', did_you_mean(name, list(FORMS), see_help))
+    qualifiers, values = words[: len(form.qualifiers)], words[len(form.qualifiers) :]
+    if not values or (len(values) > 1 and form.setting != "dirs"):
+        message = f"`set {name}` has too {'many' if values else 'few'} arguments"
+        raise UsageError(message, f"write `bus-dev set {_usage(name)}`")
+    key = key_of(form, qualifiers)
+    store(inv, key, checked(form, values if form.setting == "dirs" else values[0], f"set {name}"))
+    if (step := dict(zip(form.qualifiers, qualifiers, strict=True)).get("STEP")) in BUILTIN_PIPELINES:
+        inv.warn(f'"{step}" is a pipeline, and this setting reaches steps only', "set it for each of its steps")

@@ -1,0 +1,46 @@
+"""How `each` went."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+
+from busdev_cli.invocation import Invocation
+from busdev_cli.text import elapsed
+from busdev_cli.views.table import print_table
+from busdev_cli.workflows.pool import Result
+
+
+def print_results(inv: Invocation, results: Sequence[Result], outputs: Mapping[str, str]) -> None:
+    """The table goes to stderr, as stdout is the modules' own. As JSON, it holds their output."""
+    if inv.json:
+        modules = [
+            {
+                "name": result.name,
+                "result": _outcome(inv, result),
+                "exit_code": result.code,
+                "seconds": round(result.seconds, 3),
+                "output": _parsed(outputs[result.name]),
+            }
+            for result in results
+        ]
+        inv.out_json({"ok": all(result.code == 0 for result in results), "modules": modules})
+    elif not inv.options.quiet:
+        rows = [
+            [one.name, _outcome(inv, one), *(["-", "-"] if one.code is None else [one.code, elapsed(one.seconds)])]
+            for one in results
+        ]
+        print_table(inv, ["MODULE", "RESULT", "EXIT", "TIME"], rows, inv.stderr)
+
+
+def _outcome(inv: Invocation, result: Result) -> str:
+    if inv.cancel.signal and result.code == 128 + inv.cancel.signal:
+        return "cancelled"
+    return "skipped" if result.code is None else "failed" if result.code else "ok"
+
+
+def _parsed(output: str) -> object:
+    try:
+        return json.loads(output, parse_constant=str)
+    except (ValueError, RecursionError):
+        return output

@@ -1,0 +1,165 @@
+"""Looks for whatever would stop a run, and goes on past each fault. It starts no agent session."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from typing import Literal, NamedTuple
+
+import busdev_agentbridge as bridge
+from busdev_cli.errors import Cancelled, exit_code
+from busdev_cli.invocation import Execute, Invocation
+from busdev_cli.module import Module, find_module
+from busdev_cli.services.definitions import catalog, variables
+from busdev_cli.services.executors import missing, select
+from busdev_cli.settings.keys import NAMESPACE, checked, form_of
+from busdev_cli.settings.preferences import PIPELINE, below, preferences_path, read_preferences
+from busdev_cli.settings.project import FILE, Project, read_project
+from busdev_cli.settings.step import NAMES, StepSettings
+from busdev_cli.text import plural
+from busdev_gitops import Repository
+from busdev_prompts import render
+from busdev_tokens import Catalog, Step
+
+_OLDEST_GIT = (2, 34)
+
+
+class Finding(NamedTuple):
+    status: Literal["ok", "absent", "warning", "failed"]
+    subject: str
+    detail: str
+    remedy: str | None = None
+
+
+class _Exam:
+    def __init__(self) -> None:
+        self.findings: list[Finding] = []
+
+    def attempt(self, subject: str, check: Callable[[], object]) -> bool:
+        """Tell whether `check` passes. Its error is a finding, unless an earlier check met the same one."""
+        try:
+            check()
+        except Exception as error:
+            if isinstance(error, Cancelled) or exit_code(error) is None:
+                raise
+            if all(finding.detail != str(error) for finding in self.findings):
+                self.findings.append(Finding("failed", subject, str(error), getattr(error, "hint", None)))
+            return False
+        return True
+
+    def add(self, subject: str, findings: Iterator[Finding]) -> bool:
+        return self.attempt(subject, lambda: self.findings.extend(findings))
+
+
+def examine(inv: Invocation, execute: Execute) -> list[Finding]:
+    exam = _Exam()
+    module = find_module(inv) if exam.add("git", _git(inv)) else None
+    exam.add("runtimes", _runtimes(inv))
+    # With unreadable preferences, the rest is examined as if there were none.
+    if not exam.add("preferences", _preferences(inv, exam)):
+        inv = inv.with_env(BUS_PREFERENCES_PATH="/dev/null")
+    settings = StepSettings(inv, module, None, builtin=False)
+    for name in NAMES:
+        exam.attempt("settings", partial(settings.get, name))
+    project = Project()
+    if module and exam.attempt(FILE, partial(read_project, module.root)):
+        project = read_project(module.root)
+        exam.add(FILE, _project(inv, module, project, exam))
+    exam.add("agent", _agent(inv, project, settings))
+    exam.add("definitions", _definitions(inv, module, exam))
+    if module and (module.root / ".bus" / "dev" / "flows").is_dir():
+        exam.add("flows", _flows(inv, execute))
+    return exam.findings
+
+
+def _git(inv: Invocation) -> Iterator[Finding]:
+    version = Repository(inv.cwd, inv.cwd, inv.cwd, inv.env).line("--version") or "git of an unknown version"
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:
+        yield Finding("failed", "git", f"{version} is too old", "install Git 2.34 or later")
+    else:
+        yield Finding("ok", "git", version)
+    if (module := find_module(inv)) is None:
+        yield Finding("warning", "module", f"{inv.cwd} is not in a Git repository", "run `git init`, or use -C DIR")
+        return
+    yield Finding("ok", "module", f"{module.name} at {module.root}")
+    if module.repo.line("var", "GIT_AUTHOR_IDENT") is None:
+        remedy = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`"
+        yield Finding("warning", "git", "git does not know who you are, so `commit` will fail", remedy)
+
+
+def _runtimes(inv: Invocation) -> Iterator[Finding]:
+    def look(name: str) -> Finding:
+        if (path := bridge.find_runtime(name, inv.env)) is None:
+            return Finding("absent", name, f"not on PATH; see {bridge.install_page(name)}")
+        if version := bridge.runtime_version(name, inv.env):
+            return Finding("ok", name, f"{version} at {path}")
+        return Finding("warning", name, f"{path} does not give its version", f"see what `{path} --version` says")
+
+    with ThreadPoolExecutor() as pool:
+        yield from pool.map(look, [name for name in bridge.RUNTIMES if ":" not in name])
+
+
+def _preferences(inv: Invocation, exam: _Exam) -> Iterator[Finding]:
+    ours = below(read_preferences(inv.env), NAMESPACE)
+    yield Finding("ok", "preferences", f"{plural(len(ours), 'key')} in {preferences_path(inv.env) or 'no file'}")
+    for name, value in ours.items():
+        key = NAMESPACE + name
+        if form := form_of(key):
+            if value not in (None, ""):
+                exam.attempt("preferences", partial(checked, form, value, key))
+        elif not key.startswith(PIPELINE):
+            yield Finding("warning", "preferences", f"{key} is not a setting", f"`bus-dev unset {key}` removes it")
+
+
+def _project(inv: Invocation, module: Module, project: Project, exam: _Exam) -> Iterator[Finding]:
+    tokens = catalog(inv, module)
+    scripts = {"checks": project.checks or (), "notify": [project.notify], "worktree.setup": [project.worktree.setup]}
+    for key, names in scripts.items():
+        for name in filter(None, names):
+            exam.attempt(f"{FILE}: {key}", partial(tokens.script, name))
+    for name in sorted(missing(inv, project.executors)):
+        remedy = f"install or enable its runtime, or take it out of {FILE}"
+        yield Finding("warning", f"{FILE}: executors", f"{name} is not installed, or is disabled", remedy)
+    for entry in tokens.entries().entries:
+        if entry.type == "pipeline" and entry.name in project.allow_network:
+            detail = f"{entry.name} is a pipeline, and only steps can be allowed"
+            yield Finding("warning", f"{FILE}: allow_network", detail, "name its steps instead")
+
+
+def _agent(inv: Invocation, project: Project, settings: StepSettings) -> Iterator[Finding]:
+    executor, selection = select(inv, project, settings)
+    yield from (Finding("warning", "agent", warning, "enable it, or choose another") for warning in selection.warnings)
+    yield Finding("ok", "agent", f"{executor.name} ({selection.source}); its login is not checked")
+
+
+def _definitions(inv: Invocation, module: Module | None, exam: _Exam) -> Iterator[Finding]:
+    tokens = catalog(inv, module)
+    listing = tokens.entries()
+    # Outside a repository a preference pipeline may well name actions that only repositories have.
+    yield from (Finding("failed" if module else "warning", "definitions", str(w), w.hint) for w in listing.warnings)
+    yield from (Finding("warning", "definitions", str(note), note.hint) for note in listing.notes)
+    usable = 0
+    for entry in listing.entries:
+        if module and entry.type == "action prompt":
+            usable += exam.attempt("definitions", partial(_render, inv, module, tokens, entry.name, entry.source))
+        else:
+            usable += entry.source != "builtin"
+    yield Finding("ok", "definitions", f"{usable} of your own can run")
+
+
+def _render(inv: Invocation, module: Module, tokens: Catalog, name: str, source: str) -> None:
+    render(tokens.read_prompt(Step(name, "prompt")), variables(inv, module), source=source)
+
+
+def _flows(inv: Invocation, execute: Execute) -> Iterator[Finding]:
+    errors = io.StringIO()
+    options = replace(inv.options, check=False, quiet=True, verbose=0, color="never")
+    if execute(["@flow", "validate"], replace(inv, stderr=errors, options=options)):
+        detail = errors.getvalue().partition("\n")[0].removeprefix("bus-dev: error: ")
+        yield Finding("failed", "flows", detail, "`bus-dev flow validate` says more")
+    else:
+        yield Finding("ok", "flows", "all are valid")
