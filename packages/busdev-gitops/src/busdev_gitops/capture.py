@@ -38,7 +38,7 @@ def _layers(
     if earlier:
         converted = Converted({*earlier.files, *earlier.index.differences(index)}, set(earlier.smudged))
     else:
-        converted = converted_files(repo, scope, index)
+        converted = converted_files(repo, scope)
     wanted = uncommitted | unwatched.keys() | converted.copy
     # What was ignored may be a secret: it is not copied because .gitignore has changed.
     still_ignored = {path for path in wanted if earlier and earlier.hides(path)}

@@ -1,12 +1,16 @@
 """Files that git calls unchanged although their bytes are not those of their blobs."""
 
 import os
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from busdev_gitops.index import GITLINK, Listing
+from busdev_gitops.pathspecs import matching
 from busdev_gitops.repository import Repository, join_paths, literal, split_paths
 
 _ATTRIBUTES = ("text", "eol", "crlf", "ident", "filter", "working-tree-encoding")
+# A checked-out file's blob, path, and size on disk as the index has it: far quicker than a stat of each file.
+_ENTRY = re.compile(rb"H 100... ([^ ]+) 0\t([^\0]*)\0[^s]*size: (\d+)")
 
 
 class Converted(NamedTuple):
@@ -16,15 +20,15 @@ class Converted(NamedTuple):
     smudged: set[str]
 
 
-def converted_files(repo: Repository, scope: str, index: Listing) -> Converted:
+def converted_files(repo: Repository, scope: str) -> Converted:
     """Find the tracked files that a filter or a line-end conversion stands between, without reading any."""
     autocrlf = repo.line("config", "--type=bool-or-str", "core.autocrlf") not in (None, "false")
-    suspects = _with_attribute(repo, scope, *_ATTRIBUTES)
-    if not suspects and not autocrlf:
+    if not (listing := _list(repo, () if autocrlf else _ATTRIBUTES, "--stage", "-t", "--debug")):
         return Converted(set(), set())
-    resized = _resized(repo, index, None if autocrlf else suspects)
+    # Git matches attributes wrongly below a common prefix, so the scope is applied afterwards.
+    resized = set(matching(_resized(repo, listing), [literal(scope)]))
     # Only a filter or an encoding can change the bytes and keep the size.
-    filtered = _with_attribute(repo, scope, "filter", "working-tree-encoding") if suspects else set()
+    filtered = set(matching(split_paths(_list(repo, ("filter", "working-tree-encoding"))), [literal(scope)]))
     lfs = {path for path, name in filters(repo, filtered).items() if name == "lfs"}
     return Converted((resized | filtered) - lfs, resized & lfs)
 
@@ -38,27 +42,14 @@ def filters(repo: Repository, paths: set[str]) -> dict[str, str]:
     return {path: name for path, name in named if name not in ("unspecified", "unset", "set")}
 
 
-def _with_attribute(repo: Repository, scope: str, *names: str) -> set[str]:
-    with_none = f":(exclude,attr:{' '.join(f'!{name}' for name in names)})"
-    # Git matches attributes wrongly below a common prefix, so the scope is applied here.
-    paths = split_paths(repo.git("ls-files", "-z", "--", literal(""), with_none))
-    return {path for path in paths if path.startswith(f"{scope}/")} if scope else set(paths)
+def _list(repo: Repository, attributes: Sequence[str], *options: str) -> bytes:
+    """List the files that have any of the attributes, or with none given, all files."""
+    with_none = [f":(exclude,attr:{' '.join(f'!{name}' for name in attributes)})"] if attributes else []
+    return repo.git("ls-files", "-z", *options, "--", ".", *with_none)
 
 
-def _resized(repo: Repository, index: Listing, paths: set[str] | None) -> set[str]:
-    records = [
-        record
-        for record in index
-        if record.flag == "H" and record.mode != GITLINK and (paths is None or record.path in paths)
-    ]
-    blobs = "".join(f"{record.id}\n" for record in records).encode()
+def _resized(repo: Repository, listing: bytes) -> set[str]:
+    entries = _ENTRY.findall(listing)
+    blobs = b"\n".join([*(blob for blob, _, _ in entries), b""])
     sizes = repo.git("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=blobs).splitlines()
-    root = f"{repo.root}/"
-    return {record.path for record, size in zip(records, sizes, strict=True) if _size(root + record.path) != size}
-
-
-def _size(path: str) -> bytes | None:
-    try:
-        return b"%d" % os.lstat(path).st_size
-    except OSError:
-        return None
+    return {os.fsdecode(path) for (_, path, working), size in zip(entries, sizes, strict=True) if working != size}
