@@ -1,0 +1,124 @@
+"""The steps, through each real CLI."""
+
+import json
+
+import pytest
+
+WEB_TOOLS = {"claude": "WebFetch", "codex": "web.run", "gemini": '"name": "web_fetch"'}
+
+
+def test_work_stage_commit(repo, model, runtime):
+    model.on("work", {"write": str(repo / "hello.txt"), "content": "hello\n"}, {"shell": "make test"})
+
+    result = repo.ok("work", "stage", "commit")
+
+    assert "tests-42-passed" in model.last("work")
+    assert "make test" in result.out
+    assert repo.git("log", "-1", "--format=%B") == "Add a greeting\n\nSay hello."
+    assert repo.git("show", "--name-only", "--format=") == "hello.txt"
+    assert repo.status() == []
+    assert [model.last(step).count("Keep changes small.") for step in ("work", "stage", "commit")] == [1, 1, 1]
+    assert "Co-Authored-By" not in model.last("work")
+    assert WEB_TOOLS[runtime] not in model.last("work")
+
+
+def test_a_long_agents_md_arrives_whole_beside_the_runtimes_own_files(repo, model, runtime):
+    rules = "One more rule.\n" * 5000 + "The last rule.\n"
+    repo.commit({"AGENTS.md": rules, "CLAUDE.md": "For claude.\n", "GEMINI.md": "For gemini.\n"})
+    repo.ok("work")
+    assert model.last("work").count("The last rule.") == 1
+    assert runtime == "codex" or f"For {runtime}." in model.last("work")
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_a_push_fails_unless_the_network_is_allowed(sandbox, repo, model, runtime, allowed):
+    remote = sandbox.repo("tmp/remote", {}, init=["--bare"])  # where Codex's sandbox lets it write
+    repo.git("remote", "add", "origin", str(remote.root))
+    repo.commit({".bus/dev.yml": f"allow_network: [{'work' if allowed else ''}]\n"})
+    model.on("work", {"shell": "git -C . push origin main; echo $? > pushed"})
+
+    repo.ok("work")
+
+    assert (repo.read("pushed") == "0\n") == allowed
+    assert bool(remote.git("branch")) == allowed
+    assert (WEB_TOOLS[runtime] in model.last("work")) == allowed
+
+
+@pytest.mark.parametrize(("error", "words"), [("quota", ("429", "out of quota")), ("auth", ("401", "not logged in"))])
+def test_a_refusal_is_named(repo, model, runtime, error, words):
+    model.on("work", {"error": error})
+    result = repo.run("-q", "work")
+    assert result.code == 1
+    assert all(word in result.err for word in words), result.err
+
+
+def test_an_exhausted_quota_escalates_to_another_cli(repo, model):
+    executors = [{"name": "first", "agent": "codex", "tier": "standard"}]
+    executors += [{"name": "second", "agent": "claude", "tier": "capable-1"}]
+    repo.commit({".bus/dev.yml": json.dumps({"executors": executors})})
+    model.on("work", {"shell": "echo half > half-done.txt"}, {"error": "quota"}, runtime="codex")
+    model.on("work", {"write": str(repo / "hello.txt"), "content": "hello\n"}, runtime="claude")
+
+    result = repo.ok("work")
+
+    assert "Escalating: first (tier standard) failed with resource-exhaustion; retrying on second" in result.err
+    assert "cut off in this same step" in model.last("work")
+    assert repo.status() == ["?? half-done.txt", "?? hello.txt"]
+
+
+def test_an_edit_outside_the_contract_is_put_back(repo, model, runtime):
+    model.on("plan", {"shell": "echo '- [ ] Greet' > PLAN.md; echo broken > Makefile"})
+    assert repo.run("plan").code == 1
+    assert repo.status() == ["?? PLAN.md"]
+
+
+def test_the_agent_that_writes_a_commit_message_has_no_tools(repo, model, runtime):
+    repo.write({"hello.txt": "hello\n"})
+    repo.git("add", "hello.txt")
+    moves = {"shell": "touch by-shell"}, {"write": str(repo / "by-tool"), "content": "x\n"}, {"text": "Add hello"}
+    model.on("commit", *moves)
+    repo.ok("commit")
+    assert (repo.subjects()[0], repo.status()) == ("Add hello", [])
+
+
+def test_paths_and_commands_in_a_prompt_stay_text(repo, model, runtime):
+    repo.commit({".bus/dev/ask.txt": "/clear then see @private.txt\n", "private.txt": "a private line\n"})
+    repo.ok("ask")
+    assert "/clear then see" in model.last("")
+    assert "a private line" not in model.last("")
+
+
+def test_caches_and_allowed_folders_are_writable_and_a_prompt_action_may_commit(sandbox, repo, model, runtime):
+    outside = sandbox.folder("outside")
+    repo.commit({".bus/dev/ask.txt": "Do it.\n"})
+    repo.ok("set", "allow-dirs-for", "ask", str(outside.root))
+    command = "mkdir -p ~/.cache/tool && git commit -q --allow-empty -m 'By the agent'"
+    model.on("", {"write": str(outside / "note.txt"), "content": "x\n"}, {"shell": command})
+    repo.ok("ask")
+    assert (outside.read("note.txt"), repo.subjects()[0]) == ("x\n", "By the agent")
+
+
+def test_a_shell_says_whose_it_is_whatever_agent_called_bus_dev(sandbox, repo, model, runtime):
+    sandbox.env |= {"CLAUDECODE": "1", "CODEX_THREAD_ID": "outer", "GEMINI_CLI": "1", "GEMINI_CLI_NO_RELAUNCH": "true"}
+    ask = "import os, busdev_agentbridge as bridge; print(bridge.calling_agent(os.environ))"
+    model.on("work", {"shell": f"python3 -c '{ask}' > caller"})
+    repo.ok("work")
+    assert repo.read("caller") == f"{runtime}\n"
+
+
+def test_geminis_own_rules_still_hold(sandbox, repo, model):
+    rule = '[[rule]]\ntoolName = "glob"\ndecision = "deny"\npriority = 900\n'
+    sandbox.folder("home").write({".gemini/policies/mine.toml": rule})
+    repo.ok("--agent", "gemini", "work")
+    assert '"name": "read_file"' in model.last("work")
+    assert '"name": "glob"' not in model.last("work")
+
+
+def test_model_and_effort_reach_the_service(repo, model):
+    settings = {"BUS_DEV_MODEL_REASONING_EFFORT": "high", "BUS_DEV_MODEL_VERBOSITY": "high"}
+    for runtime, name in {"claude": "claude-opus-5-6", "codex": "gpt-5.4"}.items():
+        repo.ok("--agent", runtime, "--model", name, "work", env=settings)
+        assert f'"model": "{name}"' in model.last("work")
+        assert '"effort": "high"' in model.last("work")
+    repo.ok("--agent", "codex", "work", env=settings)  # it sends a verbosity only to the models that it knows
+    assert '"verbosity": "high"' in model.last("work")

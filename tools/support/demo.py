@@ -1,0 +1,114 @@
+"""Build a small project with a missing feature, and let the `bus-dev` of this interpreter add it."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import busdev_agentbridge as bridge
+
+STAND_IN = Path(__file__).with_name("stand_in.py")
+PROJECT = {
+    ".gitignore": "__pycache__/\n",
+    "README.md": """\
+# greeter
+
+`greet("Ada")` gives `Hello, Ada!`, and `farewell("Ada")` gives `Goodbye, Ada!`.
+
+Test with `python3 -m unittest`.
+""",
+    "greeter.py": 'def greet(name):\n    return f"Hello, {name}!"\n',
+    "test_greeter.py": """\
+import unittest
+
+import greeter
+
+
+class GreeterTest(unittest.TestCase):
+    def test_greet(self):
+        self.assertEqual(greeter.greet("Ada"), "Hello, Ada!")
+""",
+}
+GIT_CONFIG = {"user.name": "bus-dev demo", "user.email": "demo@example.com", "commit.gpgsign": "false"}
+
+
+class Demo:
+    """A scratch project, and an environment in which only the chosen agent can run."""
+
+    def __init__(self, folder: Path, agent: str | None) -> None:
+        self.root, self._bin = folder / "greeter", folder / "bin"
+        self._bin.mkdir(parents=True)
+        self._program("bus-dev", Path(sys.executable).with_name("bus-dev"))
+        self._program("python3", sys.executable)
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("GIT_", "BUS_"))}
+        self.env = inherited if agent else {"HOME": str(folder), "TERM": inherited.get("TERM", "dumb")}
+        path = f"{self._bin}:{os.environ['PATH']}" if agent else str(self._bin)
+        self.env |= {"PATH": path, "BUS_CONFIG_DIR": str(folder), "GIT_PAGER": "cat"}
+        self.env["BUS_AGENT"] = agent or "stand-in"
+        files = dict(PROJECT)
+        if not agent:
+            for name in ("cat", "git", "grep", "sh"):
+                self._program(name, shutil.which(name) or name)
+            self._program("claude", sys.executable, "-I", STAND_IN)
+            files[".bus/dev.yml"] = "executors:\n  - {name: stand-in, agent: claude, tier: capable-3}\n"
+        for name, text in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_text(text)
+        settings = [f"git config {key} '{value}'" for key, value in GIT_CONFIG.items()]
+        for command in ("git init -q -b main", *settings, "git add -A", "git commit -qm 'Add a greeting'"):
+            self._run(command)
+
+    def show(self, title: str, command: str) -> None:
+        """Run a command in the project as a person would type it."""
+        print(f"\n== {title}\n$ {command}", flush=True)
+        self._run(command)
+
+    def _run(self, command: str) -> None:
+        if subprocess.run(shlex.split(command), cwd=self.root, env=self.env, stdin=subprocess.DEVNULL).returncode:
+            sys.exit(f"demo: error: `{command}` failed in {self.root}")
+
+    def _program(self, name: str, *argv: str | Path) -> None:
+        (self._bin / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, argv))} "$@"\n')
+        (self._bin / name).chmod(0o755)
+
+
+def cycle(demo: Demo) -> None:
+    """From specification to commit."""
+    demo.show("The README promises a farewell that the code lacks", "cat README.md greeter.py")
+    demo.show("One command takes it from specification to commit", "bus-dev cycle")
+    demo.show("The plan", "cat PLAN.md")
+    demo.show("The diff", "git diff HEAD~ -- *.py")
+    demo.show("The tests", "python3 -m unittest -v")
+    demo.show("The commit", "git log -1 --stat")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/demo", description="Show bus-dev at work on a scratch project.")
+    parser.add_argument(
+        "--agent", choices=bridge.RUNTIMES, help="use this real agent, at your cost (default: a stand-in)"
+    )
+    parser.add_argument("--in", dest="folder", type=Path, help="a new folder to work in (default: a temporary one)")
+    options = parser.parse_args()
+    if not shutil.which("git"):
+        sys.exit("demo: error: git is not on PATH")
+    if options.folder and options.folder.exists():
+        parser.error(f"{options.folder} already exists")
+    if options.agent and not bridge.find_runtime(options.agent, os.environ):
+        sys.exit(f"demo: error: {options.agent} is not on PATH\nhint: see {bridge.install_page(options.agent)}")
+    if options.agent:
+        print(f"The agent is the real {options.agent}, which spends tokens.")
+    else:
+        print("The agent is a scripted stand-in: no model is called. `tools/demo --agent claude` uses a real one.")
+    demo = Demo((options.folder or Path(tempfile.mkdtemp(prefix="bus-dev-demo-"))).resolve(), options.agent)
+    cycle(demo)
+    print(f"\nThe project is in {demo.root}")
+
+
+if __name__ == "__main__":
+    main()
