@@ -162,6 +162,13 @@ emit(type='user', message=dict(content=[dict(type='tool_result', content='usage 
     assert (hung.cause, hung.usage) == ("timeout", Usage(15, 1))
 
 
+def test_a_timeout_while_waiting_for_the_service_is_a_network_failure(bench):
+    waiting = "emit(type='error', message='Reconnecting... waiting for network')\n"
+    assert bench.run("codex", waiting + "time.sleep(300)", timeout=1.5).cause == "network"
+    resumed = "emit(type='item.started', item=dict(type='reasoning'))\n"
+    assert bench.run("codex", waiting + resumed + "time.sleep(300)", timeout=1.5).cause == "timeout"
+
+
 def test_cancelling_is_reported(bench):
     assert bench.run("codex", "time.sleep(300)", options={"cancelled": lambda: True}).cause == "cancelled"
 

@@ -80,7 +80,10 @@ def run_agent(
     if ended.cancelled and cancelled():
         return replace(outcome, cause="cancelled", detail="interrupted")
     if ended.timed_out and not seen.finished:
-        return replace(outcome, cause="timeout", detail=f"timed out after {request.timeout:g}s")
+        # A runtime that spent its last moments retrying its service was not slow at the work.
+        if diagnose(seen.error, seen.status)[0] != "other":
+            return _failed(outcome, seen, ended, "timed out while retrying", runtime, now())
+        return replace(outcome, cause="timeout", detail=f"the limit is {request.timeout:g}s")
     # Past this point, a process that we ended had already said how the run went.
     if seen.failed or (ended.code and not (ended.cancelled or ended.timed_out)):
         return _failed(outcome, seen, ended, last_words(bytes(stderr)), runtime, now())

@@ -43,6 +43,8 @@ def run_agent(step: RunningStep, job: Job, changed: Callable[[], list[str]] = li
     executor = first
     if first.name in _resting(run):
         executor = _relief(run, first, set()) or _after_waiting(step, first, None)
+        if executor != first:
+            inv.note(f"{step.name}: {first.name} is resting, so {executor.name} takes its place")
     tried: set[str] = set()
     prompt = job.prompt
     while True:
