@@ -5,14 +5,14 @@ from busdev_tasks.create import create_feature, create_milestone, create_task, r
 from busdev_tasks.criteria import Criterion, criteria_of
 from busdev_tasks.document import Document
 from busdev_tasks.driver import Board, Card, Decision, decide, read_board
-from busdev_tasks.edits import record_review, record_solution, write_section
+from busdev_tasks.edits import record_review, record_solution, record_verdict, write_section
 from busdev_tasks.entry import Broken, Entry
 from busdev_tasks.errors import TaskError
-from busdev_tasks.findings import Finding, Report, check, known_status
+from busdev_tasks.findings import Finding, Report, check
 from busdev_tasks.phases import Step, milestone_status, next_step
 from busdev_tasks.plan import PlanItem, plan_items, prune_checked, restore_checked
 from busdev_tasks.project import Project
-from busdev_tasks.rules import Kind
+from busdev_tasks.rules import Kind, known_status
 from busdev_tasks.sdlc import read_sdlc_board, read_sdlc_checks
 from busdev_tasks.store import Actor, Changes, Repository, Store
 from busdev_tasks.transitions import transition, withdraw
@@ -57,6 +57,7 @@ __all__ = [
     "read_sdlc_checks",
     "record_review",
     "record_solution",
+    "record_verdict",
     "renumber",
     "restore_checked",
     "transition",

@@ -59,7 +59,7 @@ def create_milestone(store: Store, title: str) -> str:
     with writing(store) as writer:
         if writer.project.matches("milestone", slug):
             raise TaskError(f'there is already a milestone "{slug}"', "choose another title", usage=True)
-        path = f"{store.folders['milestone']}/{slug}.md"
+        path = f"{store.milestones_dir}/{slug}.md"
         writer.put([_render("milestone", path, f"# {title}", {"name": title}, RULES["milestone"].sections)])
     return slug
 

@@ -79,6 +79,10 @@ class Document:
         lines = (self._lines[number] for title, span in self.outline if title == name for number in span)
         return "\n".join(line.rstrip("\r\n") for line in lines).strip("\n")
 
+    def sections(self) -> dict[str, str]:
+        """The body of each of our sections that the file has."""
+        return {name: self.section(name) for name, _ in self.outline if name in RULES[self.kind].sections}
+
     def content(self, name: str) -> str:
         """A section's body less its HTML comments."""
         return without_comments(self.section(name)).strip()

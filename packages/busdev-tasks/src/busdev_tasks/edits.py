@@ -10,7 +10,7 @@ from busdev_tasks.markdown import one_line
 from busdev_tasks.reading import within_limit
 from busdev_tasks.rules import PASSED, REVIEWS, RULES, WRITTEN_BY_US, Kind
 from busdev_tasks.store import Changes, Store, writing
-from busdev_tasks.verdicts import changes_of
+from busdev_tasks.verdicts import changes_of, verdict_of, verdict_problem
 
 MAX_SOLUTION_FILES, MAX_RANGES = 200, 6
 
@@ -55,6 +55,18 @@ def record_solution(store: Store, task: str) -> None:
             writer.save(entry, new)
 
 
+def record_verdict(store: Store, task: str) -> None:
+    """Note in History what a task's verdict is, and whether it still holds."""
+    with writing(store) as writer:
+        entry = writer.project.find("task", task)
+        document = store.read(entry)
+        if not verdict_of(document):
+            raise TaskError(f"task {entry.id} has no verdict to record", f"bus-dev task verify {entry.id}")
+        event = verdict_problem(store, document) or "the verdict is PASS"
+        if event not in document.section("History").rpartition("\n")[2]:
+            writer.save(entry, writer.noted(document, event))
+
+
 def record_review(store: Store, feature: str, review: str, result: str, text: str = "") -> list[str]:
     """Record a feature's review, audit or qa as pass, fail or waived. Returns warnings, as `write_section` does."""
     review, result = review.casefold(), result.casefold()
@@ -67,12 +79,13 @@ def record_review(store: Store, feature: str, review: str, result: str, text: st
     with writing(store) as writer:
         entry = writer.project.find("feature", feature)
         old = store.read(entry)
-        repeated = entry.reviews[list(REVIEWS).index(review)] == result
+        repeated = entry.review_results[review] == result
         if entry.status != "verifying" and not (repeated and entry.status == "done"):
             hint = f"bus-dev feature update {entry.id} verifying"
             raise TaskError(f"feature {entry.id} is {entry.status}, and reviews are recorded while verifying", hint)
-        new = old.with_section(name, body or f"Recorded as {result}.") if body or not repeated else old
+        new = old.with_section(name, body) if body else old
         if not repeated:
+            new = new if body else new.with_line(name, f"- Recorded as {result}.")
             failures = {"failed_reviews": entry.failed_reviews + 1} if result == "fail" else {}
             new = writer.noted(new.with_fields(**{review: result}, **failures), f"{review}: {result}", signed)
         if new.text != old.text:
@@ -81,7 +94,8 @@ def record_review(store: Store, feature: str, review: str, result: str, text: st
 
 
 def _change_map(changes: Changes) -> list[str]:
-    notes = dict.fromkeys(changes.changed, ":1`") | dict.fromkeys(changes.deleted, ":1` (deleted)")
+    notes = {path: f":{number}`" for path, number in changes.first_lines.items()}
+    notes |= dict.fromkeys(changes.deleted, ":1` (deleted)")
     for path, added in groupby(sorted(changes.added), key=lambda line: line[0]):
         numbers = [number for _, number, _ in added]
         runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])]

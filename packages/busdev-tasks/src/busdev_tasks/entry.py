@@ -38,6 +38,11 @@ class Entry:
         return self.status not in CLOSED
 
     @property
+    def review_results(self) -> dict[str, str]:
+        """A feature's review, audit and qa, each with its result or an empty string."""
+        return dict(zip(REVIEWS, self.reviews, strict=False))
+
+    @property
     def is_marker(self) -> bool:
         """A task that only holds its feature back from the driver."""
         return self.kind == "task" and MARKER in self.name.casefold()

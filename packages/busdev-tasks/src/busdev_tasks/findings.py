@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from busdev_tasks.document import Document
-from busdev_tasks.entry import Entry, canonical
+from busdev_tasks.entry import Broken, Entry, canonical
 from busdev_tasks.errors import TaskError
 from busdev_tasks.markdown import checklist, prose, split_lines
 from busdev_tasks.project import Project
 from busdev_tasks.reading import text_of
-from busdev_tasks.rules import MAX_HOURS, PASSED, PRIORITIES, REVIEWS, RULES, Kind, Needs, required_sections
+from busdev_tasks.rules import MAX_HOURS, PASSED, PRIORITIES, RULES, Kind, Needs, known_status, required_sections
 from busdev_tasks.store import Store
 from busdev_tasks.verdicts import verdict_of, verdict_problem
 
@@ -33,11 +33,17 @@ class Finding:
 class Report:
     """A file, checked for a status."""
 
+    id: str
+    path: str
     status: str
     findings: tuple[Finding, ...]
-    required: tuple[str, ...]
-    optional: tuple[str, ...]
-    missing: tuple[str, ...]
+    required: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+
+    def passes(self, *, strict: bool = False) -> bool:
+        """Whether it has no error, nor a warning if `strict`."""
+        return not any(strict or finding.severity == "error" for finding in self.findings)
 
 
 @dataclass(frozen=True)
@@ -52,20 +58,22 @@ class _Subject:
         return f"bus-dev {self.entry.kind} update {self.entry.id} --section {name} --from-file FILE"
 
 
-def known_status(kind: Kind, status: str) -> str:
-    """A status as the tables spell it."""
-    if status.strip().casefold() not in RULES[kind].moves:
-        raise TaskError(f'"{status}" is not a {kind} status', f"use one of {', '.join(RULES[kind].moves)}", usage=True)
-    return status.strip().casefold()
-
-
-def check(store: Store, project: Project, entry: Entry, entering: str | None = None) -> Report:
-    """Check a file for a status that it is to enter, or else for the one that it has."""
-    return check_document(store, project, entry, store.read(entry), entering and known_status(entry.kind, entering))
+def check(store: Store, kind: Kind, reference: str | None = None, entering: str | None = None) -> list[Report]:
+    """Check the files that a reference names, or all of a kind, for a status to enter or else the one they have."""
+    project, entering = store.project(), entering and known_status(kind, entering)
+    files: list[Entry | Broken] = [*project.entries(kind), *project.broken(kind)]
+    if reference is not None:
+        files = project.matches(kind, reference) or [project.find(kind, reference)]
+    return [
+        check_document(store, project, file, store.read(file), entering)
+        if isinstance(file, Entry)
+        else Report(file.id, file.path, "", (Finding("error", "unreadable", file.problem, file.hint or ""),))
+        for file in files
+    ]
 
 
 def check_document(store: Store, project: Project, entry: Entry, document: Document, entering: str | None) -> Report:
-    """As `check`, for a text that may not be saved yet."""
+    """Check one file."""
     subject, status = _Subject(store, project, entry, document), entering or entry.status
     waived = entry.is_marker and status == "done"
     required = () if waived else required_sections(entry.kind, status, entry.template)
@@ -80,7 +88,7 @@ def check_document(store: Store, project: Project, entry: Entry, document: Docum
             findings += [Finding("error", code, *problem) for problem in _CONDITIONS[code](subject)]
     findings += _warnings(subject)
     optional = tuple(name for name in RULES[entry.kind].sections if name not in required)
-    return Report(status, tuple(findings), required, optional, missing)
+    return Report(entry.id, entry.path, status, tuple(findings), required, optional, missing)
 
 
 def _questions(it: _Subject) -> Iterator[tuple[str, str]]:
@@ -118,9 +126,9 @@ def _tasks(it: _Subject) -> Iterator[tuple[str, str]]:
 
 
 def _reviews(it: _Subject) -> Iterator[tuple[str, str]]:
-    for (review, section), result in zip(REVIEWS.items(), it.entry.reviews, strict=True):
+    for review, result in it.entry.review_results.items():
         if result not in PASSED:
-            yield f"{section} is not recorded as pass or waived", f"bus-dev feature record {it.entry.id} {review} pass"
+            yield f"{review} is not recorded as pass or waived", f"bus-dev feature record {it.entry.id} {review} pass"
 
 
 _CONDITIONS: dict[str, Callable[[_Subject], Iterator[tuple[str, str]]]] = {

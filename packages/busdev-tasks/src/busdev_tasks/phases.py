@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from busdev_tasks.entry import Entry
 from busdev_tasks.project import Project
-from busdev_tasks.rules import MAX_FAILED_REVIEWS, PASSED, REVIEWS
+from busdev_tasks.rules import MAX_FAILED_REVIEWS, PASSED
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _implementing(project: Project, feature: Entry) -> Step:
 
 
 def _verifying(project: Project, feature: Entry) -> Step:
-    left = [(review, result) for review, result in zip(REVIEWS, feature.reviews, strict=True) if result not in PASSED]
+    left = [(review, result) for review, result in feature.review_results.items() if result not in PASSED]
     phase = left[0][0] if left else "qa"
     if "fail" in feature.reviews and feature.failed_reviews >= MAX_FAILED_REVIEWS:
         return Step(phase, reason=f"its reviews failed {feature.failed_reviews} times, so it waits for a person")

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from busdev_tasks.entry import Broken, Entry, canonical
 from busdev_tasks.errors import TaskError
-from busdev_tasks.rules import Kind
+from busdev_tasks.rules import Kind, known_status
 
 
 class Project:
@@ -53,6 +53,15 @@ class Project:
     def tasks_of(self, feature: Entry) -> list[Entry]:
         """The tasks of a feature."""
         return self._tasks_by_feature.get(feature.id, [])
+
+    def select_tasks(self, *, status: str | None = None, feature: str = "", ready: bool = False) -> list[Entry]:
+        """The tasks that pass every filter that is given. A feature that has no file here can still be named."""
+        found, status = self.entries("task"), status and known_status("task", status)
+        if feature:
+            strays = [task for task in found if task.parent == canonical("feature", feature)]
+            known = self.matches("feature", feature)
+            found = self.tasks_of(self.find("feature", feature)) if known or not strays else strays
+        return [task for task in found if (not status or task.status == status) and (not ready or self.is_ready(task))]
 
     def features_of(self, milestone: Entry) -> list[Entry]:
         """The features of a milestone."""

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from busdev_tasks.errors import TaskError
+
 Kind = Literal["task", "feature", "milestone"]
 
 CRITERIA = "Acceptance Criteria"
@@ -120,3 +122,10 @@ def required_sections(kind: Kind, status: str, template: str = "") -> tuple[str,
     """The sections that must have content to enter a status."""
     names = RULES[kind].needs.get(status, Needs()).sections
     return tuple("Root Cause" if name == "Design" and template == "issue" else name for name in names)
+
+
+def known_status(kind: Kind, status: str) -> str:
+    """A status as the tables spell it."""
+    if status.strip().casefold() not in RULES[kind].moves:
+        raise TaskError(f'"{status}" is not a {kind} status', f"use one of {', '.join(RULES[kind].moves)}", usage=True)
+    return status.strip().casefold()

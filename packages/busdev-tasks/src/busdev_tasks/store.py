@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
@@ -41,12 +41,13 @@ class Changes:
     """How the working tree differs from a commit: added lines as (path, number, text), and whole files."""
 
     added: Sequence[tuple[str, int, str]] = ()
+    first_lines: Mapping[str, int] = field(default_factory=dict)  # Of every file that is new or changed.
     deleted: Sequence[str] = ()
-    changed: Sequence[str] = ()
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
 
 class Repository(Protocol):
-    """What the rules need from version control. Trees and changes leave out the store's own folders."""
+    """What the rules need from version control. Trees and changes leave out the store's own files."""
 
     def head(self) -> str:
         """The current commit, or an empty string before the first."""
@@ -71,11 +72,12 @@ class Store:
     clock: Callable[[], datetime]
     tasks_dir: str = "docs/tasks"
     features_dir: str = "docs/features"
+    milestones_dir: str = "docs/milestones"
 
     @property
     def folders(self) -> dict[Kind, str]:
         """Where each kind lives, relative to the root."""
-        return {"task": self.tasks_dir, "feature": self.features_dir, "milestone": "docs/milestones"}
+        return {"task": self.tasks_dir, "feature": self.features_dir, "milestone": self.milestones_dir}
 
     def project(self) -> Project:
         """The files as they are now."""

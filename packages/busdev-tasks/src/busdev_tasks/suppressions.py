@@ -34,7 +34,8 @@ _PROSE = (".md", ".rst", ".txt", ".adoc")
 def find_suppressions(changes: Changes) -> dict[str, str]:
     """What to tell a person of each, under a key that stays the same when its line moves."""
     silencer = re.compile("|".join(_SILENCERS))
-    found = {path: f"{path} is a test file and was deleted" for path in changes.deleted if re.search(_TEST_FILE, path)}
+    gone = [*changes.deleted, *(old for old, new in changes.renamed.items() if not _is_as_much_a_test(old, new))]
+    found = {path: f"{path} is a test file and was deleted" for path in gone if re.search(_TEST_FILE, path)}
     for path, number, text in changes.added:
         if not path.lower().endswith(_PROSE) and silencer.search(text):
             key = f"{path}: {text.strip()}"
@@ -42,3 +43,11 @@ def find_suppressions(changes: Changes) -> dict[str, str]:
                 key += "+"
             found[key] = f"{path}:{number} silences a check or skips a test: {text.strip()[:120]}"
     return found
+
+
+def _is_as_much_a_test(old: str, new: str) -> bool:
+    """Whether a renamed file still looks like a test, by its name too: runners pass over `tests/a.py.off`."""
+    names = [path.rpartition("/")[2] for path in (old, new)]
+    by_name = [bool(re.search(_TEST_FILE, name)) for name in names]
+    same_type = names[0].rpartition(".")[2] == names[1].rpartition(".")[2] or "." not in names[0]
+    return bool(re.search(_TEST_FILE, new)) and by_name[1] >= by_name[0] and same_type

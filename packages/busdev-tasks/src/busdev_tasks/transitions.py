@@ -3,9 +3,9 @@
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Entry
 from busdev_tasks.errors import TaskError
-from busdev_tasks.findings import check_document, known_status
+from busdev_tasks.findings import check_document
 from busdev_tasks.markdown import one_line
-from busdev_tasks.rules import CLOSED, IMPLIED, REVIEWS, RULES, Kind
+from busdev_tasks.rules import CLOSED, IMPLIED, REVIEWS, RULES, Kind, known_status
 from busdev_tasks.store import Store, Writer, writing
 from busdev_tasks.verdicts import NO_COMMIT
 

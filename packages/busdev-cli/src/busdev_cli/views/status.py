@@ -1,0 +1,56 @@
+"""A project at a glance."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import busdev_tasks as tasks
+from busdev_cli.invocation import Invocation
+from busdev_cli.services.tasks import warn_of_unreadable
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.text import one_line, plural
+from busdev_cli.views.runs import print_runs, run_data
+from busdev_cli.views.tasks import feature_data, print_features, task_data, task_table
+
+LAST_RUNS, READY_SHOWN = 5, 10
+# What is nearest to release comes first.
+_PHASES = ("qa", "audit", "review", "implementation", "blocked", "ready", "planned", "specified", "draft")
+
+
+def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> None:
+    warn_of_unreadable(inv, project, "feature", "task")
+    rank = {phase: number for number, phase in enumerate(_PHASES)}
+    features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
+    ready, counts = project.select_tasks(ready=True), Counter(task.status for task in project.entries("task"))
+    paused, runs, spend = ledger.runs(status="paused"), ledger.runs(LAST_RUNS), ledger.spend_today(inv.clock.now())
+    if inv.json:
+        inv.out_json(
+            {
+                "features": [feature_data(project, feature) for feature in features],
+                "tasks": counts,
+                "ready": [task_data(project, task) for task in ready],
+                "paused": [run_data(inv, ledger, run) for run in paused],
+                "runs": [run_data(inv, ledger, run) for run in runs],
+                "spend_today": {"tokens": spend.tokens, "cost_usd": spend.usd, "uncounted": spend.uncounted},
+            }
+        )
+        return
+    inv.out(_tally("Features", Counter(feature.status for feature in features), "feature"))
+    if open_features := [feature for feature in features if feature.is_open]:
+        print_features(inv, project, open_features)
+    inv.out("\n" + _tally("Tasks", counts, "task"))
+    if ready:
+        inv.out(f"{plural(len(ready), 'task')} ready" + (f", the first {READY_SHOWN}:" if ready[READY_SHOWN:] else ":"))
+        task_table(inv, ready[:READY_SHOWN])
+    if paused:
+        lines = [f"{one_line(run.command)}: `bus-dev flow continue {run.id}`" for run in paused]
+        inv.out("\n".join(["\nPaused:", *lines]))
+    inv.out("\nLast runs:" if runs else "\nNo runs yet.")
+    if runs:
+        print_runs(inv, ledger, runs)
+        inv.out(f"\nSpent today: {spend if spend.uncounted or spend.usd is not None else 'nothing'}")
+
+
+def _tally(title: str, counts: Counter[str], command: str) -> str:
+    parts = ", ".join(f"{count:,} {status or 'with no status'}" for status, count in counts.most_common())
+    return f"{title}: {parts or f'none; `bus-dev {command} create TITLE` makes one'}"
