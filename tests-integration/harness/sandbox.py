@@ -9,8 +9,8 @@ from harness.agents import Agents
 from harness.project import Project
 
 TOOLS = (
-    "awk basename bash cat chmod cp cut date dirname env false git grep head kill ln ls make mkdir mv printf rm rmdir "
-    "sed seq sh sleep sort tail test touch tr true uname wc"
+    "awk basename bash cat chmod cp cut date dirname echo env false find git grep head kill ln ls make mkdir mv printf "
+    "rm rmdir sed seq sh sleep sort tail test touch tr true uname wc"
 )
 GITCONFIG = """\
 [user]

@@ -20,7 +20,7 @@ _CAUSES = {
     "login": ("{who} is not logged in, or its key was refused", "run `{runtime}` once and log in, or check its key"),
     "network": ("{who} could not reach its service", "check the network, then run again"),
     "timeout": ("{who} timed out", "allow more time with --timeout, or `bus-dev set timeout`"),
-    "other": ("{who} failed", "`bus-dev runs show {run}` names its full output"),
+    "other": ("{who} failed", "{output}"),
 }
 # These say nothing of the work, so unattended runs rest the executor and blame no task.
 OUTAGES = ("quota", "login", "network")
@@ -112,6 +112,6 @@ def _after_waiting(step: RunningStep, first: bridge.Executor, failure: Failure |
 
 def _failure(step: RunningStep, executor: bridge.Executor, outcome: bridge.Outcome) -> AgentFailed:
     cause = str(outcome.cause)
-    values = {"who": executor.name, "runtime": executor.runtime.partition(":")[0], "run": step.run.id}
+    values = {"who": executor.name, "runtime": executor.runtime.partition(":")[0], "output": step.run.output_hint}
     message, hint = (text.format(**values) for text in _CAUSES.get(cause, _CAUSES["other"]))
     return AgentFailed(f"{step.name}: {message}" + (f" ({outcome.detail})" if outcome.detail else ""), hint, cause)

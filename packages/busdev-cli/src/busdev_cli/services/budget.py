@@ -19,7 +19,7 @@ def spent(budget: Budget, ledger: Ledger, now: datetime) -> str | None:
     spend = ledger.spend_today(now)
     usd, tokens = spend.usd or 0, spend.tokens or 0
     if budget.usd_per_day is not None and usd >= budget.usd_per_day:
-        return f"the budget is spent: ${round(usd, 4):g} today, and usd_per_day is {budget.usd_per_day:g}"
+        return f"the budget is spent: ${usd:.4f} today, and usd_per_day is {budget.usd_per_day:g}"
     if budget.tokens_per_day is not None and tokens >= budget.tokens_per_day:
         return f"the budget is spent: {tokens:,} tokens today, and tokens_per_day is {budget.tokens_per_day:,.0f}"
     return None

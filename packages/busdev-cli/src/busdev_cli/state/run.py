@@ -44,6 +44,13 @@ class Run:
     def folder(self) -> Path:
         return self.ledger.run_folder(self.id)
 
+    @property
+    def output_hint(self) -> str:
+        """Where to read what an agent wrote."""
+        if self.module.repository is None:
+            return "the steps after `init` are not recorded; -v shows the agent's error output"
+        return f"`bus-dev runs show {self.id}` names the agent's full output"
+
     def warn_once(self, text: str, hint: str | None = None) -> None:
         if text not in self.shared.said:
             self.shared.said.add(text)

@@ -137,8 +137,7 @@ class StepContext:
 
     def require(self, contract: Contract) -> None:
         if absent := [name for name in contract.must_exist if not (self.module.root / name).is_file()]:
-            hint = f"`bus-dev runs show {self.record.run.id}` names the agent's full output"
-            raise Failure(f"{self.name}: the agent did not write {listed(absent)}", hint)
+            raise Failure(f"{self.name}: the agent did not write {listed(absent)}", self.record.run.output_hint)
 
     def write(self, path: Path, text: str) -> None:
         """Change a file after the agent, so that `undo` covers it."""

@@ -44,7 +44,7 @@ def loop(run: Run, steps: Sequence[Step], rounds: int) -> None:
         if idle == _IDLE_ROUNDS:
             message = f"loop stalled: {_IDLE_ROUNDS} rounds in a row changed nothing ({left})"
             advice = "`bus-dev check` shows what fails; " if failed else ""
-            raise Failure(message, f"{advice}`bus-dev runs show {run.id}` names the agent's output")
+            raise Failure(message, advice + run.output_hint)
     raise Failure(f"loop reached its limit of {plural(rounds, 'round')} ({left})", "run it again, or raise --max")
 
 
