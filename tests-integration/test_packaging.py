@@ -36,9 +36,9 @@ def test_the_bundle_holds_every_member_with_its_type_marker():
     assert len(held) == len(PACKAGES)
 
 
-@pytest.mark.parametrize("package", PACKAGES, ids=lambda package: package.name)
-def test_a_readmes_examples_run(sandbox, package):
-    examples = code_blocks(package / "README.md", "python")
+@pytest.mark.parametrize("page", [*(f"packages/{package.name}/README.md" for package in PACKAGES), "docs/libraries.md"])
+def test_a_pages_examples_run(sandbox, page):
+    examples = code_blocks(ROOT / page, "python")
     assert any("assert " in example for example in examples)
     for number, example in enumerate(examples):
         python(sandbox, sandbox.folder(f"example-{number}").root, "-c", example)
