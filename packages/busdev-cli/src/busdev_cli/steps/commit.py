@@ -15,8 +15,9 @@ _PROMPT_LIMIT = 64_000
 _SUBJECTS = 12
 
 
-def validate(_inv: Invocation, module: Module, _name: str) -> None:
-    gitops.refuse_conflicts(module.repo)
+def validate(inv: Invocation, module: Module, _name: str) -> None:
+    if not inv.options.check:  # That is about definitions, and has to be quick over many modules.
+        gitops.refuse_conflicts(module.repo)
 
 
 def run(step: StepContext) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Sequence
 
 import busdev_gitops as gitops
 from busdev_cli.invocation import Invocation
@@ -12,10 +13,12 @@ from busdev_cli.steps.context import StepContext
 from busdev_cli.text import listed, plural
 
 CONTRACT = Contract(may_change=(":(glob)**/.gitignore",), may_delete_untracked=ALL_BUT_OUR_RULES)
+_MOST_LISTED = 300
 
 
-def validate(_inv: Invocation, module: Module, _name: str) -> None:
-    gitops.refuse_conflicts(module.repo)
+def validate(inv: Invocation, module: Module, _name: str) -> None:
+    if not inv.options.check:  # That is about definitions, and has to be quick over many modules.
+        gitops.refuse_conflicts(module.repo)
 
 
 def run(step: StepContext) -> None:
@@ -31,15 +34,44 @@ def run(step: StepContext) -> None:
     step.inv.note(f"stage: {plural(len(gitops.status(repo, scope).staged), 'file')} staged")
 
 
-def tidy(step: StepContext, status: gitops.Status, deletable: tuple[str, ...] = ALL_BUT_OUR_RULES) -> None:
+def tidy(step: StepContext, status: gitops.Status, deletable: tuple[str, ...] = CONTRACT.may_delete_untracked) -> None:
     """Let the agent ignore stray files, or delete the untracked ones that `deletable` matches."""
-    prefix = f"{step.module.scope}/" if step.module.scope else ""
+    repo, scope = step.module.repo, step.module.scope
+    prefix = f"{scope}/" if scope else ""
     kinds = {"untracked": status.untracked, "changed": status.unstaged}
-    changes = [f"{kind}: {listed([path.removeprefix(prefix)])}" for kind, paths in kinds.items() for path in paths]
+    changes = [f"{kind}: {name}" for kind, paths in kinds.items() for name in _overview(paths, prefix)]
     prompt = step.prompt("stage", reference=False, CHANGES="\n".join(changes))
+    # Nothing is staged in a repository inside this one, so there is nothing to tidy there.
+    inner = (*gitops.declared_submodules(repo), *(path for path in status.untracked if path.endswith("/")))
+    fence = [f":(exclude,literal){path.removeprefix(prefix)}" for path in inner if path.startswith(prefix)]
+    contract = Contract(
+        may_change=(*CONTRACT.may_change, *fence), may_delete_untracked=deletable and (*deletable, *fence)
+    )
     try:
-        step.run_agent(prompt, replace(CONTRACT, may_delete_untracked=deletable))
+        step.run_agent(prompt, contract)
     finally:
         for change in step.changes():
             if change.kind == "deleted":
                 step.inv.note(f"stage: deleted {listed([change.path])}")
+    known = {*status.untracked, *(change.path for change in step.changes())}
+    if uncovered := [path for path in gitops.status(repo, scope).untracked if path not in known and path[-1] != "/"]:
+        message = f"the agent made Git stop ignoring {listed(uncovered)}, so nothing was staged"
+        raise Failure(message, "`bus-dev undo` brings the rule back; if the files belong in Git, run `stage` again")
+
+
+def _overview(paths: Sequence[str], prefix: str) -> list[str]:
+    """Every name or, when they are too many (a dependency folder, say), their folders with a count each."""
+    names = [path.removeprefix(prefix) for path in paths]
+    counts: Counter[str] = Counter()
+    for depth in (None, 3, 2, 1):
+        counts = Counter(_shortened(name, depth) for name in names)
+        if len(counts) <= _MOST_LISTED:
+            break
+    lines = [listed([name]) + (f" ({plural(count, 'file')})" if count > 1 else "") for name, count in counts.items()]
+    rest = len(lines) - _MOST_LISTED
+    return lines[:_MOST_LISTED] + ([f"and {rest:,} more; `git status` lists them"] if rest > 0 else [])
+
+
+def _shortened(name: str, depth: int | None) -> str:
+    parts = name.split("/")
+    return "/".join(parts[:depth]) + "/" if depth and len(parts) > depth else name
