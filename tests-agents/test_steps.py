@@ -1,8 +1,13 @@
 """The steps, through each real CLI."""
 
 import json
+from datetime import datetime
 
+import psutil
 import pytest
+
+import busdev_agentbridge as bridge
+from harness import until
 
 WEB_TOOLS = {"claude": "WebFetch", "codex": "web.run", "gemini": '"name": "web_fetch"'}
 
@@ -122,3 +127,33 @@ def test_model_and_effort_reach_the_service(repo, model):
         assert '"effort": "high"' in model.last("work")
     repo.ok("--agent", "codex", "work", env=settings)  # it sends a verbosity only to the models that it knows
     assert '"verbosity": "high"' in model.last("work")
+
+
+def test_an_interrupt_ends_the_agent_and_its_command(repo, model, runtime):
+    model.on("work", {"shell": "trap '' TERM; touch started; sleep 31415"})
+    process = repo.spawn("work")
+    until((repo / "started").exists)
+    process.terminate()
+    assert process.wait() == 143
+    # Only this suite's processes are in its namespace; the folder tells this test's from its neighbours'.
+    assert [found for found in psutil.process_iter(["cwd"]) if found.info["cwd"] == str(repo.root)] == []
+
+
+def test_a_slash_command_reaches_claude_when_it_is_meant_as_one(sandbox, repo, model):
+    repo.commit({".claude/commands/next.md": "Advance the feature $ARGUMENTS now.\n"})
+    request = bridge.Request("claude", "/next login", repo.root, command=True)
+    assert bridge.run_agent(request, env=sandbox.env, now=datetime.now).cause is None
+    assert "Advance the feature login now." in model.last("")
+
+
+@pytest.mark.parametrize("inner", ["claude", "codex", "gemini"])
+def test_an_agent_can_start_another_through_bus_dev(repo, model, inner):
+    model.on("work", {"shell": f"bus-dev -q --agent {inner} plan; echo $? > code"})
+    model.on("plan", {"shell": "echo '- [ ] Greet' > PLAN.md"})
+    repo.ok("--agent", "claude", "work")
+    assert (repo.read("code"), repo.read("PLAN.md")) == ("0\n", "- [ ] Greet\n")
+
+
+def test_local_codex_without_its_server_says_so(repo):
+    result = repo.run("--agent", "codex:local", "work")
+    assert result.code == 1 and "ollama serve" in result.err

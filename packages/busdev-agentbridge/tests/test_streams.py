@@ -118,7 +118,7 @@ def test_a_huge_line_is_skipped_without_being_held(bench):
     finally:
         tracemalloc.stop()
     assert (outcome.answer, outcome.usage) == ("ok", Usage(5, 2))
-    assert bench.seen(Notice) == [Notice("a line of more than 4 MB is not shown")]
+    assert bench.seen(Notice) == [Notice("a line of more than 4 MB was not parsed")]
     assert peak < 20 * 2**20
 
 

@@ -43,7 +43,7 @@ class StreamReader:
     def _end_line(self) -> None:
         line, self._line = self._line, bytearray()
         if len(line) > MAX_LINE_BYTES:
-            self._on_event(Notice(f"a line of more than {MAX_LINE_BYTES >> 20} MB is not shown"))
+            self._on_event(Notice(f"a line of more than {MAX_LINE_BYTES >> 20} MB was not parsed"))
             return
         usage = self.transcript.usage
         for event in self._read(line.decode("utf-8-sig", "replace").rstrip("\r")):
