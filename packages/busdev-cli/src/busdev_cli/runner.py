@@ -25,6 +25,7 @@ from busdev_cli.steps import implementation
 from busdev_cli.steps.context import Setback, StepContext
 from busdev_cli.streams import Tail
 from busdev_cli.text import plain
+from busdev_gitops import clean_environment
 from busdev_tokens import Step
 
 
@@ -95,6 +96,9 @@ def open_run(inv: Invocation, module: Module, title: str, *, resume: int | None 
         ledger = Ledger.of(repo) if repo and recorded else Ledger(scratch / "record")
         (scratch / "reference").mkdir()
         inv = inv.with_env(**{MODULE_ROOT: str(module.root)})
+        if repo:
+            # A git hook may call bus-dev, which then needs the token to join our lock.
+            module = replace(module, repository=replace(repo, env=clean_environment(inv.env)))
         if inv.within and inv.within[1] == module.root:
             yield Run(inv, module, project, ledger, inv.within[0], scratch / "reference")
             return

@@ -1,7 +1,7 @@
 """Taking a snapshot. It writes only into the store: no ref, no stash, no object of the repository's."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -14,16 +14,21 @@ from busdev_gitops.store import LARGEST_COPY, Entry, Store, read_blobs
 from busdev_gitops.working import Report, report
 
 
-def take_snapshot(repo: Repository, store: Path, scope: str = "", since: Snapshot | None = None) -> Snapshot:
-    """Record the state under `scope`. With `since`, a file stays ignored or watched as it was then."""
+def take_snapshot(
+    repo: Repository, store: Path, scope: str = "", since: Snapshot | None = None, also: Collection[str] = ()
+) -> Snapshot:
+    """Record the state under `scope`, and the files in `also` even if they are ignored.
+
+    With `since`, a file stays ignored or watched as it was then.
+    """
     kept = Store(store)
     with file_errors(f"cannot take a snapshot of {repo.root} in {store}"):
         taken = kept.open()
-        return Snapshot(repo, kept, scope, taken, dict(_layers(repo.root, repo, "", scope, kept, since)))
+        return Snapshot(repo, kept, scope, taken, dict(_layers(repo.root, repo, "", scope, kept, since, also)))
 
 
 def _layers(
-    top: Path, repo: Repository, prefix: str, scope: str, store: Store, since: Snapshot | None
+    top: Path, repo: Repository, prefix: str, scope: str, store: Store, since: Snapshot | None, also: Collection[str]
 ) -> Iterator[tuple[str, Layer]]:
     earlier = since.layers.get(prefix) if since else None
     found = report(repo, scope, "--ignore-submodules=all", "--ignored=matching")
@@ -43,6 +48,7 @@ def _layers(
     # What was ignored may be a secret: it is not copied because .gitignore has changed.
     still_ignored = {path for path in wanted if earlier and earlier.hides(path)}
     wanted -= still_ignored
+    wanted.update(path.removeprefix(prefix) for path in also if path.startswith(prefix))
 
     algorithm = _algorithm(repo, found)
     files: dict[str, Entry | None] = dict.fromkeys(path for path in wanted if not path.endswith("/"))
@@ -69,7 +75,7 @@ def _layers(
         ),
     )
     for path, child in _inner_repositories(repo, index, wanted):
-        yield from _layers(top, child, f"{prefix}{path}/", "", store, since)
+        yield from _layers(top, child, f"{prefix}{path}/", "", store, since, also)
 
 
 def _inner_repositories(repo: Repository, index: Listing, wanted: set[str]) -> Iterator[tuple[str, Repository]]:

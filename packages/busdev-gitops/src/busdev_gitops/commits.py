@@ -9,7 +9,15 @@ from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.index import private_index, update_entries
 from busdev_gitops.nesting import deepest_first
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.repository import Repository, commit_id, file_errors, join_paths, literal, split_paths
+from busdev_gitops.repository import (
+    Repository,
+    commit_id,
+    file_errors,
+    join_paths,
+    literal,
+    run_with_hooks,
+    split_paths,
+)
 from busdev_gitops.working import refuse_conflicts, report
 
 # What git printed, and the least that puts it right.
@@ -99,9 +107,8 @@ def _commit(repo: Repository, message: str, next_step: str) -> Commit:
     args = ("commit", "--cleanup=whitespace", "--file", str(saved))
     paths = staged_paths(repo)
     before = _stamps(repo, paths)
-    result = repo.run(*args)
-    output = (result.stderr + result.stdout).decode(errors="replace").rstrip()
-    if result.returncode:
+    code, output = run_with_hooks(repo, *args)
+    if code:
         rewritten = [path for path, _ in sorted(_stamps(repo, paths) - before)]
         command = shlex.join(["git", "-C", str(repo.root), *args])
         raise GitError(

@@ -146,6 +146,19 @@ def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
             raise failure(repo, args, errors.read())
 
 
+def run_with_hooks(repo: Repository, *args: str) -> tuple[int, str]:
+    """Return git's exit code and all that was printed. A pipe would wait for whatever a hook leaves running."""
+    import tempfile
+
+    with _starting(repo.root), tempfile.TemporaryFile() as output:
+        command = ["git", *args]
+        code = subprocess.call(
+            command, cwd=repo.root, env=repo.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        )
+        output.seek(0)
+        return code, output.read().decode(errors="replace").rstrip()
+
+
 def failure(repo: Repository, args: Iterable[str], output: bytes) -> GitError:
     """Turn what a failed git command printed into an error."""
     command = next(arg for arg in args if arg != "-c" and "=" not in arg)

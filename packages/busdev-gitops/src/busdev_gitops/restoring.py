@@ -10,13 +10,14 @@ from busdev_gitops.index import EXECUTABLE, SYMLINK
 from busdev_gitops.pathspecs import behind_symlink, folders_of
 from busdev_gitops.repository import Repository, join_paths, literal
 from busdev_gitops.snapshot import Layer, Snapshot, contents, entry_at, is_hidden, locate, repository_of
-from busdev_gitops.store import Entry, Store, temporary_beside
+from busdev_gitops.store import LARGEST_COPY, Entry, Store, temporary_beside
 
 
 def restore(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
     """Make these working files as they were, removing those that were absent; return the ones that it could not."""
     asked = set(paths)
-    known = {path for path in asked if _is_inside(path) and not is_hidden(snapshot, path)}
+    root = snapshot.repo.root
+    known = {path for path in asked if _is_inside(path) and not is_hidden(snapshot, path) and _can_go(root / path)}
     present = {path for path in known if entry_at(snapshot, path)}
     done = set()
     # Removals come first, to make room where a file and a folder changed places.
@@ -26,7 +27,7 @@ def restore(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
             done.add(path)
     for path, entry, data in contents(snapshot, present):
         with suppress(OSError):
-            _write(snapshot.repo.root, path, entry, data)
+            _write(root, path, entry, data)
             done.add(path)
     for prefix in {locate(snapshot, path).prefix for path in present & done} - {""}:
         _reconnect(snapshot, prefix)
@@ -35,6 +36,14 @@ def restore(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
 
 def _is_inside(path: str) -> bool:
     return {"", ".", "..", ".git"}.isdisjoint(path.split("/"))
+
+
+def _can_go(target: Path) -> bool:
+    """No snapshot or patch has a copy of a very large file, so to replace it would be to lose it."""
+    try:
+        return target.lstat().st_size <= LARGEST_COPY
+    except OSError:
+        return True
 
 
 def _remove(snapshot: Snapshot, path: str) -> None:

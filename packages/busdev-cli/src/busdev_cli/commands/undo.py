@@ -37,7 +37,10 @@ def undo(
             lines = [f"restored {listed([path])}" for path in result.restored]
             inv.out("\n".join(lines or [f"nothing of run {target.id} was restored"]))
         if result.lost:
-            inv.warn(f"too large to have a copy, so not restored: {listed(result.lost)}")
+            message = f"over 50 MB, or with other files in their place, so not restored: {listed(result.lost)}"
+            if not result.edited:
+                raise Failure(message, f"if files are in the way, move them and run `bus-dev undo {target.id}`")
+            inv.warn(message)
         if result.edited:
             message = f"edited since run {target.id}, so left alone: {listed(result.edited, 100)}"
             raise Failure(message, f"`bus-dev undo {target.id} --force` overwrites them, and can be undone too")

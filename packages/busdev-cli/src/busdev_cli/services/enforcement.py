@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import shlex
+from dataclasses import replace
+from pathlib import Path
 
 import busdev_gitops as gitops
 from busdev_cli.errors import Cancelled, Failure
@@ -22,7 +24,7 @@ class Violation(Failure):
 def enforce(step: RunningStep, watch: Watch, contract: Contract, policy: str | None = None) -> Violation | None:
     """Deal with what the step did outside its contract; give the error with which it must fail, if any."""
     inv = step.run.inv
-    after, difference = watch.look()
+    _, difference = watch.look()
     vouched, tampered = judge_task_files(step.run, watch)
     breach = breach_of(contract, difference, watch.scope, vouched=vouched, tampered=tampered)
     if difference.vanished_ignored:
@@ -42,27 +44,42 @@ def enforce(step: RunningStep, watch: Watch, contract: Contract, policy: str | N
         message = f"{step.name} changed what it may not: {listed(paths)}"
         return _history_error(step, breach) or Violation(message, advice)
 
-    hint = None
+    hint, lost = None, []
     if paths := [*breach.added, *breach.damaged]:
         patch = step.file("patches", ".patch")
-        with patch.open("ab") as file:
-            file.write(gitops.make_patch(watch.before, after, paths))
+        lost = _set_aside(watch, paths, patch)
+        if any(path.endswith(".gitignore") for path in paths):
+            # The rules that were just put back may show files that the agent's own rules hid.
+            shown = breach_of(contract, watch.look()[1], watch.scope, vouched=vouched, tampered=tampered).added
+            lost += _set_aside(watch, [path for path in shown if path not in lost], patch)
+            breach = replace(breach, added=sorted({*breach.added, *shown}))
         hint = f"`git -C {shlex.quote(str(watch.repo.root))} apply {shlex.quote(str(patch))}` brings the changes back"
         hint += _via_commands(tampered)
-        if lost := gitops.restore(watch.before, paths):
-            inv.warn(f"{step.name}: too large to have a copy, so not put back: {listed(lost)}")
     gitops.restore_index(watch.before, breach.staged)
     watch.touched()
-    if breach.added:
-        inv.warn(f"{step.name} may not add these files, so they were set aside: {listed(breach.added)}", hint)
-    return _failure(step, breach, contract, hint)
+    if added := [path for path in breach.added if path not in lost]:
+        inv.warn(f"{step.name} may not add these files, so they were set aside: {listed(added)}", hint)
+    return _failure(step, breach, contract, hint, lost)
 
 
-def _failure(step: RunningStep, breach: Breach, contract: Contract, hint: str | None) -> Violation | None:
+def _set_aside(watch: Watch, paths: list[str], patch: Path) -> list[str]:
+    """Add the changes to the patch, then take them back. Gives the files for which that was not possible."""
+    with patch.open("ab") as file:
+        file.write(gitops.make_patch(watch.before, watch.look()[0], paths))
+    watch.touched()
+    return gitops.restore(watch.before, paths)
+
+
+def _failure(
+    step: RunningStep, breach: Breach, contract: Contract, hint: str | None, lost: list[str]
+) -> Violation | None:
     """The gravest part of a breach that was put back fails the step; the rest is a warning."""
     found = [_history_error(step, breach)]
-    if breach.damaged:
-        message = f"{step.name} may not change these files, so they were put back: {listed(breach.damaged)}"
+    if lost:
+        message = f"{step.name} may not change these files, and they could not be put back: {listed(lost)}"
+        found.append(Violation(message, "a file over 50 MB has no copy, and ignored files are never moved aside"))
+    if damaged := [path for path in breach.damaged if path not in lost]:
+        message = f"{step.name} may not change these files, so they were put back: {listed(damaged)}"
         found.append(Violation(message, hint))
     if breach.staged:
         message = f"{step.name} may not stage these files, so the index was put back: {listed(breach.staged)}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +22,7 @@ class Undone:
     restored: list[str]
     # Left alone: changed again after the run.
     edited: list[str]
-    # Too large to have a copy.
+    # Too large to have a copy, or with something else in their place.
     lost: list[str]
 
 
@@ -61,20 +60,25 @@ def _undo_tree(step: RunningStep, repo: gitops.Repository, changes: list[ChangeR
     ledger = step.run.ledger
     first = {path: change for change in reversed(changes) for path in change.paths}
     last = {path: change for change in changes for path in change.paths}
-    with closing(Watch.begin(step, repo, changes[0].scope)) as watch:
-
-        def differing(change: ChangeRow, when: str) -> set[str]:
-            then = saved_snapshot(ledger, repo, change, when)
-            return {file.path for file in gitops.compare(then, watch.before).files}
-
-        pending = {path for change in changes for path in differing(change, "before") if first.get(path) == change}
-        edited = {path for change in changes for path in differing(change, "after") if last.get(path) == change}
-        refused = set() if force else pending & edited
-        sources: dict[ChangeRow, list[str]] = defaultdict(list)
-        for path in sorted(pending - refused):
-            sources[first[path]].append(path)
+    scopes = {change.scope for change in changes}
+    # The files are named, since a rule may have come to ignore them.
+    with closing(Watch.begin(step, repo, scopes.pop() if len(scopes) == 1 else "", also=first)) as watch:
+        edited = {
+            file.path
+            for change in changes
+            for file in gitops.compare(saved_snapshot(ledger, repo, change, "after"), watch.before).files
+            if last.get(file.path) == change
+        }
         for change in reversed(changes):
-            if paths := sources[change]:
-                into.lost += gitops.restore(saved_snapshot(ledger, repo, change, "before"), paths)
-    into.edited += sorted(refused)
-    into.restored += sorted(pending - refused - set(into.lost))
+            before = saved_snapshot(ledger, repo, change, "before")
+            since = gitops.compare(before, watch.before)
+            pending = {file.path for file in since.files if first.get(file.path) == change}
+            refused = set() if force else pending & edited
+            lost = gitops.restore(before, pending - refused)
+            restored = pending - refused - set(lost)
+            # Left staged, the undone changes would go into the next commit. After a commit, the index follows that.
+            if not since.moves:
+                gitops.restore_index(before, restored.intersection(since.staged))
+            into.restored = sorted({*into.restored, *restored})
+            into.edited = sorted({*into.edited, *refused})
+            into.lost = sorted({*into.lost, *lost})

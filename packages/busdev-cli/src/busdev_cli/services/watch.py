@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from collections.abc import Collection
 from pathlib import Path
 
 import busdev_gitops as gitops
@@ -34,10 +35,10 @@ class Watch:
         self._seen: tuple[gitops.Snapshot, gitops.Difference] | None = None
 
     @classmethod
-    def begin(cls, step: RunningStep, repo: gitops.Repository, scope: str = "") -> Watch:
+    def begin(cls, step: RunningStep, repo: gitops.Repository, scope: str = "", also: Collection[str] = ()) -> Watch:
         """The first snapshot is saved at once, so that another process can finish the step."""
         ledger, run = step.run.ledger, step.run.id
-        before = gitops.take_snapshot(repo, _store(ledger, run, repo.root), scope)
+        before = gitops.take_snapshot(repo, _store(ledger, run, repo.root), scope, also=also)
         row = ledger.insert("changes", run=run, step=step.id, tree=repo.root, scope=scope)
         before.save(f"{row}-before")
         return cls(ledger, repo, ChangeRow(row, run, step.id, str(repo.root), scope, None), before)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 import busdev_gitops as gitops
+from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.services.contracts import ALL_BUT_OUR_RULES, Contract
