@@ -21,6 +21,7 @@ def check(ctx: typer.Context) -> None:
     module = require_module(inv)
     if inv.options.check:
         validate_checks(inv, module)
+        inv.note("check passed: every quality check can run")
         return
     with open_run(inv, module, "check") as run:
         results = run_checks(run, echo=not inv.json)

@@ -25,7 +25,9 @@ _MAY_FOLLOW = ("plan", "spec", "work", "e2e")
 @app.command(epilog=example("bus-dev init", "bus-dev init widgets --lang python spec plan work"))
 def init(
     ctx: typer.Context,
-    words: Annotated[list[str] | None, typer.Argument(metavar="[DIR] [TOKEN]...", show_default=False)] = None,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[DIR] [TOKEN]...", help="The folder, then any steps.")
+    ] = None,
     lang: Annotated[str, typer.Option(metavar="LANG", help=f"One of {', '.join(LANGUAGES)}.")] = "go",
 ) -> None:
     """Create AGENTS.md and a Makefile in DIR (default: here), where they are missing. No git command is run.

@@ -15,17 +15,18 @@ from busdev_cli.text import plain
 from busdev_cli.views.runs import print_run, print_runs, run_data
 
 app = new_app()
-_Id = Annotated[int | None, typer.Argument(metavar="[ID]", min=1, max=2**62, help="Default: the latest.")]
+_LARGEST = 2**62  # SQLite takes no integer much larger.
+_Id = Annotated[int | None, typer.Argument(metavar="[ID]", min=1, max=_LARGEST, help="Default: the latest.")]
 
 
 @app.callback(invoke_without_command=True, epilog=example("bus-dev runs --limit 5"))
-def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(min=1, max=10**9, help="How many.")] = 20) -> None:
+def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many.")] = 20) -> None:
     """List the runs of this repository and its worktrees, the newest first."""
     if ctx.invoked_subcommand:
         return
     inv = invocation(ctx)
     ledger = Ledger.of(require_module(inv).repo)
-    found = ledger.runs(limit)
+    found = ledger.runs(min(limit, _LARGEST))
     if inv.json:
         inv.out_json([run_data(inv, ledger, run) for run in found])
     elif found:

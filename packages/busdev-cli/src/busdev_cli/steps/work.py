@@ -18,5 +18,5 @@ def run(step: StepContext) -> None:
     step.run_agent(step.prompt("work", PLAN=before), CONTRACT)
     # Counted, not compared: an open item may be reworded, but `loop` would take one that is gone for done.
     if (gone := len(plan_items(before or "")) - len(plan_items(step.plan_text() or ""))) > 0:
-        message = f"work removed {plural(gone, 'open item')} from PLAN.md instead of checking them off"
+        message = f"work removed {plural(gone, 'open item')} from PLAN.md"
         step.inv.warn(message, "`bus-dev plan` lists again what is still undone")
