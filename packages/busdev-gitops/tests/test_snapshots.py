@@ -285,9 +285,7 @@ def test_a_huge_file_is_fingerprinted_and_said_not_to_be_restored(project):
     project.write({"huge": ""})
     os.truncate(project.root / "huge", 50 * 1024 * 1024 + 1)
     os.mkfifo(project.root / "pipe")
-    step = Step.__new__(Step)
-    step.repo, step.store, step.scope = project.repo, project.root / ".git/store", ""
-    step.before = take_snapshot(step.repo, step.store)
+    step = Step(project)
     os.utime(project.root / "huge")
     assert step.finish() == {}
     project.write({"huge": "agent"})

@@ -185,6 +185,7 @@ def test_a_folder_or_branch_of_the_users_is_not_taken_over(project):
     folder = project.at("../app.one").write({"mine": "x"})
     with pytest.raises(GitError, match="already exists"):
         add_worktree(project.repo, "one")
+    assert project.git("branch", "--list", "one") == ""
     remove_worktree(project.repo, "one")
     assert folder.read("mine") == "x"
     project.git("switch", "-c", "two")

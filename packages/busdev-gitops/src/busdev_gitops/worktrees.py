@@ -50,6 +50,8 @@ def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = ()) -> Rep
     path = worktree_path(repo, branch)
     with file_errors(f"cannot make the worktree {path}"):
         _delete_folder(repo, branch)
+        if path.exists() and any(path.iterdir()):
+            raise GitError(f"the folder {path} already exists, and is not a worktree of {repo.root}", "move it away")
         with _ONE_AT_A_TIME:
             lock = ("--lock", "--reason", _UNFINISHED)
             repo.git("worktree", "add", "--quiet", *lock, "--no-track", "-B", branch, "--", str(path), head)

@@ -64,8 +64,8 @@ def message_for(step: StepContext, repo: gitops.Repository) -> str:
         step.inv.note(f"commit: going on without recent subjects: {error}")
         subjects = ""
     room = _PROMPT_LIMIT - len(step.prompt("commit", reference=False, DIFF="-", RECENT_SUBJECTS=subjects).encode())
-    # The margin is for the fence round the diff, and for the escapes that keep `@path` text.
-    diff = gitops.describe_staged(repo, min(room - 2000, 58_000))
+    # The margin is for the fence round the diff, and the escapes of its hunk headers.
+    diff = _staged_diff(repo, min(room - 2000, 58_000))
     try:
         answer = parse_commit_answer(
             step.ask(step.prompt("commit", reference=False, DIFF=diff, RECENT_SUBJECTS=subjects))
@@ -78,3 +78,9 @@ def message_for(step: StepContext, repo: gitops.Repository) -> str:
     if answer.split_plan:
         step.inv.note(f"commit: this could be several commits, and is made as one:\n{answer.split_plan}")
     return answer.message
+
+
+def _staged_diff(repo: gitops.Repository, room: int) -> str:
+    """The staged changes in `room` bytes, even after a runtime's `@path` syntax has been escaped in them."""
+    diff = gitops.describe_staged(repo, room)
+    return diff if len(diff.encode()) + diff.count("@") <= room + 1000 else gitops.describe_staged(repo, room // 2)

@@ -1,0 +1,185 @@
+"""`commit` commits exactly what is staged; the agent only writes the message."""
+
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def staged(repo):
+    repo.write({"src/app.py": "print('hello')\nanswer = 42\n"})
+    repo.git("add", "-A")
+    return repo
+
+
+def hook(repo, name, body):
+    repo.write({f".git/hooks/{name}": f"#!/bin/sh\n{body}\n"})
+    (repo / f".git/hooks/{name}").chmod(0o755)
+
+
+def message(repo):
+    return repo.git("log", "-1", "--format=%B")
+
+
+def test_nothing_staged_is_success_with_no_agent(repo, agents):
+    repo.write({"README.md": "unstaged\n"})
+    assert "nothing is staged" in repo.ok("commit").err
+    assert (agents.calls(), len(repo.subjects())) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Here is the commit message:\n\n```text\nAdd the answer\n\n#1 asked for it.\n```\nHope that helps!",
+        "Sure.\n<commit-message>\nAdd the answer\n\n#1 asked for it.\n</commit-message>",
+    ],
+)
+def test_only_the_message_is_committed(staged, agents, answer):
+    agents.on("commit", say=answer)
+    result = staged.ok("commit")
+    assert message(staged) == "Add the answer\n\n#1 asked for it."
+    assert result.out == f"committed {staged.git('rev-parse', 'HEAD')[:7]}: Add the answer\n"
+    assert "Start the project" in agents.calls()[0].prompt
+
+
+@pytest.mark.parametrize("move", [{"say": ""}, {"say": "```\n```"}, {"replay": "401"}])
+def test_no_message_commits_nothing(staged, agents, move):
+    agents.on("commit", **move)
+    assert staged.run("commit").code == 1
+    assert staged.status() == ["M  src/app.py"]
+
+
+def test_a_split_plan_is_shown_and_not_acted_on(staged, agents):
+    agents.on("commit", say="<commit-message>Do two things</commit-message><split-plan>1. One\n2. Two</split-plan>")
+    assert "1. One\n2. Two" in staged.ok("commit").err
+    assert (message(staged), len(staged.subjects())) == ("Do two things", 2)
+
+
+@pytest.mark.parametrize("filler", ["plain line\n", "@a @b @c @d\n", "`" * 900 + "\n", "é日本語\n"])
+@pytest.mark.parametrize("runtime", ["claude", "gemini"])
+def test_the_prompt_is_bounded_and_shows_the_source_line(staged, agents, filler, runtime):
+    agents.install(runtime)
+    staged.write({"package-lock.json": '"locked": 1,\n' * 400_000, "data.txt": filler * (200_000 // len(filler))})
+    staged.git("add", "-A")
+    staged.ok("commit")
+    prompt = agents.calls()[0].prompt
+    assert len(prompt.encode()) <= 64 * 1024
+    assert "+answer = 42" in prompt
+    assert "package-lock.json" in prompt
+    assert '"locked"' not in prompt
+
+
+def test_half_of_a_file_is_committed_as_staged(staged, agents):
+    staged.write({"src/app.py": "print('hello')\nanswer = 42\nunfinished\n"})
+    staged.ok("commit")
+    assert "unfinished" not in staged.git("show", "HEAD") + agents.calls()[0].prompt
+    assert staged.status() == [" M src/app.py"]
+
+
+def test_a_hook_that_rewrites_a_file_is_reported_once_and_the_message_saved(staged, sandbox):
+    hook(staged, "pre-commit", "echo run >> .git/runs; echo tidy > src/app.py; echo 'reformatted app.py'; exit 1")
+    result = staged.run("commit")
+    assert (result.code, staged.read(".git/runs"), len(staged.subjects())) == (1, "run\n", 1)
+    assert "reformatted app.py" in result.err
+    assert "stage again" in result.err
+    hook(staged, "pre-commit", "")
+    reuse = result.err.partition("saved message: ")[2].splitlines()[0]
+    subprocess.run(["/bin/sh", "-c", reuse], env=sandbox.env, check=True)
+    assert message(staged) == "Add a greeting"
+
+
+def test_failed_signing_leaves_the_index_and_makes_no_commit(staged):
+    staged.git("config", "commit.gpgSign", "true")
+    staged.git("config", "gpg.program", "false")
+    result = staged.run("commit")
+    assert (result.code, staged.status(), len(staged.subjects())) == (1, ["M  src/app.py"], 1)
+    assert "signing" in result.err
+
+
+def test_a_hook_may_call_bus_dev(staged):
+    staged.script("lint", "echo linted > .git/linted")
+    hook(staged, "pre-commit", "bus-dev lint")
+    assert staged.spawn("commit").wait(120) == 0
+    assert staged.read(".git/linted") == "linted\n"
+
+
+def test_what_a_hook_leaves_running_is_not_waited_for(staged):
+    hook(staged, "post-commit", "(while test ! -e .git/stop; do sleep 0.1; done) &")
+    try:
+        assert staged.spawn("commit").wait(120) == 0
+    finally:
+        staged.write({".git/stop": ""})
+
+
+def test_an_index_that_changed_meanwhile_is_refused(staged, agents):
+    agents.on("commit", shell="echo more >> README.md; git add README.md", say="Add the answer")
+    result = staged.run("commit")
+    assert (result.code, len(staged.subjects())) == (1, 1)
+    assert "index changed" in result.err
+    assert staged.status() == ["M  README.md", "M  src/app.py"]
+
+
+def test_a_given_message_needs_no_agent(staged, agents):
+    staged.ok("commit", "-m", "--help `$(id)`")
+    assert (message(staged), agents.calls()) == ("--help `$(id)`", [])
+
+
+@pytest.mark.parametrize("text", ["", " \n"])
+def test_an_empty_message_is_bad_input(staged, agents, text):
+    assert staged.run("commit", "-m", text).code == 2
+    assert (len(staged.subjects()), agents.calls()) == (1, [])
+
+
+def test_with_no_runtime_rules_write_the_message(staged, agents):
+    agents.install()
+    assert "by rules" in staged.ok("commit").err
+    assert message(staged) == "Update src/app.py\n\n- changed src/app.py (+1 -0)"
+
+
+def test_a_selected_runtime_that_is_missing_is_an_error(staged):
+    assert staged.run("--agent", "codex", "commit").code == 1
+    assert len(staged.subjects()) == 1
+
+
+@pytest.mark.parametrize("step", ["stage", "commit"])
+def test_unresolved_conflicts_are_refused_by_name(repo, agents, step):
+    repo.git("switch", "-qc", "other")
+    repo.commit({"README.md": "other\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit({"README.md": "main\n"})
+    repo.git("merge", "other", check=False)
+    result = repo.run(step)
+    assert (result.code, repo.status(), agents.calls()) == (1, ["UU README.md"], [])
+    assert "conflicts in README.md" in result.err
+
+
+def test_submodules_go_first_and_their_gitlinks_are_left_to_the_user(repo):
+    library = repo.add_submodule("lib")
+    inner = library.add_submodule("inner")
+    repo.commit()
+    for each in (repo, library, inner):
+        each.write({"new": "x"})
+        each.git("add", "new")
+    for committed, holder, name in ((inner, library, "inner"), (library, repo, "lib")):
+        result = repo.run("commit")
+        assert result.code == 1
+        assert "unstaged gitlink" in result.err
+        assert committed.status() == []
+        assert holder.status() == [f" M {name}", "A  new"]
+        holder.git("add", name)
+    repo.ok("commit")
+    assert repo.status() == []
+
+
+def test_a_plain_folder_commits_only_its_own_files(repo):
+    repo.write({"part/.bus/dev/note.txt": "Hello\n", "README.md": "outside\n"})
+    part = repo.at("part")
+    part.ok("stage")
+    assert repo.status() == [" M README.md", "A  part/.bus/dev/note.txt"]
+    repo.git("add", "README.md")
+    result = part.run("commit")
+    assert result.code == 1
+    assert "outside part are staged: README.md" in result.err
+    repo.git("reset", "-q", "README.md")
+    part.ok("commit")
+    assert repo.status() == [" M README.md"]
