@@ -96,6 +96,8 @@ def checklist(lines: Sequence[str]) -> list[Item]:
     position: dict[int | None, int] = {start: index for index, start in enumerate(marks)}
     items = []
     for start, mark in marks.items():
+        while not lines[own[start][-1]].strip():
+            own[start].pop()
         text = " ".join("".join(lines[number] for number in own[start])[mark.end() :].split())
         items.append(Item(start, len(mark[1]), mark[2] != " ", text, tuple(own[start]), position.get(parents[start])))
     return items

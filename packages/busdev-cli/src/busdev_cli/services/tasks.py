@@ -7,15 +7,16 @@ import shlex
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module, require_module
+from busdev_cli.services.checks import project_of
 from busdev_cli.services.marks import started_by_bus_dev
 from busdev_cli.services.task_repository import TaskRepository, outside_verdict
-from busdev_cli.settings.project import Project, read_project
+from busdev_cli.settings.project import Project
 
 
 def open_store(inv: Invocation, module: Module | None = None, settings: Project | None = None) -> tasks.Store:
     """The store of a module, by default the one around the working directory. Writes are signed by the caller."""
     module = module or require_module(inv)
-    settings = settings or read_project(module.root)
+    settings = settings or project_of(inv, module)
     repository = TaskRepository(inv, module, outside_verdict(module, settings))
     return tasks.Store(module.root, repository, _actor(inv), inv.clock.now, settings.tasks_dir, settings.features_dir)
 
@@ -29,7 +30,7 @@ def verify_task(inv: Invocation, module: Module, task: str, *, allow_suppression
         inv.note(f"{result.command}: {f'failed ({result.problem})' if result.problem else 'passed'}")
         return result.exit_code, result.output if result.exit_code is not None else f"{result.output}\n{result.problem}"
 
-    settings = read_project(module.root)
+    settings = project_of(inv, module)
     checks = [shlex.quote(name) for name in check_names(module, settings)]
     verdict = tasks.verify(open_store(inv, module, settings), task, checks, run, allow_suppressions=allow_suppressions)
     if not checks:
