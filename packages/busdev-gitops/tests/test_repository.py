@@ -17,7 +17,6 @@ from busdev_gitops import (
     stage,
     status,
     submodules,
-    unstaged_gitlinks,
     with_config,
 )
 
@@ -82,10 +81,8 @@ def test_status_tells_a_dirty_submodule_from_a_moved_one(project, library):
     library.write({"lib.txt": "x"})
     assert status(project.repo) == Status(("a.txt",), ("src/b.txt",), ("d/new file",), (), ("lib",))
     assert status(project.repo, "src").dirty == ("src/b.txt",)
-    assert unstaged_gitlinks(project.repo) == []
     library.commit({})
     assert status(project.repo).unstaged == ("lib", "src/b.txt")
-    assert unstaged_gitlinks(project.repo) == ["lib"]
 
 
 @pytest.mark.parametrize("excluded", [[], [".bus-dev.lock*"]])

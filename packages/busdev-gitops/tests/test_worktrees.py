@@ -1,5 +1,7 @@
+import itertools
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -7,6 +9,7 @@ from busdev_gitops import (
     BranchMovedError,
     ConflictError,
     GitError,
+    Repository,
     add_worktree,
     apply_commits,
     commit_paths,
@@ -193,3 +196,41 @@ def test_a_folder_or_branch_of_the_users_is_not_taken_over(project):
     project.git("switch", "main")
     with pytest.raises(GitError, match="commits of its own"):
         add_worktree(project.repo, "two")
+
+
+class Killed(BaseException):
+    pass
+
+
+def test_every_operation_can_be_repeated_after_a_kill_at_any_write(project, library, monkeypatch):
+    run = Repository.run
+    writes = {"worktree", "clone", "checkout", "commit-tree", "fetch", "merge", "reset", "branch", "log"}
+
+    def insist(operation, *args):
+        """Die after the first write, then after the second, and so on, until the operation gets through."""
+        for allowed in itertools.count():
+            count = itertools.count()
+
+            def dying(repo, *words, allowed=allowed, count=count, **options):
+                result = run(repo, *words, **options)
+                if writes.intersection(words) and next(count) == allowed:
+                    raise Killed
+                return result
+
+            with monkeypatch.context() as patch, suppress(Killed):
+                patch.setattr(Repository, "run", dying)
+                return operation(*args)
+        return None
+
+    one, two = (project.at(insist(add_worktree, project.repo, name).root) for name in ("one", "two"))
+    for worktree, name in ((one, "one"), (two, "two")):
+        files = {name: name, f"lib/{name}": name}
+        insist(commit_paths, worktree.write(files).repo, files, f"Add {name}")
+    insist(apply_commits, one.repo, "two")
+    insist(remove_worktree, one.repo, "two")
+    insist(fast_forward, project.repo, "one")
+    insist(remove_worktree, project.repo, "one")
+    assert_none_left(project)
+    assert project.git("log", "--format=%s") == "Add two\nAdd one\nAdd lib\nStart"
+    assert library.git("log", "--format=%s") == "Add two\nAdd one\nStart"
+    assert status(project.repo).dirty == ()

@@ -20,7 +20,7 @@ from busdev_gitops.repository import Repository, discover
 from busdev_gitops.restoring import restore, restore_index
 from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
 from busdev_gitops.snapshot import Snapshot, load_snapshot
-from busdev_gitops.working import Status, refuse_conflicts, stage, status, unstaged_gitlinks
+from busdev_gitops.working import Status, refuse_conflicts, stage, status
 from busdev_gitops.worktrees import (
     add_worktree,
     discard_worktree,
@@ -79,7 +79,6 @@ __all__ = [
     "submodules",
     "take_snapshot",
     "tree_fingerprint",
-    "unstaged_gitlinks",
     "with_config",
     "worktree_path",
     "worktree_roots",

@@ -86,12 +86,6 @@ def _only_content(item: Tracked) -> bool:
     return item.unstaged == "M" and item.submodule.startswith("S.")
 
 
-def unstaged_gitlinks(repo: Repository) -> list[str]:
-    """Return the submodules whose checked-out commit is not the staged one."""
-    found = report(repo, "", "--ignore-submodules=dirty", "--untracked-files=no")
-    return [path for path, item in found.tracked.items() if item.submodule.startswith("SC")]
-
-
 def refuse_conflicts(repo: Repository) -> None:
     """Raise if a merge has left files unresolved."""
     entries = split_paths(repo.git("ls-files", "--unmerged", "-z"))
