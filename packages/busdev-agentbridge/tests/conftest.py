@@ -1,4 +1,5 @@
 import json
+import shlex
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,8 +33,9 @@ class Bench:
         self.events = []
 
     def install(self, name, code=""):
-        path = self.bin / name
-        path.write_text(f"#!{sys.executable} -S\n{PRELUDE}{code}\n")
+        path, source = self.bin / name, self.bin / f"{name}.py"
+        source.write_text(PRELUDE + code, encoding="utf-8")
+        path.write_text(f'#!/bin/sh\nexec {shlex.join([sys.executable, "-S", str(source)])} "$@"\n')
         path.chmod(0o755)
         return path
 
