@@ -70,7 +70,23 @@ def _dispatch(inv: Invocation, words: list[str]) -> int:
         raise UsageError(f"`{name}` has no --check", "leave the flag out to run it")
     if inv.options.message is not None and not command.commits:
         raise UsageError(f"`{name}` takes no -m", "-m is the message of the commit step")
+    if (inv.options.agent or inv.options.timeout) and name != "each":  # Each module has executors of its own.
+        _validate_flags(inv)
     return call(name, words, inv, execute)
+
+
+def _validate_flags(inv: Invocation) -> None:
+    """A wrong value is bad usage even for a command that starts no agent."""
+    from busdev_cli.module import find_module
+    from busdev_cli.services.executors import SELECTORS, named_executor
+    from busdev_cli.settings.project import Project, read_project
+    from busdev_cli.settings.step import Setting
+    from busdev_cli.settings.values import seconds
+
+    seconds(inv.options.timeout or "0", "--timeout")
+    if inv.options.agent and inv.options.agent not in SELECTORS:
+        module = find_module(inv)
+        named_executor(read_project(module.root) if module else Project(), Setting("--agent", inv.options.agent))
 
 
 def _user_defines(inv: Invocation, word: str) -> bool:

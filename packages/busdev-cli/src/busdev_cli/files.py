@@ -40,5 +40,7 @@ def write_atomic(path: Path, text: str, mode: int | None = None) -> None:
         if mode is not None:
             draft.chmod(mode)
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         draft.unlink(missing_ok=True)

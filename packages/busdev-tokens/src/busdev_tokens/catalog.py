@@ -21,6 +21,7 @@ class Catalog:
     """The built-ins, the definitions in `root/.bus/dev`, and the user's preference pipelines by name.
 
     It keeps nothing between calls, so each call sees the files as they are. `root` is None outside a repository.
+    If `root` is only a folder of its `repository`, symlinks may lead anywhere in that.
     On Windows a `.bat` is enabled only if `is_tracked_executable` says that git has it with mode 100755.
     """
 
@@ -29,11 +30,12 @@ class Catalog:
         root: Path | None,
         preferences: Mapping[str, object],
         *,
+        repository: Path | None = None,
         platform: str = sys.platform,
         is_tracked_executable: Callable[[Path], bool] | None = None,
     ) -> None:
         self._root = root
-        self._folder = Folder(root or Path())
+        self._folder = Folder(root or Path(), repository or root or Path())
         self._preferences = preferences
         self._windows = platform.startswith("win")
         self._is_tracked_executable = is_tracked_executable

@@ -26,9 +26,10 @@ def decode(data: bytes, source: str) -> str:
 
 @dataclass(frozen=True)
 class Folder:
-    """The `.bus/dev` of one repository. Its methods take the name of a file in it."""
+    """The `.bus/dev` of one module. Its methods take the name of a file in it."""
 
     root: Path
+    repository: Path
 
     def path(self, file: str) -> Path:
         return self.root / FOLDER / file
@@ -86,6 +87,6 @@ class Folder:
 
     def _inside(self, source: str) -> Path:
         real = Path(os.path.realpath(self.root / source))
-        if not real.is_relative_to(os.path.realpath(self.root)):
+        if not real.is_relative_to(os.path.realpath(self.repository)):
             raise TokenError(f"{source} leads outside the repository, to {real}", "replace the symlink with a copy")
         return real

@@ -84,6 +84,6 @@ def _runs_steps(inv: Invocation, child: Child, words: Sequence[str]) -> bool:
     """Other commands have nothing to check beforehand, and those that only report would run twice."""
     name = words[0].removeprefix("@")
     command = COMMANDS.get(name)
-    if command is None or command.commits or name in ("check", "init"):
+    if command is None or (command.commits and command.checks) or name in ("check", "init"):
         return True
     return command.yields and catalog(inv, require_module(child.entered(inv))).defines(words[0])

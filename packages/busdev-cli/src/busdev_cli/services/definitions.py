@@ -14,6 +14,7 @@ def catalog(inv: Invocation, module: Module | None) -> Catalog:
     return Catalog(
         module.root if module else None,
         below(read_preferences(inv.env), PIPELINE),
+        repository=repo.root if repo else None,
         is_tracked_executable=repo.is_tracked_executable if repo else None,
     )
 

@@ -53,7 +53,8 @@ def project_document(root: Path) -> Any:
     """The settings file as it is written, unchecked."""
     if (root / ".bus" / "dev.yaml").exists() and not (root / FILE).exists():
         raise UsageError(".bus/dev.yaml is not read", f"rename it to {FILE}")
-    return read_yaml(root / FILE) or {}
+    document = read_yaml(root / FILE)
+    return {} if document is None else document
 
 
 def _wrong(key: str, wanted: str) -> UsageError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,11 +26,17 @@ def preflight(inv: Invocation, execute: Execute, children: Sequence[Child], word
     """Check the command line in every module. A fault that many share is reported once."""
     faults: dict[tuple[int, str], list[str]] = {}
     checking = replace(inv, stdout=writer(len), options=replace(inv.options, check=True, quiet=True, verbose=0))
-    for child in children:
+
+    def check(child: Child) -> tuple[int, str]:
         inv.cancel.check()
         errors = io.StringIO()
-        if code := execute(words, child.entered(replace(checking, stderr=errors))):
-            faults.setdefault((code, errors.getvalue()), []).append(child.name)
+        return execute(words, child.entered(replace(checking, stderr=errors))), errors.getvalue()
+
+    # Half of the time goes to waiting for git.
+    with ThreadPoolExecutor(4) as pool:
+        for child, fault in zip(children, pool.map(check, children), strict=True):
+            if fault[0]:
+                faults.setdefault(fault, []).append(child.name)
     for (_, report), names in faults.items():
         send(inv.stderr, "".join(f"[{listed(names, 5)}] {line}\n" for line in report.splitlines()))
     if faults:

@@ -1,0 +1,39 @@
+import shlex
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from busdev_cli.argv import split
+from busdev_cli.errors import UsageError
+from busdev_cli.invocation import Options
+
+
+@pytest.mark.parametrize(
+    ("line", "options", "words"),
+    [
+        ("plan -vv work --agent=codex", {"verbose": 2, "agent": "codex"}, "plan work"),
+        ("-qfJSON list", {"quiet": True, "format": "json"}, "list"),
+        ("-f json retry -f fix test", {"format": "json"}, "retry -f fix test"),
+        ("each --skip a retry -ffix test --json", {"format": "json"}, "each --skip a retry -ffix test"),
+        ("commit -m '-v is gone'", {"message": "-v is gone"}, "commit"),
+        ("task add f --title -q", {}, "task add f --title -q"),
+        ("set env-for test FLAGS -v -q", {"quiet": True}, "set env-for test FLAGS -v"),
+        ("-- -V", {}, "-V"),
+        ("set model -- -V", {}, "set model -- -V"),
+        ("--model a --model b work", {"model": "b"}, "work"),
+    ],
+)
+def test_global_flags_are_taken_from_anywhere_but_a_commands_own_values(line, options, words):
+    assert split(shlex.split(line), Options()) == (Options(**options), words.split())
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.lists(st.sampled_from(["-v", "-q", "-f", "-C", "--", "-", "retry", "json", "--title"]) | st.text("-vqf=a")))
+def test_any_command_line_is_split_or_refused_and_no_word_is_invented(argv):
+    try:
+        _, words = split(argv, Options())
+    except UsageError as error:
+        assert error.hint
+    else:
+        assert all(word in argv for word in words)
