@@ -120,14 +120,15 @@ def test_a_link_may_not_leave_the_repository(project, tmp_path, file):
     assert project.steps("x") in ("x", "work")
 
 
-def test_nor_may_the_folder(project, tmp_path):
+@pytest.mark.parametrize("folder", [".bus", ".bus/dev"])
+def test_nor_may_a_folder(project, tmp_path, folder):
     project.define("x.txt")
-    project.folder.symlink_to(project.folder.rename(tmp_path / "elsewhere"))
+    (project.root / folder).symlink_to((project.root / folder).rename(tmp_path / "elsewhere"))
     assert "outside the repository" in project.refusal("x")
     for change in (lambda: project.catalog.write("y", ".txt", b"y"), lambda: project.catalog.remove("x", ".txt")):
         with pytest.raises(TokenError, match="outside the repository"):
             change()
-    assert [path.name for path in (tmp_path / "elsewhere").iterdir()] == ["x.txt"]
+    assert [path.name for path in project.folder.iterdir()] == ["x.txt"]
 
 
 @pytest.mark.parametrize("make", [os.mkdir, os.mkfifo, lambda path: path.symlink_to("gone"), lambda p: p.symlink_to(p)])

@@ -86,7 +86,11 @@ class Folder:
             raise TokenError(f"cannot remove {FOLDER}/{file}: {error.strerror}", hint, usage=False) from None
 
     def _inside(self, source: str) -> Path:
-        real = Path(os.path.realpath(self.root / source))
+        path = self.root / source
+        # Resolving the whole path for every file was a quarter of the time to check many modules.
+        if not any(os.path.islink(f"{self.root}/{part}") for part in (".bus", FOLDER, source)):  # noqa: PTH114
+            return path
+        real = Path(os.path.realpath(path))
         if not real.is_relative_to(os.path.realpath(self.repository)):
             raise TokenError(f"{source} leads outside the repository, to {real}", "replace the symlink with a copy")
         return real
