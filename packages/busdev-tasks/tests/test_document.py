@@ -10,7 +10,7 @@ QUIRKY = """\
 template: feature-impl
 # Who asked for it is in the tracker.
 name: "Näme: 日本 🎉"
-status: Todo   # moved on Monday
+Status: Todo   # moved on Monday
 parent_wbs: null
 feature_id: K1
 tags: ["a", b]

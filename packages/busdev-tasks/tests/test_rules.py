@@ -128,6 +128,15 @@ def test_going_back_to_active_clears_the_reviews_and_keeps_the_count(store, add_
     assert store.read(entry).section("Review") == "My notes.\n- Recorded as pass."
 
 
+def test_a_features_missing_section_fails_only_a_transition_or_a_strict_check(store, put):
+    put("docs/features/C_group.md", "---\nname: Group\nstatus: active\n---\n## Goal\nx\n## Scope\nx\n")
+
+    (report,) = check(store, "feature")
+
+    assert (report.passes(), report.passes(strict=True), report.missing) == (True, False, ("Acceptance Criteria",))
+    assert not check(store, "feature", "C", "active")[0].passes()
+
+
 def test_slugs_stay_short_and_name_one_file(store):
     create_feature(store, "Same")
     second = create_feature(store, "same!")

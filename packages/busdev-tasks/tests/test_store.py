@@ -102,6 +102,17 @@ def test_a_batch_killed_in_mid_write_is_whole_or_absent(store, renames, expected
     assert len(list((store.root / "docs/tasks").iterdir())) == 3
 
 
+@pytest.mark.parametrize("pending", ["{torn", '{"version": 1, "folder": 0, "files": {"mine.md": false}}'])
+def test_private_files_that_came_with_a_clone_harm_nothing(store, put, pending):
+    mine = put("mine.md", "Mine.")
+    put(PATH, "---\nname: one\n---\n")
+    put(".bus/.tasks/pending.json", pending)
+    (store.root / ".bus/.tasks/task.cache").symlink_to(mine)
+
+    assert names(store) == ["one"]
+    assert mine.read_text() == "Mine."
+
+
 def test_a_full_disk_loses_nothing(store, monkeypatch):
     create_task(store, "one")
     before = (store.root / PATH).read_bytes()

@@ -79,9 +79,11 @@ def check_document(store: Store, project: Project, entry: Entry, document: Docum
     required = () if waived else required_sections(entry.kind, status, entry.template)
     missing = tuple(name for name in required if not document.content(name))
     findings = [*_structure(subject)]
+    # A feature that only groups others may be active with no criteria; the rule binds its transitions.
+    severity = "warning" if entry.kind == "feature" and not entering else "error"
     for name in missing:
         hint = f"bus-dev task verify {entry.id}" if name == "Testing" else subject.write(name)
-        findings.append(Finding("error", "section", f"{name} is missing or empty", hint))
+        findings.append(Finding(severity, "section", f"{name} is missing or empty", hint))
     for code in () if waived else RULES[entry.kind].needs.get(status, Needs()).conditions:
         # Later work makes every verdict stale, and old files have none: these bind only the move to done.
         if entering or code not in ("verdict", "reviews"):

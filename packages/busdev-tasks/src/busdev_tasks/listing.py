@@ -62,10 +62,11 @@ def _load(state: State, kind: Kind) -> dict[str, list[Any]]:
 
 def _save(state: State, kind: Kind, summaries: dict[str, list[Any]]) -> None:
     # No lock and no rename: a torn cache fails its checksum and is made again.
-    body = json.dumps(summaries, separators=(",", ":")).encode()
+    body, path = json.dumps(summaries, separators=(",", ":")).encode(), state.folder / f"{kind}.cache"
     with suppress(OSError):
         state.prepare()
-        (state.folder / f"{kind}.cache").write_bytes(_header(body) + b"\n" + body)
+        path.unlink(missing_ok=True)  # It could be a symlink that came with a clone.
+        path.write_bytes(_header(body) + b"\n" + body)
 
 
 def _header(body: bytes) -> bytes:

@@ -41,7 +41,8 @@ def decode(data: bytes, label: str) -> str:
 def load_mapping(text: str, label: str) -> tuple[dict[str, Any], dict[str, tuple[int, int, int]]]:
     """A YAML mapping, and for each key the offsets of the key, of its value and of the value's end.
 
-    Every scalar stays the text that was typed (or None), so the id `0010` and the name `no` mean what they say.
+    Keys are put in lower case. Every other scalar stays the text that was typed (or None), so the id `0010` and the
+    name `no` mean what they say.
     """
     from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
     from ruamel.yaml.error import YAMLError
@@ -102,7 +103,7 @@ class _Builder:
             if isinstance(result, list):
                 result.append(item)
                 continue
-            key, first = item if isinstance(item, str) else "", next(self.events)
+            key, first = item.casefold() if isinstance(item, str) else "", next(self.events)
             if key in result:
                 raise ValueError(f'the key "{key}" twice')
             result[key] = self.value(first, depth + 1)

@@ -79,7 +79,8 @@ class State:
                     if before is not None:
                         staged.chmod(target.stat().st_mode)
             self._append(lines)
-            plan = {"version": 1, "files": [[path, data is not None] for path, data in files.items()]}
+            kept = {path: data is not None for path, data in files.items()}
+            plan = {"version": 1, "folder": self.folder.stat().st_ino, "files": kept}
             self._stage("pending.staged", json.dumps(plan).encode()).replace(self._pending)
         finally:
             self._finish()
@@ -108,11 +109,19 @@ class State:
         with self._journal.open("a") as file:
             file.write("".join(f"\n{line}" for line in lines))
 
+    def _planned(self) -> dict[str, bool]:
+        """The pending list, if it was written in this very folder: one that came with a clone is not obeyed."""
+        with suppress(ValueError, KeyError, TypeError):
+            plan = json.loads(self._pending.read_bytes())
+            if plan["folder"] == self.folder.stat().st_ino:
+                return dict(plan["files"])
+        return {}
+
     def _finish(self) -> None:
         """Once the pending list exists the write counts: move what is staged into place. Without it, drop that."""
         if self._pending.exists():
             try:
-                for number, (path, kept) in enumerate(json.loads(self._pending.read_bytes())["files"]):
+                for number, (path, kept) in enumerate(self._planned().items()):
                     staged = self.folder / f"{number}.staged"
                     if not kept:
                         (self.root / path).unlink(missing_ok=True)
