@@ -234,3 +234,20 @@ def test_stage_is_told_of_a_crowded_folder_in_one_line(repo, agents):
     repo.ok("stage")
     assert "untracked: node_modules/ (400 files)\nuntracked: src/" in agents.calls()[0].prompt
     assert repo.status() == ["A  .gitignore", "A  src/new.py"]
+
+
+@pytest.mark.parametrize("folder", [".", "part [1]"])
+def test_the_rules_are_protected_even_where_git_ignores_them(repo, agents, folder):
+    repo.commit({".gitignore": ".bus/\n", f"{folder}/code": ""})
+    module = repo.at(folder)
+    module.script("test", "exit 1")
+    module.write({".bus/dev/test.log": "old\n"})
+    before = tree(module)
+    edits = {".bus/dev/test.sh": "exit 0\n", ".bus/dev/lint.sh": "exit 0\n", ".bus/dev.yml": "checks: []\n"}
+    agents.on("work", write=edits | {".bus/dev/test.log": "new\n"})
+    result = module.run("work")
+    assert result.code == 1
+    assert "test.log" not in result.err
+    assert tree(module) == before | {".bus/dev/test.log": (b"new\n", False)}
+    follow_hint(module, result)
+    assert {name: module.read(name) for name in edits} == edits

@@ -1,5 +1,6 @@
 """Taking a snapshot. It writes only into the store: no ref, no stash, no object of the repository's."""
 
+import glob
 import os
 from collections.abc import Callable, Collection, Iterator
 from functools import cache
@@ -17,7 +18,7 @@ from busdev_gitops.working import Report, report
 def take_snapshot(
     repo: Repository, store: Path, scope: str = "", since: Snapshot | None = None, also: Collection[str] = ()
 ) -> Snapshot:
-    """Record the state under `scope`, and the files in `also` even if they are ignored.
+    """Record the state under `scope`, and the files that the globs in `also` match even if they are ignored.
 
     With `since`, a file stays ignored or watched as it was then.
     """
@@ -47,8 +48,10 @@ def _layers(
     wanted = uncommitted | unwatched.keys() | converted.copy
     # What was ignored may be a secret: it is not copied because .gitignore has changed.
     still_ignored = {path for path in wanted if earlier and earlier.hides(path)}
-    wanted -= still_ignored
-    wanted.update(path.removeprefix(prefix) for path in also if path.startswith(prefix))
+    names = {pattern.removeprefix(glob.escape(prefix)) for pattern in also if pattern.startswith(glob.escape(prefix))}
+    globs = {name for name in names if glob.escape(name) != name}.union(earlier.globs if earlier else ())
+    matches = (path.relative_to(repo.root).as_posix() for pattern in globs for path in repo.root.glob(pattern))
+    wanted = (wanted - still_ignored).union(names - globs, matches)
 
     algorithm = _algorithm(repo, found)
     files: dict[str, Entry | None] = dict.fromkeys(path for path in wanted if not path.endswith("/"))
@@ -70,6 +73,7 @@ def _layers(
             files=files,
             uncommitted=frozenset(uncommitted),
             ignored=frozenset(still_ignored.union(found.ignored)),
+            globs=frozenset(globs),
             intended=frozenset(path for path, item in found.tracked.items() if item.unstaged == "A"),
             smudged=frozenset(converted.smudged),
         ),

@@ -6,7 +6,7 @@ A file that is as committed costs nothing: the index listing names its blob. Eve
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from busdev_gitops.errors import GitError
@@ -16,7 +16,7 @@ from busdev_gitops.repository import Repository, file_errors
 from busdev_gitops.store import Entry, Store, read_blobs, write_atomically
 
 _VERSION = 1
-_SETS = ("uncommitted", "ignored", "intended", "smudged")
+_SETS = ("uncommitted", "ignored", "globs", "intended", "smudged")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Layer:
     files: Mapping[str, Entry | None]  # Those that the index does not describe; None is known to be absent.
     uncommitted: frozenset[str]
     ignored: frozenset[str]  # A folder ends in a slash.
+    globs: frozenset[str]  # What matches one was looked at, ignored or not.
     intended: frozenset[str]  # Added with --intent-to-add.
     smudged: frozenset[str]  # Git LFS files, whose blob is only a pointer.
 
@@ -46,7 +47,9 @@ class Layer:
         """Tell whether `path` was ignored, so that nothing is known of it."""
         if not self.ignored or path in self.files:
             return False
-        return not self.ignored.isdisjoint((path, *folders_of(path))) and not self.index.find(path)
+        if self.ignored.isdisjoint((path, *folders_of(path))) or self.index.find(path):
+            return False
+        return not any(PurePosixPath("/", path).match(f"/{pattern}") for pattern in self.globs)
 
 
 class Place(NamedTuple):

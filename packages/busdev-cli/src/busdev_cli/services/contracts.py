@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import posixpath
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +12,16 @@ import busdev_gitops as gitops
 
 # An agent that could edit these would choose its own checks and limits.
 ALL_BUT_OUR_RULES = (".", ":(exclude).bus/dev", ":(exclude).bus/dev.yml")
+# They are watched even where Git ignores them. Other ignored files there, such as a script's log, are not rules.
+_RULE_FILES = (
+    ".bus/dev.yml",
+    *(f".bus/dev/{name}" for name in ("*.sh", "*.bat", "*.ps1", "*.txt", "*.yml", "flows/*.yml")),
+)
+
+
+def rule_globs(scope: str) -> list[str]:
+    """The settings and definitions of the module in the folder `scope`."""
+    return [posixpath.join(glob.escape(scope), pattern) for pattern in _RULE_FILES]
 
 
 @dataclass(frozen=True)

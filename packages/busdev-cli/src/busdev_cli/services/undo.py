@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,7 +63,9 @@ def _undo_tree(step: RunningStep, repo: gitops.Repository, changes: list[ChangeR
     last = {path: change for change in changes for path in change.paths}
     scopes = {change.scope for change in changes}
     # The files are named, since a rule may have come to ignore them.
-    with closing(Watch.begin(step, repo, scopes.pop() if len(scopes) == 1 else "", also=first)) as watch:
+    with closing(
+        Watch.begin(step, repo, scopes.pop() if len(scopes) == 1 else "", also=[*map(glob.escape, first)])
+    ) as watch:
         edited = {
             file.path
             for change in changes
