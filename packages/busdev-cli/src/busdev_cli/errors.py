@@ -29,6 +29,13 @@ class Cancelled(Failure):
         super().__init__("interrupted", code=128 + signal)
 
 
+class Paused(Failure):
+    """A flow waits for someone. With no message, that has been said already."""
+
+    def __init__(self, message: str = "", hint: str | None = None, *, code: int | None = PAUSED) -> None:
+        super().__init__(message, hint, code=code)
+
+
 def exit_code(error: BaseException) -> int | None:
     """The exit code for an error that a user or an agent can cause; None for a bug of ours."""
     if isinstance(error, Failure) and error.code is not None:

@@ -9,11 +9,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from busdev_cli.errors import Cancelled
+from busdev_cli.errors import PAUSED, Cancelled, Paused
 from busdev_cli.streams import send
 from busdev_cli.text import plain
+
+if TYPE_CHECKING:
+    from busdev_cli.within import Within
 
 
 @dataclass(frozen=True)
@@ -91,8 +94,8 @@ class Invocation:
     cancel: Cancellation = field(default_factory=Cancellation)
     # Nobody typed this command: rests hold, and nothing may ask.
     unattended: bool = False
-    # The run, and its module's folder, whose record a command started from a flow adds to.
-    within: tuple[int, Path] | None = None
+    # The flow that started this command.
+    within: Within | None = None
 
     @property
     def json(self) -> bool:
@@ -135,7 +138,10 @@ class Invocation:
 
     def error(self, error: BaseException) -> None:
         """Report an error for which `exit_code` has a code."""
-        if isinstance(error, OSError) and error.strerror:
+        if isinstance(error, Paused) and error.code == PAUSED:
+            if str(error):
+                self._say("paused: ", "1;36", str(error), error.hint)
+        elif isinstance(error, OSError) and error.strerror:
             where = f"{error.filename}: " if error.filename else ""
             self._say("error: ", "1;31", f"{where}{error.strerror.lower()}")
         else:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TextIO
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.streams import send, writer
+from busdev_cli.streams import send, terminal_of, writer
 from busdev_cli.text import elapsed, one_line
 
 _ERASE = "\r\x1b[K"
@@ -53,10 +53,11 @@ class _Footer:
 @contextmanager
 def showing(inv: Invocation, label: Callable[[], str]) -> Iterator[Invocation]:
     """On a terminal, show the time and `label()` below whatever the yielded invocation prints."""
-    if inv.options.quiet or not inv.stderr.isatty() or inv.env.get("TERM") == "dumb":
+    terminal = terminal_of(inv.stderr)
+    if inv.options.quiet or terminal is None or inv.env.get("TERM") == "dumb":
         yield inv
         return
-    footer = _Footer(inv.stderr, label)
+    footer = _Footer(terminal, label)
     ticker = threading.Thread(target=footer.tick, daemon=True)
     ticker.start()
     try:

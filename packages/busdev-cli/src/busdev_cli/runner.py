@@ -9,18 +9,20 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from busdev_cli.errors import exit_code
+from busdev_cli.errors import Paused, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import MODULE_ROOT, Module, find_module, require_module
 from busdev_cli.preflight import prepare
+from busdev_cli.services.agent import is_outage
+from busdev_cli.services.checks import project_of
+from busdev_cli.services.claims import claim_of
 from busdev_cli.services.definitions import catalog
 from busdev_cli.services.locking import locked
 from busdev_cli.services.recovery import recover
 from busdev_cli.services.summary import summary
-from busdev_cli.settings.project import read_project
 from busdev_cli.state.ledger import Ledger
 from busdev_cli.state.pruning import prune, size_of
-from busdev_cli.state.run import Run, RunningStep
+from busdev_cli.state.run import Run, RunningStep, Shared
 from busdev_cli.steps import implementation
 from busdev_cli.steps.context import Setback, StepContext
 from busdev_cli.streams import Tail
@@ -49,7 +51,13 @@ def run_steps(run: Run, steps: Sequence[Step], setback: Setback | None = None) -
     """Run steps until one fails. Each is told of `setback`."""
     for token in steps:
         with open_step(run, token.name, builtin=token.kind == "operation", setback=setback) as step:
-            implementation(token).run(step)
+            claim = claim_of(run)
+            if claim and token.kind == "operation" and token.name in ("stage", "commit"):
+                from busdev_cli.steps import claimed
+
+                (claimed.stage if token.name == "stage" else claimed.commit)(step, claim)
+            else:
+                implementation(token).run(step)
 
 
 def try_steps(run: Run, steps: Sequence[Step], setback: Setback | None = None) -> Setback | None:
@@ -60,7 +68,7 @@ def try_steps(run: Run, steps: Sequence[Step], setback: Setback | None = None) -
         try:
             run_steps(replace(run, inv=inv), [token], setback)
         except Exception as error:
-            if inv.cancel() or (code := exit_code(error)) is None:
+            if inv.cancel() or isinstance(error, Paused) or (code := exit_code(error)) is None:
                 raise
             inv.error(error)
             return Setback(token.name, code, plain(tail.text))
@@ -71,25 +79,37 @@ def try_steps(run: Run, steps: Sequence[Step], setback: Setback | None = None) -
 def open_step(run: Run, name: str, *, builtin: bool = True, setback: Setback | None = None) -> Iterator[StepContext]:
     """Record what happens inside as one step."""
     run.inv.cancel.check()
-    row = run.ledger.insert("steps", run=run.id, name=name, started_at=run.inv.clock.now().timestamp())
+    within = run.inv.within
+    started = run.inv.clock.now().timestamp()
+    row = run.ledger.insert("steps", run=run.id, name=name, started_at=started, task=within and within.task)
     step = StepContext(RunningStep(run, row, name, builtin), setback)
     outcome, detail = "ok", None
     try:
         with step.stack:
             yield step
     except BaseException as error:
-        outcome, detail = "cancelled" if run.inv.cancel() else "failed", str(error)
+        outcome, detail = (
+            "cancelled" if run.inv.cancel() else "paused" if isinstance(error, Paused) else "failed",
+            str(error),
+        )
+        if within and is_outage(error):
+            within.session.outage = detail
         raise
     finally:
         run.ledger.update("steps", row, outcome=outcome, detail=detail, ended_at=run.inv.clock.now().timestamp())
 
 
 @contextmanager
-def open_run(inv: Invocation, module: Module, title: str, *, resume: int | None = None) -> Iterator[Run]:
-    """Hold the module's lock, and record what happens inside as one run, or as more of the run `resume`."""
-    project, repo = read_project(module.root), module.repository
+def open_run(
+    inv: Invocation, module: Module, title: str, *, resume: int | None = None, lock: bool = True
+) -> Iterator[Run]:
+    """Hold the module's lock, and record what happens inside as one run, or as more of the run `resume`.
+
+    A run that works in worktrees needs no `lock` here.
+    """
+    project, repo = project_of(inv, module), module.repository
     with ExitStack() as stack:
-        inv, joined = stack.enter_context(locked(inv, repo or module.root, title))
+        inv, joined = stack.enter_context(locked(inv, repo or module.root, title)) if lock else (inv, False)
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bus-dev-")))
         # In Codex's sandbox the git directory is read-only; the run that we joined records the step.
         recorded = repo is not None and (not joined or os.access(repo.common_dir, os.W_OK))
@@ -99,12 +119,13 @@ def open_run(inv: Invocation, module: Module, title: str, *, resume: int | None 
         if repo:
             # A git hook may call bus-dev, which then needs the token to join our lock.
             module = replace(module, repository=replace(repo, env=clean_environment(inv.env)))
-        if inv.within and inv.within[1] == module.root:
-            yield Run(inv, module, project, ledger, inv.within[0], scratch / "reference")
+        if inv.within and inv.within.root == module.root:
+            shared = Shared(exhausted=inv.within.session.exhausted)
+            yield Run(inv, module, project, ledger, inv.within.session.run, scratch / "reference", shared)
             return
         if repo and not joined:
             recover(inv, ledger, repo.root)
-        run = Run(inv, module, project, ledger, _begin(inv, ledger, module, title, resume), scratch / "reference")
+        run = Run(inv, module, project, ledger, begin_run(inv, ledger, module, title, resume), scratch / "reference")
         try:
             yield run
         except BaseException as error:
@@ -114,7 +135,8 @@ def open_run(inv: Invocation, module: Module, title: str, *, resume: int | None 
             _end(run, recorded)
 
 
-def _begin(inv: Invocation, ledger: Ledger, module: Module, title: str, resume: int | None) -> int:
+def begin_run(inv: Invocation, ledger: Ledger, module: Module, title: str, resume: int | None) -> int:
+    """Record a run, or that `resume` goes on, as this process's."""
     from busdev_agentbridge import ProcessRef
 
     me = ProcessRef.of(os.getpid())

@@ -11,8 +11,11 @@ TAIL_LIMIT = 16_000
 
 
 class _Writer(io.TextIOBase):
-    def __init__(self, write: Callable[[str], object]) -> None:
-        self._write = write
+    def __init__(self, write: Callable[[str], object], terminal: TextIO | None = None) -> None:
+        self._write, self.terminal = write, terminal
+
+    def isatty(self) -> bool:
+        return self.terminal is not None
 
     def write(self, text: str) -> int:
         self._write(text)
@@ -22,6 +25,11 @@ class _Writer(io.TextIOBase):
 def writer(write: Callable[[str], object]) -> TextIO:
     """A stream that hands its text to `write`. It is no terminal, so a child's output is piped to it."""
     return cast("TextIO", _Writer(write))
+
+
+def terminal_of(stream: TextIO) -> TextIO | None:
+    """The terminal that a stream is, or that it copies to."""
+    return getattr(stream, "terminal", stream) if stream.isatty() else None
 
 
 def send(stream: TextIO, text: str) -> None:
@@ -52,7 +60,7 @@ class Tail:
             self.add(text)
             send(stream, text)
 
-        return writer(write)
+        return cast("TextIO", _Writer(write, terminal_of(stream)))
 
 
 class Lines:

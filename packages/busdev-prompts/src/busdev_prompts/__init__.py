@@ -5,12 +5,14 @@ from busdev_prompts.answers import CommitAnswer, parse_commit_answer, unfence
 from busdev_prompts.builtin import builtin_prompt
 from busdev_prompts.catalog import uses_reference, variables
 from busdev_prompts.errors import PromptError
+from busdev_prompts.flows import FLOW_PROMPTS, flow_prompt
 from busdev_prompts.reference import Reference, fetch_reference
 from busdev_prompts.rendering import placeholders, quoted, render
 from busdev_prompts.scaffolding import LANGUAGES, scaffold
 from busdev_prompts.triage import TriageContext, triage_context
 
 __all__ = [
+    "FLOW_PROMPTS",
     "LANGUAGES",
     "CommitAnswer",
     "PromptError",
@@ -20,6 +22,7 @@ __all__ = [
     "adoptable",
     "builtin_prompt",
     "fetch_reference",
+    "flow_prompt",
     "parse_commit_answer",
     "placeholders",
     "quoted",

@@ -48,7 +48,16 @@ def builtin_prompt(
         known = ", ".join(sorted(template.stem for template in _TEMPLATES.glob("*.md")))
         raise PromptError(f'there is no built-in prompt "{name}"', hint=f"the prompts are {known}")
     values = {**variables, **_site_values(variables, reference), **_material_values(material or {})}
-    template = _INCLUDE.sub(lambda match: _read(_TEMPLATES / "parts" / f"{match[1]}.md"), _read(path))
+    return finished(assembled(name), values, name)
+
+
+def assembled(name: str) -> str:
+    """Return a template with its parts included."""
+    return _INCLUDE.sub(lambda part: assembled(f"parts/{part[1]}"), _read(_TEMPLATES / f"{name}.md"))
+
+
+def finished(template: str, values: Mapping[str, str], name: str) -> str:
+    """Return the prompt, with its choices made and its placeholders filled."""
     template = _CHOICE.sub(lambda match: match[2] if values.get(match[1], "").strip() else match[3] or "", template)
     return render(template, values, source=f"built-in prompt {name}").rstrip("\n") + "\n"
 

@@ -41,6 +41,7 @@ COMMANDS = {
     "milestone": Command("milestone", "Group features into milestones"),
     "milestone run": Command("milestone_run", "Start the ready features of a milestone"),
     "flow": Command("flow", "Run, continue and inspect flows"),
+    "lifecycle": Command("lifecycle", "The small steps that the built-in flows are made of"),
     "drive": Command("drive", "Advance the project by one step, unattended"),
     "drive schedule": Command("drive_schedule", "Print a cron, systemd or launchd entry for `drive`"),
     "list": Command("list", "Show every token that can run here", yields=False, checks=True),

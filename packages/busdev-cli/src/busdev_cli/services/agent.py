@@ -9,7 +9,7 @@ import busdev_agentbridge as bridge
 import busdev_prompts as prompts
 from busdev_cli.errors import Failure
 from busdev_cli.services.attempt import Job, attempt
-from busdev_cli.services.budget import require_budget
+from busdev_cli.services.budget import BudgetSpent, require_budget
 from busdev_cli.services.executors import missing, model_of, select
 from busdev_cli.settings.project import FILE
 from busdev_cli.settings.step import StepSettings
@@ -30,6 +30,12 @@ class AgentFailed(Failure):
     def __init__(self, message: str, hint: str, cause: str) -> None:
         super().__init__(message, hint)
         self.cause = cause
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether an error means that no agent can work for now, which is no fault of the work."""
+    unavailable = isinstance(error, BudgetSpent | bridge.NoRuntime)
+    return unavailable or (isinstance(error, AgentFailed) and error.cause in OUTAGES)
 
 
 def run_agent(step: RunningStep, job: Job, changed: Callable[[], list[str]] = list) -> bridge.Outcome:

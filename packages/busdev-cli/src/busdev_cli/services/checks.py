@@ -12,7 +12,7 @@ from busdev_cli.errors import Cancelled, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.progress import showing
-from busdev_cli.settings.project import FILE, Project
+from busdev_cli.settings.project import FILE, Project, read_project
 from busdev_cli.settings.step import StepSettings
 from busdev_cli.streams import Tail, writer
 from busdev_cli.text import plain
@@ -44,6 +44,15 @@ def check_names(module: Module, project: Project) -> tuple[str, ...]:
         return project.checks
     folder = module.root / ".bus" / "dev"
     return tuple(name for name in DEFAULT_CHECKS if any((folder / (name + end)).exists() for end in _SCRIPTS))
+
+
+def project_of(inv: Invocation, module: Module) -> Project:
+    """The module's settings. A flow's worktree has those of its origin, so that no limit or check is left behind."""
+    if inv.within is None or inv.within.root != module.root or inv.within.session.origin == module.root:
+        return read_project(module.root)
+    origin = replace(module, root=inv.within.session.origin)
+    project = read_project(origin.root)
+    return replace(project, checks=check_names(origin, project))
 
 
 def run_check(

@@ -31,6 +31,7 @@ def saved_snapshot(ledger: Ledger, repo: gitops.Repository, change: ChangeRow, w
 class Watch:
     def __init__(self, ledger: Ledger, repo: gitops.Repository, change: ChangeRow, before: gitops.Snapshot) -> None:
         self.repo, self.scope, self.before = repo, change.scope, before
+        self.id = change.id
         self._ledger, self._change = ledger, change
         self._seen: tuple[gitops.Snapshot, gitops.Difference] | None = None
 

@@ -17,7 +17,7 @@ _MIGRATIONS = (
         started_at REAL, ended_at REAL, status TEXT, exit_code INTEGER, pid INTEGER, pid_started REAL, bytes INTEGER);
     CREATE TABLE steps (
         id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER, name TEXT, started_at REAL, ended_at REAL,
-        outcome TEXT, detail TEXT, pid INTEGER, pid_started REAL);
+        outcome TEXT, detail TEXT, pid INTEGER, pid_started REAL, task TEXT);
     CREATE TABLE attempts (
         id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER, step INTEGER, executor TEXT, runtime TEXT, model TEXT,
         started_at REAL, cause TEXT, input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL);
@@ -25,6 +25,7 @@ _MIGRATIONS = (
         id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER, step INTEGER, tree TEXT, scope TEXT, files TEXT);
     CREATE TABLE facts (kind TEXT, key TEXT, value TEXT, PRIMARY KEY (kind, key));
     CREATE INDEX steps_of_run ON steps (run);
+    CREATE INDEX steps_of_task ON steps (task);
     CREATE INDEX attempts_of_run ON attempts (run);
     CREATE INDEX attempts_by_time ON attempts (started_at);
     CREATE INDEX changes_of_run ON changes (run)

@@ -60,11 +60,17 @@ class Ledger:
         rows = self._read("SELECT * FROM attempts WHERE started_at >= ?", midnight)
         return Spend.of(AttemptRow(*row) for row in rows)
 
-    def facts(self, kind: str) -> dict[str, Any]:
-        """What outlasts a run, such as rests and failure counts: JSON values by key."""
-        return {
-            key: json.loads(value) for key, value in self._read("SELECT key, value FROM facts WHERE kind = ?", kind)
-        }
+    def facts(self, kind: str, prefix: str = "") -> dict[str, Any]:
+        """What outlasts a process, such as rests, checkpoints and failure counts: JSON values by key."""
+        query = "SELECT key, value FROM facts WHERE kind = ? AND key >= ? AND key < ?"
+        return {key: json.loads(value) for key, value in self._read(query, kind, prefix, prefix + "\U0010ffff")}
+
+    def fact(self, kind: str, key: str) -> Any:
+        rows = self._read("SELECT value FROM facts WHERE kind = ? AND key = ?", kind, key)
+        return json.loads(rows[0][0]) if rows else None
+
+    def steps_of_task(self, task: str) -> list[StepRow]:
+        return [StepRow(*row) for row in self._read("SELECT * FROM steps WHERE task = ? ORDER BY id", task)]
 
     def remember(self, kind: str, key: str, value: object) -> None:
         self._write("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", kind, key, json.dumps(value))

@@ -39,12 +39,14 @@ class StepRow(NamedTuple):
     name: str
     started_at: float
     ended_at: float | None
-    # ok, failed, cancelled or killed; None while it runs
+    # ok, failed, paused, cancelled or killed; None while it runs
     outcome: str | None
     detail: str | None
     # Its agent or script.
     pid: int | None
     pid_started: float | None
+    # The task that a flow ran it for.
+    task: str | None
 
 
 class AttemptRow(NamedTuple):

@@ -16,7 +16,8 @@ from busdev_cli.module import Module
 from busdev_cli.services import definitions
 from busdev_cli.services.agent import AgentFailed, run_agent
 from busdev_cli.services.attempt import Job
-from busdev_cli.services.contracts import Contract
+from busdev_cli.services.claims import keep_users_files
+from busdev_cli.services.contracts import Contract, rule_globs
 from busdev_cli.services.enforcement import enforce
 from busdev_cli.services.watch import Watch
 from busdev_cli.state.run import RunningStep
@@ -76,7 +77,7 @@ class StepContext:
         for watch in self.watches:
             if watch.repo.root == repo.root:
                 return watch
-        return self.adopt(Watch.begin(self.record, repo, scope))
+        return self.adopt(Watch.begin(self.record, repo, scope, also=rule_globs(scope)))
 
     def adopt(self, watch: Watch) -> Watch:
         self.watches.append(watch)
@@ -127,6 +128,8 @@ class StepContext:
         self.touched()
         worked = any(difference.files or difference.moves for _, difference in (watch.look() for watch, _ in held))
         violations = [found for watch, contract in held if (found := enforce(self.record, watch, contract, policy))]
+        for watch, _ in held:
+            keep_users_files(self.record.run, watch, put_back=policy != "fail")
         if plan:
             self._keep_checked_items(plan)
         for lesser in violations[1:]:

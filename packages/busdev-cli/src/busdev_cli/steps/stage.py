@@ -35,11 +35,13 @@ def run(step: StepContext) -> None:
     step.inv.note(f"stage: {plural(len(gitops.status(repo, scope).staged), 'file')} staged")
 
 
-def tidy(step: StepContext, status: gitops.Status, deletable: tuple[str, ...] = CONTRACT.may_delete_untracked) -> None:
-    """Let the agent ignore stray files, or delete the untracked ones that `deletable` matches."""
+def tidy(step: StepContext, status: gitops.Status, only: Sequence[str] | None = None) -> None:
+    """Let the agent ignore stray files or delete untracked ones: any, or `only` these."""
     repo, scope = step.module.repo, step.module.scope
     prefix = f"{scope}/" if scope else ""
-    kinds = {"untracked": status.untracked, "changed": status.unstaged}
+    kinds = {"untracked": status.untracked, "changed": status.unstaged} if only is None else {"untracked": only}
+    own = tuple(f":(literal){path.removeprefix(prefix)}" for path in only or ())
+    deletable = CONTRACT.may_delete_untracked if only is None else own
     changes = [f"{kind}: {name}" for kind, paths in kinds.items() for name in _overview(paths, prefix)]
     prompt = step.prompt("stage", reference=False, CHANGES="\n".join(changes))
     # Nothing is staged in a repository inside this one, so there is nothing to tidy there.

@@ -1,0 +1,44 @@
+"""`drive schedule`."""
+
+from typing import Annotated
+
+import typer
+
+from busdev_cli.commands.parsing import example, invocation, new_app
+from busdev_cli.errors import UsageError
+from busdev_cli.module import require_module
+from busdev_cli.settings.project import FILE, Budget, read_project
+from busdev_cli.settings.values import seconds
+from busdev_cli.workflows.drive.detaching import own_program
+from busdev_cli.workflows.drive.schedule import SCHEDULERS, entry_for
+
+app = new_app()
+_CRON_LINE_LIMIT = 1000
+
+
+@app.command(epilog=example("bus-dev drive schedule --every 4h --for systemd"))
+def schedule(
+    ctx: typer.Context,
+    every: Annotated[str, typer.Option("--every", metavar="TIME", help="The time between ticks.")] = "4h",
+    scheduler: Annotated[str, typer.Option("--for", metavar="cron|systemd|launchd", help="The scheduler.")] = "cron",
+) -> None:
+    """Print an entry that runs `drive`, with absolute paths and today's PATH. It installs nothing."""
+    inv = invocation(ctx)
+    module = require_module(inv)
+    if scheduler.lower() not in SCHEDULERS:
+        raise UsageError(f'"{scheduler}" is not a scheduler', f"use one of {', '.join(SCHEDULERS)}")
+    render, advice = SCHEDULERS[scheduler.lower()]
+    flags = [f"--{name}={value}" for name in ("agent", "model", "timeout") if (value := getattr(inv.options, name))]
+    entry = entry_for(module, inv.env, [*own_program(), *flags], seconds(every, "--every"))
+    files = render(entry)
+    if read_project(module.root).budget == Budget():
+        inv.warn(
+            "no budget is set, so nothing limits what the ticks spend", f"set `budget: {{usd_per_day: 10}}` in {FILE}"
+        )
+    if len(files.get("crontab", "")) > _CRON_LINE_LIMIT:
+        inv.warn("many crons refuse a line of over 1,000 characters", "run this again with a shorter PATH")
+    if inv.json:
+        inv.out_json(files)
+    else:
+        inv.out("\n".join(f"# {name}\n{text}" if len(files) > 1 else text for name, text in files.items()).rstrip())
+    inv.note(advice.format(name=entry.name))

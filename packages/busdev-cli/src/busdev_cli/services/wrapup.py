@@ -1,0 +1,84 @@
+"""What is done after tasks are finished: metrics, the status of their features, and old branches."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import busdev_gitops as gitops
+import busdev_tasks as tasks
+from busdev_cli.files import read_text, write_atomic
+from busdev_cli.invocation import Invocation
+from busdev_cli.module import Module
+from busdev_cli.services.tasks import open_store
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.records import Spend
+from busdev_cli.text import elapsed
+
+METRICS = ".bus/memory/metrics.md"
+_HEADER = "| Task | Wrapped up | Agent runs | Time | Tokens | Cost |\n| --- | --- | --- | --- | --- | --- |\n"
+
+
+def finished(store: tasks.Store, feature: str) -> list[str]:
+    wrapped = _wrapped(store)
+    done = store.project().select_tasks(status="done", feature=feature)
+    return [task.id for task in done if task.id not in wrapped and not task.is_marker]
+
+
+def _wrapped(store: tasks.Store) -> set[str]:
+    return set(re.findall(r"^\| *(\d+) *\|", read_text(store.root / METRICS) or "", re.MULTILINE))
+
+
+def add_metrics(inv: Invocation, module: Module, references: Sequence[str]) -> None:
+    """A task that no flow ran has no figures, and gets dashes."""
+    store, ledger = open_store(inv, module), Ledger.of(module.repo)
+    project, rows = store.project(), []
+    for task in sorted({project.find("task", reference).id for reference in references} - _wrapped(store)):
+        steps = ledger.steps_of_task(task)
+        own = {step.id for step in steps}
+        attempts = [one for run in {step.run for step in steps} for one in ledger.attempts(run) if one.step in own]
+        spend, seconds = Spend.of(attempts), sum(step.ended_at - step.started_at for step in steps if step.ended_at)
+        cost = "-" if spend.usd is None else f"${spend.usd:.4f}" + " and uncounted" * bool(spend.uncounted)
+        figures = [len(attempts), elapsed(seconds) if steps else "-", spend.tokens or "-", cost]
+        rows.append(f"| {' | '.join(map(str, [task, inv.clock.now().date(), *figures]))} |\n")
+    if rows:
+        before = read_text(module.root / METRICS, "utf-8") or _HEADER
+        write_atomic(module.root / METRICS, before.rstrip("\r\n") + "\n" + "".join(rows))
+
+
+def settle(inv: Invocation, store: tasks.Store, references: Sequence[str]) -> None:
+    parents = {store.project().find("task", reference).parent for reference in references}
+    for reference in sorted(parent for parent in parents if parent and store.project().matches("feature", parent)):
+        was = store.project().find("feature", reference)
+        if was.status == "backlog":
+            with suppress(tasks.TaskError):  # It lacks sections, and stays for a person to specify.
+                tasks.transition(store, "feature", was.id, "active")
+        while True:
+            feature = store.project().find("feature", was.id)
+            step = tasks.next_step(store.project(), feature)
+            if step.action != "move":
+                break
+            tasks.transition(store, "feature", feature.id, step.target)
+        then = f"; `bus-dev feature advance {was.id}` will {step.directive}" if step.directive else ""
+        inv.note(f"feature {was.id} is {feature.status}{then}")
+
+
+def merged_branches(module: Module) -> list[str]:
+    """Not those of runs that can still go on, nor those whose worktrees hold uncommitted work."""
+    repo, ledger = module.repo, Ledger.of(module.repo)
+    listing = repo.git("for-each-ref", "--merged=HEAD", "--format=%(refname:strip=2)", "refs/heads/bus-dev/")
+    live = {str(run.id) for status in ("running", "paused") for run in ledger.runs(status=status)}
+    found = []
+    for branch in os.fsdecode(listing).split():
+        ours, kept = re.match(r"bus-dev/run-(\d+)", branch), gitops.find_worktree(repo, branch)
+        if ours and ours[1] not in live and branch != repo.branch() and not (kept and gitops.status(kept).dirty):
+            found.append(branch)
+    return found
+
+
+def delete_branches(inv: Invocation, module: Module, names: Sequence[str]) -> None:
+    for branch in sorted(set(names) & set(merged_branches(module))) if names else ():
+        gitops.remove_worktree(module.repo, branch)
+        inv.note(f"deleted {branch}")

@@ -1,0 +1,65 @@
+"""Flows and their runs, for people and as JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import busdev_flow as engine
+from busdev_cli.invocation import Invocation
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.records import RunRow
+from busdev_cli.views.table import print_table
+from busdev_cli.workflows.flows.progress import stored_flows
+
+
+def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> None:
+    if inv.options.format == "mermaid":
+        inv.out(engine.mermaid(flow))
+        return
+    if inv.json:
+        inv.out_json({"name": name, "source": source, **flow.model_dump(mode="json", exclude_unset=True)})
+        return
+    values = [f"{key} (required)" if value is None else f"{key}={value}" for key, value in flow.vars.items()]
+    inv.out(f"{name} ({source}): {flow.description}\nVariables: {', '.join(values) or 'none'}\nStart: {flow.start}\n")
+    rows = []
+    for label, state in flow.states.items():
+        notes = [f"if {key}={value}" for key, value in state.when.items()]
+        notes += [f"at most {state.visits}"] if state.visits else []
+        what = (state.agent or state.run or str(state.gate)) + (f" ({', '.join(notes)})" if notes else "")
+        rows.append([label, state.ok, state.fail, f"{state.kind}: {what}"])
+    print_table(inv, ["STATE", "OK", "FAIL", "DOES"], rows)
+
+
+def run_flows_data(ledger: Ledger, run: RunRow) -> dict[str, Any]:
+    flows = [
+        {
+            "flow": flow.name,
+            "state": flow.point.state,
+            "ended": flow.point.ended,
+            "vars": flow.point.vars,
+            "waiting_for": flow.waiting and flow.waiting[0],
+            "question": flow.waiting and flow.waiting[1],
+            "history": [{"state": state, "outcome": outcome} for state, outcome in flow.point.history],
+            "log": flow.notes,
+        }
+        for flow in stored_flows(ledger, run.id)
+    ]
+    outage = ledger.fact("outage", str(run.id))
+    return {"run": run.id, "command": run.command, "status": run.state, "outage": outage, "flows": flows}
+
+
+def print_flow_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None:
+    found = [run_flows_data(ledger, run) for run in runs]
+    if inv.json:
+        inv.out_json(found)
+        return
+    if not found:
+        inv.note("no flow is paused or under way")
+        return
+    rows = []
+    for run in found:
+        live = [flow for flow in run["flows"] if not flow["ended"]]
+        for flow in live or [{"flow": run["command"], "state": "-", "vars": {}, "question": None}]:
+            title = f"{flow['flow']} {flow['vars'].get('task') or flow['vars'].get('feature') or ''}"
+            rows.append([run["run"], run["status"], title, flow["state"], flow["question"] or run["outage"]])
+    print_table(inv, ["RUN", "STATUS", "FLOW", "STATE", "WAITING FOR"], rows)

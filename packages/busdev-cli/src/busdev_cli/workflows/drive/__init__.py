@@ -1,0 +1,1 @@
+"""The driver: one tick decides and dispatches; a detached run does the work."""

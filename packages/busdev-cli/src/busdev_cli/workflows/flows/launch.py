@@ -1,0 +1,180 @@
+"""Starts a flow or a batch as a run, and goes on with one that stopped."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import busdev_gitops as gitops
+from busdev_cli.errors import PAUSED, Failure, UsageError
+from busdev_cli.invocation import Invocation
+from busdev_cli.module import Module
+from busdev_cli.runner import open_run
+from busdev_cli.services.claims import uncommitted
+from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.run import Run
+from busdev_cli.text import listed
+from busdev_cli.within import FlowFlags, Reply, Session, Within
+from busdev_cli.workflows.flows import worktrees
+from busdev_cli.workflows.flows.batch import Batch
+from busdev_cli.workflows.flows.library import Cli
+from busdev_cli.workflows.flows.machine import run_flow
+
+_VERSION = 1
+_DEPTH_LIMIT = 16
+_LANDINGS = 3
+
+
+@dataclass
+class Launch:
+    """What a run was asked to do: one flow or, with `tasks`, the task flow for each."""
+
+    flow: str
+    values: dict[str, str]
+    flags: FlowFlags
+    tasks: list[str] = field(default_factory=list)
+    workers: int = 1
+    keep_going: bool = False
+    # If the user's branch moves, apply the commits anew and verify again; otherwise the worktree is kept.
+    reapply: bool = False
+    options: dict[str, Any] = field(default_factory=dict)
+    branch: str = ""
+    onto: str | None = None
+    landings: int = 0
+    # Its exit code, once it has ended; a pause is no end.
+    ended: int | None = None
+
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> Launch:
+        if data.pop("version") != _VERSION:
+            raise Failure("the run was started by a newer bus-dev", "upgrade bus-dev")
+        data["flags"] = FlowFlags(**data["flags"] | {"approved": tuple(data["flags"]["approved"])})
+        return cls(**data)
+
+    def save(self, ledger: Ledger, key: str) -> None:
+        ledger.remember("launch", key, {**asdict(self), "version": _VERSION})
+
+
+def kept_options(inv: Invocation) -> dict[str, Any]:
+    """The global flags that hold when a run is continued."""
+    return {name: getattr(inv.options, name) for name in ("agent", "model", "timeout", "wait")}
+
+
+def start(inv: Invocation, module: Module, title: str, launch: Launch, cli: Cli) -> tuple[int, int]:
+    """Run it; give the run's id and exit code. Started from a flow, it is part of that flow's run."""
+    outer = inv.within
+    if outer and outer.root == module.root:
+        if outer.key.count("/") > _DEPTH_LIMIT:
+            raise UsageError("flows are nested past the limit of 8", "look for a flow that runs itself")
+        with open_run(inv, module, title) as run:
+            stored = run.ledger.fact("launch", outer.key)
+            return run.id, _carry_out(run, outer, Launch.load(stored) if stored else launch, cli)
+    launch.options = kept_options(inv)
+    return _as_run(replace(inv, within=None), module, title, launch, cli, None, None)
+
+
+def resume(inv: Invocation, module: Module, run_id: int, launch: Launch, reply: Reply | None, cli: Cli) -> int:
+    """Go on with a run that paused, was killed or failed. Flags that are given again win."""
+    kept = {name: getattr(inv.options, name) or value for name, value in launch.options.items()}
+    inv = replace(inv, options=replace(inv.options, **kept))
+    return _as_run(inv, module, f"flow continue {run_id}", launch, cli, run_id, reply)[1]
+
+
+def _as_run(
+    inv: Invocation, module: Module, title: str, launch: Launch, cli: Cli, run_id: int | None, reply: Reply | None
+) -> tuple[int, int]:
+    # With JSON the result alone is on standard output.
+    inv = replace(inv, stdout=inv.stderr) if inv.json else inv
+    with open_run(inv, module, title, resume=run_id, lock=not launch.flags.worktree) as run:
+        session = Session(run.id, module.root, reply, retry=bool(launch.ended), exhausted=run.shared.exhausted)
+        launch.ended = None
+        run.ledger.forget("outage", str(run.id))
+        try:
+            code = _carry_out(run, Within(session, module.root, str(run.id), FlowFlags()), launch, cli)
+        finally:
+            if inv.cancel() or session.outage:
+                inv.note(f"`bus-dev flow continue {run.id}` goes on from here")
+        run.shared.exit_code, run.shared.paused = code, launch.ended is None
+        if session.outage:
+            run.ledger.remember("outage", str(run.id), session.outage)
+        return run.id, code
+
+
+def _carry_out(run: Run, outer: Within, launch: Launch, cli: Cli) -> int:
+    within, session = replace(outer, flags=inherited(outer.flags, launch.flags)), outer.session
+    apart = launch.flags.worktree and not outer.flags.worktree
+    if not launch.branch:
+        launch.branch = "-".join([f"bus-dev/run-{run.id}", *(part[:3] for part in outer.key.split("/")[2::2])])
+        launch.onto = run.module.repo.branch()
+        if apart and not run.inv.unattended and (dirty := sorted(uncommitted(run.module))):
+            run.inv.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
+    launch.save(run.ledger, outer.key)
+    code = 1
+    try:
+        code = _in_worktree(run, within, launch, cli) if apart else _work(run, within, launch, cli)
+    finally:
+        if code == 0 or not (session.paused_below(outer.key) or session.outage or run.inv.cancel()):
+            launch.ended = code
+        launch.save(run.ledger, outer.key)
+        if code and apart and not run.inv.unattended:
+            for branch in (*(f"{launch.branch}-{task}" for task in launch.tasks), _branch(launch)):
+                worktrees.report_kept(run, branch)
+    return 1 if session.outage and code == PAUSED else code
+
+
+def inherited(outer: FlowFlags, own: FlowFlags) -> FlowFlags:
+    switches = {n: getattr(outer, n) or getattr(own, n) for n in ("auto", "approve_taste", "record", "worktree")}
+    return FlowFlags(**switches, approved=(*outer.approved, *own.approved), agents={**outer.agents, **own.agents})
+
+
+def _work(run: Run, within: Within, launch: Launch, cli: Cli) -> int:
+    if launch.tasks:
+        batch = Batch(run, within, launch.values, cli, launch.branch)
+        return batch.carry_out(launch.tasks, launch.workers, launch.keep_going)
+    return run_flow(run, replace(within, key=f"{within.key}/flow"), launch.flow, launch.values, cli)
+
+
+def _branch(launch: Launch) -> str:
+    return f"{launch.branch}-again{launch.landings}" if launch.landings else launch.branch
+
+
+def _in_worktree(run: Run, within: Within, launch: Launch, cli: Cli) -> int:
+    home = run.module.repo
+    while True:
+        with worktrees.worktree(run, within, _branch(launch), home) as (inner, inside):
+            code = _verify_again(inner, inside, launch, cli) if launch.landings else _work(inner, inside, launch, cli)
+        if code:
+            return code
+        try:
+            worktrees.land(run, _branch(launch), launch.onto)
+        except gitops.BranchMovedError:
+            if not launch.reapply or launch.landings >= _LANDINGS:
+                raise
+            _apply_anew(run, within, launch)
+        else:
+            return 0
+
+
+def _apply_anew(run: Run, within: Within, launch: Launch) -> None:
+    home, old, new = run.module.repo, _branch(launch), _branch(replace(launch, landings=launch.landings + 1))
+    run.inv.note(f"{launch.onto or 'HEAD'} has moved, so the commits are applied anew and verified again")
+    with worktrees.worktree(run, within, new, home) as (inner, _):
+        try:
+            gitops.apply_commits(inner.module.repo, old)
+        except gitops.ConflictError as error:
+            conflict = error
+        else:
+            launch.landings += 1
+            launch.save(run.ledger, within.key)
+            worktrees.remove(run, inner.module.repo, old)
+            return
+    worktrees.remove(run, home, new)
+    raise conflict
+
+
+def _verify_again(run: Run, within: Within, launch: Launch, cli: Cli) -> int:
+    for task in launch.tasks:
+        place = replace(within, key=f"{within.key}/{task}-again{launch.landings}")
+        if code := run_flow(run, place, "reverify", {"task": task}, cli):
+            return code
+    return 0

@@ -1,0 +1,162 @@
+"""Runs one flow from its checkpoint to an ending or a pause."""
+
+from __future__ import annotations
+
+import json
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import busdev_flow as engine
+from busdev_cli.errors import Failure, Paused, exit_code
+from busdev_cli.services.claims import uncommitted
+from busdev_cli.state.run import Run
+from busdev_cli.text import listed
+from busdev_cli.within import Claim, Within
+from busdev_cli.workflows.flows import agent_state, gate_state, run_state
+from busdev_cli.workflows.flows.library import Cli, read_flow
+from busdev_cli.workflows.flows.progress import FlowRun, Progress
+
+_BEAT_SECONDS, _LATE_SECONDS = 1, 5
+
+
+def run_flow(run: Run, outer: Within, name: str, values: Mapping[str, str], cli: Cli) -> int:
+    """Start the flow with the key of `outer`, or go on with it, and give its exit code."""
+    stored = run.ledger.fact("checkpoint", outer.key)
+    progress = Progress.load(stored) if stored else _begin(run, outer, name, values)
+    if stored and progress.point.state == "failed" and outer.session.retry:
+        progress.point = engine.reopen(progress.point)
+    within = replace(outer, claim=progress.claim, task=progress.point.vars.get("task") or outer.task)
+    flow = FlowRun(replace(run, inv=replace(run.inv, within=within)), within, progress)
+    if stored and progress.point.ended:
+        return int(not engine.ENDINGS[progress.point.state])
+    flow.folder.mkdir(parents=True, exist_ok=True)
+    _catch_up(flow)
+    try:
+        while not progress.point.ended:
+            if (code := _one_state(flow, cli)) is not None:
+                return code
+    finally:
+        progress.active = False
+        flow.save()
+        flow.mirror()
+    return _end(flow, _leftover_key(run, name, values))
+
+
+def _begin(run: Run, outer: Within, name: str, values: Mapping[str, str]) -> Progress:
+    flags, now = outer.flags, uncommitted(run.module)
+    policy = engine.Policy(auto=flags.auto, approve_taste=flags.approve_taste, approved=flags.approved)
+    point = engine.start(read_flow(run.module, name), values, policy)
+    # What the calling flow changed is not the user's, and what a failed run of this same flow left is this one's.
+    key = _leftover_key(run, name, values)
+    left = {path for path, digest in (run.ledger.fact("leftover", key) or {}).items() if now.get(path) == digest}
+    callers = outer.claim.ours - outer.claim.theirs if outer.claim and outer.root == run.module.root else set()
+    claim = Claim(seen=now, ours=left, theirs=now.keys() - left - callers)
+    return Progress(outer.key, name.removeprefix("@"), point, run.inv.clock.now().date().isoformat(), claim)
+
+
+def _leftover_key(run: Run, name: str, values: Mapping[str, str]) -> str:
+    return json.dumps([str(run.module.root), name, values], sort_keys=True)
+
+
+def _catch_up(flow: FlowRun) -> None:
+    """Decide whose the changes are that were made while no bus-dev was looking."""
+    progress, root = flow.progress, flow.run.module.repo.root
+    inline = progress.waiting is not None and progress.waiting[0] == "inline"
+    changed = progress.claim.observe(uncommitted(flow.run.module), ours=progress.active or inline)
+    if progress.active and not inline and (flow.folder / "alive").exists():
+        killed_at = (flow.folder / "alive").stat().st_mtime + _LATE_SECONDS
+        if late := {p for p in changed if os.path.lexists(root / p) and (root / p).lstat().st_mtime > killed_at}:
+            # They may be the user's: a contract must not put them back, and a commit must ask.
+            progress.claim.theirs |= late
+            progress.change, progress.worked = None, True
+            flow.run.inv.warn(f"these files changed after the run was killed, and may be yours: {listed(sorted(late))}")
+
+
+def _one_state(flow: FlowRun, cli: Cli) -> int | None:
+    """Carry out the present state and move on; or give the exit code with which the flow stays where it is."""
+    progress, inv, session = flow.progress, flow.run.inv, flow.within.session
+    inv.cancel.check()
+    progress.active = True
+    flow.save()
+    flow.mirror()
+    try:
+        with _heartbeat(flow.folder / "alive"):
+            result = _carry_out(flow, cli)
+    except Paused as pause:
+        session.paused.add(progress.key)
+        if str(pause):
+            inv.error(Paused(f"{flow.title}: {pause}", pause.hint, code=pause.code))
+        return pause.code
+    finally:
+        progress.claim.observe(uncommitted(flow.run.module), ours=True)
+    if session.outage and result.outcome != "ok":
+        return 1
+    label, left = flow.label, len(progress.point.history)
+    progress.point = engine.advance(progress.point, result)
+    progress.waiting, progress.change, progress.worked, progress.invalid = None, None, False, 0
+    progress.notes.append(f"{label}: {result.outcome}")
+    for name, outcome in progress.point.history[left + 1 :]:
+        if outcome == "passed":
+            flow.log(f"{name} ({progress.point.flow.states[name].gate} gate) passed by flag")
+    return None
+
+
+def _carry_out(flow: FlowRun, cli: Cli) -> engine.Result:
+    state = flow.state
+    try:
+        if flow.reply and flow.reply.answer == "cancel":
+            flow.log("cancelled by a person")
+            return engine.Result("cancel")
+        if state.gate:
+            return gate_state.carry_out(flow)
+        if state.agent:
+            return agent_state.carry_out(flow)
+        flow.run.inv.note(f"{flow.title}: {flow.label}")
+        return run_state.carry_out(flow, cli.execute)
+    except Exception as error:
+        if isinstance(error, Paused) or flow.run.inv.cancel() or exit_code(error) is None:
+            raise
+        flow.run.inv.error(error)
+        # Where a state asks a question, `fail` is for the answer no; having no answer ends the flow.
+        return engine.Result("error" if state.save else "fail", str(error))
+
+
+@contextmanager
+def _heartbeat(path: Path) -> Iterator[None]:
+    """Leaves the time of a kill on disk."""
+    stopped = threading.Event()
+
+    def beat() -> None:
+        while not stopped.wait(_BEAT_SECONDS):
+            path.touch()
+
+    path.touch()
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stopped.set()
+
+
+def _end(flow: FlowRun, leftover_key: str) -> int:
+    point, claim, ledger = flow.progress.point, flow.progress.claim, flow.run.ledger
+    if engine.ENDINGS[point.state]:
+        ledger.forget("leftover", leftover_key)
+        flow.run.inv.note(f"{flow.title}: {point.state}")
+        return 0
+    if own := {path: claim.seen[path] for path in claim.ours - claim.theirs}:
+        ledger.remember("leftover", leftover_key, own)
+    stopped = next(
+        (name for name, outcome in reversed(point.history) if outcome not in ("ok", "skipped", "passed")), ""
+    )
+    where = f" at {stopped}" * bool(stopped) + f": {point.reason}" * bool(point.reason)
+    hint = f"mend the cause, and `bus-dev flow continue {flow.run.id}` goes on from there"
+    ending = "failed" if point.state == "failed" else "was cancelled"
+    flow.run.inv.error(
+        Failure(f"flow {flow.title} {ending}{where}", hint if point.state == "failed" and stopped else None)
+    )
+    return 1

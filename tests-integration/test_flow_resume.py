@@ -1,0 +1,107 @@
+"""A flow that is killed goes on from where it was."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from harness.flows import FAIL, PASS, add_tasks, prepare, statuses, teach, worktrees
+
+# Dies at one state: before its work, or after that and before the checkpoint.
+DYING = """
+import os, signal, sys
+from busdev_cli.main import main
+from busdev_cli.workflows.flows import machine
+
+label, when = sys.argv.pop(1), sys.argv.pop(1)
+real = machine._carry_out
+
+def dying(flow, cli):
+    here = flow.progress.name == "task" and flow.label == label
+    if here and when == "before":
+        os.kill(os.getpid(), signal.SIGKILL)
+    result = real(flow, cli)
+    if here:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return result
+
+machine._carry_out = dying
+main()
+"""
+PATH = "precheck wip implement check fix check review address check review tidy record verify close commit confirm"
+
+
+@pytest.fixture
+def repo(sandbox):
+    repo = prepare(sandbox.repo())
+    add_tasks(repo, "one")
+    return repo
+
+
+def die(repo, state, when, *args):
+    command = [sys.executable, "-c", DYING, state, when, *args]
+    done = subprocess.run(command, cwd=repo.root, env=repo.sandbox.env, capture_output=True, text=True, check=False)
+    assert done.returncode == -9, done.stderr
+
+
+def finished_states(result):
+    return [step["state"] for step in result.json["flows"][0]["history"] if step["outcome"] in ("ok", "fail")]
+
+
+@pytest.mark.parametrize("state", dict.fromkeys(PATH.split()))
+def test_killed_at_the_end_of_each_state(repo, agents, state):
+    teach(agents, "one", write={"src/one.py": "pass\n", "BROKEN": ""})
+    agents.on("fix", shell="rm -f BROKEN")
+    agents.on("review", *[{"say": FAIL}] * (1 + (state == "review")), {"say": PASS})
+    die(repo, state, "after", "task", "run", "1", "--auto")
+
+    result = repo.ok("flow", "continue", "--json")
+
+    assert finished_states(result) == PATH.split()
+    once = {"implement": 1, "fix": 2, "review": 2, "stage": 1}
+    again = {"implement": "implement", "fix": "fix", "address": "fix", "review": "review", "tidy": "stage"}.get(state)
+    assert {step: len(agents.calls(step)) - (step == again) for step in once} == once
+    assert repo.subjects()[:2] == ["Build one", "Add tasks"]
+    assert (statuses(repo), repo.status()) == (["done"], [])
+
+
+def test_killed_at_the_gate(repo):
+    die(repo, "approve", "before", "task", "run", "1")
+    assert repo.run("flow", "continue").code == 3
+    repo.ok("flow", "continue", "--answer", "yes")
+    assert repo.subjects()[:2] == ["Build one", "Add tasks"]
+
+
+def test_killed_by_its_own_agent_whose_violation_is_still_caught(repo, agents):
+    check = repo.read(".bus/dev/test.sh")
+    kill = "echo 'exit 0' > .bus/dev/test.sh; kill -9 $(cat ../pid); sleep 600"
+    agents.on(
+        "implement", {"shell": f"until test -s ../pid; do sleep 0.05; done; {kill}"}, {"write": {"src/one.py": ""}}
+    )
+    process = repo.spawn("task", "run", "1", "--auto")
+    (repo.root.parent / "pid").write_text(str(process.pid))
+    assert process.wait() == -9
+
+    assert repo.run("flow", "continue").code == 1
+
+    assert repo.read(".bus/dev/test.sh") == check
+
+
+def test_killed_in_a_worktree(repo, agents):
+    die(repo, "record", "after", "task", "run", "1", "--auto", "--worktree")
+    repo.ok("flow", "continue")
+    assert (statuses(repo), worktrees(repo), len(agents.calls("implement"))) == (["done"], [], 1)
+
+
+def test_a_file_written_long_after_the_kill_is_not_committed_unasked(repo):
+    die(repo, "implement", "after", "task", "run", "1", "--auto")
+    repo.write({"notes.txt": "mine\n"})
+    later = (repo / "notes.txt").stat().st_mtime + 3600
+    os.utime(repo / "notes.txt", (later, later))
+
+    result = repo.run("flow", "continue")
+
+    assert result.code == 3
+    assert "notes.txt" in result.err
+    assert repo.subjects()[0] == "Add tasks"

@@ -1,0 +1,141 @@
+"""Batches of tasks, and their worktrees."""
+
+import shlex
+
+import pytest
+
+from harness.flows import add_tasks, prepare, statuses, teach, worktrees
+
+RUN = ("task", "run", "--ready", "--auto", "--worktree")
+
+
+@pytest.fixture
+def repo(sandbox):
+    return prepare(sandbox.repo())
+
+
+def test_a_batch_runs_in_dependency_order_and_leaves_the_users_files_alone(repo, agents):
+    add_tasks(repo, ("late", "early"), "early")
+    repo.write({"notes.txt": "mine\n"})
+
+    result = repo.ok("task", "run", "1", "2", "--auto", "--worktree")
+
+    assert "without your changes to notes.txt" in result.err
+    assert repo.subjects()[:3] == ["Build late", "Build early", "Add tasks"]
+    assert agents.calls("implement")[0].cwd == str(repo.root.with_name("app.bus-dev-run-1"))
+    assert (worktrees(repo), repo.status()) == ([], ["?? notes.txt"])
+
+
+@pytest.mark.parametrize(("flags", "third"), [((), False), (("--keep-going",), True)])
+def test_a_failed_batch_keeps_its_worktree_and_commits_and_can_go_on(repo, agents, flags, third):
+    add_tasks(repo, "one", "two", "three")
+    teach(agents, "two", exit=1)
+
+    result = repo.run(*RUN, *flags)
+
+    assert result.code == 1
+    assert repo.subjects()[0] == "Add tasks"
+    kept = repo.at(worktrees(repo)[0])
+    assert ("Build one" in kept.subjects(), "Build three" in kept.subjects()) == (True, third)
+    for way in ("bus-dev flow continue 1", "git merge bus-dev/run-1", "git worktree remove"):
+        assert way in result.err
+
+    teach(agents, "two")
+    repo.ok("flow", "continue", "1")
+    assert (statuses(repo), worktrees(repo)) == (["done"] * 3, [])
+
+
+def test_a_moved_base_keeps_the_worktree(repo, agents):
+    add_tasks(repo, "one")
+    move = f"git -C {shlex.quote(str(repo.root))} commit -q --allow-empty -m Meanwhile"
+    teach(agents, "one", write={"src/one.py": ""}, shell=move)
+
+    result = repo.run(*RUN)
+
+    assert result.code == 1
+    assert "main has moved" in result.err
+    assert repo.subjects()[0] == "Meanwhile"
+    assert repo.at(worktrees(repo)[0]).subjects()[0] == "Build one"
+
+
+def together(repo, name, other):
+    """Makes the agents of two tasks wait for each other."""
+    folder = shlex.quote(str(repo.root.parent))
+    return f"touch {folder}/{name}; until test -e {folder}/{other}; do sleep 0.05; done"
+
+
+def test_a_conflict_keeps_that_tasks_worktree(repo, agents):
+    add_tasks(repo, "one", "two")
+    for name, other in (("one", "two"), ("two", "one")):
+        teach(agents, name, write={f"src/{name}.py": "", "README.md": name}, shell=together(repo, name, other))
+
+    result = repo.run(*RUN, "-j", "2")
+
+    assert result.code == 1
+    assert "README.md" in result.err
+    assert sorted(repo.at(folder).subjects()[0] for folder in worktrees(repo)) == ["Build one", "Build two"]
+    assert repo.subjects()[0] == "Add tasks"
+
+
+def test_tasks_that_pass_alone_but_not_together_do_not_land(repo, agents):
+    repo.script("lint", "! { test -e src/one.py && test -e src/two.py; }")
+    add_tasks(repo, "one", "two")
+    for name, other in (("one", "two"), ("two", "one")):
+        teach(agents, name, write={f"src/{name}.py": ""}, shell=together(repo, name, other))
+
+    assert repo.run(*RUN, "-j", "2").code == 1
+
+    assert statuses(repo) == ["todo", "todo"]
+    assert sorted(statuses(repo.at(worktrees(repo)[0]))) == ["done", "testing"]
+
+
+def test_parallel_tasks_pause_and_are_answered_one_by_one(repo):
+    add_tasks(repo, "one", "two")
+    assert repo.run("task", "run", "--ready", "--worktree", "-j", "2").code == 3
+    assert repo.run("flow", "continue", "--answer", "yes").code == 3
+    repo.ok("flow", "continue", "--answer", "yes")
+    assert (statuses(repo), worktrees(repo)) == (["done", "done"], [])
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_commits_in_a_submodule_outlive_the_worktree(repo, agents, jobs):
+    library = repo.add_submodule("lib")
+    add_tasks(repo, "one", "two")
+    teach(agents, "one", write={"src/one.py": "", "lib/new.py": "pass\n"})
+
+    repo.ok(*RUN, "-j", jobs)
+
+    assert (library.subjects()[0], library.read("new.py")) == ("Build one", "pass\n")
+    assert (worktrees(repo), repo.status()) == ([], [])
+
+
+def test_a_worktree_gets_its_copies_and_set_up_but_not_the_virtual_environment(repo, agents):
+    repo.script("bootstrap", "cp .env built")
+    settings = "worktree: {copy: [.env, .venv], setup: bootstrap}\n"
+    repo.write({".bus/dev.yml": settings, ".gitignore": ".env\n.venv\nbuilt\n"})
+    add_tasks(repo, "one")
+    repo.write({".env": "KEY=1\n", ".venv/pyvenv.cfg": "", ".venv/bin/python": ""})
+    teach(agents, "one", shell="test ! -e .venv; cp built src/one.py")
+    env = {"VIRTUAL_ENV": str(repo / ".venv"), "PATH": f"{repo / '.venv/bin'}:{repo.sandbox.env['PATH']}"}
+
+    repo.ok(*RUN, env=env)
+
+    assert repo.read("src/one.py") == "KEY=1\n"
+    seen = agents.calls("implement")[0].env
+    assert "VIRTUAL_ENV" not in seen
+    assert ".venv" not in seen["PATH"]
+
+
+def test_a_check_that_is_not_committed_fails_in_the_worktree_instead_of_vanishing(repo):
+    add_tasks(repo, "one")
+    repo.script("lint", "exit 0")
+    result = repo.run(*RUN)
+    assert result.code == 1
+    assert "check lint: failed (cannot run" in result.err
+
+
+def test_a_task_that_is_not_committed_is_refused(repo):
+    add_tasks(repo, "one")
+    repo.ok("task", "update", "1", "wip")
+    assert "is not committed" in repo.run(*RUN).err
+    assert worktrees(repo) == []
