@@ -376,6 +376,17 @@ def test_doctor_finds_every_fault_at_once_each_with_a_remedy(repo, preferences):
     assert all(one["remedy"] for one in faults)
 
 
+def test_doctor_validates_the_repositorys_flows(repo):
+    flow = "description: Commit\nstart: save\nstates:\n  save: {run: snapshot, ok: %s}\n"
+    repo.write({".bus/dev/flows/mine.yml": flow % "done"})
+    repo.ok("doctor")
+    repo.write({".bus/dev/flows/mine.yml": flow % "nowhere", ".bus/dev/flows/other.yml": flow % "astray"})
+    result = repo.run("doctor")
+    assert result.code == 1
+    assert "nowhere" in result.out
+    assert "astray" in result.out
+
+
 def test_doctor_goes_on_without_git_or_readable_preferences(repo, sandbox, preferences):
     preferences.write(b"{")
     result = repo.run("doctor", env={"PATH": str(sandbox.bin)})

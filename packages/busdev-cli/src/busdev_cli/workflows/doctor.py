@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import json
 import re
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -156,10 +157,9 @@ def _render(inv: Invocation, module: Module, tokens: Catalog, name: str, source:
 
 
 def _flows(inv: Invocation, execute: Execute) -> Iterator[Finding]:
-    errors = io.StringIO()
-    options = replace(inv.options, check=False, quiet=True, verbose=0, color="never")
-    if execute(["@flow", "validate"], replace(inv, stderr=errors, options=options)):
-        detail = errors.getvalue().partition("\n")[0].removeprefix("bus-dev: error: ")
-        yield Finding("failed", "flows", detail, "`bus-dev flow validate` says more")
-    else:
-        yield Finding("ok", "flows", "all are valid")
+    report = io.StringIO()
+    options = replace(inv.options, check=False, quiet=False, format="json")
+    execute(["@flow", "validate"], replace(inv, stdout=report, stderr=io.StringIO(), options=options))
+    for flow in json.loads(report.getvalue() or "[]"):
+        if not flow["ok"]:
+            yield Finding("failed", "flows", flow["problem"], f"`bus-dev flow validate {flow['name']}` says more")
