@@ -191,7 +191,7 @@ def test_no_flag_passes_an_irreversible_gate(repo):
 
 
 def test_a_gate_asks_on_a_terminal_also_from_an_inner_flow(repo):
-    define(repo, "inner", "a: {gate: irreversible, ask: Really?, ok: done}")
+    define(repo, "inner", "a: {gate: irreversible, ask: 'Really?', ok: done}")
     define(repo, "outer", 'a: {run: "@flow run inner", ok: done}')
     ours, theirs = pty.openpty()
     process = repo.spawn("flow", "run", "outer", stdin=theirs, stderr=theirs)

@@ -91,7 +91,8 @@ class _Tick:
         from busdev_cli.services.recovery import recover
 
         recover(self.inv, self.ledger, self.module.repo.root)
-        Memory(self.module, self.ledger, self.site.digests()).settle(self.inv)
+        # A view of its own: the board is read after the checks, which may take long.
+        Memory(self.module, self.ledger, site_of(self.inv, self.module, self.project).digests()).settle(self.inv)
         if flight:
             lock.remove_flight(self.site.lock_path, flight)
 

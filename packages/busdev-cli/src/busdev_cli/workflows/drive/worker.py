@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 
 import busdev_lock as lock
@@ -24,19 +25,19 @@ def work(inv: Invocation, module: Module, run_id: int, cli: Cli) -> int:
     inv, ledger, project = replace(inv, unattended=True), Ledger.of(module.repo), read_project(module.root)
     lock_path = site_of(inv, module, project).lock_path
     stored = ledger.fact("dispatch", str(run_id))
-    with lock.try_lock(ledger.run_folder(run_id) / "worker.lock") as alone:
-        if stored is None or not alone or ledger.run(run_id).status != "running":
-            raise UsageError(f"run {run_id} is not waiting for a worker", "`bus-dev drive` starts this command itself")
+    row = ledger.run(run_id)
+    if stored is None or row.status != "running" or row.pid not in (os.getpid(), os.getppid()):
+        raise UsageError(f"run {run_id} is not waiting for a worker", "`bus-dev drive` starts this command itself")
+    try:
+        if command := Dispatch(**stored).command:
+            return _ask_claude(inv, module, run_id, command)
+        return resume(inv, module, run_id, Launch.load(ledger.fact("launch", str(run_id))), None, cli)
+    finally:
         try:
-            if command := Dispatch(**stored).command:
-                return _ask_claude(inv, module, run_id, command)
-            return resume(inv, module, run_id, Launch.load(ledger.fact("launch", str(run_id))), None, cli)
+            _account(inv, module, ledger, run_id)
         finally:
-            try:
-                _account(inv, module, ledger, run_id)
-            finally:
-                if (flight := lock.read_flight(lock_path)) and flight.extra.get("run") == run_id:
-                    lock.remove_flight(lock_path, flight)
+            if (flight := lock.read_flight(lock_path)) and flight.extra.get("run") == run_id:
+                lock.remove_flight(lock_path, flight)
 
 
 def _ask_claude(inv: Invocation, module: Module, run_id: int, command: str) -> int:

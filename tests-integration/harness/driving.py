@@ -1,0 +1,45 @@
+"""Ticks of the driver, and the runs that they leave in the background."""
+
+import shlex
+
+from harness.flows import add_tasks
+from harness.sandbox import until
+from harness.tasks import add_feature
+
+
+def tick(repo, *args, wait=True, **options):
+    """One tick's `data`. By default, what it dispatched has ended."""
+    result = repo.ok("drive", *args, **options)
+    assert result.out.count("\n") == 1
+    assert list(result.json) == ["ok", "data", "duration_ms"]
+    if wait and "dispatched run" in result.err:
+        settled(repo)
+    return result.json["data"]
+
+
+def settled(repo):
+    until(lambda: not list(repo.root.glob(".*/.dev-driver.lock")), "the dispatched run to end")
+
+
+def add_active_feature(repo, name, *task_names):
+    feature = add_feature(repo, name)
+    add_tasks(repo, *task_names, feature_id=feature)
+    repo.ok("feature", "update", feature, "active")
+    repo.commit(message=f"Start {name}")
+    return feature
+
+
+class Door:
+    """Holds a stub agent until the test lets it go."""
+
+    def __init__(self, repo):
+        self.reached, self.opened = repo.root.parent / "reached", repo.root.parent / "opened"
+        reached, opened = shlex.quote(str(self.reached)), shlex.quote(str(self.opened))
+        # It gives up in the end, so that a failed test leaves no process behind.
+        self.shell = f"touch {reached}; for _ in $(seq 2400); do test -e {opened} && break; sleep 0.05; done"
+
+    def wait(self):
+        until(self.reached.exists, "the agent to start")
+
+    def open(self):
+        self.opened.touch()

@@ -1,0 +1,70 @@
+"""The entries that `drive schedule` prints."""
+
+import json
+import plistlib
+import re
+import shutil
+import subprocess
+from pathlib import PurePath
+
+import pytest
+
+from harness.driving import add_active_feature, settled
+from harness.flows import prepare, statuses
+
+
+@pytest.fixture
+def repo(sandbox):
+    return sandbox.repo("my 100% it's $HOME app")
+
+
+def test_the_cron_line_works_under_an_empty_environment(repo):
+    add_active_feature(prepare(repo), "Base", "one")
+    line = repo.ok("drive", "schedule", "--every", "4h", "--for", "cron").out.strip()
+    *when, command = line.split(" ", 5)
+    assert when == ["0", "*/4", "*", "*", "*"]
+
+    # As cron does it: the command ends at the first bare %, and \\% is a %.
+    command = re.split(r"(?<!\\)%", command)[0].replace("\\%", "%")
+    subprocess.run(["/bin/sh", "-c", command], env={}, cwd="/", check=True)
+    settled(repo)
+
+    assert json.loads(repo.read(".git/bus-dev-drive.log").splitlines()[-1])["data"]["action"] == "feature_advanced"
+    assert statuses(repo) == ["done"]
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+def test_the_systemd_units_pass_verification(repo, tmp_path):
+    units = repo.ok("drive", "schedule", "--every", "90m", "--for", "systemd", "--json").json
+    paths = [tmp_path / PurePath(name).name for name in units]
+    for path, text in zip(paths, units.values(), strict=True):
+        path.write_text(text)
+
+    done = subprocess.run([shutil.which("systemd-analyze"), "verify", *paths], env={}, capture_output=True, text=True)
+
+    assert done.returncode == 0, done.stderr
+    assert "bus-dev-" not in done.stderr
+    assert "my 100%% it's $$HOME app" in paths[0].read_text()
+    assert "KillMode=process" in paths[0].read_text()
+
+
+def test_the_launchd_job_keeps_its_run_alive_and_holds_no_key(repo):
+    text = repo.ok(
+        "drive", "schedule", "--for", "launchd", env={"ANTHROPIC_API_KEY": "secret", "BUS_AGENT": "claude"}
+    ).out
+    job = plistlib.loads(text.encode())
+    assert (job["StartInterval"], job["AbandonProcessGroup"]) == (14400, True)
+    assert {str(repo.root), "BUS_AGENT=claude", f"PATH={repo.sandbox.env['PATH']}"} < set(job["ProgramArguments"])
+    assert "secret" not in text
+
+
+def test_it_warns_while_there_is_no_budget(repo):
+    assert "no budget is set" in repo.ok("drive", "schedule").err
+    repo.write({".bus/dev.yml": "budget: {usd_per_day: 5}\n"})
+    assert "budget" not in repo.ok("drive", "schedule").err
+
+
+@pytest.mark.parametrize("args", [("--every", "7h"), ("--every", "30s"), ("--every", "soon"), ("--for", "at")])
+def test_what_a_scheduler_cannot_do_is_refused(repo, args):
+    result = repo.run("drive", "schedule", *args)
+    assert (result.code, result.out) == (2, "")

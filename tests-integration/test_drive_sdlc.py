@@ -1,0 +1,57 @@
+"""The driver, in a project that sdlc manages."""
+
+import pytest
+
+from harness.driving import Door, settled, tick
+from harness.flows import worktrees
+
+
+@pytest.fixture
+def repo(sandbox):
+    sandbox.agents.install("claude", "codex")
+    return sandbox.repo()
+
+
+def features(repo, **phases):
+    files = {f".sdlc/features/{slug}/manifest.yaml": f"slug: {slug}\nphase: {text}\n" for slug, text in phases.items()}
+    repo.commit(files)
+
+
+def test_the_first_feature_by_slug_goes_to_claude_in_the_checkout(repo, agents):
+    held = "review\ntasks: [{title: 'skip:autonomous: wait', status: pending}]"
+    features(repo, alpha=held, gamma="qa", beta="implementation")
+    door = Door(repo)
+    agents.on("*", write={"made.txt": ""}, shell=door.shell)
+
+    data = tick(repo, wait=False, env={"BUS_DEV_AGENT": "codex"})
+    door.wait()
+
+    assert (data["slug"], data["phase"], data["directive"]) == ("beta", "implementation", "/sdlc-next beta")
+    assert (repo / ".sdlc/.dev-driver.lock").exists()
+    door.open()
+    settled(repo)
+    (call,) = agents.calls()
+    assert (call.runtime, call.prompt.strip(), call.cwd) == ("claude", "/sdlc-next beta", str(repo.root))
+    assert (repo.status(), worktrees(repo)) == (["?? made.txt"], [])
+
+
+def test_a_wave_starts_when_every_feature_is_planned_or_ready(repo, agents):
+    repo.write({".sdlc/milestones/v1/manifest.yaml": "slug: v1\nfeatures: [a, b]\n"})
+    features(repo, a="planned", b="draft")
+    assert tick(repo)["action"] == "idle"
+    features(repo, b="ready")
+    assert tick(repo) == {"action": "wave_started", "milestone": "v1"}
+    assert agents.calls()[0].prompt.strip() == "/sdlc-run-wave v1"
+
+
+def test_its_checks_are_shell_lines(repo):
+    checks = "checks: [{name: test, script: 'true && true'}, {name: clippy, script: 'no-such-program'}]\n"
+    repo.write({".sdlc/tools/quality-check/config.yaml": checks})
+    features(repo, a="qa")
+    assert tick(repo) == {"action": "quality_failing", "failed_checks": ["clippy"]}
+
+
+def test_a_failing_feature_is_parked(repo, agents):
+    features(repo, a="qa", b="qa")
+    agents.on("*", containing="/sdlc-next a", exit=1)
+    assert [tick(repo)["slug"] for _ in range(4)] == ["a", "a", "a", "b"]
