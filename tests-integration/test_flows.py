@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+from pathlib import Path
 
 import pytest
 
@@ -287,3 +288,9 @@ def test_wrapup_asks_before_it_deletes_a_merged_branch(repo, agents):
     repo.ok("flow", "continue", "--answer", "yes")
 
     assert repo.git("branch", "--format=%(refname:short)").split() == ["main", "mine"]
+
+
+def test_the_docs_show_each_built_in_flow_as_it_is(repo):
+    page = (Path(__file__).parents[1] / "docs/flows.md").read_text()
+    for flow in repo.ok("flow", "list", "--json").json:
+        assert f"```mermaid\n{repo.ok('flow', 'show', flow['name'], '--format', 'mermaid').out}```" in page
