@@ -1,0 +1,74 @@
+"""A scratch folder with a home and a PATH of its own, where commands are timed."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+Command = Sequence[str | Path]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+class Lab:
+    def __init__(self, root: Path, backlog: Path) -> None:
+        self.root, self.backlog = root, backlog
+        self.write(root, {"home/.gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
+        (root / "bin").mkdir()
+        # Only these, so that no real agent can be found.
+        for name in ("git", "node", "sh", "sleep", "cat", "yes", "head"):
+            (root / "bin" / name).symlink_to(shutil.which(name) or name)
+        for name in ("bus-dev", "pre-commit"):
+            (root / "bin" / name).symlink_to(Path(sys.executable).with_name(name))
+        self.env = {"HOME": str(root / "home"), "PATH": str(root / "bin"), "LANG": "C.UTF-8", "TMPDIR": str(root)}
+
+    def write(self, folder: Path, files: Mapping[str, str]) -> None:
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+            if text.startswith("#!"):
+                (folder / name).chmod(0o755)
+
+    def repo(self, name: str, files: Mapping[str, str]) -> Path:
+        folder = self.root / name
+        self.write(folder, files)
+        if len(files) > 100:
+            time.sleep(1.1)  # Git rereads a file that is as new as the index, which would flatter every ratio to it.
+        for command in ("init -q", "add -A", "commit -qm Start"):
+            self.once(folder, ["git", *command.split()])
+        return folder
+
+    def once(self, folder: Path, command: Command) -> Cost:
+        with (self.root / "output").open("wb") as output:
+            started = time.perf_counter()
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+            process = subprocess.Popen(command, cwd=folder, env=self.env, **streams)  # type: ignore[call-overload]
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            sys.exit(f"{' '.join(map(str, command))} exited {process.returncode}:\n{self.output()[-2000:]}")
+        return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+    def output(self) -> str:
+        """What the last command printed."""
+        return (self.root / "output").read_text()
+
+    def expect(self, text: str, count: int = 1) -> None:
+        """A command that did less than its work must not be timed."""
+        if self.output().count(text) < count:
+            sys.exit(f"expected {text!r} {count} times in:\n{self.output()[-2000:]}")
+
+
+def medians(rounds: int, *trials: Callable[[], Cost]) -> list[Cost]:
+    """After one round to warm up, the trials take turns, so that a busy moment hits them alike."""
+    results = [[trial() for trial in trials] for _ in range(rounds + 1)][1:]
+    return [Cost(*map(statistics.median, zip(*costs, strict=True))) for costs in zip(*results, strict=True)]

@@ -1,0 +1,151 @@
+"""What is measured. Each function builds its input at `scale` of the full size."""
+
+import json
+import math
+import shutil
+import sys
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from support.bench.lab import Cost, Lab, medians
+
+_SECTIONS = "".join(
+    f"### {name}\n\n{'A sentence of ordinary length. ' * 6}\n\n" for name in ("Background", "Design", "Plan")
+)
+_CRITERIA = "### Acceptance Criteria\n\n- [ ] It works. verify: `test`\n"
+_DATES = 'created_at: "2026-01-01T00:00:00.000Z"\nupdated_at: "2026-01-01T00:00:00.000Z"\n'
+
+
+class Row(NamedTuple):
+    work: str
+    cost: Cost
+    baseline: str
+    figure: float
+    limit: float
+
+
+def _against(work: str, cost: Cost, name: str, baseline: Cost, limit: float) -> Row:
+    return Row(work, cost, f"{name}, {baseline.seconds:.2f} s", cost.seconds / baseline.seconds, limit)
+
+
+def _definitions(count: int) -> dict[str, str]:
+    kinds = [("sh", "#!/bin/sh\nsleep 1\n"), ("yml", "- d0\n- stage\n- commit\n"), ("txt", "Tidy {{MODULE_NAME}}.\n")]
+    return {f".bus/dev/d{number}.{kinds[number % 3][0]}": kinds[number % 3][1] for number in range(count)}
+
+
+def start(lab: Lab, scale: float) -> list[Row]:
+    count = round(20 * scale)
+    repo, lines = lab.repo("app", _definitions(count)), ["--help", "list", "context", "pipeline preview d1"]
+    commands = [["pre-commit", "--help"], *(["bus-dev", *line.split()] for line in lines)]
+    base, *costs = medians(21, *(partial(lab.once, repo, command) for command in commands))
+    lab.expect("d0\nstage\ncommit\n")
+    names = [f"`{line.removesuffix(' d1')}`, {count} definitions" for line in lines]
+    return [_against(name, cost, "`pre-commit --help`", base, 1) for name, cost in zip(names, costs, strict=True)]
+
+
+def contract(lab: Lab, scale: float) -> list[Row]:
+    count = round(50_000 * scale)
+    repo = lab.repo("app", {f"d{number // 100}/f{number}.txt": f"{number}\n" for number in range(count)})
+
+    def step() -> Cost:
+        memory = lab.once(repo, [sys.executable, "-I", Path(__file__).with_name("contract.py")]).megabytes
+        return Cost(float(lab.output().split("seconds ")[1].split()[0]), memory)
+
+    base, cost = medians(9, partial(lab.once, repo, ["git", "status"]), step)
+    return [_against(f"The contract of a step, {count:,} files", cost, "`git status`", base, 5)]
+
+
+def _superproject(lab: Lab, count: int) -> Path:
+    names = [f"module-{number:03}" for number in range(count)]
+    for name in names:
+        lab.repo(f"top/{name}", _definitions(3))
+    entries = "".join(f'[submodule "{name}"]\npath = {name}\nurl = ./{name}\n' for name in names)
+    return lab.repo("top", {".gitmodules": entries})
+
+
+def each_check(lab: Lab, scale: float) -> list[Row]:
+    count = round(150 * scale)
+    top = _superproject(lab, count)
+    one = partial(lab.once, top / "module-000", ["bus-dev", "list"])
+    base, cost = medians(9, one, partial(lab.once, top, ["bus-dev", "each", "--check", "d1"]))
+    lab.expect(f"{count} modules")
+    return [_against(f"`each --check`, {count} modules", cost, "one `list`", base, 6)]
+
+
+def each_jobs(lab: Lab, scale: float) -> list[Row]:
+    count = round(32 * scale)
+    (cost,) = medians(3, partial(lab.once, _superproject(lab, count), ["bus-dev", "each", "-j", "8", "d0"]))
+    work = f"`each -j 8`, {count} one-second scripts"
+    return [_against(work, cost, "the ideal", Cost(math.ceil(count / 8), 0), 1.4)]
+
+
+def _project(lab: Lab, count: int) -> Path:
+    files = {".bus/dev/test.sh": "#!/bin/sh\n", ".bus/dev.yml": "budget: {usd_per_day: 10}\n"}
+    for number in range(1, count // 10 + 1):
+        head = f"---\nschema_version: 1\nid: F{number}\nname: Feature {number}\nstatus: active\n{_DATES}---\n\n"
+        sections = "".join(f"## {name}\n\nText.\n\n" for name in ("Goal", "Scope", "Acceptance Criteria"))
+        files[f"docs/features/F{number}_feature-{number}.md"] = head + sections
+    for number in range(1, count + 1):
+        fields = f"name: Piece {number}\nstatus: todo\nfeature_id: F{(number + 9) // 10}\ntags: [one, two]\n{_DATES}"
+        files[f"docs/tasks/{number:04}_piece.md"] = f"---\nschema_version: 1\n{fields}---\n\n{_SECTIONS}{_CRITERIA}"
+    return lab.repo("app", files)
+
+
+def _backlog(lab: Lab, count: int) -> Path:
+    config = (
+        'project_name: "app"\nstatuses: ["To Do", "Done"]\nremote_operations: false\ncheck_active_branches: false\n'
+    )
+    files = {"backlog/config.yml": config}
+    for number in range(1, count + 1):
+        fields = (
+            f"id: TASK-{number}\ntitle: Piece {number}\nstatus: To Do\nlabels: [one, two]\ncreated_date: '2026-01-01'\n"
+        )
+        files[f"backlog/tasks/task-{number} - Piece.md"] = f"---\n{fields}---\n\n{_SECTIONS}{_CRITERIA}"
+    return lab.repo("peer", files)
+
+
+def tasks(lab: Lab, scale: float) -> list[Row]:
+    count = round(5000 * scale)
+    repo, peer = _project(lab, count), _backlog(lab, count)
+    lab.write(lab.root, {"bin/claude": "#!/bin/sh\n"})
+
+    def listing(folder: Path, *command: str | Path) -> Cost:
+        cost = lab.once(folder, command)
+        lab.expect("Piece ", count)
+        return cost
+
+    def cold() -> Cost:
+        shutil.rmtree(repo / ".bus" / ".tasks", ignore_errors=True)
+        return warm()
+
+    def tick() -> Cost:
+        cost = lab.once(repo, ["bus-dev", "drive", "--dry-run"])
+        lab.expect("feature_advanced")
+        return cost
+
+    warm = partial(listing, repo, "bus-dev", "task", "list")
+    base, without = medians(5, partial(listing, peer, lab.backlog, "task", "list", "--plain"), cold)
+    cached, driven = medians(9, warm, tick)
+    return [
+        _against(f"`task list`, {count:,} tasks, warm cache", cached, "Backlog.md", base, 0.25),
+        _against(f"`task list`, {count:,} tasks, no cache", without, "Backlog.md", base, 1),
+        _against(f"`drive --dry-run`, {count // 10} features", driven, "`task list`", cached, 1.5),
+    ]
+
+
+def stream(lab: Lab, scale: float) -> list[Row]:
+    megabytes = round(500 * scale)
+    block = {"type": "tool_result", "tool_use_id": "t", "content": "x" * 1900}
+    event = json.dumps({"type": "user", "message": {"content": [block]}})
+    end = json.dumps({"type": "result", "is_error": False, "result": "Done.", "usage": {"input_tokens": 4242}})
+    lines = megabytes * 1_000_000 // len(event) + 1
+    lab.write(lab.root, {"bin/claude": f"#!/bin/sh\ncat >/dev/null\nyes '{event}' | head -n {lines}\necho '{end}'\n"})
+    cost = lab.once(lab.repo("app", {"README.md": "# App\n"}), ["bus-dev", "work"])
+    lab.expect("4,242 tokens")
+    return [
+        Row(f"A {megabytes} MB agent stream: {cost.megabytes:.0f} MB resident", cost, "120 MB", cost.megabytes / 120, 1)
+    ]
+
+
+ROWS = {row.__name__.replace("_", "-"): row for row in (start, contract, each_check, each_jobs, tasks, stream)}
