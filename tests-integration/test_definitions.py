@@ -184,3 +184,12 @@ def test_nothing_is_written_unless_every_answer_is_usable(repo, agents, line, mo
     assert repo.run(*line.split()).code == 1
     assert len(agents.calls()) == len(moves)
     assert defined(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "content", "cause"), [("action", "{{NOPE}}", "NOPE"), ("script", "#!/nope\n", "/nope")]
+)
+def test_an_action_that_could_not_run_is_written_with_a_warning(repo, kind, content, cause):
+    warning = repo.ok(kind, "set", "mine", stdin=content).err.partition("warning:")[2]
+    assert cause in warning
+    assert "warning" not in repo.ok(kind, "set", "mine", stdin="true\n").err

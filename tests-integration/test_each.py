@@ -247,3 +247,38 @@ def test_from_a_git_hook_each_acts_on_the_modules_and_not_on_the_hooks_repositor
     assert result.out.splitlines()[0] == str(child.root)
     assert child.subjects()[0] == "Add a file"
     assert repo.git("ls-files", "--stage") == index
+
+
+def test_a_paused_flow_is_not_a_failure_but_a_scripts_exit_3_is(top):
+    gate = "description: Ask\nstart: ask\nstates:\n  ask: {gate: taste, ask: Go on, ok: done}\n"
+    top.at("bus").write({".bus/dev/flows/ask.yml": gate})
+    result = top.run("each", "--only", "bus,alpha", "flow", "run", "ask")
+    assert (result.code, table(result)) == (3, [["bus", "paused", "3"], ["alpha", "skipped", "-"]])
+    assert "`bus-dev -C bus flow status`" in result.err
+    assert "`--only alpha`" in result.err
+    assert "Go on" in top.ok("-C", "bus", "flow", "status").out
+
+    everywhere(top, "three", "exit 3")
+    assert table(top.run("each", "three"))[0] == ["bus", "failed", "3"]
+
+
+@pytest.mark.parametrize("line", ["name -j4", "name --skip=bus", "retry -f name name --keep-going"])
+def test_an_option_after_the_tokens_is_told_where_it_goes(top, line):
+    result = top.run("each", *line.split())
+    assert (result.code, result.out) == (2, "")
+    assert f'put it before "{line.split()[0]}"' in result.err
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_every_module_gets_a_definition_from_standard_input(top, jobs):
+    top.ok("each", "-j", jobs, "action", "set", "fix", stdin="Fix it.\n")
+    assert {top.read(f"{module}/.bus/dev/fix.txt") for module in MODULES} == {"Fix it.\n"}
+
+
+def test_many_skipped_modules_share_one_row(repo):
+    repo.write({f"m{number:02}/.bus/dev/test.sh": "exit 1\n" for number in range(12)})
+    assert table(repo.run("each", "test")) == [["m00", "failed", "1"], ["11", "others", "skipped"]]
+
+
+def test_no_changed_module_gives_no_table(top):
+    assert top.ok("each", "--changed", "name").err == "bus-dev: no module has uncommitted changes\n"

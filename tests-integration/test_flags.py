@@ -128,6 +128,7 @@ def test_the_commands_that_must_start_quickly_load_nothing_heavy(repo, line):
 @pytest.fixture
 def completing(repo):
     repo.write({".bus/dev/fix-tests.txt": "Fix.", "lib/.bus/dev/lib-only.txt": "Do.", ".bus/dev/broken.yml": "1"})
+    repo.write({".bus/dev/flows/fmt.yml": "", ".bus/dev.yml": "executors: [{name: fast, agent: codex}]"})
     return repo
 
 
@@ -137,7 +138,7 @@ def completing(repo):
         ("fi", "fix-tests"),
         ("co", "commit completion config context"),
         ("work co", "commit"),
-        ("--model x @co", "@commit"),
+        ("--model x work @co", "@commit"),
         ("-C lib lib", "lib-only"),
         ("--agent co", "codex codex:local"),
         ("work --ch", "--chdir --check"),
@@ -155,6 +156,21 @@ def completing(repo):
         ("set agent-for work g", "gemini"),
         ("set output-format ", "ndjson text"),
         ("-C nowhere fi", ""),
+        ("flow run f", "feature-dev fmt"),
+        ("flow continue 3 --answer ", "cancel no yes"),
+        ("drive ", "schedule"),
+        ("@ta", "@task"),
+        ("--agent f", "fast"),
+        ("work --js", "--json"),
+        (
+            "each --list =--",
+            "--agent --changed --chdir --check --color --format --help --jobs --json --keep-going --list "
+            "--message --model --no-color --only --output --quiet --skip --timeout --verbose --version --wait",
+        ),
+        ("action unset ", "fix-tests"),
+        ("pipeline set repo ship work fi", "fix-tests"),
+        ("loop --max 3 fi", "fix-tests"),
+        ("init app --lang p", "python"),
     ],
 )
 def test_completion_knows_the_commands_and_the_repositorys_tokens(completing, line, candidates):
@@ -167,7 +183,8 @@ def test_completion_knows_the_commands_and_the_repositorys_tokens(completing, li
     [
         ("bus-dev work fi", "fi", "fix-tests"),
         ("bus-dev --agent codex:", "", "local"),
-        ("bus-dev @co", "@co", "@commit"),
+        ("bus-dev work @co", "@co", "@commit"),
+        ("bus-dev drive ", "", "schedule"),
     ],
 )
 def test_bash_completes_through_its_script(completing, line, word, replies):

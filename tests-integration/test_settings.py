@@ -410,3 +410,35 @@ def test_the_settings_reference_has_every_form_and_its_example_is_valid(repo):
         "preferences",
         "docs_base_url",
     ]
+
+
+@pytest.mark.parametrize("source", ["BUS_AGENT", "bus-dev.agent", "bus-agent.runtime"])
+def test_a_bad_agent_that_is_overridden_stops_nothing_but_doctor_names_it(repo, agents, preferences, source):
+    preferences.write({source: "nonsense"})
+    env = {source: "nonsense", "BUS_DEV_AGENT": "claude"}
+    repo.ok("work", env=env)
+    repo.ok("--agent", "claude", "work", env={source: "nonsense"})
+    assert agents.steps() == ["work", "work"]
+    assert f'"nonsense" ({source})' in repo.run("doctor", env=env).out
+
+
+def test_a_script_needs_no_valid_agent_settings_but_a_bad_flag_is_bad_usage(repo):
+    repo.script("test", "echo ran")
+    assert repo.ok("test", env={"BUS_DEV_AGENT": "nonsense", "BUS_DEV_OUTPUT_FORMAT": "nonsense"}).out == "ran\n"
+    assert [repo.run(flag, "nonsense", "test").code for flag in ("--agent", "--timeout")] == [2, 2]
+
+
+def test_a_key_may_spell_its_step_or_model_as_it_is_typed(repo, preferences):
+    preferences.write({"bus-dev.model_for.@work": "gpt-5.2", "bus-dev.model_verbosity_for_model.gpt-5.2": "low"})
+    found = effective(repo, "work")
+    assert (found["model"][0], found["model_verbosity"][0]) == ("gpt-5.2", "low")
+
+
+def test_unset_takes_a_key_as_it_is_typed(repo):
+    repo.ok("set", "env-for", "@work", "TOKEN", "x")
+    assert "unset bus-dev.env_for.builtin.work.token" in repo.ok("unset", "env_for.@work.TOKEN").err
+
+
+def test_the_version_of_the_preferences_may_be_text(repo):
+    repo.write({"mine.json": '{"version": "1", "values": {"bus-dev.model": "m"}}'})
+    assert effective(repo, env={"BUS_PREFERENCES_PATH": str(repo / "mine.json")})["model"][0] == "m"

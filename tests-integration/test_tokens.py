@@ -231,3 +231,28 @@ def test_list_shows_every_kind_and_warns_of_what_cannot_run(repo, agents):
 def test_a_management_command_is_not_chained(repo, agents, line):
     assert repo.run(*line.split()).code == 2
     assert agents.calls() == []
+
+
+def test_a_repositorys_own_help_wins(repo):
+    repo.script("help", "echo ours")
+    assert repo.ok("help").out == "ours\n"
+    assert repo.ok("@help").out == repo.ok("--help").out
+
+
+def test_broken_preferences_do_not_turn_a_script_into_the_command_of_its_name(repo):
+    repo.write({".bus/dev/runs.sh": "true\n", "broken.json": "{"})
+    result = repo.run("runs", env={"BUS_PREFERENCES_PATH": str(repo / "broken.json")})
+    assert (result.code, "broken.json" in result.err) == (2, True)
+
+
+def test_an_unknown_token_outside_a_repository_is_told_so(sandbox):
+    result = sandbox.folder("plain").run("unit-test")
+    assert (result.code, "outside a repository" in result.err, "-C DIR" in result.err) == (2, True, True)
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [("work", 2), ("retry -f work e2e", 2), ("retry -f commit work", 0), ("retry -f work snapshot", 0)],
+)
+def test_a_message_needs_a_step_that_commits(repo, line, code):
+    assert repo.run("--check", "-m", "opus", *line.split()).code == code

@@ -37,3 +37,18 @@ def test_any_command_line_is_split_or_refused_and_no_word_is_invented(argv):
         assert error.hint
     else:
         assert all(word in argv for word in words)
+
+
+@pytest.mark.parametrize(
+    "line", ["script generate t run pytest -q", "each action generate t --platform unix pytest --timeout 5"]
+)
+def test_a_flag_within_an_unquoted_instruction_is_refused_and_not_dropped(line):
+    with pytest.raises(UsageError, match="part of the instruction"):
+        split(line.split(), Options())
+
+
+@pytest.mark.parametrize(
+    "line", ["action generate t -q run it", "script generate t --platform unix -q go", "action generate t 'Run it' -q"]
+)
+def test_a_flag_beside_an_instruction_is_a_flag(line):
+    assert split([*shlex.split(line), "--agent", "codex"], Options())[0] == Options(quiet=True, agent="codex")

@@ -94,6 +94,7 @@ def test_a_prompt_reads_the_same_with_a_bom_and_crlf(project):
         ("x.sh", "#!/bin/sh\ntrue\r\n", "from line 2"),
         ("x.sh", "\ufeff#!/bin/sh\n", "byte order mark"),
         ("x.sh", "#!/no/such/shell -e\n", "/no/such/shell"),
+        ("x.sh", "# test\rfalse\r", "CR line ends"),
         ("x.sh", "#!\n", "interpreter"),
     ],
 )

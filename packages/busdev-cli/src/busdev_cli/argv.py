@@ -4,34 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from busdev_cli.errors import UsageError
 from busdev_cli.invocation import Options
+from busdev_cli.settings.flags import FLAG_VALUES, LONG, SHORT, SWITCHES, VALUED
 
-SWITCHES: dict[str, dict[str, Any]] = {
-    "--help": {"help": True},
-    "--version": {"version": True},
-    "--quiet": {"quiet": True},
-    "--check": {"check": True},
-    "--wait": {"wait": True},
-    "--json": {"format": "json"},
-    "--no-color": {"color": "never"},
-}
-VALUED = ("--chdir", "--output", "--format", "--color", "--agent", "--model", "--timeout", "--message")
-_SHORT = {
-    "-h": "--help",
-    "-V": "--version",
-    "-v": "--verbose",
-    "-q": "--quiet",
-    "-C": "--chdir",
-    "-o": "--output",
-    "-f": "--format",
-    "-m": "--message",
-}
-_CHOICES = {"--format": ("text", "json", "mermaid"), "--color": ("auto", "always", "never")}
 # Options of commands whose value is free text, and so may look like a global flag.
 _FREE_TEXT = ("--title", "--reason", "--var", "--vars", "--from-file", "--file")
+# Flags that other programs have too, so an instruction to `generate` may hold them.
+_DOUBTFUL = set(LONG) - {"--agent", "--model"}
 
 
 def split(argv: Sequence[str], options: Options) -> tuple[Options, list[str]]:
@@ -46,9 +29,12 @@ def split(argv: Sequence[str], options: Options) -> tuple[Options, list[str]]:
         flag, value = _spelled_out(word)
         if _belongs_to_command(word, words):
             words.append(word)
+        elif flag in _DOUBTFUL and _in_unquoted_instruction(words):
+            hint = "put the whole instruction in quotes, or the flag before the command"
+            raise UsageError(f"{word} may be a flag of bus-dev, or a part of the instruction", hint)
         elif flag in VALUED:
             options = replace(options, **_value_of(flag, value, rest))
-        elif flag in (*SWITCHES, "--verbose"):
+        elif flag in LONG:
             if value is not None and word.startswith("--"):
                 raise UsageError(f"{flag} takes no value", f"write just {flag}")
             options = replace(options, **SWITCHES.get(flag, {"verbose": options.verbose + 1}))
@@ -66,16 +52,26 @@ def _belongs_to_command(word: str, before: list[str]) -> bool:
     return (word.startswith("-f") and "retry" in before) or before[-4:-2] == ["set", "env-for"]
 
 
+def _in_unquoted_instruction(before: list[str]) -> bool:
+    """As after `script generate test run pytest`, where no quoted text follows the name."""
+    for start, pair in enumerate(pairwise(before)):
+        if pair in (("action", "generate"), ("script", "generate")):
+            rest = before[start + 1 :]
+            text = [word for last, word in pairwise(rest) if last != "--platform" and not word.startswith("--")][1:]
+            return len(text) > 1 or any(" " not in word for word in text)
+    return False
+
+
 def _spelled_out(word: str) -> tuple[str, str | None]:
     """The long form of a flag, and the value joined to it."""
     if word.startswith("--"):
         flag, joined, value = word.partition("=")
         return flag, value if joined else None
-    return _SHORT.get(word[:2], ""), word[2:] or None
+    return SHORT.get(word[:2], ""), word[2:] or None
 
 
 def _value_of(flag: str, value: str | None, rest: list[str]) -> dict[str, Any]:
-    choices = _CHOICES.get(flag)
+    choices = FLAG_VALUES.get(flag)
     if value is None:
         if not rest:
             raise UsageError(f"{flag} needs a value", "`bus-dev --help` shows the flags")

@@ -13,6 +13,7 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.streams import writer
 
 VERSION = "0.1.0"
+_HELP = ("help", "@help")
 
 
 def execute(argv: list[str], inv: Invocation) -> int:
@@ -23,7 +24,7 @@ def execute(argv: list[str], inv: Invocation) -> int:
         if options.version and not options.help:
             inv.out(f"bus-dev {VERSION}")
             return 0
-        if options.help or words[:1] == ["help"]:
+        if options.help:
             return _help(inv, words)
         with _redirected(_moved(inv)) as ready:
             return _dispatch(ready, words)
@@ -45,7 +46,7 @@ def _named(words: list[str]) -> tuple[str, Command] | None:
 def _help(inv: Invocation, words: list[str]) -> int:
     from busdev_cli.commands.overview import overview
 
-    words = words[1:] if words[:1] == ["help"] else words
+    words = words[1:] if words and words[0] in _HELP else words
     named = _named(words)
     inv.out(help_of(named[0], words) if named else overview(words[0] if words else None))
     return 0
@@ -58,7 +59,11 @@ def _dispatch(inv: Invocation, words: list[str]) -> int:
         raise UsageError("no step or command was given", "`bus-dev --help` shows them; `bus-dev cycle` runs every step")
     # Under a Git hook, GIT_DIR would aim every child at the hook's repository.
     inv = replace(inv, env=clean_environment(inv.env))
+    if words[0] in _HELP and not _user_defines(inv, words[0]):
+        return _help(inv, words)
     named = _named(words)
+    if named is None or named[0] != "each":  # Each module has executors of its own.
+        _validate_flags(inv)
     if inv.options.format == "mermaid" and not (named and named[0] == "flow" and words[1:2] == ["show"]):
         raise UsageError("only `flow show` has --format mermaid", "use text or json")
     if named is None or (named[1].yields and _user_defines(inv, words[0])):
@@ -70,18 +75,18 @@ def _dispatch(inv: Invocation, words: list[str]) -> int:
         raise UsageError(f"`{name}` has no --check", "leave the flag out to run it")
     if inv.options.message is not None and not command.commits:
         raise UsageError(f"`{name}` takes no -m", "-m is the message of the commit step")
-    if (inv.options.agent or inv.options.timeout) and name != "each":  # Each module has executors of its own.
-        _validate_flags(inv)
     return call(name, words, inv, execute)
 
 
 def _validate_flags(inv: Invocation) -> None:
-    """A wrong value is bad usage even for a command that starts no agent."""
+    """A wrong value is bad usage even where no agent starts."""
+    if not (inv.options.agent or inv.options.timeout):
+        return
     from busdev_cli.module import find_module
-    from busdev_cli.services.executors import SELECTORS, named_executor
+    from busdev_cli.services.executors import named_executor
     from busdev_cli.settings.project import Project, read_project
     from busdev_cli.settings.step import Setting
-    from busdev_cli.settings.values import seconds
+    from busdev_cli.settings.values import SELECTORS, seconds
 
     seconds(inv.options.timeout or "0", "--timeout")
     if inv.options.agent and inv.options.agent not in SELECTORS:
@@ -92,9 +97,14 @@ def _validate_flags(inv: Invocation) -> None:
 def _user_defines(inv: Invocation, word: str) -> bool:
     from busdev_cli.module import find_module
     from busdev_cli.services.definitions import catalog
+    from busdev_tokens import Catalog
 
+    if word.startswith("@"):
+        return False
     try:
-        return not word.startswith("@") and catalog(inv, find_module(inv)).defines(word)
+        module = find_module(inv)
+        # The files first: with broken preferences, our `undo` must not run in place of the repository's.
+        return Catalog(module.root if module else None, {}).defines(word) or catalog(inv, None).defines(word)
     except Exception as error:
         if exit_code(error) is None:
             raise

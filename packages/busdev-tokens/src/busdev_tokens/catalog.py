@@ -118,4 +118,6 @@ class Catalog:
 
     def _scan(self) -> Definitions:
         files = self._folder.files() if self._root else frozenset()
-        return Definitions(self._folder, files, self._preferences, self._windows, self._is_tracked_executable)
+        return Definitions(
+            self._folder, files, self._preferences, bool(self._root), self._windows, self._is_tracked_executable
+        )

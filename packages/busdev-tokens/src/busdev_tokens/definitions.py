@@ -38,6 +38,7 @@ class Definitions:
     folder: Folder
     files: frozenset[str]
     preferences: Mapping[str, object]
+    in_repository: bool
     windows: bool
     is_tracked_executable: Callable[[Path], bool] | None
 

@@ -28,6 +28,8 @@ def command_line(path: Path, data: bytes, source: str) -> list[str]:
         line = data.count(b"\n", 0, data.index(b"\r\n")) + 1
         hint = "save it with LF line ends; `*.sh text eol=lf` in .gitattributes keeps them so"
         raise TokenError(f"{source} has CRLF line ends (from line {line}), which a shell cannot read", hint)
+    if b"\r" in data and b"\n" not in data:
+        raise TokenError(f"{source} has CR line ends, so a shell reads it as one line", "save it with LF line ends")
     if data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
         hint = "save it as UTF-8 without a BOM"
         raise TokenError(f"{source} starts with a byte order mark, which a shell cannot read", hint)

@@ -16,7 +16,8 @@ def unknown_token(definitions: Definitions, token: str, used_in: str | None, com
     if is_name(token) and (script := definitions.script(token)):
         return disabled(script)
     subject = f"{quoted(token)}, used in {used_in}," if used_in else quoted(token)
-    return TokenError(f"{subject} is not a step or pipeline in this repository", _hint(definitions, token, commands))
+    where = "in this repository" if definitions.in_repository else "outside a repository"
+    return TokenError(f"{subject} is not a step or pipeline {where}", _hint(definitions, token, commands))
 
 
 def _hint(definitions: Definitions, token: str, commands: Collection[str]) -> str:
@@ -37,4 +38,4 @@ def _hint(definitions: Definitions, token: str, commands: Collection[str]) -> st
         found = [] if close in OPERATIONS else definitions.named(close)
         source = f" ({found[0].source})" if found else ""
         return f'did you mean "{close}"{source}? {_SEE_LIST}'
-    return _SEE_LIST
+    return _SEE_LIST if definitions.in_repository else "go to the repository that defines it, or name that with -C DIR"

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from importlib.resources import files
+from itertools import pairwise
 
 from busdev_cli.commands import COMMANDS, load
-from busdev_cli.commands.overview import FLAGS
 from busdev_cli.errors import UsageError
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import find_module, require_module
 from busdev_cli.services import superproject
 from busdev_cli.services.definitions import catalog
+from busdev_cli.settings.flags import FLAG_VALUES, LONG, SHORT, VALUED
 from busdev_cli.settings.keys import FORMS
+from busdev_cli.settings.project import read_project
 from busdev_cli.settings.values import CHOICES
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 
@@ -30,15 +32,15 @@ Example:
   bus-dev completion fish | source      # in ~/.config/fish/config.fish
 """
 _SHELLS = ("bash", "zsh", "fish")
-# Each global flag, and whether it takes a value.
-_GLOBAL = {flag: usage[-1].isupper() for usage in FLAGS for flag in re.findall(r"--?[a-zA-Z]+", usage)}
-_VALUES = {"--format": ("text", "json"), "--color": ("auto", "always", "never")}
-_TAKE_TOKENS = ("loop", "retry", "config", "pipeline preview")
+# The commands with no typer app that take tokens.
+_TAKE_TOKENS = ("config", "pipeline preview")
+_TYPES = {"pipeline": "pipeline", "action": "action prompt", "script": "action script"}
 
 
 def run(inv: Invocation, args: list[str]) -> None:
     if args[:1] == ["words"] and len(args) > 1:
-        *before, current = args[1:]
+        # The shell puts "=" before the word at the cursor, so that a "--" reaches us.
+        before, current = args[1:-1], args[-1].removeprefix("=")
         found: set[str] = set()
         with suppress(Exception):  # An error would be printed into the line that the user is typing.
             found.update(_candidates(inv, before, current))
@@ -55,33 +57,37 @@ def _candidates(inv: Invocation, before: list[str], current: str) -> Iterator[st
     words: list[str] = []
     rest = iter(before)
     for word in rest:
-        if word not in _GLOBAL or (word == "-f" and "retry" in words):
+        flag = SHORT.get(word, word)
+        if flag not in LONG or (word == "-f" and "retry" in words):
             words.append(word)
-        elif _GLOBAL[word]:
+        elif flag in VALUED:
             if (value := next(rest, None)) is None:
-                yield from _runtimes() if word == "--agent" else _VALUES.get(word, ())
+                yield from _agents(inv) if flag == "--agent" else FLAG_VALUES.get(flag, ())
                 return
-            if word in ("-C", "--chdir"):
+            if flag == "--chdir":
                 inv = replace(inv, cwd=(inv.cwd / value).resolve())
     if current.startswith("-"):
-        yield from (flag for flag in _GLOBAL if flag.startswith("--"))
+        yield from LONG
     yield from _after(inv, words, current)
 
 
 def _after(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
     name = words[0].removeprefix("@") if words else None
     if name is None or name == "help":
-        yield from (command for command in COMMANDS if " " not in command)
+        at = "@" if current.startswith("@") else ""
+        yield from (
+            at + command for command, found in COMMANDS.items() if " " not in command and (found.yields or not at)
+        )
     if name not in COMMANDS or name in _TAKE_TOKENS or " ".join(words[:2]) in _TAKE_TOKENS:
         yield from _tokens(inv, current)
-    if name == "each":
+    elif name == "each":
         yield from _each(inv, words[1:], current)
     elif name in ("set", "unset"):
         yield from _setting(inv, words[1:], current)
     elif name == "completion":
         yield from _SHELLS if len(words) == 1 else ()
-    elif name in COMMANDS:
-        yield from _declared(name, words[1:], current)
+    else:
+        yield from _declared(inv, name, words[1:], current)
 
 
 def _tokens(inv: Invocation, current: str) -> Iterator[str]:
@@ -90,8 +96,8 @@ def _tokens(inv: Invocation, current: str) -> Iterator[str]:
     yield from (entry.name for entry in catalog(inv, find_module(inv)).entries().entries if entry.source != "builtin")
 
 
-def _declared(name: str, words: list[str], current: str) -> Iterator[str]:
-    """The subcommands, options and choices that a command's typer app declares."""
+def _declared(inv: Invocation, name: str, words: list[str], current: str) -> Iterator[str]:
+    """The subcommands, options and values that a command's typer app declares."""
     if words and f"{name} {words[0]}" in COMMANDS:
         name, words = f"{name} {words[0]}", words[1:]
     if not words:
@@ -105,25 +111,44 @@ def _declared(name: str, words: list[str], current: str) -> Iterator[str]:
     while isinstance(command, TyperGroup) and words and words[0] in command.commands:
         command, words = command.commands[words[0]], words[1:]
     if isinstance(command, TyperGroup) and not words:
-        yield from command.commands
-    arguments = [one for one in command.params if one.param_type_name == "argument"]
-    awaited = [one for one in command.params if words and words[-1] in one.opts] or arguments[len(words) :]
-    yield from getattr(awaited[0].type, "choices", ()) if awaited else ()
+        yield from (word for word, subcommand in command.commands.items() if not subcommand.hidden)
     if current.startswith("-"):
         yield from (option for one in command.params for option in one.opts)
+    valued = {option: one for one in command.params if not getattr(one, "is_flag", True) for option in one.opts}
+    given = sum(last not in valued and not word.startswith("-") for last, word in pairwise(["", *words]))
+    arguments = [one for one in command.params if one.param_type_name == "argument"]
+    awaited = [valued[word] for word in words[-1:] if word in valued] or arguments[given:]
+    for one in awaited[:1] or [one for one in arguments if one.nargs == -1]:
+        yield from getattr(one.type, "choices", None) or _values(inv, name, (one.metavar or "").strip("[]"), current)
+
+
+def _values(inv: Invocation, command: str, metavar: str, current: str) -> Iterable[str]:
+    """What may stand for a placeholder of a command's usage line."""
+    if "TOKEN" in metavar:
+        return _tokens(inv, current)
+    if metavar == "LANG":
+        from busdev_prompts import LANGUAGES
+
+        return LANGUAGES
+    if metavar == "NAME" and command == "flow":
+        from busdev_cli.workflows.flows.library import flow_files
+
+        return flow_files(find_module(inv))
+    if metavar == "NAME" and command in _TYPES:
+        entries = catalog(inv, find_module(inv)).entries().entries
+        return [entry.name for entry in entries if entry.type == _TYPES[command] and entry.source != "builtin"]
+    return metavar.split("|") if "|" in metavar else ()
 
 
 def _each(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
-    children = [child for child in superproject.discover(require_module(inv)) if child.runnable]
-    if words[-1:] in (["--skip"], ["--only"]):
-        yield from (child.name for child in children)
-        return
+    naming = words[-1:] in (["--skip"], ["--only"])
     while words and words[0].startswith("-"):
         words = words[2 if words[0] in ("--skip", "--only", "-j", "--jobs") else 1 :]
-    if not words:
-        yield from _declared("each", [], current)
+    if not words and current.startswith("-"):
+        yield from _declared(inv, "each", [], current)
+    children = [child for child in superproject.discover(require_module(inv)) if child.runnable]
     # A token must be in every module, so the first one's will do.
-    yield from _after(children[0].entered(inv), words, current)
+    yield from (child.name for child in children) if naming else _after(children[0].entered(inv), words, current)
 
 
 def _setting(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
@@ -135,6 +160,11 @@ def _setting(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
             yield from _tokens(inv, current)
         elif awaited:
             yield from _runtimes() if awaited == ("agent",) else CHOICES.get(awaited[0], ())
+
+
+def _agents(inv: Invocation) -> Iterator[str]:
+    yield from _runtimes()
+    yield from (executor.name for executor in read_project(require_module(inv).root).executors)
 
 
 def _runtimes() -> tuple[str, ...]:

@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 import typer
 
 from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.invocation import Invocation
-from busdev_cli.module import Module, find_module, require_module
+from busdev_cli.module import find_module, require_module
 from busdev_cli.services import preferences
 from busdev_cli.services.definitions import catalog
 from busdev_cli.settings.preferences import PIPELINE
 from busdev_cli.views.definitions import print_lines, warn_of
 from busdev_cli.workflows import defining
-from busdev_tokens import Catalog, Entry, TokenError, validate_name, validate_token
+from busdev_tokens import Catalog, Entry, validate_name, validate_token
 
 app = new_app(help="Define, remove and list pipelines.", epilog=example("bus-dev pipeline set repo ci work test"))
 _Scope = Annotated[
@@ -35,21 +34,12 @@ def set_(
         module = require_module(inv)
         with defining.changing(inv, module, name) as definitions:
             defining.report_written(inv, module, [definitions.write_pipeline(name, tokens)])
-        _try_out(inv, module, name)
+        defining.try_out(inv, module, name)
     else:
         around = find_module(inv)
         catalog(inv, around).check_free(name, None)
         preferences.store(inv, PIPELINE + name, tokens)
-        _try_out(inv, around, name)
-
-
-def _try_out(inv: Invocation, module: Module | None, name: str) -> None:
-    # Only a warning: its tokens may be defined next, or in other repositories.
-    try:
-        for note in catalog(inv, module).expand([name]).notes:
-            inv.note(note)
-    except TokenError as error:
-        inv.warn(f'"{name}" cannot run here yet: {error}', error.hint)
+        defining.try_out(inv, around, name)
 
 
 @app.command(epilog=example("bus-dev pipeline unset repo ci"))

@@ -8,7 +8,7 @@ import typer
 from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.errors import UsageError
 from busdev_cli.module import require_module
-from busdev_cli.preflight import prepare
+from busdev_cli.preflight import COMMIT, prepare
 from busdev_cli.runner import open_run
 from busdev_cli.workflows import retry as workflow
 
@@ -36,8 +36,9 @@ def retry(
         raise UsageError(f'--on-fail "{",".join(on_fail)}" has an empty token', "write it as --on-fail fix,format")
     module = require_module(inv)
     # A fallback that cannot run must be valid, but needs no agent.
-    fallback = prepare(inv if retries else replace(inv, options=replace(inv.options, check=True)), module, names)
-    steps = prepare(inv, module, tokens)
+    options = replace(inv.options, message=None)
+    fallback = prepare(replace(inv, options=replace(options, check=options.check or not retries)), module, names)
+    steps = prepare(replace(inv, options=options) if COMMIT in fallback else inv, module, tokens)
     if inv.options.check:
         shown = [" ".join(step.name for step in sequence) for sequence in (steps, fallback)]
         inv.note(f"check passed: {shown[0]}; on failure: {shown[1]}")

@@ -6,7 +6,7 @@ from busdev_cli.errors import UsageError, did_you_mean
 from busdev_cli.invocation import Invocation
 from busdev_cli.services.preferences import remove
 from busdev_cli.settings.keys import FORMS, NAMESPACE, form_of, key_of
-from busdev_cli.settings.preferences import PIPELINE, read_preferences
+from busdev_cli.settings.preferences import PIPELINE, read_preferences, selector_segment
 
 HELP = """\
 Usage: bus-dev unset KEY
@@ -37,8 +37,10 @@ def run(inv: Invocation, args: list[str]) -> None:
 def _key(inv: Invocation, name: str) -> str:
     stored = read_preferences(inv.env)
     key = NAMESPACE + name.removeprefix(NAMESPACE)
-    if key in stored or form_of(key) or key.startswith(PIPELINE):
+    if key in stored:
         return key
+    if form_of(key) or key.startswith(PIPELINE):
+        return ".".join(map(selector_segment, key.lower().split(".")))
     if name in stored or name.startswith("bus-agent."):
         raise UsageError(f"{name} belongs to another tool", f"bus-dev changes only the keys under {NAMESPACE}")
     hint = did_you_mean(name, [*stored, *FORMS], "`bus-dev config` shows the keys in use")

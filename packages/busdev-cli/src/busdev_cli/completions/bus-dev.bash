@@ -8,6 +8,6 @@ _bus_dev() {
     COMPREPLY=()
     while IFS= read -r candidate; do
         COMPREPLY+=("${candidate:${#current}-${#2}}")
-    done < <(command bus-dev -- @completion words "${words[@]:1}" 2>/dev/null)
+    done < <(command bus-dev -- @completion words "${words[@]:1:${#words[@]}-2}" "=$current" 2>/dev/null)
 }
 complete -o default -F _bus_dev bus-dev

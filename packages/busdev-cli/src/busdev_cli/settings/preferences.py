@@ -78,6 +78,6 @@ def _read(path: Path) -> dict[str, Any]:
         document["values"] = {}
     if not isinstance(document, dict) or not isinstance(document.get("values"), dict):
         raise UsageError(f'{path} has no "values" object', hint)
-    if document.setdefault("version", _VERSION) != _VERSION:
+    if str(document.setdefault("version", _VERSION)) != str(_VERSION):
         raise UsageError(f"{path} has version {document['version']}, and this bus-dev reads 1", "upgrade bus-dev")
     return document

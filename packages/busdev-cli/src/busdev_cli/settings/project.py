@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
 from busdev_cli.errors import UsageError, did_you_mean
-from busdev_cli.settings.values import valid
+from busdev_cli.settings.values import SELECTORS, valid
 from busdev_cli.settings.yaml_file import read_yaml
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def _executors(value: object, key: str) -> tuple[Executor, ...]:
         if "agent" not in given:
             raise _wrong(f"{key}[{number}].agent", f"one of {', '.join(RUNTIMES)}")
         name = given.get("name", given["agent"])
-        if name in found or name in ("auto", "inline"):
+        if name in found or name in SELECTORS:
             raise _wrong(f"{key}[{number}].name", "a name of its own, and neither auto nor inline")
         found[name] = Executor(name, given["agent"], given.get("model"), given.get("tier", "standard"))
     return tuple(found.values())

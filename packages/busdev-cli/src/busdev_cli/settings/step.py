@@ -12,7 +12,7 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.settings.keys import folders, variable
 from busdev_cli.settings.preferences import below, model_segment, read_preferences, selector_segment
-from busdev_cli.settings.values import seconds, valid
+from busdev_cli.settings.values import SELECTORS, seconds, valid
 
 _DEFAULTS = {"timeout": "60m", "output_format": "text"}
 _TUNING = ("model_reasoning_effort", "model_verbosity")
@@ -31,11 +31,22 @@ class StepSettings:
         self._inv, self._module = inv, module
         self._stored = read_preferences(inv.env)
         selectors = [] if token is None else [f"@{token}", token] if builtin else [token]
-        self._selectors = [selector_segment(selector) for selector in selectors]
+        # A person or another tool may have written `@commit` into a key as it is typed.
+        self._selectors = list(dict.fromkeys(key for one in selectors for key in (selector_segment(one), one)))
 
     def agents(self) -> list[Setting]:
-        """Every choice of agent, the strongest first: a disabled runtime gives way to the next."""
-        return [Setting(source, valid("agent", value, source)) for source, value in self._candidates("agent", None)]
+        """The choices of agent that can take effect, the strongest first: a disabled runtime gives way to the next."""
+        may_give_way = self._inv.env.get("BUS_AGENT_ENABLE") or self._inv.env.get("BUS_AGENT_DISABLE")
+        found = []
+        for choice in self.every_agent():
+            found.append(choice)
+            if choice.value not in SELECTORS and not may_give_way:
+                break
+        return found
+
+    def every_agent(self) -> Iterator[Setting]:
+        """The choices of agent, also those that a stronger one overrides."""
+        return (Setting(source, valid("agent", value, source)) for source, value in self._candidates("agent", None))
 
     def get(self, name: str, model: str | None = None) -> Setting | None:
         """The effective value of one of NAMES. Effort and verbosity can depend on the `model`."""
@@ -102,7 +113,8 @@ class StepSettings:
             yield f"BUS_DEV_{name.upper()}", self._session[name]
         if name == "agent" and self._inv.env.get("BUS_AGENT", "").strip():
             yield "BUS_AGENT", self._inv.env["BUS_AGENT"]
-        keys = [f"bus-dev.{name}_for_model.{model_segment(model)}"] if model and name in _TUNING else []
+        spellings = (model_segment(model), model) if model and name in _TUNING else ()
+        keys = [f"bus-dev.{name}_for_model.{spelling}" for spelling in spellings]
         if name in ("agent", "model", *_TUNING):
             keys += [f"bus-dev.{name}_for.{selector}" for selector in self._selectors]
         keys += [f"bus-dev.{name}", f"bus-agent.{'runtime' if name == 'agent' else name}"]

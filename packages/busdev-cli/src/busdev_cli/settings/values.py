@@ -9,6 +9,8 @@ from busdev_cli.errors import UsageError
 
 # durationpy skips what it does not understand, and would read `1h30` as an hour.
 _DURATION = re.compile(r"0|(?:(?:\d+\.?\d*|\.\d+)(?:ns|us|ms|s|m|h|d|w))+")
+# Values of `agent` that say how a flow chooses, not whom.
+SELECTORS = ("inline", "auto")
 CHOICES = {
     "model_reasoning_effort": ("minimal", "low", "medium", "high", "xhigh"),
     "model_verbosity": ("low", "medium", "high"),

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from busdev_cli.errors import Failure, UsageError
+from busdev_cli.errors import Failure, UsageError, exit_code
 from busdev_cli.files import SIZE_LIMIT
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module, require_module
+from busdev_cli.preflight import prepare
 from busdev_cli.services.definitions import catalog
 from busdev_cli.services.locking import locked
 from busdev_tokens import SCRIPT_PLATFORMS, Catalog, validate_name
@@ -29,16 +31,36 @@ def report_written(inv: Invocation, module: Module, paths: Sequence[Path]) -> No
     inv.note(f"wrote {' and '.join(str(path.relative_to(module.root)) for path in paths)}")
 
 
+def try_out(inv: Invocation, module: Module | None, name: str) -> None:
+    """Warn if a new definition cannot run. It is no error: what it needs may come next, or be in other repositories."""
+    try:
+        if module:
+            prepare(replace(inv, options=replace(inv.options, check=True)), module, [name])
+        else:
+            catalog(inv, None).expand([name])
+    except Exception as error:
+        if exit_code(error) is None:
+            raise
+        inv.warn(f'"{name}" cannot run here yet: {error}', getattr(error, "hint", None))
+
+
+def read_stdin(inv: Invocation) -> str:
+    """The content of a definition, or enough of it to be refused as too large."""
+    if inv.stdin.isatty():
+        inv.note("reading standard input; end it with Ctrl-D")
+    with inv.cancel.at_once():
+        return inv.stdin.read(SIZE_LIMIT + 1)
+
+
 def set_from_stdin(inv: Invocation, name: str, suffixes: Sequence[str]) -> None:
     module = require_module(inv)
     # Before the user types, and the lock only after, so that a slow typist holds up no run.
     catalog(inv, module).check_free(name, suffixes[0])
-    if inv.stdin.isatty():
-        inv.note("reading standard input; end it with Ctrl-D")
-    with inv.cancel.at_once():
-        content = inv.stdin.read(SIZE_LIMIT + 1).encode(errors="surrogateescape")
+    content = read_stdin(inv).encode(errors="surrogateescape")
     with changing(inv, module, name) as tokens:
         report_written(inv, module, [tokens.write(name, suffix, content) for suffix in suffixes])
+    if suffixes[0] in (".txt", ".sh"):
+        try_out(inv, module, name)
 
 
 def unset(inv: Invocation, name: str, suffixes: Sequence[str]) -> None:

@@ -16,11 +16,12 @@ from busdev_cli.errors import Cancelled, exit_code
 from busdev_cli.invocation import Execute, Invocation
 from busdev_cli.module import Module, find_module
 from busdev_cli.services.definitions import catalog, variables
-from busdev_cli.services.executors import missing, select
+from busdev_cli.services.executors import missing, named_executor, select
 from busdev_cli.settings.keys import NAMESPACE, checked, form_of
 from busdev_cli.settings.preferences import PIPELINE, below, preferences_path, read_preferences
 from busdev_cli.settings.project import FILE, Project, read_project
 from busdev_cli.settings.step import NAMES, StepSettings
+from busdev_cli.settings.values import SELECTORS
 from busdev_cli.text import plural
 from busdev_gitops import Repository
 from busdev_prompts import render
@@ -70,7 +71,7 @@ def examine(inv: Invocation, execute: Execute) -> list[Finding]:
     if module and exam.attempt(FILE, partial(read_project, module.root)):
         project = read_project(module.root)
         exam.add(FILE, _project(inv, module, project, exam))
-    exam.add("agent", _agent(inv, project, settings))
+    exam.add("agent", _agent(inv, project, settings, exam))
     exam.add("definitions", _definitions(inv, module, exam))
     if module and (module.root / ".bus" / "dev" / "flows").is_dir():
         exam.add("flows", _flows(inv, execute))
@@ -131,7 +132,11 @@ def _project(inv: Invocation, module: Module, project: Project, exam: _Exam) -> 
             yield Finding("warning", f"{FILE}: allow_network", detail, "name its steps instead")
 
 
-def _agent(inv: Invocation, project: Project, settings: StepSettings) -> Iterator[Finding]:
+def _agent(inv: Invocation, project: Project, settings: StepSettings, exam: _Exam) -> Iterator[Finding]:
+    for choice in settings.every_agent():
+        # Our own keys were examined with the preferences.
+        if choice.value not in SELECTORS and not choice.source.startswith(NAMESPACE):
+            exam.attempt("agent", partial(named_executor, project, choice))
     executor, selection = select(inv, project, settings)
     yield from (Finding("warning", "agent", warning, "enable it, or choose another") for warning in selection.warnings)
     yield Finding("ok", "agent", f"{executor.name} ({selection.source}); its login is not checked")

@@ -18,6 +18,7 @@ from busdev_cli.services.definitions import catalog, variables
 from busdev_cli.services.superproject import FIRST, Child
 from busdev_cli.streams import send, writer
 from busdev_cli.text import listed, plural
+from busdev_cli.workflows.defining import read_stdin
 from busdev_cli.workflows.pool import Job, Result, run_pool
 from busdev_tokens import TokenError
 
@@ -42,7 +43,8 @@ def preflight(inv: Invocation, execute: Execute, children: Sequence[Child], word
     if faults:
         count = sum(map(len, faults.values()))
         message = f"the check failed in {count} of {plural(len(children), 'module')}, so nothing was run"
-        raise Failure(message, "mend them, or leave them out with --skip", code=next(iter(faults))[0])
+        hint = "mend each in its own folder, or leave it out with --skip"
+        raise Failure(message, hint, code=next(iter(faults))[0])
 
 
 def run_each(
@@ -56,11 +58,14 @@ def run_each(
     outputs: Mapping[str, TextIO],
 ) -> list[Result]:
     """Run the command line in each module. One that is in `outputs` prints its result there."""
+    # Every module is to get the same definition, and a pipe can be read only once.
+    given = read_stdin(inv) if words[:2] in (["action", "set"], ["script", "set"]) else None
 
     def run(number: int, child: Child, inv: Invocation) -> int:
         if workers == 1:
             inv.note(f"each: {child.name} ({number}/{len(children)})")
-        return execute(words, child.entered(replace(inv, stdout=outputs.get(child.name, inv.stdout))))
+        stdin = inv.stdin if given is None else io.StringIO(given, newline="")
+        return execute(words, child.entered(replace(inv, stdin=stdin, stdout=outputs.get(child.name, inv.stdout))))
 
     first = frozenset(child.name for child in children if child.name == FIRST)
     jobs = [

@@ -1,0 +1,58 @@
+"""docs/commands.md and shell completion against the commands that the program has."""
+
+import re
+from pathlib import Path
+
+import typer
+from typer.core import TyperGroup
+
+from busdev_cli.commands import COMMANDS, load
+from busdev_cli.settings.flags import LONG, SHORT
+
+PAGE = (Path(__file__).parents[1] / "docs" / "commands.md").read_text("utf-8")
+FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
+
+
+def walk(name, command):
+    if not isinstance(command, TyperGroup) or command.invoke_without_command:
+        yield name, {flag for one in command.params if one.param_type_name == "option" for flag in one.opts}
+    for word, subcommand in getattr(command, "commands", {}).items():
+        if not subcommand.hidden:
+            yield from walk(f"{name} {word}", subcommand)
+
+
+def commands():
+    """Each command that can be run, with its own options."""
+    found = {}
+    for name in COMMANDS:
+        app = getattr(load(name), "app", None)
+        found.update(walk(name, typer.main.get_command(app)) if app else {name: set()})
+    return found
+
+
+def first_cells(text):
+    return re.findall(r"^\| (`.*?`) \| ", text, re.MULTILINE)
+
+
+def test_the_reference_has_exactly_the_commands_and_their_options():
+    real, documented = commands(), {}
+    for usage in first_cells(PAGE.partition("## Running steps")[2]):
+        words = usage.strip("`").split()
+        name = " ".join(words[:2]) if " ".join(words[:2]) in real else words[0]
+        documented.setdefault(name, set()).update(FLAG.findall(usage))
+    assert documented == real
+
+
+def test_the_reference_has_exactly_the_global_flags():
+    documented = FLAG.findall(" ".join(first_cells(PAGE.partition("## Exit codes")[0])))
+    assert set(documented) == {*LONG, *SHORT}
+
+
+def test_completion_offers_every_command_and_option(repo):
+    def offered(*words):
+        return set(repo.ok("--", "@completion", "words", *words).out.split())
+
+    for name, options in commands().items():
+        *before, last = name.split()
+        assert last in offered(*before, "="), name
+        assert options <= offered(*before, last, "=-"), name
