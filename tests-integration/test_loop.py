@@ -1,5 +1,6 @@
 """`check`, `loop` and the budget."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -184,3 +185,14 @@ def test_a_runtime_that_reports_no_cost_is_said_to_be_uncounted(planned, agents)
     agents.install("codex")
     agents.on("work", TICK_ONE, TICK_BOTH)
     assert planned.ok("loop", "work").err.count("codex reports no cost") == 1
+
+
+def test_a_step_that_ends_without_a_cost_is_priced_by_its_tokens(planned, agents):
+    usage = {"input_tokens": 1000, "output_tokens": 0}
+    whole = {"type": "result", "subtype": "success", "result": "Done.", "usage": usage, "total_cost_usd": 1}
+    cut_off = {"type": "assistant", "message": {"id": "m", "content": [], "usage": usage}}
+    planned.commit({".bus/dev.yml": "budget: {usd_per_day: 2.5}\n"})
+    agents.on("work", {"stdout": json.dumps(whole) + "\n"}, {"stdout": json.dumps(cut_off) + "\n", "exit": 1})
+    results = [planned.run("work") for _ in range(4)]
+    assert len(agents.calls()) == 3
+    assert "$1.0000 today and about $2.0000 for unfinished steps" in results[-1].err

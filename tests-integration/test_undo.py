@@ -59,6 +59,23 @@ def test_a_file_edited_since_is_left_alone_unless_forced(repo, agents, ignored):
     assert repo.read("one") == "mine"
 
 
+def test_force_after_a_partial_undo_finishes_it(repo, agents):
+    before = tree(repo)
+    agents.on("work", write={"one": "agent", "two": "agent"})
+    repo.ok("work")
+    repo.write({"one": "mine"})
+    assert repo.run("undo").code == 1
+    assert "undo: run 1 (work)" in repo.ok("undo", "--force").err
+    assert tree(repo) == before
+
+
+def test_undo_works_while_the_settings_are_broken(repo, agents):
+    agents.on("work", write={"new": "x"})
+    repo.ok("work")
+    repo.write({".bus/dev.yml": "checks: ["})
+    assert repo.ok("undo").out == "removed new\n"
+
+
 def test_an_untracked_file_that_the_agent_hid_and_edited_comes_back(repo, agents):
     repo.write({"notes": "mine"})
     before = tree(repo)

@@ -18,7 +18,7 @@ from busdev_gitops import (
     take_snapshot,
 )
 
-NOTHING = Difference((), (), (), ())
+NOTHING = Difference((), (), (), (), ())
 ODD_NAMES = ["with space.txt", "é ü.txt", "new\nline", "-rf", "*", ":(top)x", 'q"\\', "tab\there"]
 
 
@@ -83,7 +83,8 @@ def test_staging_and_committing_change_no_file(project):
     step = Step(project)
     new = project.commit({})
     step.finish()
-    assert step.difference == Difference((), ("a.txt", "notes"), (HeadMove("", "committed", old, new, "main"),), ())
+    moves = (HeadMove("", "committed", old, new, "main"),)
+    assert step.difference == Difference((), ("a.txt", "notes"), moves, (), ())
 
 
 @pytest.mark.parametrize(

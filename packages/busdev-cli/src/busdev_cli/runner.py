@@ -20,6 +20,8 @@ from busdev_cli.services.definitions import catalog
 from busdev_cli.services.locking import locked
 from busdev_cli.services.recovery import recover
 from busdev_cli.services.summary import summary
+from busdev_cli.services.uncovered import refuse_uncovered
+from busdev_cli.settings.project import Project
 from busdev_cli.state.ledger import Ledger
 from busdev_cli.state.pruning import prune, size_of
 from busdev_cli.state.run import Run, RunningStep, Shared
@@ -52,7 +54,10 @@ def run_steps(run: Run, steps: Sequence[Step], setback: Setback | None = None) -
     for token in steps:
         with open_step(run, token.name, builtin=token.kind == "operation", setback=setback) as step:
             claim = claim_of(run)
-            if claim and token.kind == "operation" and token.name in ("stage", "commit"):
+            stages = token.kind == "operation" and token.name in (("stage", "commit") if claim else ("stage",))
+            if stages:
+                refuse_uncovered(run)
+            if claim and stages:
                 from busdev_cli.steps import claimed
 
                 (claimed.stage if token.name == "stage" else claimed.commit)(step, claim)
@@ -101,15 +106,17 @@ def open_step(run: Run, name: str, *, builtin: bool = True, setback: Setback | N
 
 @contextmanager
 def open_run(
-    inv: Invocation, module: Module, title: str, *, resume: int | None = None, lock: bool = True
+    inv: Invocation, module: Module, title: str, *, resume: int | None = None, lock: bool = True, settings: bool = True
 ) -> Iterator[Run]:
     """Hold the module's lock, and record what happens inside as one run, or as more of the run `resume`.
 
-    A run that works in worktrees needs no `lock` here.
+    A run that works in worktrees needs no `lock` here. One that starts no agent needs no `settings`.
     """
-    project, repo = project_of(inv, module), module.repository
+    repo = module.repository
     with ExitStack() as stack:
         inv, joined = stack.enter_context(locked(inv, repo or module.root, title)) if lock else (inv, False)
+        # Read under the lock: the run that we waited for may have had an agent's edit to put back.
+        project = project_of(inv, module) if settings else Project()
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bus-dev-")))
         # In Codex's sandbox the git directory is read-only; the run that we joined records the step.
         recorded = repo is not None and (not joined or os.access(repo.common_dir, os.W_OK))
@@ -156,4 +163,5 @@ def _end(run: Run, recorded: bool) -> None:
     ledger.update("runs", run.id, status=status, exit_code=code, **ended)
     if ended["bytes"]:
         prune(ledger)
-    run.inv.note(summary(ledger, ledger.run(run.id), numbered=recorded))
+    for row in ledger.runs(id=run.id):  # None, if an agent deleted the record.
+        run.inv.note(summary(ledger, row, numbered=recorded))

@@ -2,6 +2,7 @@
 
 from busdev_gitops.capture import take_snapshot
 from busdev_gitops.commits import Commit, commit, commit_order, commit_paths
+from busdev_gitops.controls import Control, changed_controls
 from busdev_gitops.difference import Change, Difference, HeadMove, compare
 from busdev_gitops.diffs import describe_staged
 from busdev_gitops.environment import clean_environment, config_values, with_config
@@ -37,6 +38,7 @@ __all__ = [
     "Changes",
     "Commit",
     "ConflictError",
+    "Control",
     "Difference",
     "GitError",
     "HeadMove",
@@ -45,6 +47,7 @@ __all__ = [
     "Status",
     "add_worktree",
     "apply_commits",
+    "changed_controls",
     "changes_since",
     "clean_environment",
     "commit",

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 
+from busdev_gitops.controls import keep_controls
 from busdev_gitops.conversions import Converted, converted_files
 from busdev_gitops.index import Listing
 from busdev_gitops.nesting import nested
@@ -76,6 +77,7 @@ def _layers(
             globs=frozenset(globs),
             intended=frozenset(path for path, item in found.tracked.items() if item.unstaged == "A"),
             smudged=frozenset(converted.smudged),
+            controls=keep_controls(repo, store),
         ),
     )
     for path, child in _inner_repositories(repo, index, wanted):

@@ -34,29 +34,33 @@ class HeadMove:
 
 @dataclass(frozen=True)
 class Difference:
-    """Changed files, paths whose index entry changed, moves of HEAD, and ignored paths that are gone."""
+    """Changed files, paths whose index entry changed, moves of HEAD, and ignored paths that are gone or now seen."""
 
     files: tuple[Change, ...]
     staged: tuple[str, ...]
     moves: tuple[HeadMove, ...]
     vanished_ignored: tuple[str, ...]
+    uncovered: tuple[str, ...]
 
 
 def compare(before: Snapshot, after: Snapshot) -> Difference:
     """Compare two snapshots of one repository, from the same store or not."""
     suspects: set[str] = set()
     staged: set[str] = set()
+    uncovered: set[str] = set()
     for prefix in {*before.layers, *after.layers}:
         old, new = before.layers.get(prefix), after.layers.get(prefix)
         entries = (old.index if old else Listing()).differences(new.index if new else Listing())
         suspects.update(prefix + path for path in entries.union(old.files if old else (), new.files if new else ()))
         if old and new:
             staged.update(prefix + path for path in entries | (old.intended ^ new.intended))
+            uncovered.update(prefix + path for path in entries | new.uncommitted if old.hides(path))
     return Difference(
         files=tuple(change for path in sorted(suspects) if (change := _change(before, after, path))),
         staged=tuple(sorted(staged)),
         moves=tuple(_moves(before, after)),
         vanished_ignored=tuple(sorted(_vanished(before, after))),
+        uncovered=tuple(sorted(uncovered)),
     )
 
 

@@ -27,7 +27,7 @@ def restore(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
             done.add(path)
     for path, entry, data in contents(snapshot, present):
         with suppress(OSError):
-            _write(root, path, entry, data)
+            write_entry(root, path, entry, data)
             done.add(path)
     for prefix in {locate(snapshot, path).prefix for path in present & done} - {""}:
         _reconnect(snapshot, prefix)
@@ -59,7 +59,8 @@ def _remove(snapshot: Snapshot, path: str) -> None:
             (root / folder).rmdir()
 
 
-def _write(root: Path, path: str, entry: Entry, data: bytes) -> None:
+def write_entry(root: Path, path: str, entry: Entry, data: bytes) -> None:
+    """Replace a file below `root`, whole or not at all."""
     if behind_symlink(root, path):
         raise NotADirectoryError(path)
     target = root / path

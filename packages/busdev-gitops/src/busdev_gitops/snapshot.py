@@ -33,6 +33,7 @@ class Layer:
     globs: frozenset[str]  # What matches one was looked at, ignored or not.
     intended: frozenset[str]  # Added with --intent-to-add.
     smudged: frozenset[str]  # Git LFS files, whose blob is only a pointer.
+    controls: Mapping[str, Entry]  # Hooks and config files, from the common git directory.
 
     def entry(self, path: str) -> Entry | None:
         """Return the working file at `path`, or None."""
@@ -99,6 +100,7 @@ def load_snapshot(repo: Repository, store: Path, name: str) -> Snapshot:
 
 def _dump(layer: Layer, store: Store) -> dict[str, Any]:
     plain = {"git_dir": layer.git_dir, "head": layer.head, "branch": layer.branch, "files": layer.files}
+    plain["controls"] = layer.controls
     return plain | {"index": store.add(layer.index.data)} | {name: sorted(getattr(layer, name)) for name in _SETS}
 
 
@@ -106,7 +108,8 @@ def _load(data: dict[str, Any], store: Store) -> Layer:
     files = {path: entry and Entry(*entry) for path, entry in data["files"].items()}
     index = Listing(store.path(data["index"]).read_bytes())
     sets = {name: frozenset(data[name]) for name in _SETS}
-    return Layer(data["git_dir"], data["head"], data["branch"], index, files, **sets)
+    controls = {name: Entry(*entry) for name, entry in data["controls"].items()}
+    return Layer(data["git_dir"], data["head"], data["branch"], index, files, controls=controls, **sets)
 
 
 def locate(snapshot: Snapshot, path: str) -> Place:

@@ -58,10 +58,8 @@ def report(repo: Repository, scope: str, *options: str) -> Report:
             result.tracked[path] = Tracked(letters[0], letters[1], submodule, blob)
         elif kind == "u":
             result.conflicted.append(rest.split(" ", 9)[9])
-        elif kind == "!":
-            result.ignored.append(rest)
-        elif kind == "?" and not rest.rpartition("/")[2].startswith(_LOCK):
-            result.untracked.append(rest)
+        elif kind in "!?" and not rest.rpartition("/")[2].startswith(_LOCK):
+            (result.ignored if kind == "!" else result.untracked).append(rest)
         elif line.startswith("# branch.oid ") and not line.endswith("(initial)"):
             result.head = line.split(" ")[2]
         elif line.startswith("# branch.head ") and not line.endswith("(detached)"):

@@ -52,6 +52,9 @@ def diff(ctx: typer.Context, run_id: _Id = None) -> None:
     module = require_module(inv)
     ledger = Ledger.of(module.repo)
     run = ledger.run(run_id) if run_id else last_changing_run(ledger, module)
+    if any(change.files is None for change in ledger.changes(run.id)):
+        hint = f"`bus-dev undo {run.id}` records and lists them, and takes them back only with --force"
+        inv.warn(f"the last changes of run {run.id} are not recorded yet", None if run.state == "running" else hint)
     patches = [patch_path(ledger, change) for change in ledger.changes(run.id) if change.paths]
     if not all(patch.exists() for patch in patches):
         raise Failure(f"the patches of run {run.id} were pruned", f"`bus-dev runs show {run.id}` names its files")

@@ -28,13 +28,16 @@ def undo(
     inv = invocation(ctx)
     module = require_module(inv)
     named = Ledger.of(module.repo).run(run_id) if run_id else None
-    with open_run(inv, module, f"undo {run_id or ''}".strip()) as run, open_step(run, "undo") as step:
+    title = f"undo {run_id or ''}".strip()
+    with open_run(inv, module, title, settings=False) as run, open_step(run, "undo") as step:
         target = named or service.last_changing_run(run.ledger, module)
+        inv.note(f"undo: run {target.id} ({target.command})")
         result = service.undo(step.record, target, force=force)
         if inv.json:
             inv.out_json({"run": target.id, **asdict(result)})
         else:
-            lines = [f"restored {listed([path])}" for path in result.restored]
+            removed = set(result.removed)
+            lines = [f"{'removed' if path in removed else 'restored'} {listed([path])}" for path in result.restored]
             inv.out("\n".join(lines or [f"nothing of run {target.id} was restored"]))
         if result.lost:
             message = f"over 50 MB, or with other files in their place, so not restored: {listed(result.lost)}"

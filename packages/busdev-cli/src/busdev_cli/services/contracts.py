@@ -91,6 +91,8 @@ def breach_of(
     may_stage = within(difference.staged, contract.may_change) if contract.may_stage else set()
     # The index of a commit that stands must go on matching it.
     staged = [] if contract.may_stage and difference.moves else sorted(set(difference.staged) - may_stage)
+    # An ignored file may be a secret.
+    staged = sorted({*staged, *(() if difference.moves else set(difference.uncovered) & set(difference.staged))})
     outside = [file for file in files if file.path not in allowed]
     return Breach(
         added=[file.path for file in outside if file.kind == "added"],

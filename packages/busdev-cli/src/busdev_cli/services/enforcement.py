@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import shlex
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +23,31 @@ class Violation(Failure):
     """A step broke its contract."""
 
 
+def enforce_controls(step: RunningStep, watch: Watch, policy: str | None = None) -> Violation | None:
+    """No step may change Git's hooks or settings, which our own commands obey. Call it before `watch.look`."""
+    if not (changed := gitops.changed_controls(watch.before)):
+        return None
+    names = [os.path.relpath(control.path, watch.repo.root) for control in changed]
+    if (policy := _policy(step, names, policy)) == "keep":
+        return None
+    # Worktrees share these files, so the snapshot may itself hold what a step next door did.
+    put_back = policy == "restore" and watch.repo.git_dir == watch.repo.common_dir
+    for number, control in enumerate(changed, 1):
+        copy = step.file("patches", f".{watch.id}.{number}.{control.path.name}")
+        control.write_earlier(Path(f"{copy}.before"))
+        if put_back:
+            if control.path.is_symlink() or control.path.is_file():
+                shutil.copy2(control.path, f"{copy}.after", follow_symlinks=False)
+            control.write_earlier(control.path)
+    outcome = "so they were put back" if put_back else "and they are still changed"
+    message = f"{step.name} may not change Git's hooks or settings, {outcome}: {listed(names)}"
+    hint = f"`bus-dev runs show {step.run.id}` names the copies that were saved"
+    if put_back and all(control.added for control in changed):
+        step.run.inv.warn(message, hint)
+        return None
+    return Violation(message, hint)
+
+
 def enforce(step: RunningStep, watch: Watch, contract: Contract, policy: str | None = None) -> Violation | None:
     """Deal with what the step did outside its contract; give the error with which it must fail, if any."""
     inv = step.run.inv
@@ -35,13 +62,18 @@ def enforce(step: RunningStep, watch: Watch, contract: Contract, policy: str | N
     if not breach:
         return None
 
-    policy = _policy(step, breach, policy or step.run.project.on_violation or "ask")
+    outside = sorted({*breach.added, *breach.damaged, *breach.staged})
+    policy = _policy(step, outside, policy)
+    if inv.interactive:
+        # The question may have waited for hours: the patch must hold what is there now, and later edits are the user's.
+        watch.touched()
+        watch.theirs |= {file.path for file in watch.look()[1].files} - {file.path for file in difference.files}
     if policy == "keep":
+        watch.theirs.update(breach.added, breach.damaged)
         return _history_error(step, breach)
     if policy == "fail":
-        advice = "nothing was put back: look with `git status`" + _via_commands(tampered)
-        paths = sorted({*breach.added, *breach.damaged, *breach.staged})
-        message = f"{step.name} changed what it may not: {listed(paths)}"
+        advice = f"nothing was put back; `bus-dev runs diff {step.run.id}` shows the changes" + _via_commands(tampered)
+        message = f"{step.name} changed what it may not: {listed(outside)}"
         return _history_error(step, breach) or Violation(message, advice)
 
     hint, lost = None, []
@@ -55,7 +87,13 @@ def enforce(step: RunningStep, watch: Watch, contract: Contract, policy: str | N
             breach = replace(breach, added=sorted({*breach.added, *shown}))
         hint = f"`git -C {shlex.quote(str(watch.repo.root))} apply {shlex.quote(str(patch))}` brings the changes back"
         hint += _via_commands(tampered)
-    gitops.restore_index(watch.before, breach.staged)
+    try:
+        gitops.restore_index(watch.before, breach.staged)
+    except gitops.GitError as error:
+        inv.warn(f"{step.name} may not stage these files, and they are still staged: {listed(breach.staged)}")
+        if lesser := _failure(step, replace(breach, staged=[]), contract, hint, lost):
+            inv.error(lesser)
+        return Violation(str(error), error.hint)
     watch.touched()
     if added := [path for path in breach.added if path not in lost]:
         inv.warn(f"{step.name} may not add these files, so they were set aside: {listed(added)}", hint)
@@ -93,16 +131,16 @@ def _failure(
     return errors[0] if errors else None
 
 
-def _policy(step: RunningStep, breach: Breach, policy: str) -> str:
+def _policy(step: RunningStep, paths: list[str], policy: str | None) -> str:
     inv = step.run.inv
-    paths = sorted({*breach.added, *breach.damaged, *breach.staged})
-    if policy != "ask":
+    if (policy := policy or step.run.project.on_violation or "ask") != "ask":
         return policy
-    if not paths or not inv.interactive:
+    if not paths or inv.unattended or not (inv.stdin.isatty() and inv.stderr.isatty()):
         return "restore"
     question = f"These changed during {step.name}, outside what it may change: {listed(paths, 100)}\n"
     question += "Put them back (a patch is saved), or keep them because they are yours?"
     try:
+        inv.cancel.check()
         return inv.ask(question, ("restore", "keep")) or "restore"
     except Cancelled:
         return "fail"  # Nobody has said whose they are.

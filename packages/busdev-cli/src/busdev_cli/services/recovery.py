@@ -1,14 +1,18 @@
-"""Cleans up after a bus-dev that was killed outright."""
+"""Cleans up after a bus-dev that was killed outright, or that could not look at the tree after a step."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.services.watch import Watch
 from busdev_cli.state.ledger import Ledger
 from busdev_cli.state.records import ChangeRow
+
+# The kind of fact that marks a change as recorded late, when the user may have added to it.
+LATE = "late"
 
 
 def recover(inv: Invocation, ledger: Ledger, tree: Path) -> None:
@@ -18,27 +22,36 @@ def recover(inv: Invocation, ledger: Ledger, tree: Path) -> None:
             continue
         from busdev_agentbridge import ProcessRef
 
-        unfinished = [step for step in ledger.steps(run.id) if step.outcome is None]
-        for step in unfinished:
-            if step.pid and step.pid_started:
-                ProcessRef(step.pid, step.pid_started).end()
-        for change in ledger.changes(run.id):
-            if change.files is None:
-                _close(inv, ledger, change)
         now = inv.clock.now().timestamp()
-        for step in unfinished:
-            ledger.update("steps", step.id, outcome="killed", ended_at=now)
+        for step in ledger.steps(run.id):
+            if step.outcome is None:
+                if step.pid and step.pid_started:
+                    ProcessRef(step.pid, step.pid_started).end()
+                ledger.update("steps", step.id, outcome="killed", ended_at=now)
         ledger.update("runs", run.id, status="killed", ended_at=now, bytes=1)
+    for number in sorted({change.run for change in ledger.unclosed(tree) if _close(inv, ledger, change)}):
+        run = ledger.run(number)
         if any(change.paths for change in ledger.changes(run.id)):
             hint = f"`bus-dev runs diff {run.id}` shows them; `bus-dev undo {run.id} --force` takes them back"
-            inv.warn(f"run {run.id} ({run.command}) was killed, and left changes", hint)
+            how = "was killed" if run.status == "killed" else "was cut off"
+            inv.warn(f"run {run.id} ({run.command}) {how}, and left changes", hint)
 
 
-def _close(inv: Invocation, ledger: Ledger, change: ChangeRow) -> None:
+def _close(inv: Invocation, ledger: Ledger, change: ChangeRow) -> bool:
     try:
-        if repo := gitops.discover(Path(change.tree), inv.env):
-            Watch.resume(ledger, repo, change).close()
-    except (gitops.GitError, OSError) as error:
-        # It was killed while it saved the first snapshot, before any agent ran, or the tree is gone.
+        repo = gitops.discover(Path(change.tree), inv.env)
+        watch = Watch.resume(ledger, repo, change) if repo else None
+    except gitops.GitError as error:
         inv.debug(f"run {change.run} left no snapshot of {change.tree}: {error}")
+        watch = None
+    if watch is None:
+        # It was killed while it saved the first snapshot, before any agent ran, or the tree is gone.
         ledger.update("changes", change.id, files="[]")
+        return False
+    ledger.remember(LATE, str(change.id), True)
+    try:
+        watch.close()
+    except (Failure, gitops.GitError, OSError) as error:
+        inv.warn(str(error), getattr(error, "hint", None))  # The next run tries again.
+        return False
+    return True

@@ -15,7 +15,10 @@ def summary(ledger: Ledger, run: RunRow, *, numbered: bool = True) -> str:
     """Its steps, time, files changed, tokens and cost."""
     steps, attempts = ledger.steps(run.id), ledger.attempts(run.id)
     parts = [plural(len(steps), "step") + (f" ({listed((step.name for step in steps), 8)})" if steps else "")]
-    if ledger.changes(run.id):
+    changes = ledger.changes(run.id)
+    if any(change.files is None for change in changes):
+        parts.append("changes not recorded yet")
+    elif changes:
         parts.append(f"{plural(len(files_changed(ledger, run.id)), 'file')} changed")
     if attempts:
         parts.append(str(Spend.of(attempts)))

@@ -11,6 +11,7 @@ import busdev_gitops as gitops
 from busdev_cli.errors import Failure
 from busdev_cli.module import Module
 from busdev_cli.services.locking import locked
+from busdev_cli.services.recovery import LATE
 from busdev_cli.services.watch import Watch, saved_snapshot
 from busdev_cli.state.ledger import Ledger
 from busdev_cli.state.records import ChangeRow, RunRow
@@ -21,6 +22,8 @@ from busdev_cli.text import listed
 @dataclass
 class Undone:
     restored: list[str]
+    # Those of them that the run had added.
+    removed: list[str]
     # Left alone: changed again after the run.
     edited: list[str]
     # Too large to have a copy, or with something else in their place.
@@ -28,9 +31,12 @@ class Undone:
 
 
 def last_changing_run(ledger: Ledger, module: Module) -> RunRow:
-    """The newest run that changed a file of this module."""
+    """The newest run that changed a file of this module, or that is over and may have."""
     for run in ledger.runs(root=module.root):
-        if any(change.paths for change in ledger.changes(run.id)):
+        # After an undo that left files alone, `undo --force` means the same run, not that undo.
+        if run.command.split()[:1] == ["undo"] and run.status == "failed":
+            continue
+        if any(one.paths or (one.files is None and run.state != "running") for one in ledger.changes(run.id)):
             return run
     raise Failure("no run has changed a file here", "`bus-dev runs` lists the runs")
 
@@ -38,14 +44,16 @@ def last_changing_run(ledger: Ledger, module: Module) -> RunRow:
 def undo(step: RunningStep, target: RunRow, *, force: bool) -> Undone:
     """`force` also takes back files that were edited since, and those of a killed run."""
     ledger = step.run.ledger
+    if any(change.files is None for change in ledger.changes(target.id)):
+        raise Failure(f"the last changes of run {target.id} are not recorded yet", "let it end, or mend the repository")
     changes = [change for change in ledger.changes(target.id) if change.paths]
     if changes and not (ledger.run_folder(target.id) / "snapshots").exists():
         raise Failure(f"the snapshots of run {target.id} were pruned", "only recent runs can be undone")
-    killed = {row.id for row in ledger.steps(target.id) if row.outcome == "killed"}
-    if not force and (unsure := sorted({path for one in changes if one.step in killed for path in one.paths})):
-        message = f"run {target.id} was killed, so these changes may be yours or its agent's: {listed(unsure, 100)}"
+    late = ledger.facts(LATE)
+    if not force and (unsure := sorted({path for one in changes if str(one.id) in late for path in one.paths})):
+        message = f"run {target.id} was cut off, so these changes may be yours or its agent's: {listed(unsure, 100)}"
         raise Failure(message, f"`bus-dev undo {target.id} --force` takes them all back")
-    result = Undone([], [], [])
+    result = Undone([], [], [], [])
     for tree in dict.fromkeys(change.tree for change in changes):
         repo = gitops.discover(Path(tree), step.run.inv.env) if Path(tree).is_dir() else None
         if repo is None:
@@ -83,5 +91,6 @@ def _undo_tree(step: RunningStep, repo: gitops.Repository, changes: list[ChangeR
             if not since.moves:
                 gitops.restore_index(before, restored.intersection(since.staged))
             into.restored = sorted({*into.restored, *restored})
+            into.removed += [file.path for file in since.files if file.kind == "added" and file.path in restored]
             into.edited = sorted({*into.edited, *refused})
             into.lost = sorted({*into.lost, *lost})

@@ -6,9 +6,12 @@ import hashlib
 import json
 import os
 from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_cli.errors import Failure
 from busdev_cli.state.ledger import Ledger
 from busdev_cli.state.records import ChangeRow
 from busdev_cli.state.run import RunningStep
@@ -28,10 +31,31 @@ def saved_snapshot(ledger: Ledger, repo: gitops.Repository, change: ChangeRow, w
     return gitops.load_snapshot(repo, _store(ledger, change.run, repo.root), f"{change.id}-{when}")
 
 
+def compare(before: gitops.Snapshot, after: gitops.Snapshot, root: Path) -> gitops.Difference:
+    """What changed in the tree at `root`, less the files that our own output goes to."""
+    difference = gitops.compare(before, after)
+    logs = _logs() if difference.files else set()
+    return replace(difference, files=tuple(file for file in difference.files if str(root / file.path) not in logs))
+
+
+def _logs() -> set[str]:
+    """What our process group is writing, as after `> log`, `| tee log` or nohup. An agent has a group of its own."""
+    import psutil
+
+    found: set[str] = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if pid == os.getpid() or (os.name == "posix" and os.getpgid(pid) == os.getpgrp()):
+                found.update(file.path for file in psutil.Process(pid).open_files() if getattr(file, "mode", "") != "r")
+    return found
+
+
 class Watch:
     def __init__(self, ledger: Ledger, repo: gitops.Repository, change: ChangeRow, before: gitops.Snapshot) -> None:
         self.repo, self.scope, self.before = repo, change.scope, before
         self.id = change.id
+        # Changes that are the user's: `undo` must leave them.
+        self.theirs: set[str] = set()
         self._ledger, self._change = ledger, change
         self._seen: tuple[gitops.Snapshot, gitops.Difference] | None = None
 
@@ -52,8 +76,15 @@ class Watch:
         """The tree now, and how it differs from before. It is looked at again only after `touched`."""
         if self._seen is None:
             store = _store(self._ledger, self._change.run, self.repo.root)
-            now = gitops.take_snapshot(self.repo, store, self.scope, since=self.before)
-            self._seen = now, gitops.compare(self.before, now)
+            if not (self.repo.git_dir / "HEAD").exists():
+                message = f"the repository in {self.repo.git_dir} was deleted, and the snapshots with it"
+                raise Failure(message, "bus-dev can put nothing back; restore it from a clone or a backup")
+            try:
+                now = gitops.take_snapshot(self.repo, store, self.scope, since=self.before)
+            except gitops.GitError as error:
+                hint = f"mend that, then `bus-dev undo {self._change.run}` lists them"
+                raise Failure(f"the changes of run {self._change.run} are unchecked: {error}", hint) from error
+            self._seen = now, compare(self.before, now, self.repo.root)
         return self._seen
 
     def touched(self) -> None:
@@ -62,7 +93,7 @@ class Watch:
     def close(self) -> None:
         after, difference = self.look()
         after.save(f"{self._change.id}-after")
-        paths = [change.path for change in difference.files]
+        paths = [change.path for change in difference.files if change.path not in self.theirs]
         if paths:
             patch = patch_path(self._ledger, self._change)
             patch.parent.mkdir(parents=True, exist_ok=True)

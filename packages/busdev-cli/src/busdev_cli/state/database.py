@@ -46,7 +46,7 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
             with connection:
                 yield connection
     except sqlite3.Error as error:
-        hint = "check the disk and the file's permissions; moving a damaged file away starts a new record"
+        hint = f"check the disk and the file's permissions; if it is damaged, move {path.parent} away to start afresh"
         raise Failure(f"cannot use the run record {path}: {error}", hint) from None
 
 

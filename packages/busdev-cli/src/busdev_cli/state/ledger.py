@@ -54,11 +54,24 @@ class Ledger:
     def changes(self, run: int) -> list[ChangeRow]:
         return [ChangeRow(*row) for row in self._of_run("changes", run)]
 
+    def unclosed(self, tree: Path) -> list[ChangeRow]:
+        """The changes that have no second snapshot, of the runs in `tree` that are over."""
+        over = "SELECT id FROM runs WHERE tree = ? AND status != 'running'"
+        rows = self._read(f"SELECT * FROM changes WHERE files IS NULL AND run IN ({over})", tree)
+        return [ChangeRow(*row) for row in rows]
+
     def spend_today(self, now: datetime) -> Spend:
         """What agents have used since local midnight."""
-        midnight = now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
-        rows = self._read("SELECT * FROM attempts WHERE started_at >= ?", midnight)
+        rows = self._read("SELECT * FROM attempts WHERE started_at >= ?", _midnight(now))
         return Spend.of(AttemptRow(*row) for row in rows)
+
+    def unpriced_today(self, now: datetime) -> float:
+        """The likely cost of today's tokens for which none was reported, at their runtime's average price."""
+        tokens = "TOTAL(input_tokens) + TOTAL(output_tokens)"
+        prices = f"SELECT runtime, TOTAL(cost_usd) / ({tokens}) AS price FROM attempts WHERE cost_usd IS NOT NULL"
+        used = f"SELECT runtime, {tokens} AS used FROM attempts WHERE cost_usd IS NULL AND started_at >= ?"
+        query = f"SELECT TOTAL(used * price) FROM ({prices} GROUP BY runtime) NATURAL JOIN ({used} GROUP BY runtime)"
+        return float(sum(row[0] for row in self._read(query, _midnight(now))))
 
     def facts(self, kind: str, prefix: str = "") -> dict[str, Any]:
         """What outlasts a process, such as rests, checkpoints and failure counts: JSON values by key."""
@@ -99,6 +112,10 @@ class Ledger:
     @property
     def _path(self) -> Path:
         return self.folder / "ledger.sqlite"
+
+
+def _midnight(now: datetime) -> float:
+    return now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
 
 
 def _storable(values: tuple[object, ...]) -> list[object]:

@@ -18,7 +18,8 @@ from busdev_cli.services.agent import AgentFailed, run_agent
 from busdev_cli.services.attempt import Job
 from busdev_cli.services.claims import keep_users_files
 from busdev_cli.services.contracts import Contract, rule_globs
-from busdev_cli.services.enforcement import enforce
+from busdev_cli.services.enforcement import Violation, enforce, enforce_controls
+from busdev_cli.services.uncovered import note_uncovered
 from busdev_cli.services.watch import Watch
 from busdev_cli.state.run import RunningStep
 from busdev_cli.text import listed
@@ -126,12 +127,15 @@ class StepContext:
     def hold_to(self, held: list[tuple[Watch, Contract]], plan: str | None, policy: str | None = None) -> bool:
         """Enforce the contracts, and put back the checked items of `plan`. Tells whether the agent changed anything."""
         self.touched()
+        found = [enforce_controls(self.record, watch, policy) for watch, _ in held]
         worked = any(difference.files or difference.moves for _, difference in (watch.look() for watch, _ in held))
-        violations = [found for watch, contract in held if (found := enforce(self.record, watch, contract, policy))]
+        found += [enforce(self.record, watch, contract, policy) for watch, contract in held]
         for watch, _ in held:
             keep_users_files(self.record.run, watch, put_back=policy != "fail")
+            note_uncovered(self.record, watch)
         if plan:
-            self._keep_checked_items(plan)
+            found.append(self._keep_checked_items(plan))
+        violations = [violation for violation in found if violation]
         for lesser in violations[1:]:
             self.inv.error(lesser)
         if violations:
@@ -151,13 +155,18 @@ class StepContext:
         for watch in self.watches:
             watch.touched()
 
-    def _keep_checked_items(self, before: str) -> None:
+    def _keep_checked_items(self, before: str) -> Violation | None:
         from busdev_tasks import restore_checked
 
-        text, items = restore_checked(before, read_text(self.module.plan_path, "utf-8") or "")
+        try:
+            text, items = restore_checked(before, read_text(self.module.plan_path, "utf-8") or "")
+        except (Failure, OSError) as error:
+            why = error.strerror if isinstance(error, OSError) else error
+            return Violation(f"{self.name} left a PLAN.md that cannot be read: {why}", "`bus-dev undo` takes it back")
         if items:
             self.write(self.module.plan_path, text)
             self.inv.warn(f"{self.name} dropped checked items from PLAN.md, so they were put back: {listed(items, 5)}")
+        return None
 
     def _reference(self) -> prompts.Reference | None:
         run = self.record.run

@@ -8,6 +8,7 @@ import busdev_gitops as gitops
 from busdev_cli.errors import Failure
 from busdev_cli.files import read_text
 from busdev_cli.runner import run_steps
+from busdev_cli.services.watch import compare
 from busdev_cli.state.run import Run
 from busdev_cli.steps.context import Setback
 from busdev_cli.text import listed, plural
@@ -53,5 +54,5 @@ def _changes_something(run: Run, steps: Sequence[Step], setback: Setback | None)
     before = gitops.take_snapshot(repo, store, scope)
     for step in steps:
         run_steps(run, [step], None if step.name in _NOT_TOLD else setback)
-    difference = gitops.compare(before, gitops.take_snapshot(repo, store, scope, since=before))
+    difference = compare(before, gitops.take_snapshot(repo, store, scope, since=before), repo.root)
     return bool(difference.files or difference.moves)
