@@ -442,3 +442,17 @@ def test_unset_takes_a_key_as_it_is_typed(repo):
 def test_the_version_of_the_preferences_may_be_text(repo):
     repo.write({"mine.json": '{"version": "1", "values": {"bus-dev.model": "m"}}'})
     assert effective(repo, env={"BUS_PREFERENCES_PATH": str(repo / "mine.json")})["model"][0] == "m"
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "shown"),
+    [
+        (".bus/dev.yml", "budget:\n\tusd_per_day: 2\n", r"\tusd_per_day"),
+        (".bus/dev.yml", "```yaml\nchecks: []\n```\n", "```yaml"),
+        (".bus/dev/ship.yml", "\t- work\n", r"\t- work"),
+    ],
+)
+def test_yaml_that_cannot_be_read_shows_the_line_with_what_is_invisible(repo, file, text, shown):
+    repo.write({".bus/dev/ship.yml": "- work\n", file: text})
+    result = repo.run("--check", "ship")
+    assert (result.code, shown in result.err) == (2, True), result.err

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from busdev_tokens.errors import TokenError
-from busdev_tokens.names import validate_token
+from busdev_tokens.names import quoted, validate_token
 
 MAX_STEPS = 10_000
 _SHAPE = 'write a list with one token a line, such as "- work"'
@@ -26,7 +26,9 @@ def parse_yaml(text: str, source: str) -> tuple[str, ...]:
         mark = getattr(error, "problem_mark", None)
         where = f"{source}:{mark.line + 1}" if mark else source
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
-        raise TokenError(f"{where} is not valid YAML: {problem}", _SHAPE) from None
+        # A tab or a no-break space is the usual cause, and shows only when it is escaped.
+        shown = "".join(f", in {quoted(line)}" for line in text.splitlines()[mark.line :][:1]) if mark else ""
+        raise TokenError(f"{where} is not valid YAML: {problem}{shown}", _SHAPE) from None
 
 
 def _tokens(stream: Iterator[Any], source: str) -> Iterator[str]:

@@ -86,7 +86,7 @@ def _names(value: object, key: str) -> tuple[str, ...]:
 
 def _amount(value: object, key: str) -> float:
     if isinstance(value, bool) or not isinstance(value, int | float) or not value >= 0:
-        raise _wrong(key, "a number, 0 or more, with no unit or commas")
+        raise _wrong(key, "a number, 0 or more, with no unit, commas or quotes")
     return value
 
 

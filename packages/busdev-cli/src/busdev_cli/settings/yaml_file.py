@@ -34,4 +34,6 @@ def parse_yaml(text: str, source: str) -> object:
         where = f"{source}:{mark.line + 1}" if mark else source
         problem = getattr(error, "problem", None) or str(error).partition("\n")[0]
         hint = "indent with spaces, and quote a value that begins with @ or {, or holds a colon"
-        raise UsageError(f"{where} is not valid YAML: {problem}", hint) from None
+        # A tab or a no-break space is the usual cause, and shows only when it is escaped.
+        shown = "".join(f", in {line[:80]!r}" for line in text.splitlines()[mark.line :][:1]) if mark else ""
+        raise UsageError(f"{where} is not valid YAML: {problem}{shown}", hint) from None
