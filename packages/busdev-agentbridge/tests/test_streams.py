@@ -169,6 +169,11 @@ def test_a_timeout_while_waiting_for_the_service_is_a_network_failure(bench):
     assert bench.run("codex", waiting + resumed + "time.sleep(300)", timeout=1.5).cause == "timeout"
 
 
+def test_a_result_that_comes_only_with_the_timeouts_signal_is_no_success(bench):
+    stub = f"import signal; signal.signal(15, lambda *_: {RESULT.strip()} or sys.exit()); time.sleep(300)"
+    assert bench.run("claude", stub, timeout=1.5).cause == "timeout"
+
+
 def test_cancelling_is_reported(bench):
     assert bench.run("codex", "time.sleep(300)", options={"cancelled": lambda: True}).cause == "cancelled"
 

@@ -41,7 +41,8 @@ def run_agent(
 
     runtime, program = runtime_named(request.runtime), require_runtime(request.runtime, env)
     reader, stderr = StreamReader(runtime, on_event), bytearray()
-    last_unfinished = time.monotonic()
+    # When the final event was first seen. Output that our own signals provoke comes too late to set it.
+    finished_at: float | None = None
 
     def read_stdout(chunk: bytes) -> None:
         on_raw(chunk)
@@ -53,10 +54,9 @@ def run_agent(
         del stderr[:-_STDERR_TAIL_BYTES]
 
     def should_end() -> bool:
-        nonlocal last_unfinished
-        if not reader.transcript.finished:
-            last_unfinished = time.monotonic()
-        return cancelled() or time.monotonic() - last_unfinished > FINAL_GRACE_SECONDS
+        nonlocal finished_at
+        finished_at = (finished_at or time.monotonic()) if reader.transcript.finished else None
+        return cancelled() or (finished_at is not None and time.monotonic() - finished_at > FINAL_GRACE_SECONDS)
 
     with tempfile.TemporaryDirectory(prefix="agent-") as scratch:
         command = runtime.command(_with_instructions(request, runtime, env), env, Path(scratch))
@@ -79,7 +79,7 @@ def run_agent(
     outcome = Outcome(answer=seen.answer, usage=seen.usage, denied=tuple(seen.denied), model=seen.model)
     if ended.cancelled and cancelled():
         return replace(outcome, cause="cancelled", detail="interrupted")
-    if ended.timed_out and not seen.finished:
+    if ended.timed_out and finished_at is None:
         # A runtime that spent its last moments retrying its service was not slow at the work.
         if diagnose(seen.error, seen.status)[0] != "other":
             return _failed(outcome, seen, ended, "timed out while retrying", runtime, now())

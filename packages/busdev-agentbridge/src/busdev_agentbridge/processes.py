@@ -70,7 +70,8 @@ def end_family(leader: int, mark: str | None = None, pause: Callable[[float], ob
         deadline = time.monotonic() + patience
         signalled: set[psutil.Process] = set()
         while family and time.monotonic() < deadline:
-            for process in family - signalled:
+            # Parents first: a shell whose command dies before it would go on to the next one.
+            for process in sorted(family - signalled, key=lambda each: (each.pid != leader, each.pid)):
                 with contextlib.suppress(psutil.Error):
                     send(process)
             signalled |= family
