@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.flows import statuses, worktrees
 from support.markdown import code_blocks
 
 ROOT = Path(__file__).parents[1]
@@ -50,3 +51,9 @@ def test_the_demo_ends_in_a_commit_and_uses_no_agent_that_it_finds(sandbox, agen
     project = sandbox.folder("demo/greeter")
     assert (project.subjects(), project.status()) == (["Add a farewell", "Add a greeting"], [])
     assert agents.calls() == []
+
+
+def test_the_demo_takes_an_idea_to_three_done_tasks(sandbox):
+    python(sandbox, sandbox.root, ROOT / "tools/support/demo.py", "--flow", "--in", "demo")
+    project = sandbox.folder("demo/greeter")
+    assert (statuses(project), worktrees(project), project.status()) == (["done"] * 3, [], [])

@@ -23,6 +23,7 @@ PROJECT = {
 
 Test with `python3 -m unittest`.
 """,
+    ".bus/dev/test.sh": '#!/bin/sh\nexec python3 -m unittest "$@"\n',
     "greeter.py": 'def greet(name):\n    return f"Hello, {name}!"\n',
     "test_greeter.py": """\
 import unittest
@@ -60,6 +61,7 @@ class Demo:
         for name, text in files.items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(text)
+        (self.root / ".bus/dev/test.sh").chmod(0o755)
         settings = [f"git config {key} '{value}'" for key, value in GIT_CONFIG.items()]
         for command in ("git init -q -b main", *settings, "git add -A", "git commit -qm 'Add a greeting'"):
             self._run(command)
@@ -88,12 +90,25 @@ def cycle(demo: Demo) -> None:
     demo.show("The commit", "git log -1 --stat")
 
 
+def flow(demo: Demo) -> None:
+    """From one sentence to verified, committed tasks."""
+    idea = "--var 'idea=Greet people in Finnish and French too'"
+    demo.show("One sentence becomes a feature and its tasks", f"bus-dev flow run idea {idea} --auto --approve-taste")
+    demo.show("The tasks", "bus-dev task list")
+    demo.show("Two at a time, each is built and proved", "bus-dev task run --feature F1 --auto --worktree -j 2")
+    demo.show("The docs catch up", "bus-dev flow run wrapup")
+    demo.show("Where the project stands", "bus-dev status")
+    demo.show("The tests", "python3 -m unittest -v")
+    demo.show("The commits", "git log --oneline")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/demo", description="Show bus-dev at work on a scratch project.")
     parser.add_argument(
         "--agent", choices=bridge.RUNTIMES, help="use this real agent, at your cost (default: a stand-in)"
     )
     parser.add_argument("--in", dest="folder", type=Path, help="a new folder to work in (default: a temporary one)")
+    parser.add_argument("--flow", action="store_true", help="go from an idea to verified tasks, instead of one cycle")
     options = parser.parse_args()
     if not shutil.which("git"):
         sys.exit("demo: error: git is not on PATH")
@@ -106,7 +121,7 @@ def main() -> None:
     else:
         print("The agent is a scripted stand-in: no model is called. `tools/demo --agent claude` uses a real one.")
     demo = Demo((options.folder or Path(tempfile.mkdtemp(prefix="bus-dev-demo-"))).resolve(), options.agent)
-    cycle(demo)
+    (flow if options.flow else cycle)(demo)
     print(f"\nThe project is in {demo.root}")
 
 
