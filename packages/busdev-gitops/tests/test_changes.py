@@ -7,7 +7,6 @@ from busdev_gitops import (
     GitError,
     add_worktree,
     changes_since,
-    commit_fingerprint,
     describe_since,
     tree_fingerprint,
 )
@@ -20,12 +19,26 @@ def test_the_fingerprint_is_the_same_staged_committed_and_elsewhere(project, lib
     (project.root / "src").symlink_to("moved")
     library.write({"lib.txt": "x", "new": "x"})
     value = tree_fingerprint(project.repo)
-    assert commit_fingerprint(project.repo) != value
     library.commit({})
     assert tree_fingerprint(project.repo) == value
     project.commit({})
-    assert tree_fingerprint(project.repo) == commit_fingerprint(project.repo) == value
+    assert tree_fingerprint(project.repo) == value
     assert tree_fingerprint(add_worktree(project.repo, "other")) == value
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_the_fingerprint_sees_what_git_status_is_told_to_skip(project, flag):
+    value = tree_fingerprint(project.repo)
+    project.git("update-index", flag, "a.txt")
+    assert tree_fingerprint(project.repo) == value
+    assert tree_fingerprint(project.write({"a.txt": "edited\n"}).repo) != value
+
+
+def test_the_fingerprint_covers_an_untracked_repository(project, new_project):
+    inner = new_project("app/vendor/inner", files={"code": "one"})
+    value = tree_fingerprint(project.repo)
+    inner.write({"code": "other"})
+    assert tree_fingerprint(project.repo) != value
 
 
 def test_every_edit_that_counts_changes_the_fingerprint(project, library):
@@ -44,7 +57,9 @@ def test_every_edit_that_counts_changes_the_fingerprint(project, library):
         edit()
         seen.append(value())
     assert len(set(seen)) == 5
-    assert tree_fingerprint(project.repo, scope="src") == commit_fingerprint(project.repo, scope="src")
+    assert tree_fingerprint(project.repo, scope="src") == tree_fingerprint(
+        add_worktree(project.repo, "clean"), scope="src"
+    )
 
 
 def test_nothing_is_written_in_the_git_directory(project):

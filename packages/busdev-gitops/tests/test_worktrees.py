@@ -2,6 +2,7 @@ import itertools
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
@@ -212,7 +213,8 @@ def test_every_operation_can_be_repeated_after_a_kill_at_any_write(project, libr
             count = itertools.count()
 
             def dying(repo, *words, allowed=allowed, count=count, **options):
-                result = run(repo, *words, **options)
+                later = {"GIT_COMMITTER_DATE": f"{2_000_000_000 + allowed} +0000"}
+                result = run(replace(repo, env=later | repo.env), *words, **options)
                 if writes.intersection(words) and next(count) == allowed:
                     raise Killed
                 return result

@@ -7,7 +7,7 @@ from busdev_gitops.difference import Change, Difference, HeadMove, compare
 from busdev_gitops.diffs import describe_staged
 from busdev_gitops.environment import clean_environment, config_values, with_config
 from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
-from busdev_gitops.fingerprints import commit_fingerprint, tree_fingerprint
+from busdev_gitops.fingerprints import tree_fingerprint
 from busdev_gitops.furnishing import leave_virtualenv
 from busdev_gitops.guard import guard_remotes, lift_guard
 from busdev_gitops.history import names_on_branches, recent_subjects
@@ -51,7 +51,6 @@ __all__ = [
     "changes_since",
     "clean_environment",
     "commit",
-    "commit_fingerprint",
     "commit_order",
     "commit_paths",
     "compare",

@@ -1,5 +1,6 @@
 """One value for the content of a tree, whether it is in the working tree, staged or committed."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -17,11 +18,6 @@ _Files = Iterator[tuple[str, str, str]]
 def tree_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str = "") -> str:
     """Fingerprint the files that are not ignored, in submodules too, less the pathspecs in `exclude`."""
     return _digest(_working_files(repo, scope, ""), selector(exclude))
-
-
-def commit_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str = "", commit: str = "HEAD") -> str:
-    """Return what `tree_fingerprint` would give for a clean checkout of `commit`."""
-    return _digest(_committed_files(repo, require_commit(repo, commit), scope, ""), selector(exclude))
 
 
 def require_commit(repo: Repository, name: str) -> str:
@@ -45,21 +41,21 @@ def as_if_staged(repo: Repository, scope: str, *options: str) -> Iterator[Reposi
 def _working_files(repo: Repository, scope: str, prefix: str) -> _Files:
     with as_if_staged(repo, scope, "--info-only") as view:
         index = Listing.read(view, scope)
+        # `git status` does not look at these, but the checks do.
+        if hidden := [record.path for record in index.unwatched() if os.path.lexists(repo.root / record.path)]:
+            for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+                view.git("update-index", option, "-z", "--stdin", stdin=join_paths(hidden))
+            update_entries(view, hidden, "--info-only")
+            index = Listing.read(view, scope)
+        others = split_paths(view.git("ls-files", "--others", "--exclude-standard", "-z", "--", literal(scope)))
+    for folder in others:
+        if folder.endswith("/") and (child := nested(repo, folder)) and child.git_dir == child.common_dir:
+            yield from _working_files(child, "", prefix + folder)
     for record in index:
         if record.mode == GITLINK and (child := nested(repo, record.path)):
             yield from _working_files(child, "", f"{prefix}{record.path}/")
         else:
             yield prefix + record.path, record.mode, record.id
-
-
-def _committed_files(repo: Repository, commit: str, scope: str, prefix: str) -> _Files:
-    for line in split_paths(repo.git("ls-tree", "-r", "-z", commit, "--", literal(scope))):
-        details, _, path = line.partition("\t")
-        mode, _, blob = details.split(" ")
-        if mode == GITLINK and (child := nested(repo, path)) and commit_id(child, blob):
-            yield from _committed_files(child, blob, "", f"{prefix}{path}/")
-        else:
-            yield prefix + path, mode, blob
 
 
 def _digest(files: _Files, is_excluded: Callable[[str], bool]) -> str:

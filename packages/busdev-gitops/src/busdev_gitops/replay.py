@@ -77,9 +77,11 @@ def _picked_tree(repo: Repository, commit: str, onto: str) -> str:
 
 
 def _recommit(repo: Repository, commit: str, tree: str, parent: str) -> str:
-    fields = "--format=format:%an%x00%ae%x00%aI%x00%B"
-    *author, message = repo.git("log", "-1", "--no-show-signature", fields, commit, "--").split(b"\0", 3)
-    name, email, date = map(os.fsdecode, author)
+    fields = "--format=format:%an%x00%ae%x00%aI%x00%cI%x00%B"
+    *author, message = repo.git("log", "-1", "--no-show-signature", fields, commit, "--").split(b"\0", 4)
+    name, email, date, committed = map(os.fsdecode, author)
     as_author = with_variables(repo, GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_AUTHOR_DATE=date)
+    # With the old time, a repeat after a kill makes the commit that a submodule has already moved to.
+    as_author = with_variables(as_author, GIT_COMMITTER_DATE=committed)
     signing = ["--gpg-sign"] if repo.line("config", "--type=bool", "commit.gpgSign") == "true" else []
     return as_author.git("commit-tree", *signing, "-p", parent, tree, stdin=message).decode().strip()
