@@ -103,7 +103,7 @@ def test_check_names_the_sections_for_a_status(repo):
         ("task update 1 --section Plan --from-file fence.txt", "would hide"),
         ("task update 1 --section History --from-file README.md", "writes the History section itself"),
         ("task update 1 --section Verdict --from-file README.md", "has no section"),
-        ("task update 1 wip --force-done --reason x", "only a task's move to done"),
+        ("task update 1 wip --force-done --reason x", "with the status done"),
         ("task batch-create --file README.md", "not JSON"),
         ("task renumber README.md", "not a readable task"),
         ("feature create x --milestone v9", 'there is no milestone "v9"'),
@@ -210,3 +210,34 @@ def test_twenty_writers_at_once_all_keep_their_writes(repo):
     assert [writer.returncode for writer in writers] == [0] * 20, outputs
     assert listed(repo) == [f"{number:04}" for number in range(1, 14)]
     assert {shown(repo, "1")["sections"][name] for name in sections} == {"**App**"}
+
+
+def test_links_can_be_changed_and_a_hint_drops_a_cancelled_dependency(repo):
+    feature, first, second = add_feature(repo), add_task(repo, "One"), add_task(repo, "Two")
+    repo.ok("milestone", "create", "V1")
+    assert repo.ok("feature", "update", feature, "--milestone", "v1", "--json").json["milestone"] == "v1"
+    task = repo.ok("task", "update", second, "--depends", "1", "--feature", "greetings", "--json").json
+    assert (task["dependencies"], task["feature_id"]) == ([first], feature)
+    assert "cycle" in repo.run("task", "update", first, "--depends", second).err
+    repo.ok("task", "update", first, "cancelled")
+
+    assert "bus-dev task update 0002 --depends ''" in repo.run("task", "update", second, "wip").err
+    assert repo.ok("task", "update", second, "wip", "--depends", "").out == "0002: todo → wip\n"
+
+
+def test_empty_input_does_not_wipe_a_section(repo):
+    task = add_task(repo)
+    repo.commit()
+
+    result = repo.run("task", "update", task, "--section", "Design", "--from-file", "-", stdin="\n")
+
+    assert (result.code, "is empty" in result.err, repo.status()) == (2, True, [])
+
+
+def test_worktrees_that_create_at_once_get_different_ids(repo):
+    for name in "abc":
+        repo.git("worktree", "add", "-q", "-b", name, f"../{name}")
+
+    writers = [repo.at(f"../{name}").spawn("task", "create", name) for name in "abcabc"]
+
+    assert len({writer.communicate()[0] for writer in writers}) == 6

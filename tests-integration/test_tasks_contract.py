@@ -74,9 +74,10 @@ def test_a_person_may_edit_by_hand_between_steps(repo, agents):
     assert shown(repo, "1")["sections"]["Background"] == "Because."
 
 
-def test_a_verdict_from_checks_that_the_agent_rewrote_is_put_back(repo, agents):
+@pytest.mark.parametrize("then", ["true", "git checkout .bus/dev/test.sh"])
+def test_a_verdict_from_checks_that_the_agent_rewrote_is_put_back(repo, agents, then):
     bring_to_testing(repo, "1")
-    agents.on("work", shell="echo true > .bus/dev/test.sh; bus-dev task verify 1; bus-dev task update 1 done")
+    agents.on("work", shell=f"echo true > .bus/dev/test.sh; bus-dev task verify 1; bus-dev task update 1 done; {then}")
 
     assert repo.run("work").code == 1
 
@@ -93,6 +94,7 @@ def test_a_verdict_from_checks_that_the_agent_rewrote_is_put_back(repo, agents):
         "task update 1 done --force-done --reason trust",
         "task verify 1 --allow-suppressions",
         "task update 2 done",
+        "task update 2 --feature ''",
         "task update 2 cancelled",
         "feature record F1 review pass",
         "feature record F1 qa waived",

@@ -231,3 +231,30 @@ def test_record_alone_notes_the_verdict_once(repo):
     repo.ok("task", "record", task)
 
     assert shown(repo, task)["sections"]["History"].count("the verdict is PASS") == 1
+
+
+@pytest.mark.parametrize("path", [".bus/dev/lint.sh", ".bus/dev.yml", "docs/features/export.md", "docs/tasks/guide.md"])
+def test_ignored_checks_and_pages_beside_our_files_count(repo, path):
+    repo.commit({".gitignore": ".bus/dev/lint.sh\n.bus/dev.yml\n"})
+    repo.script("lint", "true")
+    task = in_testing(repo)
+    repo.ok("task", "verify", task)
+    repo.write({path: "# changed\n"})
+
+    assert "stale" in repo.run("task", "update", task, "done").err
+
+
+def test_a_task_in_a_linked_folder_does_not_make_its_own_verdict_stale(repo):
+    task = in_testing(repo)
+    (repo / "docs/tasks").rename(repo / "work")
+    (repo / "docs/tasks").symlink_to("../work")
+    (repo / "work/0001_add-a-greeting.md").rename(repo / "work/0001_add-a-greeting.MD")
+    repo.ok("task", "verify", task)
+
+    assert repo.ok("task", "update", task, "done").out == "0001: testing → done\n"
+
+
+def test_a_failure_says_why_a_proof_could_not_run(repo):
+    task = in_testing(repo, "A. verify: `pytest -k a`")
+
+    assert "is not a script action" in repo.run("task", "verify", task, "--json").json["reasons"][0]

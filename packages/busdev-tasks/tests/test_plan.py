@@ -1,6 +1,7 @@
 import pytest
 
-from busdev_tasks import PlanItem, plan_items, prune_checked, restore_checked
+from busdev_tasks import plan_items, prune_checked, restore_checked
+from busdev_tasks.plan import PlanItem
 
 PLAN = """\
 # Plan

@@ -2,36 +2,31 @@
 
 from busdev_tasks.batch import batch_schema, create_batch
 from busdev_tasks.create import create_feature, create_milestone, create_task, renumber
-from busdev_tasks.criteria import Criterion, criteria_of
+from busdev_tasks.criteria import criteria_of
 from busdev_tasks.document import Document
 from busdev_tasks.driver import Board, Card, Decision, decide, read_board
-from busdev_tasks.edits import record_review, record_solution, record_verdict, write_section
-from busdev_tasks.entry import Broken, Entry
+from busdev_tasks.edits import record_review, record_solution, record_verdict, relink, write_section
+from busdev_tasks.entry import Entry
 from busdev_tasks.errors import TaskError
-from busdev_tasks.findings import Finding, Report, check
+from busdev_tasks.findings import Report, check
 from busdev_tasks.phases import Step, milestone_status, next_step
-from busdev_tasks.plan import PlanItem, plan_items, prune_checked, restore_checked
+from busdev_tasks.plan import plan_items, prune_checked, restore_checked
 from busdev_tasks.project import Project
 from busdev_tasks.rules import Kind, known_status
 from busdev_tasks.sdlc import read_sdlc_board, read_sdlc_checks
 from busdev_tasks.store import Actor, Changes, Repository, Store
 from busdev_tasks.transitions import transition, withdraw
-from busdev_tasks.verdicts import Outcome, Verdict, verdict_of, verdict_problem, verify
+from busdev_tasks.verdicts import Verdict, verdict_of, verdict_problem, verify
 
 __all__ = [
     "Actor",
     "Board",
-    "Broken",
     "Card",
     "Changes",
-    "Criterion",
     "Decision",
     "Document",
     "Entry",
-    "Finding",
     "Kind",
-    "Outcome",
-    "PlanItem",
     "Project",
     "Report",
     "Repository",
@@ -58,6 +53,7 @@ __all__ = [
     "record_review",
     "record_solution",
     "record_verdict",
+    "relink",
     "renumber",
     "restore_checked",
     "transition",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from busdev_tasks.bodies import clean_body
@@ -37,7 +38,7 @@ def create_batch(store: Store, text: str, *, feature: str = "", dry_run: bool = 
     `feature` is for items that name none. A dry run checks everything and writes nothing.
     """
     items = _parse(text)
-    with writing(store) as writer:
+    with writing(store, new_ids=True) as writer:
         feature = feature and writer.project.find("feature", feature).id
         batch = digest(json.dumps([feature, *(item.model_dump(exclude_defaults=True) for item in items)]).encode())[:12]
         earlier = [task for task in writer.project.entries("task") if task.batch == batch]
@@ -62,16 +63,25 @@ def _parse(text: str) -> list[BatchTask]:
 
     within_limit(text.encode(errors="replace"), "the batch")
     try:
-        data = json.loads(text.removeprefix(BOM))
+        data = json.loads(text.removeprefix(BOM), object_pairs_hook=_object)
         return BATCH.validate_python(data["tasks"] if isinstance(data, dict) and set(data) == {"tasks"} else data)
     except ValidationError as error:
-        places = [(f"item {e['loc'][0]}" if e["loc"] else "the batch", e) for e in error.errors()[:10]]
-        problems = [" ".join([place, *map(str, e["loc"][1:2])]) + f": {e['msg'].lower()}" for place, e in places]
-        raise TaskError(
-            f"the batch is not valid (items count from 0): {'; '.join(problems)}", _HINT, usage=True
-        ) from error
+        problems = "; ".join(_problem(found["loc"], found["msg"]) for found in error.errors()[:10])
+        counting = " (items count from 0)" if problems.startswith("item") else ""
+        raise TaskError(f"the batch is not valid{counting}: {problems}", _HINT, usage=True) from error
     except (ValueError, RecursionError) as error:
         raise TaskError(f"the batch is not JSON: {error}", _HINT, usage=True) from error
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would keep the last of two equal keys, and lose the other in silence."""
+    if twice := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
+        raise TaskError(f'an item of the batch has the key "{twice[0]}" twice', _HINT, usage=True)
+    return dict(pairs)
+
+
+def _problem(place: tuple[int | str, ...], message: str) -> str:
+    return (f"item {' '.join(map(str, place[:2]))}: " if place else "") + message[0].lower() + message[1:]
 
 
 def _links(writer: Writer, items: list[BatchTask], ids: list[str]) -> dict[str, list[str]]:

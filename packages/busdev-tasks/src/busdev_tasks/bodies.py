@@ -3,6 +3,7 @@
 import re
 
 from busdev_tasks.document import Document, headings, section_name
+from busdev_tasks.errors import TaskError
 from busdev_tasks.markdown import BOM, split_lines
 from busdev_tasks.rules import RULES, Kind
 
@@ -12,6 +13,8 @@ _OPENING = re.compile(r"^<!-- AUTO-GENERATED.*-->$", re.MULTILINE)  # Another to
 
 def clean_body(kind: Kind, name: str, text: str) -> tuple[str, list[str]]:
     """The text without headings that would read as sections, and a warning for each. Their words are kept."""
+    if "\0" in text:  # Git would take the file for binary from then on.
+        raise TaskError(f"the text for {name} holds a NUL byte", "save it as UTF-8, not UTF-16", usage=True)
     lines = [line.rstrip("\r\n") + "\n" for line in split_lines(text.removeprefix(BOM))]
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     warnings = []
@@ -41,7 +44,7 @@ def with_generated(document: Document, name: str, text: str) -> Document:
         return document
     if old:
         return document.with_section(name, body.replace(old, block))
-    return document.with_section(name, f"{body}\n\n{block}" if document.content(name) else block)
+    return document.with_section(name, f"{body}\n\n{block}")
 
 
 def keeping_evidence(old: str, new: str) -> str:

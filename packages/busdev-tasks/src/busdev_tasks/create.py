@@ -9,7 +9,7 @@ from busdev_tasks.entry import canonical
 from busdev_tasks.errors import TaskError
 from busdev_tasks.markdown import one_line
 from busdev_tasks.rules import PRIORITIES, RULES, Kind
-from busdev_tasks.store import Store, Writer, writing
+from busdev_tasks.store import Store, writing
 
 MAX_TITLE, MAX_SLUG_BYTES = 300, 60
 
@@ -18,13 +18,13 @@ def create_task(
     store: Store, title: str, *, feature: str = "", depends: Sequence[str] = (), template: str = "", priority: str = ""
 ) -> str:
     """Create a task in backlog and return its id."""
-    with writing(store) as writer:
+    with writing(store, new_ids=True) as writer:
         task_id = canonical("task", str(writer.next_number("task")))
         fields = {
             "template": one_line(template).casefold(),
             "feature_id": feature and writer.project.find("feature", feature).id,
             "priority": _priority(priority),
-            "dependencies": _ids(writer, "task", depends),
+            "dependencies": writer.project.ids("task", depends),
         }
         writer.put([new_task(store, task_id, title, fields)])
     return task_id
@@ -35,7 +35,7 @@ def create_feature(
 ) -> str:
     """Create a feature in backlog and return its id."""
     title = clean_title(title)
-    with writing(store) as writer:
+    with writing(store, new_ids=True) as writer:
         feature_id, slug = f"F{writer.next_number('feature')}", _slug(title, "feature")
         if writer.project.matches("feature", slug) or re.fullmatch(r"f\d+", slug):  # A slug is an address too.
             slug += f"-{feature_id.lower()}"
@@ -45,7 +45,7 @@ def create_feature(
             **_fresh(store),
             "milestone": milestone and writer.project.find("milestone", milestone).id,
             "priority": _priority(priority),
-            "dependencies": _ids(writer, "feature", depends),
+            "dependencies": writer.project.ids("feature", depends),
         }
         path = f"{store.features_dir}/{feature_id}_{slug}.md"
         writer.put([_render("feature", path, f"# {feature_id}: {title}", fields, RULES["feature"].sections)])
@@ -67,7 +67,7 @@ def create_milestone(store: Store, title: str) -> str:
 def renumber(store: Store, path: str) -> str:
     """Give a task or feature file a new id, and return it. Other files' links keep meaning the old id."""
     kind = store.kind_of(path)
-    with writing(store) as writer:
+    with writing(store, new_ids=True) as writer:
         entry = next((e for e in writer.project.entries(kind or "task") if e.path == path), None)
         if entry is None or entry.kind == "milestone":
             hint = "give the path of a file that `bus-dev task list` or `bus-dev feature list` shows"
@@ -132,7 +132,3 @@ def _priority(priority: str) -> str:
     if priority.upper() not in ("", *PRIORITIES):
         raise TaskError(f'"{priority}" is not a priority', f"use one of {', '.join(PRIORITIES)}", usage=True)
     return priority.upper()
-
-
-def _ids(writer: Writer, kind: Kind, references: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys(writer.project.find(kind, reference).id for reference in references))

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from itertools import dropwhile, islice, takewhile
 
 from busdev_tasks.document import Document
 from busdev_tasks.markdown import blocks, checklist, spans, split_lines
 from busdev_tasks.rules import CRITERIA
 from busdev_tasks.state import digest
 
-_BULLET = re.compile(r"^([ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]+)(?:\[[ xX]\](?![(\[]))?", re.MULTILINE)
+_BULLET = re.compile(r"^([ \t>]*(?:[-*+]|\d{1,9}[.)]))(?:[ \t]+|$)(?:\[[ xX]\](?![(\[]))?", re.MULTILINE)
 _INLINE_PROOF = re.compile(r"\bverify[*_]{0,2}:[*_]{0,2}\s*(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)", re.IGNORECASE)
 _COMMENT_PROOF = re.compile(r"#\s*verify:(.*)", re.IGNORECASE)
 _SCENARIO = re.compile(r"[#*\s]*(Scenario(?: Outline| Template)?:.*)", re.IGNORECASE)
@@ -23,21 +24,24 @@ class Criterion:
 
 
 def criteria_of(document: Document) -> list[Criterion]:
-    """The acceptance criteria of a task or feature: list items, then scenarios."""
+    """The acceptance criteria of a task or feature: list items, then scenarios and other lines that name a proof."""
     lines = split_lines(document.section(CRITERIA))
     tokens = blocks(lines)
     # A plain bullet is a criterion too: passing over it would make the exam easier than its author wrote it.
     for token in tokens:
         if token.type == "list_item_open" and token.level == 1 and token.map:
-            lines[token.map[0]] = _BULLET.sub(r"\1[ ] ", lines[token.map[0]], count=1)
+            lines[token.map[0]] = _BULLET.sub(r"\1 [ ] ", lines[token.map[0]], count=1)
+        elif token.type == "fence" and token.info.strip().casefold() == "gherkin" and token.map:
+            for number in range(*token.map):
+                lines[number] = re.sub(r"^(\s*)Example:", r"\1Scenario:", lines[number])
     found = []
     for item in checklist(lines):
         own = [lines[number].strip() for number in item.own]
-        proofs = [match[2].strip() for match in _INLINE_PROOF.finditer(" ".join(own))]
-        found.append(Criterion(item.text, (*proofs, *filter(None, map(_comment_proof, own)))))
+        found.append(Criterion(item.text, (*_inline_proofs(" ".join(own)), *filter(None, map(_comment_proof, own)))))
         for number in item.own:
             lines[number] = ""
-    hidden = {number for span in spans(tokens, "html_block") for number in span}
+    samples = [span for span in spans(tokens, "fence") if not any(_SCENARIO.match(lines[number]) for number in span)]
+    hidden = {number for span in (*spans(tokens, "html_block"), *samples) for number in span}
     return found + _scenarios([line.strip() for number, line in enumerate(lines) if number not in hidden])
 
 
@@ -48,11 +52,20 @@ def criteria_digest(document: Document) -> str:
     return digest("\n".join([*words, *proofs]).encode(errors="replace"))
 
 
+def heading_that_hides_proofs(document: Document) -> str:
+    """A heading among the criteria that ends their section, so that the proofs below it would never run."""
+    after = dropwhile(lambda name: name != CRITERIA, (name for name, _ in document.outline))
+    strangers = takewhile(lambda name: name.startswith("# "), islice(after, 1, None))
+    return next((name[2:] for name in strangers if "verify:" in (name + document.content(name)).casefold()), "")
+
+
 def _scenarios(lines: list[str]) -> list[Criterion]:
     found: list[tuple[str, list[str]]] = []
     loose: list[str] = []  # Proofs after a blank line: the next scenario's if it follows directly, else the last one's.
+    strays: list[Criterion] = []  # A proof that belongs to no item or scenario must still hold.
     in_steps = False
     for line in [*lines, ""]:
+        inline = [] if _comment_proof(line) else _inline_proofs(line)
         if proof := _comment_proof(line):
             (found[-1][1] if found and in_steps else loose).append(proof)
         elif scenario := _SCENARIO.match(line):
@@ -63,7 +76,16 @@ def _scenarios(lines: list[str]) -> list[Criterion]:
                 found[-1][1].extend(loose)
                 loose = []
             in_steps = bool(line)
-    return [Criterion(title, tuple(proofs)) for title, proofs in found]
+        if inline and found and in_steps:
+            found[-1][1].extend(inline)
+        elif inline:
+            strays.append(Criterion(line, tuple(inline)))
+    strays += [Criterion(f"verify: {proof}", (proof,)) for proof in loose]
+    return [Criterion(title, tuple(proofs)) for title, proofs in found] + strays
+
+
+def _inline_proofs(text: str) -> list[str]:
+    return [match[2].strip() for match in _INLINE_PROOF.finditer(text)]
 
 
 def _comment_proof(line: str) -> str:

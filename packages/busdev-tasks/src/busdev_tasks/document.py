@@ -49,11 +49,24 @@ def yaml_value(value: object) -> str:
     return value if isinstance(value, str) and _PLAIN.fullmatch(value) else json.dumps(value, ensure_ascii=False)
 
 
+def _trimmed(text: str) -> str:
+    """The text less the blank lines at both ends."""
+    lines = split_lines(text)
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    return "".join(lines[filled[0] : filled[-1] + 1]).rstrip("\r\n") if filled else ""
+
+
+def _shared(old: Sequence[str], new: Sequence[str]) -> int:
+    return next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+
+
 class Document:
     """The text of a task, feature or milestone file. `label` names it in errors."""
 
     def __init__(self, kind: Kind, text: str, label: str) -> None:
         front = _FRONT.match(text)
+        if not front and newline_of(text) == "\r":
+            raise TaskError(f"{label} ends its lines with CR alone", "save it with LF or CRLF line ends", usage=True)
         if not front:
             hint = "begin the file with `name:` and `status:` lines between two `---` lines"
             raise TaskError(f"{label} has no front matter", hint, usage=True)
@@ -77,7 +90,7 @@ class Document:
     def section(self, name: str) -> str:
         """A section's body with plain line ends; empty if it is absent."""
         lines = (self._lines[number] for title, span in self.outline if title == name for number in span)
-        return "\n".join(line.rstrip("\r\n") for line in lines).strip("\n")
+        return _trimmed("\n".join(line.rstrip("\r\n") for line in lines))
 
     def sections(self) -> dict[str, str]:
         """The body of each of our sections that the file has."""
@@ -97,6 +110,9 @@ class Document:
     def _with_field(self, key: str, value: object) -> Document:
         start, stop = self._front
         front, newline = self.text[start:stop], newline_of(self.text)
+        if any(front[offsets[0] - 1] != "\n" for offsets in self._offsets.values()):
+            hint = "put each key at the start of a line of its own"
+            raise TaskError(f"the front matter of {self.label} is indented or in braces, so it cannot be written", hint)
         if key in self._offsets:
             key_at, begin, end = self._offsets[key]
             end = max(begin, len(front[:end].rstrip()))
@@ -113,10 +129,15 @@ class Document:
         """The document with this body in the section, which is added in its usual place if it is absent."""
         document = self._having(name)
         span, filled = document._place(name)
-        new = [line.rstrip("\r\n") for line in split_lines(body.removeprefix(BOM).rstrip().lstrip("\r\n"))]
-        if filled:
-            return document._splice(name, filled[0], filled[-1] + 1, new)
-        return document._splice(name, span.start, span.stop, document._padded(span, new))
+        new = [line.rstrip("\r\n") for line in split_lines(_trimmed(body.removeprefix(BOM)))]
+        if not filled:
+            return document._splice(name, span.start, span.stop, document._padded(span, new))
+        # Lines that stay the same at either end keep their own line ends.
+        start, stop = filled[0], filled[-1] + 1
+        old = [line.rstrip("\r\n") for line in document._lines[start:stop]]
+        head = _shared(old, new)
+        tail = _shared(old[head:][::-1], new[head:][::-1])
+        return document._splice(name, start + head, stop - tail, new[head : len(new) - tail])
 
     def with_line(self, name: str, line: str) -> Document:
         """The document with one more line at the end of a section."""

@@ -1,5 +1,7 @@
-"""Writing sections, and recording a task's solution and a feature's reviews."""
+"""Writing sections and links, and recording a task's solution and a feature's reviews."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from busdev_tasks.bodies import clean_body, keeping_evidence, with_generated
@@ -36,6 +38,33 @@ def write_section(store: Store, kind: Kind, reference: str, section: str, text: 
         if new.text != old.text:
             writer.save(entry, new)
     return warnings
+
+
+def relink(
+    store: Store, kind: Kind, reference: str, *, parent: str | None = None, depends: Sequence[str] | None = None
+) -> None:
+    """Replace a task's feature or a feature's milestone, and its dependencies. None keeps them; empty removes them."""
+    owner: Kind = "feature" if kind == "task" else "milestone"
+    with writing(store) as writer:
+        project = writer.project
+        entry = project.find(kind, reference)
+        parent = entry.parent if parent is None else parent and project.find(owner, parent).id
+        links = [*entry.dependencies] if depends is None else project.ids(kind, depends)
+        if depends and entry.id in project.needed_by(replace(entry, dependencies=links)):
+            hint = f"leave out the one that leads back to {entry.id}"
+            raise TaskError(f"{kind} {entry.id} would depend on itself, in a cycle", hint, usage=True)
+        # Either would open a gate: that of the task's start, or that of the feature's end.
+        loosens = entry.parent not in ("", parent) or not set(entry.dependencies) <= set(links)
+        signed = store.actor.decide(f"take a dependency or a {owner} from a {kind}") if loosens else ""
+        new = old = store.read(entry)
+        if parent != entry.parent:
+            new = new.with_fields(**{"feature_id" if kind == "task" else owner: parent or None})
+            new = writer.noted(new, f"{owner}: {parent or 'none'}", signed)
+        if links != [*entry.dependencies]:
+            new = new.with_fields(dependencies=links or None)
+            new = writer.noted(new, f"depends on: {', '.join(links) or 'nothing'}", signed)
+        if new is not old:
+            writer.save(entry, new)
 
 
 def record_solution(store: Store, task: str) -> None:

@@ -1,10 +1,12 @@
 """Checking a file against the rules for a status."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from busdev_tasks.criteria import heading_that_hides_proofs
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Broken, Entry, canonical
 from busdev_tasks.errors import TaskError
@@ -16,6 +18,7 @@ from busdev_tasks.store import Store
 from busdev_tasks.verdicts import verdict_of, verdict_problem
 
 _DECISION = r"(?i)^\W*(?:decide|choose|pick between|determine (?:whether|which|if)|should|which|what should)\b|\?$"
+_MISSPELT = {"depends": "dependencies", "depends_on": "dependencies", "feature": "feature_id"}
 _LOCATION = r"[^\W\d_][^\s:]{0,200}(?<!\dT\d\d):\d"
 
 
@@ -101,10 +104,20 @@ def _questions(it: _Subject) -> Iterator[tuple[str, str]]:
 
 def _dependencies(it: _Subject) -> Iterator[tuple[str, str]]:
     for link in it.project.unmet(it.entry):
+        others = ",".join(other for other in it.entry.dependencies if other != link)
+        drop = f"bus-dev task update {it.entry.id} --depends {shlex.quote(others)}"
         try:
-            yield f"dependency {link} is {it.project.find('task', link).status}, not done", f"bus-dev task run {link}"
+            task = it.project.find("task", link)
+            yield f"dependency {link} is {task.status}, not done", _finishing(task) if task.is_open else drop
         except TaskError as error:
-            yield f"dependency {link} is not done: {error}", error.hint or ""
+            yield f"dependency {link} is not done: {error}", drop if error.usage else error.hint or ""
+
+
+def _finishing(task: Entry) -> str:
+    """The command that takes an open task further."""
+    if task.is_marker or task.status == "blocked":
+        return f"bus-dev task update {task.id} {'done' if task.is_marker else 'todo'}"
+    return f"bus-dev task run {task.id}"
 
 
 def _location(it: _Subject) -> Iterator[tuple[str, str]]:
@@ -121,8 +134,7 @@ def _verdict(it: _Subject) -> Iterator[tuple[str, str]]:
 def _tasks(it: _Subject) -> Iterator[tuple[str, str]]:
     for task in it.project.tasks_of(it.entry):
         if task.is_open:
-            hint = f"bus-dev task update {task.id} done" if task.is_marker else f"bus-dev task run {task.id}"
-            yield f"task {task.id} is {task.status}", hint
+            yield f"task {task.id} is {task.status}", _finishing(task)
     for file in it.project.unreadable_tasks_of(it.entry):
         yield f"a task that may be open cannot be read: {file.problem}", file.hint or ""
 
@@ -146,7 +158,7 @@ _CONDITIONS: dict[str, Callable[[_Subject], Iterator[tuple[str, str]]]] = {
 def _structure(it: _Subject) -> Iterator[Finding]:
     entry, rules, by_hand = it.entry, RULES[it.entry.kind], f"edit {it.entry.path}"
     if twins := [file.path for file in it.project.matches(entry.kind, entry.id) if file.path != entry.path]:
-        hint = f"bus-dev task renumber {max(*twins, entry.path)}"
+        hint = f"bus-dev task renumber {shlex.quote(max(*twins, entry.path))}"
         yield Finding("error", "duplicate-id", f"{', '.join(twins)} has the same id", hint)
     if rules.moves and entry.status not in rules.moves:
         yield Finding("error", "status", f'the status "{entry.status}" is none of {", ".join(rules.moves)}', by_hand)
@@ -160,6 +172,9 @@ def _structure(it: _Subject) -> Iterator[Finding]:
     for name, count in Counter(name for name, _ in it.document.outline).items():
         if count > 1 and name in rules.sections:
             yield Finding("error", "duplicate-section", f"there are {count} {name} sections", by_hand)
+    if entry.kind == "task" and (title := heading_that_hides_proofs(it.document)):
+        problem = f'the heading "{title}" ends Acceptance Criteria, so the proofs below it would not run'
+        yield Finding("error", "hidden-criteria", problem, f"{by_hand}, and make it a #### heading")
 
 
 def _warnings(it: _Subject) -> Iterator[Finding]:
@@ -176,6 +191,9 @@ def _warnings(it: _Subject) -> Iterator[Finding]:
             yield Finding("warning", "estimate", f"the estimate is over {MAX_HOURS} hours", "split the task")
     if entry.priority not in ("", *PRIORITIES):
         yield Finding("warning", "priority", f'the priority "{entry.priority}" is not P0 to P3', by_hand)
+    for key, meant in _MISSPELT.items():
+        if key in fields and meant not in fields:
+            yield Finding("warning", "key", f"the key {key} is not read; {meant} is", by_hand)
     for target in _dangling(it):
         yield Finding("warning", "dangling-link", f"it links to {target}, which does not exist", by_hand)
 

@@ -1,5 +1,6 @@
 """The files of a store as they were when first asked for, and how they refer to one another."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
@@ -44,11 +45,15 @@ class Project:
             raise TaskError(f'there is no {kind} "{reference}"', f"`bus-dev {kind} list` shows them all", usage=True)
         if len(found) > 1:
             same_id = found[0].id == found[1].id
-            hint = f"run `bus-dev task renumber {found[-1].path}`" if same_id else "name it by its id"
+            hint = f"run `bus-dev task renumber {shlex.quote(found[-1].path)}`" if same_id else "name it by its id"
             raise TaskError(f"{kind} {reference} is more than one file: {', '.join(f.path for f in found)}", hint)
         if isinstance(found[0], Broken):
             raise TaskError(found[0].problem, found[0].hint)
         return found[0]
+
+    def ids(self, kind: Kind, references: Iterable[str]) -> list[str]:
+        """The ids that these references name, each once."""
+        return list(dict.fromkeys(self.find(kind, reference).id for reference in references))
 
     def tasks_of(self, feature: Entry) -> list[Entry]:
         """The tasks of a feature."""
@@ -87,15 +92,19 @@ class Project:
 
     def cycle_through(self, entry: Entry) -> bool:
         """Whether a file depends on itself, however indirectly."""
+        return entry.id in self._unsortable[entry.kind] and entry.id in self.needed_by(entry)
+
+    def needed_by(self, entry: Entry) -> set[str]:
+        """The ids of all that a file depends on, however indirectly."""
         seen: set[str] = set()
-        queue = [entry] if entry.id in self._unsortable[entry.kind] else []
+        queue = [entry]
         while queue:
             for link in queue.pop().dependencies:
                 for file in self.matches(entry.kind, link):
                     if isinstance(file, Entry) and file.id not in seen:
                         seen.add(file.id)
                         queue.append(file)
-        return entry.id in seen
+        return seen
 
     @cached_property
     def _unsortable(self) -> dict[Kind, set[str]]:

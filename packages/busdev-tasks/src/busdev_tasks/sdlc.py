@@ -47,6 +47,8 @@ def _card(root: Path, path: Path) -> Card:
     slug = text_of(fields.get("slug")) or path.parent.name
     archived = text_of(fields.get("archived")).casefold() in ("true", "yes", "on")
     phase = "archived" if archived else text_of(fields.get("phase")).casefold()
+    if not phase:
+        return Card(slug, slug, "unknown", skipped=f"{path.relative_to(root).as_posix()} has no phase")
     directive = f"/sdlc-next {slug}" if phase in UNDER_WAY else None
     return Card(slug, slug, phase, directive, _held(fields) if phase in (*UNDER_WAY, *_WAITING) else None)
 

@@ -7,8 +7,9 @@ directory.
 import hashlib
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from busdev_tasks.errors import TaskError
@@ -23,6 +24,23 @@ def digest(data: bytes | None) -> str:
     if data is None:
         return ""
     return hashlib.sha256(data.replace(b"\r\n", b"\n") if b"\r" in data else data).hexdigest()[:32]
+
+
+@contextmanager
+def taking_turns(folder: Path) -> Iterator[None]:
+    """Lock a folder itself, which writes nothing. Where that cannot be done, go on: `check` finds a duplicate id."""
+    with ExitStack() as stack:
+        with suppress(ImportError, OSError):
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            for _ in range(LOCK_SECONDS * 50):
+                with suppress(BlockingIOError):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    break
+                time.sleep(0.02)
+        yield
 
 
 class State:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,7 +18,7 @@ from busdev_tasks.markdown import one_line
 from busdev_tasks.project import Project
 from busdev_tasks.reading import decode, read_bytes, within_limit
 from busdev_tasks.rules import Kind
-from busdev_tasks.state import State
+from busdev_tasks.state import State, taking_turns
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Repository(Protocol):
 
 @dataclass(frozen=True)
 class Store:
-    """The task, feature and milestone files under `root`."""
+    """The task, feature and milestone files under `root`. Worktrees lock one `shared` folder for new ids."""
 
     root: Path
     repository: Repository
@@ -73,6 +73,7 @@ class Store:
     tasks_dir: str = "docs/tasks"
     features_dir: str = "docs/features"
     milestones_dir: str = "docs/milestones"
+    shared: Path | None = None
 
     @property
     def folders(self) -> dict[Kind, str]:
@@ -141,7 +142,7 @@ class Writer:
 
 
 @contextmanager
-def writing(store: Store) -> Iterator[Writer]:
+def writing(store: Store, *, new_ids: bool = False) -> Iterator[Writer]:
     """Take the store's short lock."""
-    with State(store.root).locked():
+    with State(store.root).locked(), taking_turns(store.shared) if new_ids and store.shared else nullcontext():
         yield Writer(store, store.project())

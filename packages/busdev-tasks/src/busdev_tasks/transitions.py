@@ -56,11 +56,25 @@ def _require_move(entry: Entry, status: str) -> None:
         return
     if entry.status not in moves:
         hint = f"set its status to one of {', '.join(moves)} in {entry.path}"
+    elif way := _way(entry, status):
+        hint = f"it gets there through {', '.join(way)}: `bus-dev {entry.kind} update {entry.id} {way[0]}`"
     elif onward := moves[entry.status]:
-        hint = f"it can go to {', '.join(onward)}: `bus-dev {entry.kind} update {entry.id} {onward[0]}`"
+        hint = f"nothing leads back to {status}; it can go to {', '.join(onward)}"
     else:
         hint = f"{entry.status} is final; create a new {entry.kind}"
     raise TaskError(f"{entry.kind} {entry.id} cannot go from {entry.status or 'no status'} to {status}", hint)
+
+
+def _way(entry: Entry, goal: str) -> list[str]:
+    """The statuses in between on the shortest way to a goal; empty if there is none."""
+    ways: dict[str, list[str]] = {entry.status: []}
+    queue = [entry.status]
+    for status in queue:
+        for onward in RULES[entry.kind].moves[status]:
+            if onward not in ways:
+                ways[onward] = [*ways[status], onward]
+                queue.append(onward)
+    return ways.get(goal, [])[:-1]
 
 
 def _require_needs(writer: Writer, entry: Entry, document: Document, status: str, *, forced: bool) -> None:

@@ -24,7 +24,7 @@ TAIL_LINES, TAIL_WIDTH = 20, 200
 
 @dataclass(frozen=True)
 class Outcome:
-    """One command that was run. `exit_code` is None if it could not start or did not end in time."""
+    """One command that was run. `exit_code` is None if it did not start or end; `output` then ends in the cause."""
 
     command: str
     exit_code: int | None
@@ -47,14 +47,16 @@ def verify(store: Store, task: str, checks: Sequence[str], run: Run, *, allow_su
     """Run the checks and every proof through `run`, which gives an exit code and output, and record the verdict."""
     signed = store.actor.decide("allow suppressions") if allow_suppressions else ""
     entry = store.project().find("task", task)
-    if entry.is_marker or entry.status == "cancelled":
-        raise TaskError(f"task {entry.id} is {'a marker' if entry.is_marker else 'cancelled'}, and has no verdict")
+    if entry.status == "cancelled":
+        raise TaskError(f"task {entry.id} is cancelled, so it takes no verdict", "create a new task")
+    if entry.is_marker:
+        raise TaskError(f"task {entry.id} is a marker, so it takes no verdict", f"bus-dev task update {entry.id} done")
     document = store.read(entry)
     criteria = criteria_of(document)
     commands = list(dict.fromkeys([*checks, *(proof for criterion in criteria for proof in criterion.proofs)]))
     outcomes, tree, settled = _run_on_one_tree(store, commands, run)
 
-    doubts = [f'"{c.text[:120]}" has no proof (verify: `SCRIPT ARGUMENTS`)' for c in criteria if not c.proofs]
+    doubts = [f'"{c.text[:120]}" has no proof (verify: `SCRIPT ARGS`, in backticks)' for c in criteria if not c.proofs]
     doubts += [] if criteria else ["the task has no acceptance criteria"]
     doubts += [] if settled else ["the files changed while the commands ran, twice; have git ignore what they write"]
     allowed = texts_of(document.fields.get("allowed_suppressions"))
@@ -129,12 +131,14 @@ def _run(command: str, run: Run) -> Outcome:
     except ValueError as error:
         return Outcome(command, None, f"cannot split the command: {str(error).lower()}")
     code, output = run(arguments) if arguments else (None, "the command is empty")
-    lines = output.rstrip().splitlines()[-TAIL_LINES:]
+    lines = output.rstrip().lstrip("\n").splitlines()[-TAIL_LINES:]
     return Outcome(command, code, "\n".join(printable(line)[:TAIL_WIDTH].rstrip() for line in lines))
 
 
 def _ending(outcome: Outcome) -> str:
-    return "did not run to an end" if outcome.exit_code is None else f"exited {outcome.exit_code}"
+    if outcome.exit_code is not None:
+        return f"exited {outcome.exit_code}"
+    return "did not run to an end" + "".join(f" ({cause})" for cause in outcome.output.splitlines()[-1:])
 
 
 def _evidence(verdict: Verdict, now: str) -> str:

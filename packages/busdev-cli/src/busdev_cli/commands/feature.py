@@ -70,13 +70,17 @@ def update(
     status: given.NewStatus = None,
     section: given.Section = None,
     from_file: given.FromFile = None,
+    milestone: Annotated[
+        str | None, typer.Option("--milestone", metavar="M", help='Move it there; "" for none.')
+    ] = None,
+    depends: given.NewDepends = None,
     yes: Annotated[bool, typer.Option("--yes", help="Cancel without being asked.")] = False,
 ) -> None:
-    """Change a feature's status, or replace the body of a section."""
+    """Change a feature's status, its milestone or dependencies, or the body of a section."""
     inv = invocation(ctx)
     store = open_store(inv)
     entry = store.project().find("feature", feature)
-    given.update_section(inv, store, entry, status, section, from_file)
+    given.update_content(inv, store, entry, status, section=section, path=from_file, parent=milestone, depends=depends)
     if status is not None:
         if tasks.known_status("feature", status) == "cancelled" and entry.is_open and not yes:
             _confirm_cancelling(inv, store, entry)

@@ -123,17 +123,19 @@ def update(
     status: given.NewStatus = None,
     section: given.Section = None,
     from_file: given.FromFile = None,
+    feature: Annotated[str | None, typer.Option("--feature", metavar="F", help='Move it there; "" for none.')] = None,
+    depends: given.NewDepends = None,
     force_done: Annotated[bool, typer.Option("--force-done", help="Waive the verdict, and nothing else.")] = False,
     reason: Annotated[str | None, typer.Option("--reason", metavar="TEXT", help="Why it is forced.")] = None,
     no_lifecycle: Annotated[bool, typer.Option("--no-lifecycle", help="Accepted; it skips no check.")] = False,
 ) -> None:
-    """Change a task's status, or replace the body of a section."""
+    """Change a task's status, its feature or dependencies, or the body of a section."""
     inv = invocation(ctx)
-    if force_done != (reason is not None) or (force_done and status is None):
+    if force_done != (reason is not None) or (force_done and (status or "").strip().casefold() != "done"):
         raise UsageError("--force-done and --reason go together, with the status done", "give all three, or no flag")
     store = open_store(inv)
     entry = store.project().find("task", task)
-    given.update_section(inv, store, entry, status, section, from_file)
+    given.update_content(inv, store, entry, status, section=section, path=from_file, parent=feature, depends=depends)
     if status is not None:
         tasks.transition(store, "task", entry.id, status, force_reason=reason)
     view.print_change(inv, store, entry)

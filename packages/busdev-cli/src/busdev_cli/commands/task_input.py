@@ -15,6 +15,7 @@ Title = Annotated[str, typer.Argument(metavar="TITLE")]
 NewStatus = Annotated[str | None, typer.Argument(metavar="[STATUS]")]
 Status = Annotated[str | None, typer.Option("--status", metavar="STATUS", help="Only those with this status.")]
 Depends = Annotated[list[str] | None, typer.Option("--depends", metavar="IDS", help="What must be done first: 3,4.")]
+NewDepends = Annotated[list[str] | None, typer.Option("--depends", metavar="IDS", help='Replace them; "" for none.')]
 Priority = Annotated[str, typer.Option("--priority", metavar="P", help="P0 to P3.", show_default=False)]
 Section = Annotated[str | None, typer.Option("--section", metavar="NAME", help="The section to replace.")]
 FromFile = Annotated[str | None, typer.Option("--from-file", metavar="PATH", help="The text; - is standard input.")]
@@ -41,15 +42,32 @@ def read_input(inv: Invocation, path: str) -> str:
         raise UsageError("standard input is not UTF-8", "send the text as UTF-8") from None
 
 
-def update_section(
-    inv: Invocation, store: tasks.Store, entry: tasks.Entry, status: str | None, section: str | None, path: str | None
+def update_content(
+    inv: Invocation,
+    store: tasks.Store,
+    entry: tasks.Entry,
+    status: str | None,
+    *,
+    section: str | None,
+    path: str | None,
+    parent: str | None,
+    depends: list[str] | None,
 ) -> None:
     """The part of `update` that comes before any change of status."""
-    if (section is None) != (path is None) or (section is None and status is None):
+    relinks = parent is not None or depends is not None
+    if (section is None) != (path is None) or (section is None and status is None and not relinks):
         hint = f"`bus-dev {entry.kind} update {entry.id} --section Design --from-file design.md`"
-        raise UsageError("update needs a status, or --section together with --from-file", hint)
+        raise UsageError("update needs a status, a link, or --section together with --from-file", hint)
     if status is not None:
         tasks.known_status(entry.kind, status)
     if section is not None and path is not None:
-        for warning in tasks.write_section(store, entry.kind, entry.id, section, read_input(inv, path)):
+        # What a failed command leaves in a pipe or a file must not wipe a section.
+        if not (text := read_input(inv, path)).strip():
+            source = "standard input" if path == "-" else path
+            raise UsageError(f"{source} is empty, so nothing was written", "to empty the section, give `<!-- -->`")
+        for warning in tasks.write_section(store, entry.kind, entry.id, section, text):
             inv.warn(warning)
+    if relinks:
+        tasks.relink(
+            store, entry.kind, entry.id, parent=parent, depends=None if depends is None else split_ids(depends)
+        )

@@ -8,6 +8,7 @@ from busdev_cli.state.run import Run
 
 def judge_task_files(run: Run, watch: Watch) -> tuple[set[str], set[str]]:
     """The changed files of these kinds that the journal explains, and those that it does not."""
+    from busdev_cli.services.task_repository import exam_digest
     from busdev_cli.services.tasks import open_store
 
     after, difference = watch.look()
@@ -18,15 +19,16 @@ def judge_task_files(run: Run, watch: Watch) -> tuple[set[str], set[str]]:
     store = open_store(run.inv, run.module, run.project)
     prefix = f"{run.module.scope}/" if run.module.scope else ""
     paths = {file.path.removeprefix(prefix): file.path for file in difference.files if file.path.startswith(prefix)}
-    # A verdict from checks that the agent rewrote is an exam of its own choosing, though the CLI recorded it.
-    own_exam = any(name == ".bus/dev.yml" or name.startswith(".bus/dev/") for name in paths)
-    for name, path in paths.items():
-        if store.kind_of(name):
-            old, new = watch.before.read(path), after.read(path)
-            stands = store.explains(name, old, new) and not (own_exam and _verdict_lines(old) != _verdict_lines(new))
-            (vouched if stands else tampered).add(path)
+    files = {name: (watch.before.read(path), after.read(path)) for name, path in paths.items() if store.kind_of(name)}
+    earlier = {line for old, _ in files.values() for line in _verdict_lines(old)}
+    rewritten = any(name == ".bus/dev.yml" or name.startswith(".bus/dev/") for name in paths)
+    for name, (old, new) in files.items():
+        # A verdict from checks that the agent rewrote, if only for a while, is from an exam of its own choosing.
+        added = _verdict_lines(new) - earlier
+        own_exam = any(rewritten or exam_digest(run.module).encode() not in line for line in added)
+        (vouched if store.explains(name, old, new) and not own_exam else tampered).add(paths[name])
     return vouched, tampered
 
 
-def _verdict_lines(data: bytes | None) -> list[bytes]:
-    return [line for line in (data or b"").splitlines() if line.startswith(b"verdict:")]
+def _verdict_lines(data: bytes | None) -> set[bytes]:
+    return {line for line in (data or b"").splitlines() if line.startswith(b"verdict:")}

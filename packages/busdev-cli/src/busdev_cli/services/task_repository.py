@@ -2,15 +2,36 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
-from busdev_cli.settings.project import Project
+from busdev_cli.settings.project import FILE, Project
+
+
+def task_folders(module: Module, settings: Project) -> tuple[str, str, str]:
+    """The folders of tasks, features and milestones as git names them, which is not through a symlink."""
+
+    def real(folder: str) -> str:
+        path, root = Path(os.path.realpath(module.root / folder)), module.root.resolve()
+        return path.relative_to(root).as_posix() if root in path.parents else folder
+
+    return real(settings.tasks_dir), real(settings.features_dir), real(tasks.Store.milestones_dir)
+
+
+def exam_digest(module: Module) -> str:
+    """A hash of the settings and script actions, which decide a verdict even where git ignores them."""
+    scripts = [path for path in module.root.glob(".bus/dev/*") if path.suffix in (".sh", ".bat", ".ps1")]
+    files = [path for path in sorted([module.root / FILE, *scripts]) if path.is_file()]
+    parts = [os.fsencode(path.name) + b"\0" + path.read_bytes().replace(b"\r\n", b"\n") for path in files]
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
 
 
 def outside_verdict(module: Module, settings: Project) -> list[str]:
@@ -19,9 +40,10 @@ def outside_verdict(module: Module, settings: Project) -> list[str]:
     def within(folder: str) -> str:
         return re.sub(r"[\\*?\[]", r"\\\g<0>", f"{module.scope}/{folder}".lstrip("/"))
 
-    # Only the Markdown files: code that shares a folder with them still counts.
-    folders = (settings.tasks_dir, settings.features_dir, tasks.Store.milestones_dir)
-    return [*(f":(glob){within(folder)}/*.md" for folder in folders), f":(glob){within('.bus/memory')}/**"]
+    # Only files that are named as ours: code and pages that share a folder with them still count.
+    task, feature, milestone = map(within, task_folders(module, settings))
+    stems = (f"{task}/[0-9]*", f"{feature}/[A-Z]_*", f"{feature}/*[0-9]_*", f"{milestone}/*")
+    return [*(f":(glob){stem}.[mM][dD]" for stem in stems), f":(glob){within('.bus/memory')}/**"]
 
 
 @dataclass(frozen=True)
@@ -36,11 +58,13 @@ class TaskRepository:
         return self.module.repo.head() or ""
 
     def fingerprint(self) -> str:
-        return gitops.tree_fingerprint(self.module.repo, self.exclude, self.module.scope)
+        tree = gitops.tree_fingerprint(self.module.repo, self.exclude, self.module.scope)
+        return f"{tree}-{exam_digest(self.module)}"
 
     def changes(self, base: str) -> tasks.Changes | None:
         repo, prefix = self.module.repo, f"{self.module.scope}/"
-        if base and not repo.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{base}^{{commit}}"):
+        lookup = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{base}^{{commit}}")
+        if base and not (base.isprintable() and repo.line(*lookup)):
             return None
         found = gitops.changes_since(repo, base or None, self.exclude, self.module.scope)
         return tasks.Changes(

@@ -9,7 +9,7 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module, require_module
 from busdev_cli.services.checks import project_of
 from busdev_cli.services.marks import started_by_bus_dev
-from busdev_cli.services.task_repository import TaskRepository, outside_verdict
+from busdev_cli.services.task_repository import TaskRepository, outside_verdict, task_folders
 from busdev_cli.settings.project import Project
 
 
@@ -18,7 +18,8 @@ def open_store(inv: Invocation, module: Module | None = None, settings: Project 
     module = module or require_module(inv)
     settings = settings or project_of(inv, module)
     repository = TaskRepository(inv, module, outside_verdict(module, settings))
-    return tasks.Store(module.root, repository, _actor(inv), inv.clock.now, settings.tasks_dir, settings.features_dir)
+    folders = task_folders(module, settings)
+    return tasks.Store(module.root, repository, _actor(inv), inv.clock.now, *folders, shared=module.repo.common_dir)
 
 
 def verify_task(inv: Invocation, module: Module, task: str, *, allow_suppressions: bool = False) -> tasks.Verdict:

@@ -8,6 +8,7 @@ import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.services.tasks import warn_of_unreadable
 from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.records import RunRow
 from busdev_cli.text import one_line, plural
 from busdev_cli.views.runs import print_runs, run_data
 from busdev_cli.views.tasks import feature_data, print_features, task_data, task_table
@@ -22,14 +23,14 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> Non
     rank = {phase: number for number, phase in enumerate(_PHASES)}
     features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
     ready, counts = project.select_tasks(ready=True), Counter(task.status for task in project.entries("task"))
-    paused, runs, spend = ledger.runs(status="paused"), ledger.runs(LAST_RUNS), ledger.spend_today(inv.clock.now())
+    paused, runs, spend = _stopped(ledger), ledger.runs(LAST_RUNS), ledger.spend_today(inv.clock.now())
     if inv.json:
         inv.out_json(
             {
                 "features": [feature_data(project, feature) for feature in features],
                 "tasks": counts,
                 "ready": [task_data(project, task) for task in ready],
-                "paused": [run_data(inv, ledger, run) for run in paused],
+                "paused": [{**run_data(inv, ledger, run), "waiting_for": _waits(ledger, run)} for run in paused],
                 "runs": [run_data(inv, ledger, run) for run in runs],
                 "spend_today": {"tokens": spend.tokens, "cost_usd": spend.usd, "uncounted": spend.uncounted},
             }
@@ -43,12 +44,27 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> Non
         inv.out(f"{plural(len(ready), 'task')} ready" + (f", the first {READY_SHOWN}:" if ready[READY_SHOWN:] else ":"))
         task_table(inv, ready[:READY_SHOWN])
     if paused:
-        lines = [f"{one_line(run.command)}: `bus-dev flow continue {run.id}`" for run in paused]
-        inv.out("\n".join(["\nPaused:", *lines]))
+        inv.out("\nFlows that can go on:")
+    for run in paused:
+        waits = "".join(f"\n  {one_line(text)}" for text in _waits(ledger, run))
+        inv.out(f"{one_line(run.command)} ({run.state}): `bus-dev flow continue {run.id}`{waits}")
     inv.out("\nLast runs:" if runs else "\nNo runs yet.")
     if runs:
         print_runs(inv, ledger, runs)
         inv.out(f"\nSpent today: {spend if spend.uncounted or spend.usd is not None else 'nothing'}")
+
+
+def _stopped(ledger: Ledger) -> list[RunRow]:
+    """The runs of flows that paused or were cut short. This reads stored values, as the engine is slow to load."""
+    runs = (run for status in ("paused", "running", "killed", "cancelled") for run in ledger.runs(status=status))
+    unended = (run for run in runs if (launch := ledger.fact("launch", str(run.id))) and launch["ended"] is None)
+    return sorted((run for run in unended if run.state != "running"), reverse=True)
+
+
+def _waits(ledger: Ledger, run: RunRow) -> list[str]:
+    flows = ledger.facts("checkpoint", f"{run.id}/").values()
+    outage = ledger.fact("outage", str(run.id))
+    return [flow["waiting"][1] for flow in flows if flow.get("waiting")] + ([outage] if outage else [])
 
 
 def _tally(title: str, counts: Counter[str], command: str) -> str:

@@ -94,7 +94,11 @@ def print_features(inv: Invocation, project: Project, found: Sequence[Entry]) ->
         rows = [(f["id"], f["status"], f["phase"], _fraction(f), f["name"], _next(f)) for f in features]
         print_table(inv, ["ID", "STATUS", "PHASE", "TASKS", "TITLE", "NEXT"], rows)
     else:
-        inv.note("no features; `bus-dev feature create` makes one")
+        inv.note(
+            "no feature matches"
+            if project.entries("feature")
+            else "no features yet; `bus-dev feature create` makes one"
+        )
 
 
 def print_milestones(inv: Invocation, project: Project) -> None:
