@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness.flows import FAIL, PASS, add_tasks, prepare, statuses, teach, worktrees
+from harness.flows import FAIL, PASS, add_tasks, prepare, statuses, teach, think, worktrees
 
 # Dies at one state: before its work, or after that and before the checkpoint.
 DYING = """
@@ -15,10 +15,11 @@ from busdev_cli.main import main
 from busdev_cli.workflows.flows import machine
 
 label, when = sys.argv.pop(1), sys.argv.pop(1)
+name, _, label = label.rpartition(":")
 real = machine._carry_out
 
 def dying(flow, cli):
-    here = flow.progress.name == "task" and flow.label == label
+    here = flow.progress.name == (name or "task") and flow.label == label
     if here and when == "before":
         os.kill(os.getpid(), signal.SIGKILL)
     result = real(flow, cli)
@@ -29,7 +30,8 @@ def dying(flow, cli):
 machine._carry_out = dying
 main()
 """
-PATH = "precheck wip implement check fix check review address check review tidy record verify close commit confirm"
+PATH = "precheck wip implement check fix check review address check review"
+PATH += " tidy record verify consent close commit confirm"
 
 
 @pytest.fixture
@@ -105,3 +107,25 @@ def test_a_file_written_long_after_the_kill_is_not_committed_unasked(repo):
     assert result.code == 3
     assert "notes.txt" in result.err
     assert repo.subjects()[0] == "Add tasks"
+    repo.ok("flow", "continue", "--answer", "no")
+    assert (statuses(repo), repo.status()) == (["done"], ["?? notes.txt"])
+
+
+@pytest.mark.parametrize("state", ["create", "batch-create", "commit"])
+def test_killed_in_the_idea_flow_it_files_nothing_twice(repo, agents, state):
+    think(agents)
+    die(repo, f"idea:{state}", "after", "flow", "run", "idea", "--var", "idea=Greet", "--auto", "--approve-taste")
+    repo.ok("flow", "continue")
+    assert (len(statuses(repo, "feature")), len(statuses(repo)), repo.status()) == (1, 4, [])
+
+
+@pytest.mark.parametrize("state", ["task:commit", "reverify:confirm", "reverify:verify"])
+def test_killed_in_a_parallel_batch_inside_a_flow(repo, agents, state):
+    add_tasks(repo, "two")
+    repo.commit({".bus/dev/flows/x.yml": 'start: a\nstates: {a: {run: "@task run --ready --worktree -j 2", ok: done}}'})
+    die(repo, state, "after", "flow", "run", "x", "--auto")
+
+    repo.ok("flow", "continue")
+
+    assert sorted(subject for subject in repo.subjects() if "Build" in subject) == ["Build one", "Build two"]
+    assert (statuses(repo), worktrees(repo), repo.status()) == (["done"] * 2, [], [])

@@ -116,3 +116,18 @@ def test_an_agent_that_we_started_starts_no_other(repo, agents):
     repo.ok("work")
     assert agents.steps() == ["work"]
     assert repo.read("said").endswith("3\n")
+
+
+def test_a_calling_agent_that_has_done_nothing_is_given_the_prompt_again(repo):
+    repo.run("task", "run", "1", "--auto", env=CLAUDE)
+    again = repo.run("flow", "continue", env=CLAUDE)
+    assert again.code == 3
+    assert "# bus-dev: implement" in again.out
+
+
+def test_a_subprocess_takes_over_what_the_calling_agent_did_not_do(repo, agents):
+    repo.run("task", "run", "1", "--auto", env=CLAUDE)
+    repo.ok("flow", "continue", "--agent", "codex", env=CLAUDE)
+    assert [(call.step, call.runtime) for call in agents.calls()] == [
+        (step, "codex") for step in ("implement", "review", "stage")
+    ]

@@ -121,48 +121,6 @@ def test_partial_pauses_for_a_person_whatever_the_flags(repo, agents):
     assert (statuses(repo), repo.status()) == (["done"], [])
 
 
-def test_the_users_uncommitted_files_are_neither_committed_nor_deleted(repo, agents):
-    repo.write({"notes.txt": "mine\n", "README.md": "# Mine\n", "staged.txt": "mine too\n"})
-    repo.git("add", "staged.txt")
-    teach(agents, "one", write={"src/one.py": "", "junk.tmp": ""}, shell="rm notes.txt; git checkout -q README.md")
-    agents.on("stage", shell="rm junk.tmp")
-
-    result = repo.ok("task", "run", "1", "--auto")
-
-    assert "uncommitted changes: README.md, notes.txt, staged.txt" in result.err
-    assert sorted(repo.status()) == [" M README.md", "?? notes.txt", "A  staged.txt"]
-    assert (repo.read("notes.txt"), repo.read("README.md")) == ("mine\n", "# Mine\n")
-    assert repo.git("show", "--name-only", "--format=").split() == ["docs/tasks/0001_build-one.md", "src/one.py"]
-
-
-def test_the_flows_stage_may_delete_only_what_the_flow_created(repo, agents):
-    repo.write({"notes.txt": "mine\n"})
-    agents.on("stage", shell="rm notes.txt")
-    assert repo.run("task", "run", "1", "--auto").code == 1
-    assert repo.read("notes.txt") == "mine\n"
-
-
-@pytest.mark.parametrize(("answer", "code", "status"), [("yes", 0, "done"), ("no", 1, "testing")])
-def test_a_file_that_holds_the_users_edits_too_pauses_the_commit(repo, agents, answer, code, status):
-    repo.write({"README.md": "# Mine\n"})
-    teach(agents, "one", write={"src/one.py": ""}, shell="echo more >> README.md")
-
-    paused = repo.run("task", "run", "1", "--auto", "--approve-taste")
-
-    assert (paused.code, repo.subjects()[0]) == (3, "Add tasks")
-    assert "README.md. Commit both?" in paused.err
-    assert repo.run("flow", "continue", "--answer", answer).code == code
-    assert statuses(repo) == [status]
-    assert (repo.subjects()[0] == "Build one") == (answer == "yes")
-
-
-def test_what_the_user_writes_during_a_pause_is_theirs(repo):
-    assert repo.run("task", "run", "1").code == 3
-    repo.write({"notes.txt": "mine\n"})
-    repo.ok("flow", "continue", "--answer", "yes")
-    assert repo.status() == ["?? notes.txt"]
-
-
 def test_a_task_whose_commit_fails_goes_back_to_testing(repo):
     hook = repo / ".git/hooks/pre-commit"
     hook.write_text("#!/bin/sh\necho not today; exit 1\n")
@@ -250,3 +208,29 @@ def test_bad_input_is_refused_before_anything_changes(repo, agents, args, code, 
     assert result.code == code
     assert complaint in result.err
     assert (agents.steps(), repo.status()) == ([], [])
+
+
+def test_a_fixer_that_crashed_is_told_the_failure_again(repo, agents):
+    teach(agents, "one", write={"src/one.py": "", "BROKEN": ""})
+    agents.on("fix", {"exit": 1}, {"shell": "rm BROKEN"})
+    assert repo.run("task", "run", "1", "--auto").code == 1
+    repo.ok("flow", "continue", "1")
+    assert "BROKEN is here" in agents.calls("fix")[1].prompt
+
+
+def test_a_task_of_a_run_that_has_not_ended_is_not_started_again(repo, agents):
+    repo.run("task", "run", "1")
+    again = repo.run("task", "run", "--ready", "--auto")
+    assert (again.code, agents.steps()) == (1, ["implement", "review"])
+    assert "task 0001 is part of run 1" in again.err
+
+    assert "stay uncommitted" in repo.run("flow", "continue", "1", "--answer", "cancel").err
+    repo.ok("task", "run", "1", "--auto")
+    assert (statuses(repo), repo.status()) == (["done"], [])
+
+
+def test_a_proof_that_names_no_script_is_refused_before_an_agent_runs(repo, agents):
+    task = add_task(repo, "Odd", ["It works. verify: `pytest -k odd`"])
+    result = repo.run("task", "run", task, "--auto")
+    assert (result.code, agents.steps()) == (1, [])
+    assert "does not begin with a script action" in result.err

@@ -57,6 +57,58 @@ def test_a_moved_base_keeps_the_worktree(repo, agents):
     assert repo.subjects()[0] == "Meanwhile"
     assert repo.at(worktrees(repo)[0]).subjects()[0] == "Build one"
 
+    assert "check test: passed" in repo.ok("flow", "continue", "1").err
+    assert (repo.subjects()[:2], worktrees(repo)) == (["Build one", "Meanwhile"], [])
+
+
+def discard(repo, result):
+    """Follow the last hint on how to discard a worktree."""
+    for command in result.err.rpartition("discard: ")[2].splitlines()[0].split(" && "):
+        repo.git(*shlex.split(command)[1:])
+
+
+def test_a_run_whose_worktree_was_discarded_does_not_go_on_without_its_work(repo):
+    add_tasks(repo, "one")
+    discard(repo, repo.run("task", "run", "1", "--worktree"))
+    result = repo.run("flow", "continue", "--answer", "yes")
+    assert (result.code, worktrees(repo), repo.ok("flow", "status", "--json").json) == (1, [], [])
+    assert "is gone" in result.err
+
+
+def test_what_a_failed_task_left_does_not_fail_the_next(repo, agents):
+    add_tasks(repo, "one", "two")
+    teach(agents, "one", write={"BROKEN": ""})
+    assert repo.run(*RUN, "--keep-going").code == 1
+    assert statuses(repo.at(worktrees(repo)[0])) == ["todo", "done"]
+
+
+def test_a_task_that_failed_its_check_on_the_batch_lands_only_as_done(repo):
+    repo.script("lint", 'case "$PWD" in *run-1) test -e ../mended;; esac')
+    add_tasks(repo, "one")
+    assert repo.run(*RUN, "-j", "2").code == 1
+    (repo.root.parent / "mended").touch()
+    repo.ok("flow", "continue", "1")
+    assert statuses(repo) == ["done"]
+
+
+def test_cancel_ends_every_task_of_a_batch(repo):
+    add_tasks(repo, "one", "two")
+    repo.run("task", "run", "--ready", "--worktree", "-j", "2")
+    result = repo.run("flow", "continue", "--answer", "cancel")
+    assert (result.code, repo.ok("flow", "status", "--json").json, len(worktrees(repo))) == (1, [], 3)
+    assert (result.err.count("discard:"), result.err.count("resume:")) == (3, 0)
+
+
+def test_commits_do_not_land_under_an_agent_that_is_working_inline(repo):
+    add_tasks(repo, "one", "two")
+    repo.run("task", "run", "1", "--auto", env={"CLAUDECODE": "1"})
+    assert "while an agent works on run 1" in repo.run("task", "run", "2", "--auto", "--worktree").err
+
+    repo.ok("flow", "continue", "1")
+    assert "main has moved" in repo.run("flow", "continue", "2").err
+    repo.ok("flow", "continue", "2")
+    assert (statuses(repo), worktrees(repo)) == (["done"] * 2, [])
+
 
 def together(repo, name, other):
     """Makes the agents of two tasks wait for each other."""
@@ -75,6 +127,10 @@ def test_a_conflict_keeps_that_tasks_worktree(repo, agents):
     assert "README.md" in result.err
     assert sorted(repo.at(folder).subjects()[0] for folder in worktrees(repo)) == ["Build one", "Build two"]
     assert repo.subjects()[0] == "Add tasks"
+
+    discard(repo, result)
+    repo.ok("flow", "continue", "1")
+    assert (statuses(repo), worktrees(repo), len(agents.calls("implement"))) == (["done"] * 2, [], 3)
 
 
 def test_tasks_that_pass_alone_but_not_together_do_not_land(repo, agents):

@@ -49,3 +49,24 @@ def worktrees(repo):
     """The linked worktrees' folders."""
     lines = repo.git("worktree", "list", "--porcelain").splitlines()
     return [line.removeprefix("worktree ") for line in lines if line.startswith("worktree ")][1:]
+
+
+def define(repo, name, *states, variables="{}"):
+    start = states[0].partition(":")[0]
+    text = f"vars: {variables}\nstart: {start}\nstates:\n" + "".join(f"  {state}\n" for state in states)
+    repo.commit({f".bus/dev/flows/{name}.yml": text})
+
+
+def think(agents, **discovery):
+    agents.on("discovery", say="Here it is:\n" + json.dumps({"title": "Greetings", "summary": "Say hi.", **discovery}))
+    agents.on("criteria", say=json.dumps({"goal": "Greet.", "scope": "In: all.", "criteria": ["It greets."]}))
+    agents.on("design", say="One module a greeting.")
+    batch = {"tasks": [item("one"), item("two"), item("three", dependencies=["one"])]}
+    agents.on("decompose", say=f"```json\n{json.dumps(batch, indent=1)}\n```")
+    agents.on("learnings", say="## Today — Task 0001\n\n- **Gotcha:** none.")
+    for name in ("one", "two", "three"):
+        teach(agents, name)
+
+
+def waiting_at(repo):
+    return [flow["state"] for flow in repo.ok("flow", "status", "--json").json[0]["flows"] if flow["waiting_for"]]

@@ -52,6 +52,8 @@ class Checkpoint(BaseModel):
     history: tuple[tuple[str, str], ...] = ()
     # The state whose failure led here, and its output.
     failure: tuple[str, str] | None = None
+    # The failure that the last state to fail was itself given. `reopen` gives it again.
+    given: tuple[str, str] | None = None
     # Why a bound ended the flow.
     reason: str | None = None
 
@@ -87,6 +89,7 @@ def advance(checkpoint: Checkpoint, result: Result) -> Checkpoint:
         "vars": {**checkpoint.vars, **result.saved},
         "history": (*checkpoint.history, (name, result.outcome)),
         "failure": None if result.outcome == "ok" else (name, result.output),
+        "given": checkpoint.given if result.outcome == "ok" else checkpoint.failure,
     }
     target = {"ok": state.ok, "fail": state.fail, "error": "failed", "cancel": "cancelled"}[result.outcome]
     return _enter(checkpoint.model_copy(update=changes), target)
@@ -97,7 +100,7 @@ def reopen(checkpoint: Checkpoint) -> Checkpoint:
     failed = [name for name, outcome in checkpoint.history if outcome in ("fail", "error")]
     if checkpoint.state != "failed" or not failed:
         raise FlowError(f"the flow has ended as {checkpoint.state}, and cannot go on", "run it again")
-    fresh = {"state": failed[-1], "visits": {failed[-1]: 1}, "failure": None, "reason": None}
+    fresh = {"state": failed[-1], "visits": {failed[-1]: 1}, "failure": checkpoint.given, "reason": None}
     return checkpoint.model_copy(update=fresh)
 
 

@@ -85,7 +85,7 @@ class State(_Model):
 
 class Flow(_Model):
     version: Literal[1] = 1
-    description: str = ""
+    description: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     # None: it must be given.
     vars: Annotated[dict[_Name, _Text | None], BeforeValidator(lambda value: value or {})] = Field(default_factory=dict)
     start: str

@@ -14,9 +14,10 @@ from busdev_cli.views.flows import print_flow, print_flow_runs
 from busdev_cli.views.table import print_table
 from busdev_cli.within import FlowFlags
 from busdev_cli.workflows.flows import library
-from busdev_cli.workflows.flows.continuing import continue_run, unfinished_runs
+from busdev_cli.workflows.flows.continuing import continue_run
 from busdev_cli.workflows.flows.gate_state import ANSWERS
 from busdev_cli.workflows.flows.launch import Launch
+from busdev_cli.workflows.flows.progress import unfinished_runs
 
 app = new_app(help="Run, continue and inspect flows.", epilog=example("bus-dev flow list"))
 _Name = Annotated[str, typer.Argument(metavar="NAME")]

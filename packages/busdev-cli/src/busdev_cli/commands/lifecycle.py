@@ -6,7 +6,7 @@ import typer
 
 import busdev_tasks as tasks
 from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.commands.task_input import Id, read_input, split_ids
+from busdev_cli.commands.task_input import Id, Title, read_input, split_ids
 from busdev_cli.module import require_module
 from busdev_cli.services import lifecycle as service
 from busdev_cli.services import wrapup
@@ -24,6 +24,13 @@ def precheck(ctx: typer.Context, task: Id) -> None:
     entry = service.precheck(inv, require_module(inv), task)
     if inv.json:
         inv.out_json({"id": entry.id, "name": entry.name, "fresh": entry.status in ("backlog", "todo")})
+
+
+@app.command(epilog=example("bus-dev lifecycle consent"))
+def consent(ctx: typer.Context) -> None:
+    """In a flow, ask now what its commit would ask about your uncommitted files."""
+    inv = invocation(ctx)
+    service.consent(inv, require_module(inv))
 
 
 @app.command(epilog=example("bus-dev lifecycle confirm 7"))
@@ -48,7 +55,23 @@ def withdraw(ctx: typer.Context, task: Id, reason: Annotated[str, typer.Option("
 def batch(ctx: typer.Context, feature: Id, file: Annotated[str, typer.Argument(metavar="FILE")]) -> None:
     """Check that a batch would give a feature tasks that can start, and print their names. It creates nothing."""
     inv = invocation(ctx)
-    inv.out("\n".join(f"- {name}" for name in service.check_batch(open_store(inv), feature, read_input(inv, file))))
+    names = service.check_batch(inv, require_module(inv), feature, read_input(inv, file))
+    inv.out("\n".join(f"- {name}" for name in names))
+
+
+@app.command(epilog=example('bus-dev lifecycle create "CSV export"'))
+def create(ctx: typer.Context, title: Title) -> None:
+    """Create a feature, unless this flow has done so already, and print its id."""
+    inv = invocation(ctx)
+    inv.out(service.create_feature(inv, require_module(inv), title))
+
+
+@app.command(epilog=example("bus-dev lifecycle planned F1"))
+def planned(ctx: typer.Context, feature: Id) -> None:
+    """Print true if a feature has tasks, and otherwise false."""
+    inv = invocation(ctx)
+    project = open_store(inv).project()
+    inv.out_json(bool(project.tasks_of(project.find("feature", feature))))
 
 
 @app.command(epilog=example("bus-dev lifecycle handoff F1"))

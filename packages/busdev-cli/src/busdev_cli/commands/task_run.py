@@ -9,8 +9,8 @@ from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.errors import UsageError
 from busdev_cli.module import require_module
 from busdev_cli.within import FlowFlags
-from busdev_cli.workflows.flows.batch import select_tasks
 from busdev_cli.workflows.flows.launch import Launch
+from busdev_cli.workflows.flows.selection import select_tasks
 
 app = new_app()
 

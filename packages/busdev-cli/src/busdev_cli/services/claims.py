@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_cli.errors import Paused
 from busdev_cli.module import Module
 from busdev_cli.services.watch import Watch
 from busdev_cli.state.run import Run
@@ -27,6 +28,19 @@ def claim_of(run: Run) -> Claim | None:
 def uncommitted(module: Module) -> dict[str, str]:
     """Every uncommitted path, in submodules too, with a digest of what is there."""
     return dict(_walk(module.repo, module.scope, ""))
+
+
+def ignored(module: Module) -> set[str]:
+    """What git ignores, in submodules too. A folder ends in a slash."""
+    return set(_ignored(module.repo, ""))
+
+
+def require_consent(module: Module, claim: Claim) -> None:
+    """Stop a command that is about to commit, if the flow must first ask about the user's files."""
+    claim.observe(uncommitted(module), ours=True)
+    if claim.mixed or claim.unsure:
+        claim.asked = True
+        raise Paused
 
 
 def keep_users_files(run: Run, watch: Watch, *, put_back: bool) -> None:
@@ -56,6 +70,14 @@ def _walk(repo: gitops.Repository, scope: str, prefix: str) -> Iterator[tuple[st
             if path in status.staged or path in status.unstaged:
                 yield prefix + path, f"{GITLINK}{child.head()}"
             yield from _walk(child, "", f"{prefix}{path}/")
+
+
+def _ignored(repo: gitops.Repository, prefix: str) -> Iterator[str]:
+    options = ("--ignored=matching", "--untracked-files=normal", "--ignore-submodules=all", "--no-renames")
+    listing = os.fsdecode(repo.git("--no-optional-locks", "status", "--porcelain", "-z", *options))
+    yield from (prefix + line[3:] for line in listing.split("\0") if line.startswith("!! "))
+    for child in gitops.submodules(repo):
+        yield from _ignored(child, f"{prefix}{child.root.relative_to(repo.root).as_posix()}/")
 
 
 def _digest(path: Path) -> str:

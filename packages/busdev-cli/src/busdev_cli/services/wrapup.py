@@ -66,16 +66,21 @@ def settle(inv: Invocation, store: tasks.Store, references: Sequence[str]) -> No
 
 
 def merged_branches(module: Module) -> list[str]:
-    """Not those of runs that can still go on, nor those whose worktrees hold uncommitted work."""
+    """The branches of runs that have ended, and whose every branch is merged and holds no uncommitted work."""
     repo, ledger = module.repo, Ledger.of(module.repo)
-    listing = repo.git("for-each-ref", "--merged=HEAD", "--format=%(refname:strip=2)", "refs/heads/bus-dev/")
-    live = {str(run.id) for status in ("running", "paused") for run in ledger.runs(status=status)}
-    found = []
-    for branch in os.fsdecode(listing).split():
-        ours, kept = re.match(r"bus-dev/run-(\d+)", branch), gitops.find_worktree(repo, branch)
-        if ours and ours[1] not in live and branch != repo.branch() and not (kept and gitops.status(kept).dirty):
-            found.append(branch)
-    return found
+
+    def branches(*options: str) -> list[str]:
+        listing = repo.git("for-each-ref", *options, "--format=%(refname:strip=2)", "refs/heads/bus-dev/")
+        return os.fsdecode(listing).split()
+
+    runs = {branch: found[1] for branch in branches() if (found := re.match(r"bus-dev/run-(\d+)", branch))}
+    merged = set(branches("--merged=HEAD")) - {repo.branch()}
+    needed = {run for run, launch in ledger.facts("launch").items() if launch["ended"] is None}
+    for branch, run in runs.items():
+        kept = gitops.find_worktree(repo, branch)
+        if branch not in merged or (kept and gitops.status(kept).dirty):
+            needed.add(run)
+    return [branch for branch, run in runs.items() if run not in needed]
 
 
 def delete_branches(inv: Invocation, module: Module, names: Sequence[str]) -> None:

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_agentbridge import NoRuntime, calling_agent
-from busdev_cli.errors import Paused
-from busdev_cli.services.claims import GITLINK, uncommitted
+from busdev_cli.services.claims import GITLINK, require_consent, uncommitted
 from busdev_cli.services.marks import started_by_bus_dev
 from busdev_cli.services.tasks import open_store
 from busdev_cli.steps.commit import announce, message_for
@@ -26,8 +25,8 @@ def stage(step: StepContext, claim: Claim) -> None:
     status = gitops.status(module.repo, module.scope)
     new = {path: path.removeprefix(prefix) for path in status.untracked if path in claim.ours - claim.theirs}
     new = {path: name for path, name in new.items() if not store.kind_of(name) and not name.startswith(".bus/")}
-    # A calling agent has tidied up after itself, and must not start another.
-    if new.keys() <= claim.tidied or calling_agent(env) or started_by_bus_dev(env):
+    # An agent that worked inline has tidied up after itself, and must not start another.
+    if new.keys() <= claim.tidied or (calling_agent(env) and not claim.dispatched) or started_by_bus_dev(env):
         return
     try:
         tidy(step, status, only=list(new))
@@ -39,10 +38,7 @@ def stage(step: StepContext, claim: Claim) -> None:
 
 def commit(step: StepContext, claim: Claim) -> None:
     repo = step.module.repo
-    claim.observe(uncommitted(step.module), ours=True)
-    if claim.mixed and not claim.consent:
-        claim.asked = True
-        raise Paused
+    require_consent(step.module, claim)
     if not claim.ours:
         step.inv.note("commit: the flow has changed nothing")
         return
@@ -51,9 +47,8 @@ def commit(step: StepContext, claim: Claim) -> None:
     message = step.inv.options.message or _message(step, sorted(claim.ours))
     for made in gitops.commit_paths(repo, paths, message):
         announce(step, repo, made)
-    claim.consent = False
-    if left := sorted(claim.theirs - claim.ours):
-        step.inv.note(f"commit: left your own changes uncommitted: {listed(left)}")
+    if claim.foreign:
+        step.inv.note(f"commit: left your own changes uncommitted: {listed(claim.foreign)}")
 
 
 def _message(step: StepContext, paths: list[str]) -> str:

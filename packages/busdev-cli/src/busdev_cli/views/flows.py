@@ -59,7 +59,9 @@ def print_flow_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None
     rows = []
     for run in found:
         live = [flow for flow in run["flows"] if not flow["ended"]]
+        # Stopped by a signal, it can go on; a flow that a person cancelled is not listed.
+        status = "interrupted" if run["status"] == "cancelled" else run["status"]
         for flow in live or [{"flow": run["command"], "state": "-", "vars": {}, "question": None}]:
             title = f"{flow['flow']} {flow['vars'].get('task') or flow['vars'].get('feature') or ''}"
-            rows.append([run["run"], run["status"], title, flow["state"], flow["question"] or run["outage"]])
+            rows.append([run["run"], status, title, flow["state"], flow["question"] or run["outage"]])
     print_table(inv, ["RUN", "STATUS", "FLOW", "STATE", "WAITING FOR"], rows)

@@ -28,17 +28,14 @@ def carry_out(flow: FlowRun) -> engine.Result:
     setback = Setback(failure[0], 1, failure[1]) if failure else None
     builtin = is_builtin(run.module, name)
     with open_step(replace(run, inv=surface.inv), name.removeprefix("@"), builtin=builtin, setback=setback) as step:
-        handed_over = progress.waiting is not None
         watch = _watch(flow, step)
-        if handed_over:
-            result = _take_back(flow, step, watch)
-        elif surface.inline:
-            flow.log(f"stage {flow.label} executed inline in session {surface.inline}")
-            raise _hand_over(flow, step)
-        else:
-            flow.log(f"{flow.label} runs as a subprocess ({surface.reason})")
-            result = _dispatch(flow, step)
-        if flow.state.require_change and not progress.worked:
+        result = _take_back(flow, step, watch) if progress.waiting else None
+        if result is None:
+            if surface.inline:
+                raise _hand_over(flow, step, surface.inline)
+            result = _dispatch(flow, step, surface.reason)
+        # After a failure here, a person may have done the work.
+        if flow.state.require_change and not (progress.worked or progress.claim.unsure):
             raise Failure(f"{flow.label} changed no file", f"`bus-dev runs show {run.id}` names the agent's output")
         return result
 
@@ -66,7 +63,14 @@ def _prompt(flow: FlowRun, step: StepContext) -> str:
     return prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said)
 
 
-def _dispatch(flow: FlowRun, step: StepContext) -> engine.Result:
+def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
+    progress, why = flow.progress, f"runs as a subprocess ({reason})"
+    if any(note.endswith(why) for note in progress.notes):
+        flow.run.inv.note(f"{flow.title}: {flow.label}")
+    else:
+        flow.log(f"{flow.label} {why}")
+    progress.waiting, progress.claim.dispatched = None, True
+    flow.save()
     asked = step
     while True:
         try:
@@ -81,7 +85,12 @@ def _dispatch(flow: FlowRun, step: StepContext) -> engine.Result:
             asked = replace(step, setback=Setback("your last answer", 1, f"{error}. It was:\n{answer[-4000:]}"))
 
 
-def _hand_over(flow: FlowRun, step: StepContext) -> Paused:
+def _hand_over(flow: FlowRun, step: StepContext, caller: str) -> Paused:
+    if flow.progress.waiting is None:
+        flow.log(f"stage {flow.label} executed inline in session {caller}")
+    else:
+        lack = "needs an answer" if flow.state.save else "has changed no file yet"
+        step.inv.warn(f"{flow.label} {lack}", f"`bus-dev flow continue {flow.run.id} --answer cancel` gives up")
     command = f"bus-dev flow continue {flow.run.id}" + " --from-file -" * bool(flow.state.save)
     then = "with your answer on standard input" if flow.state.save else "when the work is done"
     parts = [_prompt(flow, step), step.setback.report() if step.setback else ""]
@@ -90,8 +99,8 @@ def _hand_over(flow: FlowRun, step: StepContext) -> Paused:
     return Paused(flow.progress.waiting[1], f"`{command}` {then}")
 
 
-def _take_back(flow: FlowRun, step: StepContext, watch: Watch) -> engine.Result:
-    """The calling agent has had its turn. The flow stays paused until its work is within the contract."""
+def _take_back(flow: FlowRun, step: StepContext, watch: Watch) -> engine.Result | None:
+    """What came of the calling agent's turn, if anything. The flow stays paused until that is within the contract."""
     reply = flow.reply
     again = f"then run `bus-dev flow continue {flow.run.id}` again"
     try:
@@ -100,8 +109,8 @@ def _take_back(flow: FlowRun, step: StepContext, watch: Watch) -> engine.Result:
         raise Paused(str(error), f"nothing was put back: undo that yourself, {again}", code=1) from None
     _note_work(flow, step)
     answer = reply.text if reply else None
-    if flow.state.save and answer is None:
-        raise _hand_over(flow, step)
+    if (flow.state.save and answer is None) or (flow.state.require_change and not flow.progress.worked):
+        return None
     try:
         return _result(flow, step, answer or "")
     except InvalidAnswer as error:

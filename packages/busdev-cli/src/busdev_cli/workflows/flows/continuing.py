@@ -15,14 +15,7 @@ from busdev_cli.text import listed
 from busdev_cli.within import Reply
 from busdev_cli.workflows.flows.launch import Launch, resume
 from busdev_cli.workflows.flows.library import Cli
-from busdev_cli.workflows.flows.progress import stored_flows
-
-
-def unfinished_runs(ledger: Ledger) -> list[RunRow]:
-    """The runs of flows that are paused, under way or were cut short; the newest first."""
-    runs = (run for status in ("paused", "running", "killed", "cancelled") for run in ledger.runs(status=status))
-    found = [run for run in runs if (launch := ledger.fact("launch", str(run.id))) and launch["ended"] is None]
-    return sorted(found, reverse=True)
+from busdev_cli.workflows.flows.progress import stored_flows, unfinished_runs
 
 
 def continue_run(
@@ -41,15 +34,14 @@ def continue_run(
     states = {flow.point.state for flow in flows}
     if launch.ended == 0 or (launch.ended and "cancelled" in states and "failed" not in states):
         raise UsageError(f"run {run.id} has ended", "`bus-dev flow status` lists those that can go on")
-    live = [flow for flow in flows if not flow.point.ended]
-    # With several paused tasks, the reply is for the first; a flow that was cut short can only be cancelled.
-    target = next((flow for flow in live if flow.waiting), live[-1] if live else None)
+    # With several paused tasks, the reply is for the first.
+    target = next((flow for flow in flows if flow.waiting), None)
     at_gate = target is not None and target.waiting is not None and target.waiting[0] == "gate"
     if answer and started_by_bus_dev(inv.env):
         raise Failure("an agent that bus-dev started may not answer a gate", "say so in your answer; a person decides")
     if answer in ("yes", "no") and not at_gate:
         raise UsageError(f"run {run.id} is not waiting at a gate", f"`bus-dev flow continue {run.id}` goes on with it")
-    reply = Reply(target.key, len(target.point.history), answer, text) if target else None
+    reply = Reply(target.key, len(target.point.history), answer, text) if target else Reply("", 0, answer, text)
     if not Path(run.root).is_dir():
         raise Failure(f"run {run.id} was started in {run.root}, which is gone", "run the flow again")
     there = replace(inv, cwd=Path(run.root)).with_env(**{MODULE_ROOT: run.root})

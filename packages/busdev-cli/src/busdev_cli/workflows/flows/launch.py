@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-import busdev_gitops as gitops
-from busdev_cli.errors import PAUSED, Failure, UsageError
+from busdev_cli.errors import PAUSED, Failure, UsageError, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.runner import open_run
@@ -17,12 +16,13 @@ from busdev_cli.text import listed
 from busdev_cli.within import FlowFlags, Reply, Session, Within
 from busdev_cli.workflows.flows import worktrees
 from busdev_cli.workflows.flows.batch import Batch
+from busdev_cli.workflows.flows.landing import in_worktree
 from busdev_cli.workflows.flows.library import Cli
-from busdev_cli.workflows.flows.machine import run_flow
+from busdev_cli.workflows.flows.machine import cancel_flow, run_flow
+from busdev_cli.workflows.flows.progress import FlowRun, stored_flows
 
 _VERSION = 1
 _DEPTH_LIMIT = 16
-_LANDINGS = 3
 
 
 @dataclass
@@ -89,15 +89,33 @@ def _as_run(
         session = Session(run.id, module.root, reply, retry=bool(launch.ended), exhausted=run.shared.exhausted)
         launch.ended = None
         run.ledger.forget("outage", str(run.id))
+        within, code = Within(session, module.root, str(run.id), FlowFlags()), 1
         try:
-            code = _carry_out(run, Within(session, module.root, str(run.id), FlowFlags()), launch, cli)
+            cancel = reply is not None and reply.answer == "cancel"
+            code = _cancel(run, within, launch) if cancel else _carry_out(run, within, launch, cli)
+        except Exception as error:
+            if inv.cancel() or (code := exit_code(error) or 0) == 0:
+                raise
+            inv.error(error)
         finally:
+            if code and not inv.unattended:
+                worktrees.report_kept(run, resumable=not session.cancelled)
             if inv.cancel() or session.outage:
                 inv.note(f"`bus-dev flow continue {run.id}` goes on from here")
         run.shared.exit_code, run.shared.paused = code, launch.ended is None
         if session.outage:
             run.ledger.remember("outage", str(run.id), session.outage)
         return run.id, code
+
+
+def _cancel(run: Run, within: Within, launch: Launch) -> int:
+    for progress in reversed(stored_flows(run.ledger, run.id)):
+        if not progress.point.ended:
+            cancel_flow(FlowRun(run, replace(within, flags=launch.flags), progress))
+    within.session.cancelled.add(within.key)
+    launch.ended = 1
+    launch.save(run.ledger, within.key)
+    return 1
 
 
 def _carry_out(run: Run, outer: Within, launch: Launch, cli: Cli) -> int:
@@ -111,14 +129,11 @@ def _carry_out(run: Run, outer: Within, launch: Launch, cli: Cli) -> int:
     launch.save(run.ledger, outer.key)
     code = 1
     try:
-        code = _in_worktree(run, within, launch, cli) if apart else _work(run, within, launch, cli)
+        code = in_worktree(run, within, launch, cli, _work) if apart else _work(run, within, launch, cli)
     finally:
         if code == 0 or not (session.paused_below(outer.key) or session.outage or run.inv.cancel()):
             launch.ended = code
         launch.save(run.ledger, outer.key)
-        if code and apart and not run.inv.unattended:
-            for branch in (*(f"{launch.branch}-{task}" for task in launch.tasks), _branch(launch)):
-                worktrees.report_kept(run, branch)
     return 1 if session.outage and code == PAUSED else code
 
 
@@ -132,49 +147,3 @@ def _work(run: Run, within: Within, launch: Launch, cli: Cli) -> int:
         batch = Batch(run, within, launch.values, cli, launch.branch)
         return batch.carry_out(launch.tasks, launch.workers, launch.keep_going)
     return run_flow(run, replace(within, key=f"{within.key}/flow"), launch.flow, launch.values, cli)
-
-
-def _branch(launch: Launch) -> str:
-    return f"{launch.branch}-again{launch.landings}" if launch.landings else launch.branch
-
-
-def _in_worktree(run: Run, within: Within, launch: Launch, cli: Cli) -> int:
-    home = run.module.repo
-    while True:
-        with worktrees.worktree(run, within, _branch(launch), home) as (inner, inside):
-            code = _verify_again(inner, inside, launch, cli) if launch.landings else _work(inner, inside, launch, cli)
-        if code:
-            return code
-        try:
-            worktrees.land(run, _branch(launch), launch.onto)
-        except gitops.BranchMovedError:
-            if not launch.reapply or launch.landings >= _LANDINGS:
-                raise
-            _apply_anew(run, within, launch)
-        else:
-            return 0
-
-
-def _apply_anew(run: Run, within: Within, launch: Launch) -> None:
-    home, old, new = run.module.repo, _branch(launch), _branch(replace(launch, landings=launch.landings + 1))
-    run.inv.note(f"{launch.onto or 'HEAD'} has moved, so the commits are applied anew and verified again")
-    with worktrees.worktree(run, within, new, home) as (inner, _):
-        try:
-            gitops.apply_commits(inner.module.repo, old)
-        except gitops.ConflictError as error:
-            conflict = error
-        else:
-            launch.landings += 1
-            launch.save(run.ledger, within.key)
-            worktrees.remove(run, inner.module.repo, old)
-            return
-    worktrees.remove(run, home, new)
-    raise conflict
-
-
-def _verify_again(run: Run, within: Within, launch: Launch, cli: Cli) -> int:
-    for task in launch.tasks:
-        place = replace(within, key=f"{within.key}/{task}-again{launch.landings}")
-        if code := run_flow(run, place, "reverify", {"task": task}, cli):
-            return code
-    return 0

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import busdev_flow as engine
 from busdev_cli.errors import Failure, Paused, exit_code
-from busdev_cli.services.claims import uncommitted
+from busdev_cli.services.claims import ignored, uncommitted
 from busdev_cli.state.run import Run
 from busdev_cli.text import listed
 from busdev_cli.within import Claim, Within
@@ -32,7 +32,7 @@ def run_flow(run: Run, outer: Within, name: str, values: Mapping[str, str], cli:
     within = replace(outer, claim=progress.claim, task=progress.point.vars.get("task") or outer.task)
     flow = FlowRun(replace(run, inv=replace(run.inv, within=within)), within, progress)
     if stored and progress.point.ended:
-        return int(not engine.ENDINGS[progress.point.state])
+        return _exit_code(flow)
     flow.folder.mkdir(parents=True, exist_ok=True)
     _catch_up(flow)
     try:
@@ -42,8 +42,19 @@ def run_flow(run: Run, outer: Within, name: str, values: Mapping[str, str], cli:
     finally:
         progress.active = False
         flow.save()
-        flow.mirror()
-    return _end(flow, _leftover_key(run, name, values))
+        if outer.claim:
+            outer.claim.follow(progress.claim)
+    _report_ending(flow)
+    return _exit_code(flow)
+
+
+def cancel_flow(flow: FlowRun) -> None:
+    """End a flow that is not running, wherever it is."""
+    progress = flow.progress
+    flow.log(f"cancelled by a person at {flow.label}")
+    progress.point, progress.waiting = engine.advance(progress.point, engine.Result("cancel")), None
+    flow.save()
+    _bequeath(flow)
 
 
 def _begin(run: Run, outer: Within, name: str, values: Mapping[str, str]) -> Progress:
@@ -51,27 +62,26 @@ def _begin(run: Run, outer: Within, name: str, values: Mapping[str, str]) -> Pro
     policy = engine.Policy(auto=flags.auto, approve_taste=flags.approve_taste, approved=flags.approved)
     point = engine.start(read_flow(run.module, name), values, policy)
     # What the calling flow changed is not the user's, and what a failed run of this same flow left is this one's.
-    key = _leftover_key(run, name, values)
-    left = {path for path, digest in (run.ledger.fact("leftover", key) or {}).items() if now.get(path) == digest}
-    callers = outer.claim.ours - outer.claim.theirs if outer.claim and outer.root == run.module.root else set()
-    claim = Claim(seen=now, ours=left, theirs=now.keys() - left - callers)
-    return Progress(outer.key, name.removeprefix("@"), point, run.inv.clock.now().date().isoformat(), claim)
-
-
-def _leftover_key(run: Run, name: str, values: Mapping[str, str]) -> str:
-    return json.dumps([str(run.module.root), name, values], sort_keys=True)
+    heir = json.dumps([str(run.module.root), name, values], sort_keys=True)
+    left = {path for path, digest in (run.ledger.fact("leftover", heir) or {}).items() if now.get(path) == digest}
+    callers = outer.claim.ours - outer.claim.theirs if outer.claim else set()
+    claim = Claim(seen=now, ours=left, theirs=now.keys() - left - callers, ignored=ignored(run.module))
+    return Progress(outer.key, name.removeprefix("@"), point, run.inv.clock.now().date().isoformat(), claim, heir)
 
 
 def _catch_up(flow: FlowRun) -> None:
     """Decide whose the changes are that were made while no bus-dev was looking."""
-    progress, root = flow.progress, flow.run.module.repo.root
+    progress, root, claim = flow.progress, flow.run.module.repo.root, flow.progress.claim
     inline = progress.waiting is not None and progress.waiting[0] == "inline"
-    changed = progress.claim.observe(uncommitted(flow.run.module), ours=progress.active or inline)
+    before = set(claim.ours)
+    changed = flow.look(ours=progress.active or inline)
     if progress.active and not inline and (flow.folder / "alive").exists():
         killed_at = (flow.folder / "alive").stat().st_mtime + _LATE_SECONDS
         if late := {p for p in changed if os.path.lexists(root / p) and (root / p).lstat().st_mtime > killed_at}:
             # They may be the user's: a contract must not put them back, and a commit must ask.
-            progress.claim.theirs |= late
+            claim.ours -= late - before
+            claim.theirs |= late
+            claim.unsure |= late
             progress.change, progress.worked = None, True
             flow.run.inv.warn(f"these files changed after the run was killed, and may be yours: {listed(sorted(late))}")
 
@@ -82,7 +92,6 @@ def _one_state(flow: FlowRun, cli: Cli) -> int | None:
     inv.cancel.check()
     progress.active = True
     flow.save()
-    flow.mirror()
     try:
         with _heartbeat(flow.folder / "alive"):
             result = _carry_out(flow, cli)
@@ -92,11 +101,12 @@ def _one_state(flow: FlowRun, cli: Cli) -> int | None:
             inv.error(Paused(f"{flow.title}: {pause}", pause.hint, code=pause.code))
         return pause.code
     finally:
-        progress.claim.observe(uncommitted(flow.run.module), ours=True)
+        flow.look(ours=True)
     if session.outage and result.outcome != "ok":
         return 1
     label, left = flow.label, len(progress.point.history)
     progress.point = engine.advance(progress.point, result)
+    progress.entered[progress.point.state] = len(progress.point.history)
     progress.waiting, progress.change, progress.worked, progress.invalid = None, None, False, 0
     progress.notes.append(f"{label}: {result.outcome}")
     for name, outcome in progress.point.history[left + 1 :]:
@@ -108,9 +118,6 @@ def _one_state(flow: FlowRun, cli: Cli) -> int | None:
 def _carry_out(flow: FlowRun, cli: Cli) -> engine.Result:
     state = flow.state
     try:
-        if flow.reply and flow.reply.answer == "cancel":
-            flow.log("cancelled by a person")
-            return engine.Result("cancel")
         if state.gate:
             return gate_state.carry_out(flow)
         if state.agent:
@@ -142,21 +149,31 @@ def _heartbeat(path: Path) -> Iterator[None]:
         stopped.set()
 
 
-def _end(flow: FlowRun, leftover_key: str) -> int:
-    point, claim, ledger = flow.progress.point, flow.progress.claim, flow.run.ledger
+def _exit_code(flow: FlowRun) -> int:
+    if flow.progress.point.state == "cancelled":
+        flow.within.session.cancelled.add(flow.progress.key)
+    return int(not engine.ENDINGS[flow.progress.point.state])
+
+
+def _bequeath(flow: FlowRun) -> None:
+    claim = flow.progress.claim
+    own = {path: claim.seen[path] for path in sorted(claim.ours - claim.theirs)}
+    flow.run.ledger.remember("leftover", flow.progress.heir, own)
+    if own and not flow.within.flags.worktree:
+        flow.run.inv.note(f"{flow.title}: its changes stay uncommitted: {listed(own)}")
+
+
+def _report_ending(flow: FlowRun) -> None:
+    point, inv = flow.progress.point, flow.run.inv
     if engine.ENDINGS[point.state]:
-        ledger.forget("leftover", leftover_key)
-        flow.run.inv.note(f"{flow.title}: {point.state}")
-        return 0
-    if own := {path: claim.seen[path] for path in claim.ours - claim.theirs}:
-        ledger.remember("leftover", leftover_key, own)
-    stopped = next(
-        (name for name, outcome in reversed(point.history) if outcome not in ("ok", "skipped", "passed")), ""
-    )
-    where = f" at {stopped}" * bool(stopped) + f": {point.reason}" * bool(point.reason)
-    hint = f"mend the cause, and `bus-dev flow continue {flow.run.id}` goes on from there"
-    ending = "failed" if point.state == "failed" else "was cancelled"
-    flow.run.inv.error(
-        Failure(f"flow {flow.title} {ending}{where}", hint if point.state == "failed" and stopped else None)
-    )
-    return 1
+        flow.run.ledger.forget("leftover", flow.progress.heir)
+        inv.note(f"{flow.title}: {point.state}")
+        return
+    _bequeath(flow)
+    stops = [name for name, outcome in point.history if outcome in ("fail", "error", "cancel")]
+    where = (f" at {stops[-1]}" if stops else "") + (f": {point.reason}" if point.reason else "")
+    if point.state == "cancelled":
+        inv.error(Failure(f"flow {flow.title} was cancelled{where}"))
+    else:
+        hint = f"mend the cause, and `bus-dev flow continue {flow.run.id}` goes on from there"
+        inv.error(Failure(f"flow {flow.title} failed{where}", hint if stops else None))

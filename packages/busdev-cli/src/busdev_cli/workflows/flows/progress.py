@@ -12,8 +12,11 @@ from typing import Any
 import busdev_flow as engine
 from busdev_cli.errors import Failure
 from busdev_cli.files import write_atomic
+from busdev_cli.services.claims import uncommitted
 from busdev_cli.services.definitions import variables
+from busdev_cli.services.lifecycle import in_verdict
 from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.records import RunRow
 from busdev_cli.state.run import Run
 from busdev_cli.text import one_line
 from busdev_cli.within import Claim, Reply, Within
@@ -29,6 +32,10 @@ class Progress:
     point: engine.Checkpoint
     started_on: str
     claim: Claim = field(default_factory=Claim)
+    # Under this key, what it leaves uncommitted is kept for the next run of the same flow.
+    heir: str = ""
+    # Where in the history each state was last entered. Going back to a failed one then finds its inner flows.
+    entered: dict[str, int] = field(default_factory=dict)
     # The present state has begun. Found set, it means that the process was killed.
     active: bool = False
     # The ledger's change for the present state's agent, while its contract is unchecked.
@@ -46,9 +53,8 @@ class Progress:
     def load(cls, data: dict[str, Any]) -> Progress:
         if data.pop("version") != _VERSION:
             raise Failure("the checkpoint was written by a newer bus-dev", "upgrade bus-dev")
-        data["claim"] = Claim(
-            **data["claim"] | {name: set(data["claim"][name]) for name in ("ours", "theirs", "tidied")}
-        )
+        sets = {name: set(value) for name, value in data["claim"].items() if isinstance(value, list)}
+        data["claim"] = Claim(**data["claim"] | sets)
         data["point"] = engine.Checkpoint.model_validate(data["point"])
         data["waiting"] = data["waiting"] and tuple(data["waiting"])
         return cls(**data)
@@ -61,6 +67,13 @@ class Progress:
 def stored_flows(ledger: Ledger, run: int) -> list[Progress]:
     """The flows of a run, outer ones first."""
     return [Progress.load(data) for _, data in sorted(ledger.facts("checkpoint", f"{run}/").items())]
+
+
+def unfinished_runs(ledger: Ledger) -> list[RunRow]:
+    """The runs of flows that are paused, under way or were cut short; the newest first."""
+    runs = (run for status in ("paused", "running", "killed", "cancelled") for run in ledger.runs(status=status))
+    found = [run for run in runs if (launch := ledger.fact("launch", str(run.id))) and launch["ended"] is None]
+    return sorted(found, reverse=True)
 
 
 @dataclass(frozen=True)
@@ -98,6 +111,14 @@ class FlowRun:
         own = {"RUN": str(self.run.id), "FLOW_DIR": str(self.folder)}
         return {**variables(self.run.inv, self.run.module), **own, **self.progress.point.vars}
 
+    def look(self, *, ours: bool) -> set[str]:
+        """Credit what has changed to the flow or to the user. What a user changes in mid-task may be a part of it."""
+        claim = self.progress.claim
+        changed = claim.observe(uncommitted(self.run.module), ours=ours)
+        if self.within.task and not ours:
+            claim.unsure |= in_verdict(self.run.inv, self.run.module, changed)
+        return changed
+
     def log(self, text: str) -> None:
         """Say something, and keep it in the record."""
         self.run.inv.note(f"{self.title}: {text}")
@@ -105,8 +126,9 @@ class FlowRun:
 
     def save(self) -> None:
         self.run.ledger.remember("checkpoint", self.progress.key, self.progress.dump())
+        self._mirror()
 
-    def mirror(self) -> None:
+    def _mirror(self) -> None:
         """Write the checkpoint where people and agents can read it. The ledger stays the authority."""
         progress, point = self.progress, self.progress.point
         gates = [f"{name}-{outcome}" for name, outcome in point.history if point.flow.states[name].gate]

@@ -12,7 +12,9 @@ import busdev_tasks as tasks
 from busdev_cli.errors import UsageError, did_you_mean
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
+from busdev_cli.services.claims import claim_of
 from busdev_cli.services.definitions import catalog
+from busdev_cli.services.lifecycle import script_actions
 from busdev_cli.services.task_repository import outside_verdict
 from busdev_cli.services.tasks import open_store
 from busdev_cli.steps.context import StepContext
@@ -92,7 +94,10 @@ class _Material:
         module, task = self.step.module, self.values.get("task")
         fields = self.store.read(self.store.project().find("task", task)).fields if task else {}
         base = module.repo.line("rev-parse", "--quiet", "--verify", "--end-of-options", str(fields.get("base_commit")))
-        return module.repo, base or module.repo.head(), outside_verdict(module, self.step.record.run.project)
+        # A reviewer would take the user's own files for strays, and one may be a secret.
+        run = self.step.record.run
+        foreign = [f":(literal){path}" for path in claim.foreign] if (claim := claim_of(run)) else []
+        return module.repo, base or module.repo.head(), [*outside_verdict(module, run.project), *foreign]
 
     def change(self) -> str:
         repo, base, exclude = self._since()
@@ -104,8 +109,7 @@ class _Material:
         return "\n".join(gitops.matching([*changes.first_lines, *changes.deleted], patterns))
 
     def scripts(self) -> str:
-        entries = catalog(self.step.inv, self.step.module).entries().entries
-        return "\n".join(f"{entry.name}: {entry.source}" for entry in entries if "script" in entry.type)
+        return "\n".join(f"{name}: {file}" for name, file in script_actions(self.step.inv, self.step.module).items())
 
     def finished(self) -> str:
         found = [self.store.project().find("task", task) for task in self.values.get("tasks", "").split()]

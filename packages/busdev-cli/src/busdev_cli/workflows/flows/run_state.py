@@ -10,7 +10,7 @@ import busdev_flow as engine
 from busdev_cli.errors import Paused
 from busdev_cli.invocation import Execute
 from busdev_cli.streams import Tail, send, writer
-from busdev_cli.text import listed, plain
+from busdev_cli.text import plain
 from busdev_cli.workflows.flows import gate_state
 from busdev_cli.workflows.flows.progress import FlowRun
 from busdev_cli.workflows.flows.saving import InvalidAnswer, save_answer
@@ -19,16 +19,15 @@ from busdev_cli.workflows.flows.saving import InvalidAnswer, save_answer
 def carry_out(flow: FlowRun, execute: Execute) -> engine.Result:
     claim, session = flow.progress.claim, flow.within.session
     while True:
+        if claim.asked and (refusal := gate_state.ask_consent(flow)):
+            return refusal
         code, answer, output = _execute(flow, execute)
         if code and session.paused_below(_inner_key(flow)):
             raise Paused(code=code)
         if not claim.asked:
             break
-        claim.asked = False
-        question = f"These hold your uncommitted edits as well as the flow's: {listed(claim.mixed)}. Commit both?"
-        if (reply := gate_state.decide(flow, "commit", question)) != "yes":
-            return gate_state.result_of(flow, reply)
-        claim.consent = True
+    if code and session.cancelled_below(_inner_key(flow)):
+        return engine.Result("cancel")
     if code == 0:
         return save_answer(flow, answer) if flow.state.save else engine.Result("ok")
     saved = {}
@@ -38,7 +37,7 @@ def carry_out(flow: FlowRun, execute: Execute) -> engine.Result:
 
 
 def _inner_key(flow: FlowRun) -> str:
-    return f"{flow.progress.key}/{len(flow.progress.point.history):03}-{flow.label}"
+    return f"{flow.progress.key}/{flow.progress.entered.get(flow.label, 0):03}-{flow.label}"
 
 
 def _execute(flow: FlowRun, execute: Execute) -> tuple[int, str, str]:
@@ -55,7 +54,8 @@ def _execute(flow: FlowRun, execute: Execute) -> tuple[int, str, str]:
     within = replace(flow.within, key=_inner_key(flow))
     options = replace(inv.options, format="text", quiet=False, message=None)
     code = execute(words, replace(inv, stdout=stdout, stderr=stderr, options=options, within=within))
-    inv.cancel.check()
+    if code:  # A command that succeeded as the signal came must not be repeated.
+        inv.cancel.check()
     if code and inv.options.quiet:
         send(inv.stderr, tail.text)
     return code, answer.getvalue(), plain(tail.text)

@@ -15,6 +15,8 @@ from busdev_cli.services.tasks import open_store
 from busdev_cli.workflows.flows.progress import FlowRun
 from busdev_prompts import unfence
 
+_BOOLEANS = ("true", "false")
+
 
 class InvalidAnswer(Failure):
     """The answer does not have what the state saves."""
@@ -32,6 +34,8 @@ def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     for save in saves:
         value = fields.get(save.field) if save.field else unfence(answer)
         if text := _text(value, save):
+            if defaults.get(save.var or "") in _BOOLEANS and text.lower() not in _BOOLEANS:
+                raise InvalidAnswer(f'"{save.field or save.var}" must be true or false')
             parts.append((save, text))
         elif save.var is None or defaults.get(save.var) is None:
             raise InvalidAnswer(f'the answer has no "{save.field}"' if save.field else "the answer is empty")

@@ -1,4 +1,4 @@
-"""Runs flows in a worktree, and brings their commits back."""
+"""The worktrees of a run: working in one, and removing it or telling of it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from busdev_cli.errors import Failure
 from busdev_cli.module import Module
 from busdev_cli.runner import open_run, open_step
 from busdev_cli.services.checks import run_check
-from busdev_cli.services.locking import locked
 from busdev_cli.state.run import Run
 from busdev_cli.within import Within
 
@@ -25,6 +24,7 @@ def worktree(run: Run, within: Within, branch: str, base: gitops.Repository) -> 
     # An editable install in the main checkout's environment would test the wrong code.
     env = gitops.leave_virtualenv(run.inv.env, home.repo)
     repo = replace(gitops.add_worktree(base, branch, copy), env=env)
+    run.ledger.remember("worktree", branch, str(repo.root))
     module = Module(repo.root / home.scope, home.name, repo)
     within = replace(within, root=module.root, claim=None, flags=replace(within.flags, worktree=True))
     inv = replace(run.inv, cwd=module.root, env=env, within=within)
@@ -38,6 +38,11 @@ def worktree(run: Run, within: Within, branch: str, base: gitops.Repository) -> 
         yield inner, within
 
 
+def is_lost(run: Run, branch: str) -> bool:
+    """Whether someone has removed a worktree that the run still needs."""
+    return bool(run.ledger.fact("worktree", branch)) and gitops.find_worktree(run.module.repo, branch) is None
+
+
 def _set_up(run: Run, name: str) -> None:
     with open_step(run, name, builtin=False) as step:
         result = run_check(run.inv, run.module, name, echo=True, on_start=step.record.started)
@@ -45,32 +50,22 @@ def _set_up(run: Run, name: str) -> None:
             raise Failure(f"the worktree's set-up, {name}, failed ({result.problem})", "see `worktree.setup`")
 
 
-def land(run: Run, branch: str, onto: str | None) -> None:
-    """Fast-forward the user's branch, and remove the worktree."""
-    repo = run.module.repo
-    with locked(run.inv, repo, f"run {run.id}") as (inv, _):
-        # A hook that calls bus-dev needs the token to join our lock.
-        for warning in gitops.fast_forward(replace(repo, env=inv.env), branch, onto=onto):
-            run.inv.warn(warning)
-    run.inv.note(f"fast-forwarded {onto or 'HEAD'} to {str(repo.head())[:7]}")
-    remove(run, repo, branch)
-
-
 def remove(run: Run, holder: gitops.Repository, branch: str) -> None:
     """Remove a worktree whose commits `holder` has. One that holds anything else stays."""
+    run.ledger.forget("worktree", branch)
     try:
         gitops.remove_worktree(holder, branch)
     except gitops.GitError as error:
         run.inv.warn(f"{error}; it was kept", error.hint)
 
 
-def report_kept(run: Run, branch: str) -> None:
-    """Say how to resume, merge or discard a worktree that stays."""
-    if (kept := gitops.find_worktree(run.module.repo, branch)) is None:
-        return
-    ways = {
-        "resume": f"bus-dev flow continue {run.id}",
-        "merge": f"git merge {branch}",
-        "discard": f"git worktree remove --force {shlex.quote(str(kept.root))} && git branch -D {branch}",
-    }
-    run.inv.note(f"kept the worktree {kept.root}" + "".join(f"\n  {way + ':':9}{line}" for way, line in ways.items()))
+def report_kept(run: Run, *, resumable: bool) -> None:
+    """Say how to resume, merge or discard each worktree that stays."""
+    for branch in sorted(run.ledger.facts("worktree", f"bus-dev/run-{run.id}")):
+        if branch.split("-")[2] != str(run.id) or (kept := gitops.find_worktree(run.module.repo, branch)) is None:
+            continue
+        ways = {"resume": f"bus-dev flow continue {run.id}"} if resumable else {}
+        ways["merge"] = f"git merge {branch}" + "  # Commit its files first." * bool(gitops.status(kept).dirty)
+        ways["discard"] = f"git worktree remove --force {shlex.quote(str(kept.root))} && git branch -D {branch}"
+        lines = "".join(f"\n  {way + ':':9}{line}" for way, line in ways.items())
+        run.inv.note(f"kept the worktree {kept.root}{lines}")

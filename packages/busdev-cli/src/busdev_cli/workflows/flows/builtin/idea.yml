@@ -13,7 +13,7 @@ states:
       - {field: needs_design, var: needs_design}
     ok: approve-idea
   approve-idea: {gate: taste, ask: "{{title}}\n\n{{summary}}\n\nBuild this?", ok: create, fail: cancelled}
-  create: {run: "@feature create -- {{title}}", save: feature, ok: note}
+  create: {run: "@lifecycle create -- {{title}}", save: feature, ok: note}
   note: {run: "@feature update {{feature}} --section Notes --from-file {{FLOW_DIR}}/summary.md", ok: criteria}
   criteria:
     agent: "@criteria"

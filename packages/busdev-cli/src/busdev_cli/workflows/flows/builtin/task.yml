@@ -26,14 +26,16 @@ states:
   approve: {gate: objective, ask: "Task {{task}} passed its checks and its review. Verify and commit it?", ok: tidy, fail: cancelled}
   tidy: {run: "@stage", ok: record}
   record: {run: "@task record {{task}} --solution-from-diff --transition testing", ok: verify}
-  verify: {run: "@task verify {{task}} --json", save: {field: verdict, var: verdict}, ok: close, fail: partial}
+  verify: {run: "@task verify {{task}} --json", save: {field: verdict, var: verdict}, ok: consent, fail: partial}
   # After FAIL this gate is skipped, and the failure stands.
   partial:
     gate: irreversible
     when: {verdict: PARTIAL}
     ask: "The verdict of task {{task}} is PARTIAL. Mend what its Testing section names. Verify again?"
     ok: verify
-  close: {run: "@task update {{task}} done", ok: commit}
+  # Asked before the task is done. If the files change meanwhile, close fails for its stale verdict.
+  consent: {run: "@lifecycle consent", ok: close}
+  close: {run: "@task update {{task}} done", visits: 3, ok: commit, fail: verify}
   commit: {run: "@snapshot -m {{message}}", ok: confirm, fail: withdraw}
   withdraw: {run: "@lifecycle withdraw {{task}} --reason 'its commit failed'", ok: failed}
   confirm: {run: "@lifecycle confirm {{task}}", ok: done, fail: reverify}
