@@ -2,16 +2,14 @@
 
 import json
 import os
-import shlex
 import signal
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from busdev_cli.invocation import Clock
 from harness import until
-from harness.driving import Door, add_active_feature, settled, tick
-from harness.flows import FAIL, PASS, add_tasks, prepare, statuses, teach, worktrees
+from harness.driving import Door, Later, add_active_feature, notifying_repo, settled, tick, told
+from harness.flows import FAIL, PASS, add_tasks, statuses, teach, worktrees
 from harness.tasks import add_feature
 
 LOCK = ".bus/.dev-driver.lock"
@@ -19,14 +17,11 @@ LOCK = ".bus/.dev-driver.lock"
 
 @pytest.fixture
 def repo(sandbox):
-    repo = sandbox.repo()
-    repo.script("tell", f'echo "$BUS_DEV_REASON" >> {shlex.quote(str(sandbox.root / "told"))}')
-    return prepare(repo, {".bus/dev.yml": "notify: tell\n"})
+    return notifying_repo(sandbox)
 
 
-def told(repo):
-    path = repo.root.parent / "told"
-    return path.read_text().splitlines() if path.exists() else []
+def ways(repo):
+    return f"`bus-dev flow continue 1` goes on, or remove {worktrees(repo)[0]} to start afresh"
 
 
 def until_idle(repo):
@@ -35,14 +30,6 @@ def until_idle(repo):
         done.append(data.get("milestone") or f"{data['slug']} {data['phase']}")
         assert len(done) < 30
     return done, data
-
-
-class Later(Clock):
-    def __init__(self, **delta):
-        self.delta = timedelta(**delta)
-
-    def now(self):
-        return super().now() + self.delta
 
 
 def test_ticks_alone_take_a_milestone_to_released(repo):
@@ -115,7 +102,7 @@ def test_commits_that_cannot_land_are_kept_and_a_person_is_told(repo, agents):
     tick(repo)
 
     assert tick(repo)["slug"] == "other"
-    assert told(repo) == ["base: run 1 could not land its commits; `bus-dev flow continue 1` tries again"]
+    assert told(repo) == [f"base: run 1 could not land its commits; {ways(repo)}"]
     assert (repo.read("README.md"), len(worktrees(repo))) == ("# Mine\n", 1)
 
     repo.git("checkout", "README.md")
@@ -169,7 +156,7 @@ def test_a_paused_task_holds_only_its_own_feature(repo, agents):
     data = tick(repo)
 
     assert (data["slug"], data["skipped"][0]["slug"]) == ("other", "base")
-    assert told(repo) == ["base: run 1 is paused; `bus-dev flow continue 1` goes on"]
+    assert told(repo) == [f"base: run 1 is paused; {ways(repo)}"]
     assert worktrees(repo)[0] in repo.run("flow", "continue", "1").err
 
 

@@ -58,10 +58,16 @@ def test_the_launchd_job_keeps_its_run_alive_and_holds_no_key(repo):
     assert "secret" not in text
 
 
-def test_it_warns_while_there_is_no_budget(repo):
-    assert "no budget is set" in repo.ok("drive", "schedule").err
-    repo.write({".bus/dev.yml": "budget: {usd_per_day: 5}\n"})
-    assert "budget" not in repo.ok("drive", "schedule").err
+def test_the_entry_names_the_active_virtual_environment_so_that_a_worktree_can_leave_it(repo):
+    assert " VIRTUAL_ENV=/opt/venv " in repo.ok("drive", "schedule", env={"VIRTUAL_ENV": "/opt/venv"}).out
+
+
+def test_it_warns_while_there_is_no_budget_or_nobody_to_tell(repo):
+    warnings = repo.ok("drive", "schedule").err
+    assert "no budget is set" in warnings
+    assert "`notify`" in warnings
+    repo.write({".bus/dev.yml": "budget: {usd_per_day: 5}\nnotify: tell\n"})
+    assert "warning" not in repo.ok("drive", "schedule").err
 
 
 @pytest.mark.parametrize("args", [("--every", "7h"), ("--every", "30s"), ("--every", "soon"), ("--for", "at")])

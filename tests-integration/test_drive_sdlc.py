@@ -51,7 +51,26 @@ def test_its_checks_are_shell_lines(repo):
     assert tick(repo) == {"action": "quality_failing", "failed_checks": ["clippy"]}
 
 
-def test_a_failing_feature_is_parked(repo, agents):
+TOUCH = "echo '# touched' >> .sdlc/features/a/manifest.yaml"
+
+
+@pytest.mark.parametrize(
+    ("move", "fourth"),
+    [({"exit": 1}, "b"), ({"exit": 1, "shell": TOUCH}, "b"), ({"say": "All done."}, "b"), ({"shell": TOUCH}, "a")],
+)
+def test_a_feature_that_fails_or_stands_still_is_parked(repo, agents, move, fourth):
     features(repo, a="qa", b="qa")
-    agents.on("*", containing="/sdlc-next a", exit=1)
-    assert [tick(repo)["slug"] for _ in range(4)] == ["a", "a", "a", "b"]
+    agents.on("*", containing="/sdlc-next a", **move)
+    assert [tick(repo)["slug"] for _ in range(4)] == ["a", "a", "a", fourth]
+
+
+def test_a_wave_that_starts_nothing_is_parked(repo):
+    repo.write({".sdlc/milestones/folder/manifest.yaml": "slug: v1\nfeatures: [a]\n"})
+    features(repo, a="ready")
+    assert [tick(repo)["action"] for _ in range(4)] == ["wave_started"] * 3 + ["idle"]
+
+
+def test_a_slash_command_goes_to_no_other_runtime(repo, agents):
+    features(repo, a="qa")
+    assert "needs claude" in repo.run("drive", env={"BUS_AGENT_DISABLE": "claude"}).json["error"]
+    assert agents.calls() == []

@@ -1,8 +1,10 @@
 """Ticks of the driver, and the runs that they leave in the background."""
 
 import shlex
+from datetime import timedelta
 
-from harness.flows import add_tasks
+from busdev_cli.invocation import Clock
+from harness.flows import add_tasks, prepare
 from harness.sandbox import until
 from harness.tasks import add_feature
 
@@ -43,3 +45,23 @@ class Door:
 
     def open(self):
         self.opened.touch()
+
+
+def notifying_repo(sandbox):
+    """A project whose `notify` script writes down what `told` gives."""
+    repo = sandbox.repo()
+    repo.script("tell", f'echo "$BUS_DEV_REASON" >> {shlex.quote(str(sandbox.root / "told"))}')
+    return prepare(repo, {".bus/dev.yml": "notify: tell\n"})
+
+
+def told(repo):
+    path = repo.root.parent / "told"
+    return path.read_text().splitlines() if path.exists() else []
+
+
+class Later(Clock):
+    def __init__(self, **delta):
+        self.delta = timedelta(**delta)
+
+    def now(self):
+        return super().now() + self.delta

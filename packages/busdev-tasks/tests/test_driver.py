@@ -92,17 +92,42 @@ def test_held_features_are_listed_and_starve_no_other(store, feature, put):
     ]
 
 
-def test_a_wave_starts_the_ready_features_once_none_is_under_way(store, feature):
-    feature(1, "active", "blocked")
+def test_a_wave_starts_the_ready_features_once_no_other_can_advance(store, feature):
+    feature(1, "active", "todo")
     feature(2, "backlog", "todo")
     feature(3, "backlog", "todo", front="dependencies: [F1]")
     feature(4, "backlog", "todo", "marker")
-    assert decide(read_board(store.project())).data["action"] == "idle"
-    assert read_board(store.project(), holds={"F1": "parked"}).waves == {"m": ["F2"]}
+    assert decide(read_board(store.project())).data["action"] == "feature_advanced"
+    assert decide(read_board(store.project(), holds={"F1": "parked"})).milestone == "m"
+    assert read_board(store.project()).waves == {"m": ["F2"]}
 
     feature(1, "done", "done")
 
     assert read_board(store.project()).waves == {"m": ["F2", "F3"]}
+
+
+@pytest.mark.parametrize(("task", "tell"), [("blocked", "now"), ("todo\ndependencies: [20]", "idle")])
+def test_a_feature_with_no_ready_task_does_not_stop_the_wave(store, feature, task, tell):
+    feature(1, "active", task)
+    feature(2, "backlog", "todo")
+
+    board = read_board(store.project())
+
+    assert (decide(board).milestone, board.cards[0].tell) == ("m", tell)
+
+
+def test_a_ready_feature_says_what_is_wrong_with_its_milestone(store, feature, put):
+    def skipped(**options):
+        decision = decide(read_board(store.project(), **options))
+        assert decision.milestone is None
+        return decision.data["skipped"][0]["reason"]
+
+    feature(1, "backlog", "todo")
+    assert skipped(uncommitted={"docs/milestones/m.md"}) == "docs/milestones/m.md is not committed"
+    put("docs/milestones/m.md", "torn")
+    assert skipped() == "docs/milestones/m.md has no front matter"
+    (store.root / "docs/milestones/m.md").unlink()
+    assert skipped() == 'there is no milestone "m"'
 
 
 @pytest.mark.parametrize(

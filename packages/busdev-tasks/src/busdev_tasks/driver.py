@@ -1,26 +1,32 @@
 """The driver's waterfall: one pure function from the state of a project to the one thing to do."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
-from busdev_tasks.entry import Entry
-from busdev_tasks.phases import next_step
+from busdev_tasks.entry import Broken, Entry
+from busdev_tasks.phases import Step, next_step
 from busdev_tasks.project import Project
-from busdev_tasks.rules import MARKER, MAX_FAILED_REVIEWS, REVIEWS
+from busdev_tasks.rules import MARKER, REVIEWS
 
 LOCK_MINUTES = 120
 UNDER_WAY = ("implementation", *REVIEWS)
+Tell = Literal["now", "idle", "never"]
 
 
 @dataclass(frozen=True)
 class Card:
-    """A feature on the board. `directive` is the command that advances it; `skipped` says why it is passed over."""
+    """A feature on the board. `directive` is the command that advances it; `skipped` says why it is passed over.
+
+    `tell` is when a person should hear of that: `now`, once the driver is `idle`, or `never`.
+    """
 
     id: str
     slug: str
     phase: str
     directive: str | None = None
     skipped: str | None = None
+    tell: Tell = "idle"
 
 
 @dataclass(frozen=True)
@@ -66,36 +72,41 @@ def read_board(project: Project, *, holds: Mapping[str, str] | None = None, unco
 
     `holds` maps the id of a paused or parked task or feature to the reason; `uncommitted` holds paths.
     """
-    cards = [Card(file.id, file.slug, "unknown", skipped=file.problem) for file in project.broken("feature")]
-    waves: dict[str, list[str]] = {m.id: [] for m in project.entries("milestone") if m.path not in uncommitted}
-    busy = set()
+    cards = [Card(file.id, file.slug, "unknown", None, file.problem, "now") for file in project.broken("feature")]
+    waves: dict[str, list[str]] = {milestone.id: [] for milestone in project.entries("milestone")}
     for feature in project.entries("feature"):
         step = next_step(project, feature)
-        under_way = step.phase in UNDER_WAY
-        in_play = under_way or step.phase in ("ready", "blocked")
-        held = _held(project, feature, holds or {}, uncommitted) if in_play else None
-        stalled = step.reason if under_way and not step.action else None
+        in_play = step.phase in (*UNDER_WAY, "ready", "blocked")
+        skip = next(_skips(project, feature, step, holds or {}, uncommitted), None) if in_play else None
         command = f"bus-dev feature advance {feature.id}" if step.action else None
-        cards.append(Card(feature.id, feature.slug, step.phase, command, held or stalled))
-        if under_way and not held:  # One that is held must not starve the rest of its milestone.
-            busy.add(feature.parent)
-        elif step.phase == "ready" and not held and feature.parent in waves:
+        cards.append(Card(feature.id, feature.slug, step.phase, command, *skip or ()))
+        # A feature under way either has a directive, which comes before any wave, or is passed over and stops none.
+        if step.phase == "ready" and not skip and feature.parent in waves:
             waves[feature.parent].append(feature.id)
-    return Board(cards, {slug: [] if slug in busy else ids for slug, ids in waves.items()})
+    return Board(cards, waves)
 
 
-def _held(project: Project, feature: Entry, holds: Mapping[str, str], uncommitted: Collection[str]) -> str | None:
+def _skips(
+    project: Project, feature: Entry, step: Step, holds: Mapping[str, str], uncommitted: Collection[str]
+) -> Iterator[tuple[str, Tell]]:
+    """The reasons to pass over a feature, the weightiest first."""
     tasks = project.tasks_of(feature)
     left = [task for task in tasks if task.is_open]
-    if marker := next((task for task in left if task.is_marker), None):
-        return f"held by task {marker.id} ({MARKER})"
+    yield from ((f"held by task {task.id} ({MARKER})", "never") for task in left if task.is_marker)
     if feature.status == "blocked":
-        return "blocked"
-    if "fail" in feature.reviews and feature.failed_reviews >= MAX_FAILED_REVIEWS:
-        return next_step(project, feature).reason
+        yield "blocked", "idle"
     for entry in (feature, *left):
         if entry.id in holds:
-            return holds[entry.id]
+            yield holds[entry.id], "now"
         if len(project.matches(entry.kind, entry.id)) > 1:
-            return f"more than one {entry.kind} has the id {entry.id}"
-    return next((f"{entry.path} is not committed" for entry in (feature, *tasks) if entry.path in uncommitted), None)
+            yield f"more than one {entry.kind} has the id {entry.id}", "now"
+    milestones = project.matches("milestone", feature.parent) if step.phase == "ready" and feature.parent else None
+    if milestones == []:
+        yield f'there is no milestone "{feature.parent}"', "now"
+    yield from ((file.problem, "now") for file in milestones or () if isinstance(file, Broken))
+    paths = (file.path for file in (feature, *tasks, *(milestones or ())))
+    yield from ((f"{path} is not committed", "idle") for path in paths if path in uncommitted)
+    if step.phase in UNDER_WAY and not step.action:
+        # The driver may yet finish what they wait for, in another feature.
+        waiting = feature.status == "active" and left and all(project.unmet(task) for task in left)
+        yield step.reason, "idle" if waiting else "now"

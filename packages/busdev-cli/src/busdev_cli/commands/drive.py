@@ -14,7 +14,7 @@ from busdev_cli.workflows.drive.tick import tick
 if TYPE_CHECKING:
     from busdev_cli.workflows.flows.library import Cli
 
-app = new_app()
+app = new_app(subcommand_metavar="")
 
 
 def _cli(ctx: typer.Context) -> "Cli":

@@ -28,13 +28,13 @@ def schedule(
     if scheduler.lower() not in SCHEDULERS:
         raise UsageError(f'"{scheduler}" is not a scheduler', f"use one of {', '.join(SCHEDULERS)}")
     render, advice = SCHEDULERS[scheduler.lower()]
-    flags = [f"--{name}={value}" for name in ("agent", "model", "timeout") if (value := getattr(inv.options, name))]
-    entry = entry_for(module, inv.env, [*own_program(), *flags], seconds(every, "--every"))
-    files = render(entry)
-    if read_project(module.root).budget == Budget():
-        inv.warn(
-            "no budget is set, so nothing limits what the ticks spend", f"set `budget: {{usd_per_day: 10}}` in {FILE}"
-        )
+    entry = entry_for(module, inv.env, own_program(inv), seconds(every, "--every"))
+    files, project = render(entry), read_project(module.root)
+    if project.budget == Budget():
+        hint = f"set `budget: {{usd_per_day: 10, tokens_per_day: 5000000}}` in {FILE}"
+        inv.warn("no budget is set, so nothing limits what the ticks spend", hint)
+    if project.notify is None:
+        inv.warn("nothing will tell you when you are needed", f"name a script action under `notify` in {FILE}")
     if len(files.get("crontab", "")) > _CRON_LINE_LIMIT:
         inv.warn("many crons refuse a line of over 1,000 characters", "run this again with a shorter PATH")
     if inv.json:

@@ -9,8 +9,8 @@ from busdev_cli.commands.task_input import Id
 from busdev_cli.errors import Failure
 from busdev_cli.module import require_module
 from busdev_cli.services.tasks import open_store
-from busdev_cli.workflows.drive.boards import directive_work
 from busdev_cli.workflows.drive.detaching import launch_of
+from busdev_cli.workflows.drive.work import directive_work
 
 app = new_app()
 

@@ -10,8 +10,8 @@ from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.errors import Failure
 from busdev_cli.module import require_module
 from busdev_cli.services.tasks import open_store
-from busdev_cli.workflows.drive.boards import move_work
 from busdev_cli.workflows.drive.detaching import launch_of
+from busdev_cli.workflows.drive.work import move_work
 
 app = new_app()
 

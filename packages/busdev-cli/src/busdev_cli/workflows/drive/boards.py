@@ -1,37 +1,21 @@
-"""The two kinds of project that the driver advances: one with our task files, and one that sdlc manages."""
+"""What the driver needs of a project, and the project that has our own task files."""
 
 from __future__ import annotations
 
-import hashlib
-from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
+from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.services.checks import NO_CHECKS, check_names, run_check
 from busdev_cli.services.tasks import open_store
 from busdev_cli.settings.project import Project
-from busdev_cli.settings.step import StepSettings
-from busdev_cli.streams import Tail
-
-
-@dataclass(frozen=True)
-class Work:
-    """What a decision comes to: a flow with its variables, a task, or a slash command."""
-
-    title: str
-    # What a failure counts against.
-    subjects: tuple[str, ...]
-    flow: str = ""
-    values: tuple[tuple[str, str], ...] = ()
-    command: str | None = None
-
-    @property
-    def needs_agent(self) -> bool:
-        return self.flow != "move"
+from busdev_cli.workflows.drive.sdlc import Sdlc
+from busdev_cli.workflows.drive.work import Work, directive_work, move_work
 
 
 class Site(Protocol):
@@ -46,22 +30,8 @@ class Site(Protocol):
 
 
 def site_of(inv: Invocation, module: Module, project: Project) -> Site:
+    """A view of the project as it is when first read. Take a new one after anything slow."""
     return Sdlc(inv, module) if (module.root / ".sdlc" / "features").is_dir() else Own(inv, module, project)
-
-
-def directive_work(project: tasks.Project, feature: tasks.Entry) -> Work | None:
-    """The work of a feature's directive, if it has one."""
-    step = tasks.next_step(project, feature)
-    title = f"{feature.id}: {step.directive}"
-    if step.action == "task":
-        return Work(title, (step.target,), "task")
-    if step.action == "review":
-        return Work(title, (feature.id,), "assess", (("feature", feature.id), ("kind", step.target)))
-    return move_work(title, [feature.id], step.target) if step.action else None
-
-
-def move_work(title: str, features: list[str], status: str) -> Work:
-    return Work(title, tuple(features), "move", (("features", ",".join(features)), ("status", status)))
 
 
 class Own:
@@ -69,8 +39,7 @@ class Own:
 
     def __init__(self, inv: Invocation, module: Module, settings: Project) -> None:
         self._inv, self._module, self._settings = inv, module, settings
-        self._store = open_store(inv, module, settings)
-        self._project = self._store.project()
+        self._project = open_store(inv, module, settings).project()
         self.lock_path = module.root / ".bus" / ".dev-driver.lock"
 
     def digests(self) -> dict[str, str]:
@@ -78,12 +47,11 @@ class Own:
         return {entry.id: entry.digest for entry in entries if entry.is_open}
 
     def board(self, holds: dict[str, str]) -> tasks.Board:
-        module, project = self._module, self._project
-        dirty = {path.removeprefix(f"{module.scope}/") for path in gitops.status(module.repo, module.scope).dirty}
+        project = self._project
         # A person's flow holds a task or a feature by whatever name they typed.
         kinds: tuple[tasks.Kind, ...] = ("task", "feature")
         by_id = {file.id: why for name, why in holds.items() for kind in kinds for file in project.matches(kind, name)}
-        return tasks.read_board(project, holds=by_id, uncommitted=dirty)
+        return tasks.read_board(project, holds=by_id, uncommitted=self._uncommitted)
 
     def failed_checks(self) -> list[str]:
         if not (names := check_names(self._module, self._settings)):
@@ -94,67 +62,27 @@ class Own:
         return [name for name, result in results.items() if result.problem]
 
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work:
+        self._require_a_base()
         if decision.card:
             work = directive_work(self._project, self._project.find("feature", decision.card.id))
             assert work is not None
             return work
         return move_work(f"start a wave of {decision.milestone}", list(board.waves[str(decision.milestone)]), "active")
 
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        module = self._module
+        return {path.removeprefix(f"{module.scope}/") for path in gitops.status(module.repo, module.scope).dirty}
 
-class Sdlc:
-    runtime: str | None = "claude"
-
-    def __init__(self, inv: Invocation, module: Module) -> None:
-        self._inv, self._module = inv, module
-        self.lock_path = module.root / ".sdlc" / ".dev-driver.lock"
-
-    def digests(self) -> dict[str, str]:
-        """By `features/SLUG` or `milestones/SLUG`."""
-        top = self._module.root / ".sdlc"
-        found = (*top.glob("features/*/manifest.yaml"), *top.glob("milestones/*/manifest.yaml"))
-        return {
-            path.parent.relative_to(top).as_posix(): hashlib.sha256(path.read_bytes()).hexdigest() for path in found
-        }
-
-    def board(self, holds: dict[str, str]) -> tasks.Board:
-        board = tasks.read_sdlc_board(self._module.root)
-        cards = [replace(card, skipped=card.skipped or holds.get(f"features/{card.slug}")) for card in board.cards]
-        parked = {slug: why for slug in board.waves if (why := holds.get(f"milestones/{slug}"))}
-        cards += [tasks.Card(slug, slug, "ready", skipped=why) for slug, why in parked.items()]
-        return tasks.Board(cards, {slug: ids for slug, ids in board.waves.items() if slug not in parked})
-
-    def failed_checks(self) -> list[str]:
-        if not (checks := tasks.read_sdlc_checks(self._module.root)):
-            self._inv.warn("no checks are set up", "list them in .sdlc/tools/quality-check/config.yaml")
-        return [name for name, line in checks if not self._passes(name, line)]
-
-    def _passes(self, name: str, line: str) -> bool:
-        from busdev_agentbridge import supervise
-
-        inv, output = self._inv, Tail()
-
-        def keep(data: bytes) -> None:
-            output.add(data.decode(errors="replace"))
-
-        timeout = StepSettings(inv, self._module, None, builtin=False).timeout()
-        result = supervise(
-            ["/bin/sh", "-c", line],
-            cwd=self._module.root,
-            env=inv.env,
-            stdout=keep,
-            stderr=keep,
-            timeout=timeout,
-            cancelled=inv.cancel,
-            end_leftovers=True,
-        )
-        inv.cancel.check()
-        if result.code or result.timed_out:
-            problem = "timed out" if result.timed_out else f"exit {result.code}"
-            inv.note(f"the check {name} failed ({problem}):\n{output.text.rstrip()}")
-        return not (result.code or result.timed_out)
-
-    def work(self, decision: tasks.Decision, board: tasks.Board) -> Work:
-        if card := decision.card:
-            return Work(str(card.directive), (f"features/{card.slug}",), command=card.directive)
-        command = f"/sdlc-run-wave {decision.milestone}"
-        return Work(command, (f"milestones/{decision.milestone}",), command=command)
+    def _require_a_base(self) -> None:
+        """Refuse what would fail every task, and only after its agents were paid."""
+        module, repo = self._module, self._module.repo
+        if repo.branch() is None:
+            raise Failure(f"{repo.root} is on no branch, so commits would be lost", "switch to the branch to advance")
+        for path in (f".bus/dev/{name}.sh" for name in check_names(module, self._settings)):
+            if path in self._uncommitted and not repo.git("ls-tree", "HEAD", "--", str(module.root / path)):
+                raise Failure(f"the check {path} is not committed, so a worktree would not have it", "commit it")
+        try:
+            repo.git("var", "GIT_COMMITTER_IDENT")
+        except gitops.GitError:
+            raise Failure("git does not know who commits", "set user.name and user.email with `git config`") from None

@@ -4,16 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 import busdev_gitops as gitops
+from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.records import RunRow
 
 FAILURE_LIMIT = 3
-# "postponed": no agent could work, and a later tick goes on with it. "kept": its commits could not reach the branch.
-Fate = Literal["running", "done", "failed", "paused", "postponed", "kept", "dropped"]
+_VERSION = 1
+Fate = Literal[
+    "running",
+    "ended",  # The driver's own attempt is over, well or badly.
+    "postponed",  # No agent could work; a later tick goes on with it.
+    "dropped",  # No agent could work, and it cannot go on.
+    "theirs",  # Its worktree is left to a person, and never discarded.
+    "closed",  # That person finished it, or removed the worktree.
+]
 
 
 @dataclass(frozen=True)
@@ -24,10 +34,17 @@ class Dispatch:
     subjects: dict[str, str]
     # In an sdlc project, the slash command for Claude.
     command: str | None = None
-    version: int = 1
+    # The process that did the work. If the run names another, a person has continued it.
+    worker: int | None = None
+
+    @classmethod
+    def load(cls, data: dict[str, Any]) -> Dispatch:
+        if data.pop("version") != _VERSION:
+            raise Failure("a run was dispatched by a newer bus-dev", "upgrade bus-dev")
+        return cls(**data)
 
     def save(self, ledger: Ledger) -> None:
-        ledger.remember("dispatch", str(self.run), asdict(self))
+        ledger.remember("dispatch", str(self.run), {**asdict(self), "version": _VERSION})
 
 
 @dataclass(frozen=True)
@@ -40,83 +57,104 @@ class Memory:
 
     def fates(self) -> list[tuple[Dispatch, Fate]]:
         """The dispatches that are not settled yet."""
-        found = (Dispatch(**data) for data in self.ledger.facts("dispatch").values())
+        found = map(Dispatch.load, self.ledger.facts("dispatch").values())
         return [(one, self._fate(one)) for one in found if one.root == str(self.module.root)]
 
     def holds(self) -> dict[str, str]:
         """Why the driver must pass over a task or a feature, by its id."""
-        fates, counts = self.fates(), self._failures()
-        for dispatch in (one for one, fate in fates if fate == "failed"):
-            counts |= {name: counts.get(name, 0) + 1 for name in self._unchanged(dispatch)}
-        parked = (name for name, count in counts.items() if count >= FAILURE_LIMIT)
-        holds = {name: f"{name} is parked after {FAILURE_LIMIT} failed attempts; edit it or run it" for name in parked}
-        ours = {dispatch.run: fate for dispatch, fate in fates}
+        fates, failures, holds = self.fates(), self.ledger.facts("failures"), {}
+        for dispatch in (one for one, fate in fates if fate == "ended"):
+            failures |= self._blame(dispatch)
+        for key, last in failures.items():
+            name = key.removeprefix(failure_key(self.module, ""))
+            if last["count"] >= FAILURE_LIMIT and self.digests.get(name) == last["digest"]:
+                why = f"{name} is parked after {FAILURE_LIMIT} failed attempts"
+                holds[name] = f"{why}; see {log_path(self.ledger, last['run'])}, then edit its file to try again"
+        ours = {dispatch.run for dispatch, _ in fates}
         for run in self.ledger.runs(status="paused", root=self.module.root):
-            if ours.get(run.id, "paused") == "paused" and (launch := self.ledger.fact("launch", str(run.id))):
+            if run.id not in ours and (launch := self.ledger.fact("launch", str(run.id))):
                 names = [*launch["tasks"], *filter(None, map(launch["values"].get, ("task", "feature")))]
                 holds |= dict.fromkeys(names, f"run {run.id} is paused; `bus-dev flow continue {run.id}` goes on")
-        for dispatch in (one for one, fate in fates if fate == "kept"):
-            reason = (
-                f"run {dispatch.run} could not land its commits; `bus-dev flow continue {dispatch.run}` tries again"
-            )
-            holds |= dict.fromkeys(dispatch.subjects, reason)
+        for dispatch in (one for one, fate in fates if fate == "theirs"):
+            why = f"run {dispatch.run} {self._left_to_a_person(dispatch, self.ledger.run(dispatch.run))}"
+            holds |= dict.fromkeys(dispatch.subjects, f"{why} remove {self._worktree(dispatch)} to start afresh")
         return holds
 
     def settle(self, inv: Invocation) -> None:
-        """Count the attempts that have ended, and turn what a failed one left into a patch."""
+        """Count the attempts that are over, and turn what they left into patches. Hold the tick's lock."""
         for dispatch, fate in self.fates():
-            if fate not in ("done", "failed", "dropped"):
+            if fate not in ("ended", "dropped", "closed"):
                 continue
-            self._discard(inv, dispatch)
-            counts = self._failures()
-            for name in self._unchanged(dispatch) if fate == "failed" else ():
-                count = {"count": counts.get(name, 0) + 1, "digest": dispatch.subjects[name]}
-                self.ledger.remember("failures", failure_key(self.module, name), count)
-            for name in dispatch.subjects if fate == "done" else ():
-                self.ledger.forget("failures", failure_key(self.module, name))
-            for kind in ("launch", "outage") if fate != "done" else ():
-                self.ledger.forget(kind, str(dispatch.run))
+            for key, failure in self._blame(dispatch).items() if fate == "ended" else ():
+                self.ledger.remember("failures", key, failure)
+            if fate != "closed":
+                self._discard(inv, dispatch)
             if self.ledger.run(dispatch.run).status == "paused":
                 self.ledger.update("runs", dispatch.run, status="cancelled")
-            self.ledger.forget("dispatch", str(dispatch.run))
-
-    def _unchanged(self, dispatch: Dispatch) -> list[str]:
-        return [name for name, digest in dispatch.subjects.items() if self.digests.get(name) == digest]
-
-    def _failures(self) -> dict[str, int]:
-        """Failures in a row, for the files that have not changed since."""
-        prefix = failure_key(self.module, "")
-        stored = {key.removeprefix(prefix): value for key, value in self.ledger.facts("failures", prefix).items()}
-        return {name: value["count"] for name, value in stored.items() if self.digests.get(name) == value["digest"]}
+            if launch := self.ledger.fact("launch", str(dispatch.run)):
+                self.ledger.remember("launch", str(dispatch.run), launch | {"ended": 0})  # Nothing is left to continue.
+            for kind in ("dispatch", "outage"):
+                self.ledger.forget(kind, str(dispatch.run))
 
     def _fate(self, dispatch: Dispatch) -> Fate:
-        state = self.ledger.run(dispatch.run).state
-        if state in ("running", "ok"):
-            return "running" if state == "running" else "done"
-        if state != "killed" and self.ledger.fact("outage", str(dispatch.run)):
-            resumable = state == "paused" and len(self._unchanged(dispatch)) == len(dispatch.subjects)
-            return "postponed" if resumable else "dropped"
-        if state == "paused":
-            return "paused"
-        flows = self.ledger.facts("checkpoint", f"{dispatch.run}/").values()
-        if state == "failed" and flows and all(flow["point"]["state"] == "done" for flow in flows):
-            return (
-                "kept"
-                if any(gitops.find_worktree(self.module.repo, b) for b in self._branches(dispatch))
-                else "dropped"
-            )
-        return "failed"
+        run = self.ledger.run(dispatch.run)
+        if run.state == "running":
+            return "running"
+        if self._left_to_a_person(dispatch, run):
+            return "theirs" if run.state != "ok" and self._worktree(dispatch) else "closed"
+        if run.state != "killed" and self.ledger.fact("outage", str(run.id)):
+            unchanged = all(self.digests.get(name) == digest for name, digest in dispatch.subjects.items())
+            return "postponed" if run.state == "paused" and unchanged and self._worktree(dispatch) else "dropped"
+        return "ended"
+
+    def _left_to_a_person(self, dispatch: Dispatch, run: RunRow) -> str | None:
+        """Why, if it is, and how they can go on."""
+        continued, go_on = dispatch.worker not in (None, run.pid), f"`bus-dev flow continue {run.id}` goes on, or"
+        if run.state == "paused" and (continued or not self.ledger.fact("outage", str(run.id))):
+            return f"is paused; {go_on}"
+        states = {flow["point"]["state"] for flow in self.ledger.facts("checkpoint", f"{run.id}/").values()}
+        if run.state == "failed" and states == {"done"}:
+            return f"could not land its commits; {go_on}"
+        if not continued:
+            return None
+        return "was cancelled;" if "cancelled" in states else f"was continued by hand, and is unfinished; {go_on}"
+
+    def _blame(self, dispatch: Dispatch) -> dict[str, dict[str, Any]]:
+        """The failure counts after an attempt. One that reports success but advances nothing has failed too."""
+        # With no worktree, a failed agent's own edits are there, and must not start the count afresh.
+        in_place = dispatch.command and self.ledger.run(dispatch.run).state != "ok"
+        counts = {}
+        for name, digest in dispatch.subjects.items():
+            key, now = failure_key(self.module, name), self.digests.get(name)
+            last = self.ledger.fact("failures", key) or {}
+            if (now == digest or in_place) and last.get("run") != dispatch.run:
+                before = last["count"] if last.get("digest") == digest else 0
+                counts[key] = {"count": before + 1, "digest": now, "run": dispatch.run}
+        return counts
 
     def _branches(self, dispatch: Dispatch) -> list[str]:
         stem = f"refs/heads/bus-dev/run-{dispatch.run}"
         return self.module.repo.git("for-each-ref", "--format=%(refname:strip=2)", stem, f"{stem}-*").decode().split()
 
+    def _worktree(self, dispatch: Dispatch) -> Path | None:
+        found = (gitops.find_worktree(self.module.repo, branch) for branch in self._branches(dispatch))
+        return next((worktree.root for worktree in found if worktree), None)
+
     def _discard(self, inv: Invocation, dispatch: Dispatch) -> None:
         for branch in self._branches(dispatch):
             patch = self.ledger.run_folder(dispatch.run) / "patches" / f"{branch.removeprefix('bus-dev/')}.patch"
-            if gitops.discard_worktree(self.module.repo, branch, patch):
-                inv.note(f"what run {dispatch.run} left is kept as {patch}")
+            try:
+                saved = gitops.discard_worktree(self.module.repo, branch, patch)
+            except gitops.GitError as error:
+                inv.warn(f"{error}; it stays, for you to remove", error.hint)
+            else:
+                left = f"; what it left is kept as {patch}" * saved
+                inv.note(f"the driver removed the worktree of run {dispatch.run}, so it cannot be continued{left}")
 
 
 def failure_key(module: Module, subject: str) -> str:
     return f"{module.scope}:{subject}"
+
+
+def log_path(ledger: Ledger, run: int) -> Path:
+    return ledger.run_folder(run) / "drive.log"

@@ -2,38 +2,71 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import io
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import busdev_tasks as tasks
+from busdev_cli.errors import Cancelled, Failure, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
-from busdev_cli.services.checks import run_check
-from busdev_cli.settings.project import Project
+from busdev_cli.settings.project import read_project
 from busdev_cli.state.ledger import Ledger
 
-# A person set these holds, or is at work on the feature, and knows.
-_KNOWN = ("held by", "blocked")
-_AT_WORK = "is not committed"
+_TIMEOUT_SECONDS = 300
 
 
-def board_needs(board: tasks.Board) -> list[str]:
-    held = [(card.slug, card.skipped) for card in board.cards if card.skipped]
-    return [f"{slug}: {why}" for slug, why in held if not why.startswith(_KNOWN) and not why.endswith(_AT_WORK)]
+@dataclass(frozen=True)
+class Notices:
+    inv: Invocation
+    module: Module
+    ledger: Ledger
+    muted: bool = False
 
+    def tell(self, topic: str, reasons: Collection[str], not_yet: Collection[str] = ()) -> None:
+        """The two lists have all that holds on this topic. A reason is told again only after it has gone away."""
+        if self.muted:
+            return
+        key, script = f"{self.module.scope}:{topic}", self._script()
+        before = self.ledger.fact("notified", key) or []
+        told = [reason for reason in before if reason in reasons or reason in not_yet]
+        try:
+            for reason in (reason for reason in reasons if reason not in told):
+                self.inv.warn(f"a person is needed: {reason}")
+                if script and self._deliver(script, reason):
+                    told.append(reason)
+        finally:
+            if told != before:
+                self.ledger.remember("notified", key, told)
 
-def notify(inv: Invocation, module: Module, project: Project, topic: str, reasons: Iterable[str]) -> None:
-    """`reasons` are all that hold now on this topic. One is told again only after it has gone away."""
-    ledger, key = Ledger.of(module.repo), f"{module.scope}:{topic}"
-    before, told = ledger.fact("notified", key) or [], []
-    for reason in reasons:
-        if reason not in before:
-            inv.warn(f"a person is needed: {reason}")
-            if project.notify is None:
-                continue
-            result = run_check(inv.with_env(BUS_DEV_REASON=reason.replace("\0", "")), module, project.notify)
-            if result.problem:
-                inv.warn(f"notify: {project.notify} failed ({result.problem})", "the next tick tries again")
-                continue
-        told.append(reason)
-    if told != before:
-        ledger.remember("notified", key, told)
+    def tell_of_board(self, board: tasks.Board, *, idle: bool) -> None:
+        """Tell of the features that are passed over. Some can wait until there is nothing else to do."""
+        due = ("now", "idle") if idle else ("now",)
+        reasons = {f"{card.slug}: {card.skipped}": card.tell for card in board.cards if card.skipped}
+        self.tell("board", [reason for reason, when in reasons.items() if when in due], reasons)
+
+    def _script(self) -> str | None:
+        """Its name is remembered, so that a mistake in the settings can be told too."""
+        name: str | None = self.ledger.fact("notify", self.module.scope)
+        with suppress(Failure, OSError):
+            if (current := read_project(self.module.root).notify) != name:
+                self.ledger.remember("notify", self.module.scope, name := current)
+        return name
+
+    def _deliver(self, script: str, reason: str) -> bool:
+        from busdev_cli.services.scripts import run_script
+
+        inv = replace(self.inv, stdin=io.StringIO(), stdout=self.inv.stderr)
+        inv = inv.with_env(BUS_DEV_REASON=reason.replace("\0", "")[:4000])
+        try:
+            # What it leaves running stays: `mail` returns before its message has gone.
+            result = run_script(inv, self.module, script, timeout=_TIMEOUT_SECONDS)
+            problem = "timed out" if result.timed_out else f"exit {result.code}" if result.code else None
+        except Exception as error:
+            if isinstance(error, Cancelled) or exit_code(error) is None:
+                raise
+            problem = str(error)
+        if problem:
+            inv.warn(f"notify: {script} failed ({problem})", "a later tick tries again")
+        return not problem

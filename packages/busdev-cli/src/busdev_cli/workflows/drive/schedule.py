@@ -16,7 +16,8 @@ from busdev_cli.module import Module
 
 # Settings, never keys: an entry is stored in the clear.
 _CARRIED = re.compile(
-    r"PATH|HOME|LANG|XDG_CONFIG_HOME|CODEX_HOME|CLAUDE_CONFIG_DIR|BUS_(PREFERENCES_PATH|CONFIG_DIR|AGENT\w*)"
+    r"PATH|HOME|USER|LANG|VIRTUAL_ENV|XDG_CONFIG_HOME|GIT_CONFIG_GLOBAL|CODEX_HOME|CLAUDE_CONFIG_DIR"
+    r"|BUS_(PREFERENCES_PATH|CONFIG_DIR|AGENT\w*)"
     r"|BUS_DEV_(AGENT|MODEL\w*|TIMEOUT|OUTPUT_FORMAT|DOCS_BASE_URL)"
 )
 
@@ -100,6 +101,10 @@ def launchd(entry: Entry) -> dict[str, str]:
 
 SCHEDULERS = {
     "cron": (cron, "add the line with `crontab -e`"),
-    "systemd": (systemd, "save both files, then run `systemctl --user enable --now {name}.timer`"),
+    "systemd": (
+        systemd,
+        "save both files, then run `systemctl --user enable --now {name}.timer`; "
+        "`loginctl enable-linger` keeps it going after you log out",
+    ),
     "launchd": (launchd, "save it as ~/Library/LaunchAgents/{name}.plist, then `launchctl load` that file"),
 }

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import busdev_lock as lock
 import busdev_tasks as tasks
-from busdev_cli.errors import exit_code
+from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.services.budget import spent
@@ -17,7 +17,7 @@ from busdev_cli.settings.step import StepSettings
 from busdev_cli.state.ledger import Ledger
 from busdev_cli.workflows.drive.boards import Site, site_of
 from busdev_cli.workflows.drive.dispatches import Memory
-from busdev_cli.workflows.drive.notices import board_needs, notify
+from busdev_cli.workflows.drive.notices import Notices
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -25,23 +25,44 @@ if TYPE_CHECKING:
     from busdev_agentbridge import Executor
     from busdev_cli.workflows.flows.library import Cli
 
+# For those who have turned the timeout off: a check that hangs would hold every later tick.
+CHECK_TIMEOUT = "60m"
+_STUCK_HOURS = 6
+
+
+def tick_lock(ledger: Ledger) -> AbstractContextManager[bool]:
+    """Whoever dispatches, settles or notifies holds it, so that none of these happens twice."""
+    return lock.try_lock(ledger.folder / "tick.lock")
+
 
 def tick(inv: Invocation, module: Module, cli: Callable[[], Cli], *, dry_run: bool) -> dict[str, object]:
     """The `data` of the tick's answer. A dry run changes nothing and tells nobody."""
-    inv, project, ledger = replace(inv, unattended=True), read_project(module.root), Ledger.of(module.repo)
-    with nullcontext(True) if dry_run else lock.try_lock(ledger.folder / "tick.lock") as alone:
+    inv, ledger = replace(inv, unattended=True), Ledger.of(module.repo)
+    notices = Notices(inv, module, ledger, muted=dry_run)
+    with nullcontext(True) if dry_run else tick_lock(ledger) as alone:
         if not alone:
-            return tasks.decide(tasks.Board([]), wait_reason="another tick is in progress").data
-        one = _Tick(inv, module, project, ledger, site_of(inv, module, project), dry_run)
+            return _waiting("another tick is in progress")
         try:
-            data = one.decide_and_dispatch(cli)
+            project = read_project(module.root)
+            site = site_of(_with_a_timeout(inv, module), module, project)
+            data = _Tick(inv, module, project, ledger, site, notices, dry_run).decide_and_dispatch(cli)
         except Exception as error:
-            if exit_code(error) is not None and not inv.cancel():
-                one.tell("error", [f"the driver cannot go on: {error}"])
+            if not inv.cancel():
+                hint = getattr(error, "hint", None)
+                notices.tell("error", [f"the driver cannot go on: {error}" + f"; {hint}" * bool(hint)])
             raise
-        if data["action"] != "waiting":
-            one.tell("error", [])
+        if data["action"] not in ("waiting", "quality_failing"):
+            notices.tell("error", [])
         return data
+
+
+def _with_a_timeout(inv: Invocation, module: Module) -> Invocation:
+    limited = StepSettings(inv, module, None, builtin=False).timeout()
+    return inv if limited else replace(inv, options=replace(inv.options, timeout=CHECK_TIMEOUT))
+
+
+def _waiting(reason: str | None = None, lock_age_mins: int | None = None) -> dict[str, object]:
+    return tasks.decide(tasks.Board([]), wait_reason=reason, lock_age_mins=lock_age_mins).data
 
 
 @dataclass(frozen=True)
@@ -51,29 +72,28 @@ class _Tick:
     project: Project
     ledger: Ledger
     site: Site
+    notices: Notices
     dry_run: bool
-
-    def tell(self, topic: str, reasons: list[str]) -> None:
-        if not self.dry_run:
-            notify(self.inv, self.module, self.project, topic, reasons)
 
     def decide_and_dispatch(self, cli: Callable[[], Cli]) -> dict[str, object]:
         now, flight = self.inv.clock.now(), lock.read_flight(self.site.lock_path)
-        counts = flight is not None and not flight.expired(now) and not self._is_dead(flight)
-        if flight and counts:
-            return tasks.decide(tasks.Board([]), lock_age_mins=flight.age_minutes(now)).data
-        if self._a_run_is_live():
-            return tasks.decide(tasks.Board([]), wait_reason="agent run in progress").data
+        if flight and not flight.expired(now) and not self._is_dead(flight):
+            return _waiting(lock_age_mins=flight.age_minutes(now))
+        if reason := self._live_run():
+            return _waiting(reason)
         if not self.dry_run:
             self._tidy_up(flight)
         if reason := spent(self.project.budget, self.ledger, now) or self._resting():
-            return tasks.decide(tasks.Board([]), wait_reason=reason).data
+            return _waiting(reason)
         failed = self.site.failed_checks()
-        self.tell("checks", [f"checks are failing: {', '.join(failed)}"] if failed else [])
+        # The checks may take long, and a person may have started something meanwhile.
+        if reason := self._live_run():
+            return _waiting(reason)
+        self.notices.tell("checks", [f"checks are failing: {', '.join(failed)}"] if failed else [])
         memory = Memory(self.module, self.ledger, self.site.digests())
         board = self.site.board(memory.holds())
-        self.tell("board", board_needs(board))
         decision = tasks.decide(board, failed_checks=failed)
+        self.notices.tell_of_board(board, idle=decision.data["action"] == "idle")
         if not decision.card and not decision.milestone:
             return decision.data
         work = self.site.work(decision, board)
@@ -84,14 +104,14 @@ class _Tick:
         from busdev_cli.workflows.drive.detaching import dispatch
 
         if in_the_way := dispatch(self._for_agents(), self.site, memory, decision, work, cli(), self._is_dead):
-            return tasks.decide(board, lock_age_mins=in_the_way.age_minutes(now)).data
+            return _waiting(lock_age_mins=in_the_way.age_minutes(self.inv.clock.now()))
         return decision.data
 
     def _tidy_up(self, flight: lock.Flight | None) -> None:
         from busdev_cli.services.recovery import recover
 
-        recover(self.inv, self.ledger, self.module.repo.root)
-        # A view of its own: the board is read after the checks, which may take long.
+        # Its advice is for a tree that stays; ours becomes a patch.
+        recover(replace(self.inv, options=replace(self.inv.options, quiet=True)), self.ledger, self.module.repo.root)
         Memory(self.module, self.ledger, site_of(self.inv, self.module, self.project).digests()).settle(self.inv)
         if flight:
             lock.remove_flight(self.site.lock_path, flight)
@@ -99,15 +119,26 @@ class _Tick:
     def _is_dead(self, flight: lock.Flight) -> bool:
         """A lock that names no run of ours counts for its two hours."""
         recorded = flight.extra.get("run")
-        runs = self.ledger.runs(id=recorded) if isinstance(recorded, int) else []
+        runs = self.ledger.runs(id=recorded) if isinstance(recorded, int) and 0 < recorded < 2**63 else []
         return bool(runs) and runs[0].state != "running"
 
-    def _a_run_is_live(self) -> bool:
+    def _live_run(self) -> str | None:
         """A person's script, which may be a server, is no agent run."""
-        ledger = self.ledger
-        live = (run for run in ledger.runs(status="running") if run.state == "running")
-        kinds = ("dispatch", "launch")
-        return any(ledger.attempts(run.id) or any(ledger.fact(kind, str(run.id)) for kind in kinds) for run in live)
+        ledger, long_ago = self.ledger, self.inv.clock.now().timestamp() - _STUCK_HOURS * 3600
+        live = [
+            run
+            for run in ledger.runs(status="running")
+            if run.state == "running"
+            and (ledger.attempts(run.id) or any(ledger.fact(kind, str(run.id)) for kind in ("dispatch", "launch")))
+        ]
+        stuck = [
+            f"run {run.id} ({run.command}) has begun no step for {_STUCK_HOURS} hours, and the driver waits for it; "
+            f"`kill {run.pid}` stops it"
+            for run in live
+            if max((step.started_at for step in ledger.steps(run.id)), default=run.started_at) < long_ago
+        ]
+        self.notices.tell("stuck", stuck)
+        return "agent run in progress" if live else None
 
     def _for_agents(self) -> Invocation:
         return replace(self.inv, options=replace(self.inv.options, agent=self.site.runtime or self.inv.options.agent))
@@ -115,8 +146,12 @@ class _Tick:
     def _first_executor(self) -> Executor:
         from busdev_cli.services.executors import select
 
-        inv = self._for_agents()
-        return select(inv, self.project, StepSettings(inv, self.module, "implement", builtin=True))[0]
+        inv, needed = self._for_agents(), self.site.runtime
+        first = select(inv, self.project, StepSettings(inv, self.module, "implement", builtin=True))[0]
+        if needed not in (None, first.runtime):
+            hint = "check BUS_AGENT_ENABLE and BUS_AGENT_DISABLE"
+            raise Failure(f"this project's work needs {needed}, which is disabled", hint)
+        return first
 
     def _resting(self) -> str | None:
         """Why no executor can work, if each that a step could start on or pass to rests."""
@@ -129,5 +164,5 @@ class _Tick:
             first = self._first_executor()
             able = [one for one in self.project.executors if self.site.runtime in (None, one.runtime)]
             if first.name in rests and not bridge.next_executor(able, first, {*rests, *missing(self.inv, able)}):
-                return f"every executor is resting; the first is back at {min(rests.values()):%Y-%m-%d %H:%M}"
+                return f"every executor is resting; {first.name} is back at {rests[first.name]:%Y-%m-%d %H:%M}"
         return None
