@@ -122,7 +122,19 @@ def test_a_key_that_is_not_read_is_a_warning(store, put):
     assert [finding.code for finding in tasks.check(store, "task", "1")[0].findings] == ["key"]
 
 
-def test_an_sdlc_manifest_with_no_phase_is_named(tmp_path, put):
-    put(".sdlc/features/auth/manifest.yaml", "")
+@pytest.mark.parametrize(
+    ("manifest", "reason", "tell"),
+    [
+        ("", "manifest.yaml has no phase", "now"),
+        ("a: b: c", "invalid YAML", "now"),
+        ("phase: qa\ncomments: [{flag: question}]", "open question", "now"),
+        ("phase: qa\nblockers: [money]", "blocked", "idle"),
+        ("phase: qa\ntasks: [{title: 'skip:autonomous'}]", "held by", "never"),
+    ],
+)
+def test_an_sdlc_feature_that_is_passed_over_says_why(tmp_path, put, manifest, reason, tell):
+    put(".sdlc/features/auth/manifest.yaml", manifest)
 
-    assert tasks.read_sdlc_board(tmp_path).cards[0].skipped == ".sdlc/features/auth/manifest.yaml has no phase"
+    card = tasks.read_sdlc_board(tmp_path).cards[0]
+
+    assert (reason in card.skipped, card.tell) == (True, tell)

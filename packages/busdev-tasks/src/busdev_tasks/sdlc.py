@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from busdev_tasks.driver import UNDER_WAY, Board, Card
+from busdev_tasks.driver import UNDER_WAY, Board, Card, Tell
 from busdev_tasks.errors import TaskError
 from busdev_tasks.markdown import BOM
 from busdev_tasks.reading import decode, load_mapping, read_bytes, text_of, texts_of
@@ -21,7 +21,7 @@ def read_sdlc_board(root: Path) -> Board:
         try:
             fields = _load(root, path)
         except TaskError as error:
-            unreadable.append(Card(path.parent.name, path.parent.name, "unknown", skipped=str(error)))
+            unreadable.append(Card(path.parent.name, path.parent.name, "unknown", skipped=str(error), tell="now"))
             continue
         members = [cards.get(slug, Card(slug, slug, "unknown")) for slug in texts_of(fields.get("features"))]
         left = [card for card in members if card.phase not in ("released", "archived")]
@@ -43,24 +43,25 @@ def _card(root: Path, path: Path) -> Card:
     try:
         fields = _load(root, path)
     except TaskError as error:
-        return Card(path.parent.name, path.parent.name, "unknown", skipped=str(error))
+        return Card(path.parent.name, path.parent.name, "unknown", skipped=str(error), tell="now")
     slug = text_of(fields.get("slug")) or path.parent.name
     archived = text_of(fields.get("archived")).casefold() in ("true", "yes", "on")
     phase = "archived" if archived else text_of(fields.get("phase")).casefold()
     if not phase:
-        return Card(slug, slug, "unknown", skipped=f"{path.relative_to(root).as_posix()} has no phase")
+        return Card(slug, slug, "unknown", skipped=f"{path.relative_to(root).as_posix()} has no phase", tell="now")
     directive = f"/sdlc-next {slug}" if phase in UNDER_WAY else None
-    return Card(slug, slug, phase, directive, _held(fields) if phase in (*UNDER_WAY, *_WAITING) else None)
+    held, tell = _held(fields) if phase in (*UNDER_WAY, *_WAITING) else (None, "idle")
+    return Card(slug, slug, phase, directive, held, tell)
 
 
-def _held(fields: dict[str, Any]) -> str | None:
+def _held(fields: dict[str, Any]) -> tuple[str | None, Tell]:
     for task in _mappings(fields.get("tasks")):
         if MARKER in text_of(task.get("title")).casefold() and text_of(task.get("status")).casefold() != "completed":
-            return f"held by an open task ({MARKER})"
+            return f"held by an open task ({MARKER})", "never"
     flags = [text_of(comment.get("flag")).casefold() for comment in _mappings(fields.get("comments"))]
     if fields.get("blockers") or "blocker" in flags:
-        return "blocked"
-    return "blocked by an open question" if "question" in flags else None
+        return "blocked", "idle"
+    return ("blocked by an open question", "now") if "question" in flags else (None, "idle")
 
 
 def _manifests(root: Path, folder: str) -> list[Path]:
