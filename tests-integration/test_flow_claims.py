@@ -121,13 +121,12 @@ def test_a_file_that_an_agent_makes_git_see_is_not_shown_or_committed(repo, agen
     assert not any("a secret" in call.prompt for call in agents.calls())
 
 
-def test_nor_is_one_that_a_calling_agent_makes_git_see(repo):
+def test_nor_is_one_that_a_script_makes_git_see(repo):
     repo.commit({".gitignore": ".env\n"})
     repo.write({".env": "a secret\n"})
-    define(repo, "x", "a: {agent: fix, ok: b}", 'b: {run: "@commit -m Made", ok: done}')
-    repo.run("flow", "run", "x", env={"CLAUDECODE": "1"})
-    repo.write({".gitignore": ""})
-    repo.ok("flow", "continue", env={"CLAUDECODE": "1"})
+    repo.script("generate", "echo build > .gitignore")
+    define(repo, "x", "a: {run: generate, ok: b}", 'b: {run: "@commit -m Made", ok: done}')
+    repo.ok("flow", "run", "x")
     assert (repo.subjects()[0], repo.status()) == ("Made", ["?? .env"])
 
 
