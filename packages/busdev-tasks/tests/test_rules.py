@@ -172,12 +172,9 @@ def test_a_bad_batch_creates_nothing(store, batch, cause):
     assert store.project().entries("task") == []
 
 
-def test_a_dry_run_writes_nothing_and_tasks_sort_after_their_dependencies(store):
+def test_tasks_sort_after_their_dependencies(store):
     batch = json.dumps({"tasks": [{"name": "a", "dependencies": ["k"]}, {"name": "b", "key": "k"}]})
-    assert create_batch(store, batch, dry_run=True) == ["0001", "0002"]
-    assert store.project().entries("task") == []
-
-    create_batch(store, batch)
+    assert create_batch(store, batch) == ["0001", "0002"]
 
     project = store.project()
     assert [task.name for task in project.in_order(project.entries("task"))] == ["b", "a"]

@@ -12,7 +12,6 @@ from .selection import (
     calling_agent,
     find_runtime,
     install_page,
-    require_runtime,
     runtime_version,
     select_runtime,
 )
@@ -40,7 +39,6 @@ __all__ = [
     "install_page",
     "lowest_executor",
     "next_executor",
-    "require_runtime",
     "rest_until",
     "run_agent",
     "runtime_version",

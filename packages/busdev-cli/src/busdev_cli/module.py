@@ -31,6 +31,18 @@ class Module:
         """The module's folder within its repository; empty if it is the whole of it."""
         return "" if self.root == self.repo.root else self.root.relative_to(self.repo.root).as_posix()
 
+    def from_repo(self, path: str) -> str:
+        """A path from the repository's root, as one from the module's folder."""
+        return path.removeprefix(f"{self.scope}/")
+
+    def in_repo(self, path: str) -> str:
+        """A path from the module's folder, as one from the repository's root."""
+        return f"{self.scope}/{path}".lstrip("/")
+
+    def uncommitted(self) -> dict[str, str]:
+        """Every uncommitted path, from the repository's root, with a digest of what is there."""
+        return gitops.uncommitted(self.repo, self.scope)
+
     @property
     def plan_path(self) -> Path:
         return self.root / "PLAN.md"

@@ -1,7 +1,7 @@
 """Local Git for tools that supervise agents: snapshots, commits, worktrees and a remote guard."""
 
 from busdev_gitops.capture import take_snapshot
-from busdev_gitops.commits import Commit, commit, commit_order, commit_paths
+from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, staging_only
 from busdev_gitops.controls import Control, changed_controls
 from busdev_gitops.difference import Change, Difference, HeadMove, compare
 from busdev_gitops.diffs import describe_staged
@@ -21,13 +21,13 @@ from busdev_gitops.repository import Repository, discover
 from busdev_gitops.restoring import restore, restore_index
 from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
 from busdev_gitops.snapshot import Snapshot, load_snapshot
+from busdev_gitops.uncommitted import ignored, uncommitted
 from busdev_gitops.working import Status, refuse_conflicts, stage, status
 from busdev_gitops.worktrees import (
     add_worktree,
     discard_worktree,
     find_worktree,
     remove_worktree,
-    worktree_path,
     worktree_roots,
 )
 
@@ -63,6 +63,7 @@ __all__ = [
     "fast_forward",
     "find_worktree",
     "guard_remotes",
+    "ignored",
     "index_fingerprint",
     "leave_virtualenv",
     "lift_guard",
@@ -77,11 +78,12 @@ __all__ = [
     "restore",
     "restore_index",
     "stage",
+    "staging_only",
     "status",
     "submodules",
     "take_snapshot",
     "tree_fingerprint",
+    "uncommitted",
     "with_config",
-    "worktree_path",
     "worktree_roots",
 ]

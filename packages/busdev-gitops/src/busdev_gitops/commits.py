@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from busdev_gitops.errors import GitError, name_some
@@ -11,7 +12,6 @@ from busdev_gitops.nesting import deepest_first
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import (
     Repository,
-    commit_id,
     file_errors,
     join_paths,
     literal,
@@ -80,14 +80,21 @@ def commit_paths(repo: Repository, paths: Iterable[str], message: str) -> list[C
     return made
 
 
-def _commit_only(repo: Repository, names: set[str], message: str) -> Commit | None:
-    refuse_conflicts(repo)
-    if unfinished := [word for ref, word in _UNFINISHED.items() if commit_id(repo, ref)]:
-        raise GitError(f"a {unfinished[0]} is under way in {repo.root}", f"finish or abort the {unfinished[0]}")
-    made = None
+@contextmanager
+def staging_only(repo: Repository, paths: Collection[str]) -> Iterator[Repository]:
+    """Give a view of `repo` in which just these files are staged. The real index is left alone."""
     with private_index(repo, copy=True) as (view, _):
         view.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))
-        update_entries(view, names)
+        update_entries(view, paths)
+        yield view
+
+
+def _commit_only(repo: Repository, names: set[str], message: str) -> Commit | None:
+    refuse_conflicts(repo)
+    if unfinished := [word for ref, word in _UNFINISHED.items() if repo.commit_id(ref)]:
+        raise GitError(f"a {unfinished[0]} is under way in {repo.root}", f"finish or abort the {unfinished[0]}")
+    made = None
+    with staging_only(repo, names) as view:
         if staged_paths(view):
             made = _commit(view, message, "try again; the message is saved in {file}")
     if made:  # A hook may have added files of its own.

@@ -8,7 +8,7 @@ from busdev_gitops.errors import GitError
 from busdev_gitops.index import GITLINK, Listing, scratch, update_entries
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import selector
-from busdev_gitops.repository import Repository, commit_id, join_paths, literal, split_paths
+from busdev_gitops.repository import Repository, join_paths, literal, split_paths
 from busdev_gitops.working import report
 
 # Path, mode and id. An initialised submodule appears as its files.
@@ -22,7 +22,7 @@ def tree_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str =
 
 def require_commit(repo: Repository, name: str) -> str:
     """Return the id of a commit that must exist."""
-    if found := commit_id(repo, name):
+    if found := repo.commit_id(name):
         return found
     raise GitError(f'"{name}" is not a commit in {repo.root}')
 

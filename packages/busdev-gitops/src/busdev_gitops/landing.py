@@ -10,7 +10,7 @@ from busdev_gitops.index import GITLINK
 from busdev_gitops.nesting import children, nested
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.replay import note_applied, replay
-from busdev_gitops.repository import Repository, commit_id, file_errors, is_ancestor, split_paths
+from busdev_gitops.repository import Repository, file_errors, is_ancestor, split_paths
 from busdev_gitops.working import report
 from busdev_gitops.worktrees import find_worktree
 
@@ -45,7 +45,7 @@ def apply_commits(repo: Repository, branch: str) -> list[str]:
 def _copy_submodule_commits(source: Repository | None, target: Repository) -> None:
     for path, child in (children(source) if source else {}).items():
         if (twin := nested(target, path)) and (head := child.head()):
-            if not commit_id(twin, head):
+            if not twin.commit_id(head):
                 options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
                 twin.git(*LOCAL, "fetch", *options, str(child.git_dir), head)
             _copy_submodule_commits(child, twin)
@@ -70,7 +70,7 @@ def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str
 
 def _advance_submodule(child: Repository, old: str, new: str) -> list[str]:
     head = require_commit(child, "HEAD")
-    if not commit_id(child, new):
+    if not child.commit_id(new):
         return [f"the submodule {child.root} lacks commit {new[:12]} and was left as it is"]
     if is_ancestor(child, new, head) and head != old:
         return []

@@ -65,6 +65,25 @@ class Repository:
         ref = self.line("symbolic-ref", "--quiet", "HEAD")
         return ref and ref.removeprefix("refs/heads/")
 
+    def commit_id(self, name: str) -> str | None:
+        """Return the id of the commit that `name` stands for, if the repository has it."""
+        if not name.isprintable():
+            return None
+        return self.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+
+    def branches(self, *globs: str, merged: bool = False) -> list[str]:
+        """Return the local branches that match; with `merged`, only those that HEAD contains."""
+        options = ["--format=%(refname:strip=2)", *(["--merged=HEAD"] if merged else [])]
+        return os.fsdecode(self.git("for-each-ref", *options, *(f"refs/heads/{glob}" for glob in globs))).split()
+
+    def has_identity(self) -> bool:
+        """Tell whether git knows the name and address to put on a commit."""
+        return all(self.line("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"))
+
+    def is_committed(self, path: Path) -> bool:
+        """Tell whether HEAD has a file at this path."""
+        return bool(self.git("ls-tree", "HEAD", "--", literal(str(path)), check=False))
+
     def exclude(self, *patterns: str) -> None:
         """Add to `info/exclude` the patterns that it lacks."""
         path = self.common_dir / "info" / "exclude"
@@ -108,11 +127,6 @@ def discover(path: Path, env: Mapping[str, str]) -> Repository | None:
 def with_variables(repo: Repository, **variables: str) -> Repository:
     """Return the same repository with more variables in git's environment."""
     return replace(repo, env={**repo.env, **variables})
-
-
-def commit_id(repo: Repository, name: str) -> str | None:
-    """Return the id of the commit that `name` stands for, if the repository has it."""
-    return repo.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
 
 def is_ancestor(repo: Repository, old: str, new: str) -> bool:

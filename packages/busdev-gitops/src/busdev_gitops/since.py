@@ -11,7 +11,7 @@ from busdev_gitops.diffs import PLAIN_DIFF, Staged, describe, staged_files
 from busdev_gitops.fingerprints import as_if_staged, require_commit
 from busdev_gitops.nesting import children, gitlink_in
 from busdev_gitops.pathspecs import selector
-from busdev_gitops.repository import Repository, commit_id, literal, stream_lines
+from busdev_gitops.repository import Repository, literal, stream_lines
 
 _HUNK = re.compile(rb"@@ \S+ \+(\d+)")
 _LONGEST_LINE = 1 << 16
@@ -91,7 +91,7 @@ def _bases(repo: Repository, commit: str | None, scope: str, prefix: str) -> Ite
     yield prefix, repo, commit or repo.git("hash-object", "-t", "tree", "--stdin").decode().strip()
     for path, child in children(repo, scope).items():
         pinned = commit and gitlink_in(repo, commit, path)
-        yield from _bases(child, pinned and commit_id(child, pinned), "", f"{prefix}{path}/")
+        yield from _bases(child, pinned and child.commit_id(pinned), "", f"{prefix}{path}/")
 
 
 def _hunk_lines(part: Staged, scope: str) -> Iterator[tuple[str, int, str | None]]:

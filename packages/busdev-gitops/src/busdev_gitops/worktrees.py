@@ -10,7 +10,7 @@ from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.furnishing import copy_ignored, fill_submodules
 from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.replay import receipt, was_applied
-from busdev_gitops.repository import Repository, commit_id, discover, file_errors, is_ancestor
+from busdev_gitops.repository import Repository, discover, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
 from busdev_gitops.store import write_atomically
 from busdev_gitops.working import status
@@ -109,7 +109,7 @@ def _refuse_loss(worktree: Repository, repo: Repository) -> None:
 
 
 def _tip(repo: Repository, branch: str) -> str | None:
-    return commit_id(repo, f"refs/heads/{branch}")
+    return repo.commit_id(f"refs/heads/{branch}")
 
 
 def _registered(repo: Repository) -> dict[Path, Path]:

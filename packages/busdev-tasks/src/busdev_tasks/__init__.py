@@ -1,6 +1,7 @@
 """What is to be done: plan items, tasks, features and milestones, and the rules that bind them."""
 
-from busdev_tasks.batch import batch_schema, create_batch
+from busdev_tasks.advancing import follow_review, settle
+from busdev_tasks.batch import batch_schema, check_batch, create_batch
 from busdev_tasks.create import create_feature, create_milestone, create_task, renumber
 from busdev_tasks.criteria import criteria_of
 from busdev_tasks.document import Document
@@ -36,12 +37,14 @@ __all__ = [
     "Verdict",
     "batch_schema",
     "check",
+    "check_batch",
     "create_batch",
     "create_feature",
     "create_milestone",
     "create_task",
     "criteria_of",
     "decide",
+    "follow_review",
     "known_status",
     "milestone_status",
     "next_step",
@@ -56,6 +59,7 @@ __all__ = [
     "relink",
     "renumber",
     "restore_checked",
+    "settle",
     "transition",
     "verdict_of",
     "verdict_problem",

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any
 
 from busdev_tasks.bodies import clean_body
 from busdev_tasks.create import new_task
+from busdev_tasks.criteria import criteria_of
 from busdev_tasks.document import Document, section_name
 from busdev_tasks.entry import canonical
 from busdev_tasks.errors import TaskError
 from busdev_tasks.markdown import BOM, checklist, one_line, split_lines
 from busdev_tasks.project import ordered
-from busdev_tasks.reading import within_limit
+from busdev_tasks.reading import text_of, within_limit
 from busdev_tasks.rules import CRITERIA, required_sections
 from busdev_tasks.state import digest
 from busdev_tasks.store import Store, Writer, writing
@@ -32,10 +33,10 @@ def batch_schema() -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Task batch", **BATCH.json_schema()}
 
 
-def create_batch(store: Store, text: str, *, feature: str = "", dry_run: bool = False) -> list[str]:
+def create_batch(store: Store, text: str, *, feature: str = "") -> list[str]:
     """Create the tasks of a JSON batch and return their ids. The same batch again returns the same ids.
 
-    `feature` is for items that name none. A dry run checks everything and writes nothing.
+    `feature` is for items that name none.
     """
     items = _parse(text)
     with writing(store, new_ids=True) as writer:
@@ -44,16 +45,41 @@ def create_batch(store: Store, text: str, *, feature: str = "", dry_run: bool = 
         earlier = [task for task in writer.project.entries("task") if task.batch == batch]
         if any(task.is_open for task in earlier):
             return [task.id for task in earlier[-len(items) :]]
-        first = writer.next_number("task")
-        ids = [canonical("task", str(first + index)) for index in range(len(items))]
-        links = _links(writer, items, ids)
-        documents = [
-            _document(writer, task_id, item, {"dependencies": links[task_id], "batch": batch}, feature)
-            for task_id, item in zip(ids, items, strict=True)
-        ]
-        if not dry_run:
-            writer.put(documents)
-    return ids
+        documents = _documents(writer, items, feature, batch)
+        writer.put(documents.values())
+    return list(documents)
+
+
+def check_batch(store: Store, text: str, *, feature: str = "") -> list[Document]:
+    """The tasks that a batch would give, if each could start and be verified. Nothing is written."""
+    items, writer = _parse(text), Writer(store, store.project())
+    documents = _documents(writer, items, feature and writer.project.find("feature", feature).id, "")
+    for item, document in zip(items, documents.values(), strict=True):
+        lacks = _lacks(document)
+        if not (criteria := criteria_of(document)) or not all(criterion.proofs for criterion in criteria):
+            lacks.append("a proof (verify: `SCRIPT ARGUMENTS`) in every criterion")
+        if lacks:
+            raise TaskError(f'the task "{item.name}" lacks {", ".join(lacks)}', "without that it cannot be verified")
+    return list(documents.values())
+
+
+def _documents(writer: Writer, items: list[BatchTask], feature: str, batch: str) -> dict[str, Document]:
+    first = writer.next_number("task")
+    ids = [canonical("task", str(first + index)) for index in range(len(items))]
+    links = _links(writer, items, ids)
+    return {
+        task_id: _document(writer, task_id, item, {"dependencies": links[task_id], "batch": batch}, feature)
+        for task_id, item in zip(ids, items, strict=True)
+    }
+
+
+def _lacks(document: Document) -> list[str]:
+    """What keeps a new task from todo, by the names that a batch uses."""
+    needed = required_sections("task", "todo", text_of(document.fields.get("template")))
+    lacks = [name.casefold().replace(" ", "_") for name in needed if not document.content(name)]
+    if not all(question.checked for question in checklist(split_lines(document.section("Q&A")))):
+        lacks.append("an answer to each question")
+    return lacks
 
 
 def _parse(text: str) -> list[BatchTask]:
@@ -120,10 +146,7 @@ def _document(writer: Writer, task_id: str, item: BatchTask, extra: dict[str, ob
         "estimate_hours": item.estimate_hours,
     }
     document = new_task(writer.store, task_id, item.name, fields | extra, bodies)
-    complete = all(document.content(name) for name in required_sections("task", "todo", template))
-    if complete and all(question.checked for question in checklist(split_lines(document.section("Q&A")))):
-        return writer.noted(document.with_fields(status="todo"), "backlog → todo")
-    return document
+    return document if _lacks(document) else writer.noted(document.with_fields(status="todo"), "backlog → todo")
 
 
 def _markdown(name: str, value: str | list[str]) -> str:

@@ -2,12 +2,14 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache, cached_property
 
 from busdev_tasks.entry import Broken, Entry, canonical
 from busdev_tasks.errors import TaskError
 from busdev_tasks.rules import Kind, known_status
+
+_WORKABLE = ("todo", "wip", "testing")
 
 
 class Project:
@@ -82,7 +84,16 @@ class Project:
 
     def is_ready(self, task: Entry) -> bool:
         """Whether a task can be worked on now."""
-        return task.status in ("todo", "wip", "testing") and not task.is_marker and not self.unmet(task)
+        return task.status in _WORKABLE and not task.is_marker and not self.unmet(task)
+
+    def obstacle(self, task: Entry, before: Collection[str] = (), *, promote: bool = False) -> str | None:
+        """Why a task cannot run, even after the tasks `before` it. With `promote`, one in backlog may."""
+        if task.is_marker:
+            return "it is a marker, which holds its feature back"
+        if task.status not in _WORKABLE and not (promote and task.status == "backlog"):
+            return f"it is {task.status}"
+        waits = [other for other in self.unmet(task) if other not in before]
+        return f"it depends on {', '.join(waits)}" if waits else None
 
     def in_order(self, tasks: Iterable[Entry]) -> list[Entry]:
         """These tasks, each after those of them that it depends on."""

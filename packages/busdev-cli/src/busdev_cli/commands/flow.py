@@ -17,7 +17,6 @@ from busdev_cli.workflows.flows import library
 from busdev_cli.workflows.flows.continuing import continue_run
 from busdev_cli.workflows.flows.gate_state import ANSWERS
 from busdev_cli.workflows.flows.launch import Launch
-from busdev_cli.workflows.flows.progress import unfinished_runs
 
 app = new_app(help="Run, continue and inspect flows.", epilog=example("bus-dev flow list"))
 _Name = Annotated[str, typer.Argument(metavar="NAME")]
@@ -75,7 +74,7 @@ def status(ctx: typer.Context) -> None:
     """Show the flows that are paused, under way or were cut short, and what each waits for."""
     inv = invocation(ctx)
     ledger = Ledger.of(require_module(inv).repo)
-    print_flow_runs(inv, ledger, unfinished_runs(ledger))
+    print_flow_runs(inv, ledger, ledger.unfinished_runs())
 
 
 @app.command(epilog=example('bus-dev flow run idea --var idea="Export reports as CSV" --auto'))

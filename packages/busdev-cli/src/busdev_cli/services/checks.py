@@ -16,12 +16,12 @@ from busdev_cli.settings.project import FILE, Project, read_project
 from busdev_cli.settings.step import StepSettings
 from busdev_cli.streams import Tail, writer
 from busdev_cli.text import plain
+from busdev_tokens import SCRIPT_SUFFIXES
 
 if TYPE_CHECKING:
     from busdev_agentbridge import ProcessRef
 
 DEFAULT_CHECKS = ("lint", "test")
-_SCRIPTS = (".sh", ".bat", ".ps1")
 NO_CHECKS = "no checks are set up", f"`bus-dev adopt` writes them, or name script actions under `checks` in {FILE}"
 
 
@@ -43,7 +43,7 @@ def check_names(module: Module, project: Project) -> tuple[str, ...]:
     if project.checks is not None:
         return project.checks
     folder = module.root / ".bus" / "dev"
-    return tuple(name for name in DEFAULT_CHECKS if any((folder / (name + end)).exists() for end in _SCRIPTS))
+    return tuple(name for name in DEFAULT_CHECKS if any((folder / (name + end)).exists() for end in SCRIPT_SUFFIXES))
 
 
 def project_of(inv: Invocation, module: Module) -> Project:

@@ -10,9 +10,7 @@ from busdev_cli.errors import UsageError
 from busdev_cli.invocation import Invocation
 from busdev_cli.settings.project import Project
 from busdev_cli.settings.step import Setting, StepSettings
-
-# In a flow these say how to choose, not whom; a plain step chooses as if they were not there.
-SELECTORS = ("inline", "auto")
+from busdev_cli.settings.values import SELECTORS
 
 
 def named_executor(project: Project, choice: Setting) -> Executor:

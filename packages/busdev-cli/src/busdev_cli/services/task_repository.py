@@ -14,6 +14,7 @@ import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.settings.project import FILE, Project
+from busdev_tokens import SCRIPT_SUFFIXES
 
 
 def task_folders(module: Module, settings: Project) -> tuple[str, str, str]:
@@ -28,7 +29,7 @@ def task_folders(module: Module, settings: Project) -> tuple[str, str, str]:
 
 def exam_digest(module: Module) -> str:
     """A hash of the settings and script actions, which decide a verdict even where git ignores them."""
-    scripts = [path for path in module.root.glob(".bus/dev/*") if path.suffix in (".sh", ".bat", ".ps1")]
+    scripts = [path for path in module.root.glob(".bus/dev/*") if path.suffix in SCRIPT_SUFFIXES]
     files = [path for path in sorted([module.root / FILE, *scripts]) if path.is_file()]
     parts = [os.fsencode(path.name) + b"\0" + path.read_bytes().replace(b"\r\n", b"\n") for path in files]
     return hashlib.sha256(b"\0".join(parts)).hexdigest()[:16]
@@ -38,7 +39,7 @@ def outside_verdict(module: Module, settings: Project) -> list[str]:
     """Pathspecs, from the repository's root, of the files whose changes leave a verdict fresh."""
 
     def within(folder: str) -> str:
-        return re.sub(r"[\\*?\[]", r"\\\g<0>", f"{module.scope}/{folder}".lstrip("/"))
+        return re.sub(r"[\\*?\[]", r"\\\g<0>", module.in_repo(folder))
 
     # Only files that are named as ours: code and pages that share a folder with them still count.
     task, feature, milestone = map(within, task_folders(module, settings))
@@ -62,20 +63,19 @@ class TaskRepository:
         return f"{tree}-{exam_digest(self.module)}"
 
     def changes(self, base: str) -> tasks.Changes | None:
-        repo, prefix = self.module.repo, f"{self.module.scope}/"
-        lookup = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{base}^{{commit}}")
-        if base and not (base.isprintable() and repo.line(*lookup)):
+        repo, local = self.module.repo, self.module.from_repo
+        if base and not repo.commit_id(base):
             return None
         found = gitops.changes_since(repo, base or None, self.exclude, self.module.scope)
         return tasks.Changes(
-            added=[(path.removeprefix(prefix), number, text) for path, number, text in found.added_lines],
-            first_lines={path.removeprefix(prefix): number for path, number in found.first_lines.items()},
-            deleted=[path.removeprefix(prefix) for path in found.deleted],
-            renamed={old.removeprefix(prefix): new.removeprefix(prefix) for old, new in found.renamed.items()},
+            added=[(local(path), number, text) for path, number, text in found.added_lines],
+            first_lines={local(path): number for path, number in found.first_lines.items()},
+            deleted=[local(path) for path in found.deleted],
+            renamed={local(old): local(new) for old, new in found.renamed.items()},
         )
 
     def names_elsewhere(self, folder: str) -> set[str]:
-        repo, folder = self.module.repo, f"{self.module.scope}/{folder}".lstrip("/")
+        repo, folder = self.module.repo, self.module.in_repo(folder)
         others = (root / folder for root in gitops.worktree_roots(repo) if root != repo.root)
         names = {path.name for other in others for path in other.glob("*")}
         try:

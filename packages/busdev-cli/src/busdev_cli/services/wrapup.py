@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
@@ -51,30 +49,18 @@ def add_metrics(inv: Invocation, module: Module, references: Sequence[str]) -> N
 def settle(inv: Invocation, store: tasks.Store, references: Sequence[str]) -> None:
     parents = {store.project().find("task", reference).parent for reference in references}
     for reference in sorted(parent for parent in parents if parent and store.project().matches("feature", parent)):
-        was = store.project().find("feature", reference)
-        if was.status == "backlog":
-            with suppress(tasks.TaskError):  # It lacks sections, and stays for a person to specify.
-                tasks.transition(store, "feature", was.id, "active")
-        while True:
-            feature = store.project().find("feature", was.id)
-            step = tasks.next_step(store.project(), feature)
-            if step.action != "move":
-                break
-            tasks.transition(store, "feature", feature.id, step.target)
-        then = f"; `bus-dev feature advance {was.id}` will {step.directive}" if step.directive else ""
-        inv.note(f"feature {was.id} is {feature.status}{then}")
+        feature = tasks.settle(store, reference)
+        step = tasks.next_step(store.project(), feature)
+        then = f"; `bus-dev feature advance {feature.id}` will {step.directive}" if step.directive else ""
+        inv.note(f"feature {feature.id} is {feature.status}{then}")
 
 
 def merged_branches(module: Module) -> list[str]:
     """The branches of runs that have ended, and whose every branch is merged and holds no uncommitted work."""
     repo, ledger = module.repo, Ledger.of(module.repo)
-
-    def branches(*options: str) -> list[str]:
-        listing = repo.git("for-each-ref", *options, "--format=%(refname:strip=2)", "refs/heads/bus-dev/")
-        return os.fsdecode(listing).split()
-
-    runs = {branch: found[1] for branch in branches() if (found := re.match(r"bus-dev/run-(\d+)", branch))}
-    merged = set(branches("--merged=HEAD")) - {repo.branch()}
+    ours = repo.branches("bus-dev/")
+    runs = {branch: found[1] for branch in ours if (found := re.match(r"bus-dev/run-(\d+)", branch))}
+    merged = set(repo.branches("bus-dev/", merged=True)) - {repo.branch()}
     needed = {run for run, launch in ledger.facts("launch").items() if launch["ended"] is None}
     for branch, run in runs.items():
         kept = gitops.find_worktree(repo, branch)

@@ -45,6 +45,12 @@ class Ledger:
             raise UsageError(f"there is no run {run} in this repository", "`bus-dev runs` lists them")
         return found[0]
 
+    def unfinished_runs(self) -> list[RunRow]:
+        """The runs of flows that are paused, under way or were cut short; the newest first."""
+        runs = (run for status in ("paused", "running", "killed", "cancelled") for run in self.runs(status=status))
+        found = [run for run in runs if (launch := self.fact("launch", str(run.id))) and launch["ended"] is None]
+        return sorted(found, reverse=True)
+
     def steps(self, run: int) -> list[StepRow]:
         return [StepRow(*row) for row in self._of_run("steps", run)]
 

@@ -3,27 +3,25 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_agentbridge import NoRuntime, calling_agent
-from busdev_cli.services.claims import GITLINK, require_consent, uncommitted
+from busdev_cli.claim import Claim
+from busdev_cli.services.claims import require_consent
 from busdev_cli.services.marks import started_by_bus_dev
 from busdev_cli.services.tasks import open_store
 from busdev_cli.steps.commit import announce, message_for
 from busdev_cli.steps.context import StepContext
 from busdev_cli.steps.stage import tidy
 from busdev_cli.text import listed
-from busdev_cli.within import Claim
 
 
 def stage(step: StepContext, claim: Claim) -> None:
     """Let the agent ignore or delete the new files that the flow made, if there are any that it has not judged."""
     module, env = step.module, step.inv.env
-    claim.observe(uncommitted(module), ours=True)
-    store, prefix = open_store(step.inv, module), f"{module.scope}/" if module.scope else ""
-    status = gitops.status(module.repo, module.scope)
-    new = {path: path.removeprefix(prefix) for path in status.untracked if path in claim.ours - claim.theirs}
+    claim.observe(module.uncommitted(), ours=True)
+    store, status = open_store(step.inv, module), gitops.status(module.repo, module.scope)
+    new = {path: module.from_repo(path) for path in status.untracked if path in claim.ours - claim.theirs}
     new = {path: name for path, name in new.items() if not store.kind_of(name) and not name.startswith(".bus/")}
     # An agent that worked inline has tidied up after itself, and must not start another.
     if new.keys() <= claim.tidied or (calling_agent(env) and not claim.dispatched) or started_by_bus_dev(env):
@@ -32,7 +30,7 @@ def stage(step: StepContext, claim: Claim) -> None:
         tidy(step, status, only=list(new))
     except NoRuntime:
         step.inv.note("stage: no agent runtime is installed, so every new file is kept")
-    claim.observe(uncommitted(module), ours=True)
+    claim.observe(module.uncommitted(), ours=True)
     claim.tidied = claim.ours & new.keys()
 
 
@@ -43,7 +41,7 @@ def commit(step: StepContext, claim: Claim) -> None:
         step.inv.note("commit: the flow has changed nothing")
         return
     # A submodule's own path would take all that is in it; a path inside takes only the gitlink.
-    paths = [f"{path}/.git" if claim.seen[path].startswith(GITLINK) else path for path in sorted(claim.ours)]
+    paths = [f"{path}/.git" if os.path.lexists(repo.root / path / ".git") else path for path in sorted(claim.ours)]
     message = step.inv.options.message or _message(step, sorted(claim.ours))
     for made in gitops.commit_paths(repo, paths, message):
         announce(step, repo, made)
@@ -54,10 +52,9 @@ def commit(step: StepContext, claim: Claim) -> None:
 def _message(step: StepContext, paths: list[str]) -> str:
     """Written as for `commit`, from an index of our own that holds just these paths."""
     repo = step.module.repo
-    index = step.record.run.scratch.parent / f"index-{step.record.id}"
-    view = replace(repo, env={**repo.env, "GIT_INDEX_FILE": str(index)})
-    view.git("read-tree", "HEAD" if repo.head() else "--empty")
     inner = [f"{child.root.relative_to(repo.root).as_posix()}/" for child in gitops.submodules(repo)]
     own = [path for path in paths if not path.startswith(tuple(inner))]
-    view.git("update-index", "--add", "--remove", "-z", "--stdin", stdin=os.fsencode("".join(f"{p}\0" for p in own)))
-    return message_for(step, view) if own else f"Update {listed(paths, 3)}"
+    if not own:
+        return f"Update {listed(paths, 3)}"
+    with gitops.staging_only(repo, own) as view:
+        return message_for(step, view)

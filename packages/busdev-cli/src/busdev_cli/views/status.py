@@ -23,7 +23,8 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> Non
     rank = {phase: number for number, phase in enumerate(_PHASES)}
     features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
     ready, counts = project.select_tasks(ready=True), Counter(task.status for task in project.entries("task"))
-    paused, runs, spend = _stopped(ledger), ledger.runs(LAST_RUNS), ledger.spend_today(inv.clock.now())
+    paused = [run for run in ledger.unfinished_runs() if run.state != "running"]
+    runs, spend = ledger.runs(LAST_RUNS), ledger.spend_today(inv.clock.now())
     if inv.json:
         inv.out_json(
             {
@@ -52,13 +53,6 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> Non
     if runs:
         print_runs(inv, ledger, runs)
         inv.out(f"\nSpent today: {spend if spend.uncounted or spend.usd is not None else 'nothing'}")
-
-
-def _stopped(ledger: Ledger) -> list[RunRow]:
-    """The runs of flows that paused or were cut short. This reads stored values, as the engine is slow to load."""
-    runs = (run for status in ("paused", "running", "killed", "cancelled") for run in ledger.runs(status=status))
-    unended = (run for run in runs if (launch := ledger.fact("launch", str(run.id))) and launch["ended"] is None)
-    return sorted((run for run in unended if run.state != "running"), reverse=True)
 
 
 def _waits(ledger: Ledger, run: RunRow) -> list[str]:

@@ -88,7 +88,7 @@ def _git(inv: Invocation) -> Iterator[Finding]:
         yield Finding("warning", "module", f"{inv.cwd} is not in a Git repository", "run `git init`, or use -C DIR")
         return
     yield Finding("ok", "module", f"{module.name} at {module.root}")
-    if module.repo.line("var", "GIT_AUTHOR_IDENT") is None:
+    if not module.repo.has_identity():
         remedy = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`"
         yield Finding("warning", "git", "git does not know who you are, so `commit` will fail", remedy)
 

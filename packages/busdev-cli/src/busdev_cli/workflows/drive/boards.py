@@ -72,7 +72,7 @@ class Own:
     @cached_property
     def _uncommitted(self) -> set[str]:
         module = self._module
-        return {path.removeprefix(f"{module.scope}/") for path in gitops.status(module.repo, module.scope).dirty}
+        return {module.from_repo(path) for path in gitops.status(module.repo, module.scope).dirty}
 
     def _require_a_base(self) -> None:
         """Refuse what would fail every task, and only after its agents were paid."""
@@ -80,9 +80,7 @@ class Own:
         if repo.branch() is None:
             raise Failure(f"{repo.root} is on no branch, so commits would be lost", "switch to the branch to advance")
         for path in (f".bus/dev/{name}.sh" for name in check_names(module, self._settings)):
-            if path in self._uncommitted and not repo.git("ls-tree", "HEAD", "--", str(module.root / path)):
+            if path in self._uncommitted and not repo.is_committed(module.root / path):
                 raise Failure(f"the check {path} is not committed, so a worktree would not have it", "commit it")
-        try:
-            repo.git("var", "GIT_COMMITTER_IDENT")
-        except gitops.GitError:
-            raise Failure("git does not know who commits", "set user.name and user.email with `git config`") from None
+        if not repo.has_identity():
+            raise Failure("git does not know who commits", "set user.name and user.email with `git config`")

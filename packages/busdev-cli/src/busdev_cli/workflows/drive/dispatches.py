@@ -133,8 +133,8 @@ class Memory:
         return counts
 
     def _branches(self, dispatch: Dispatch) -> list[str]:
-        stem = f"refs/heads/bus-dev/run-{dispatch.run}"
-        return self.module.repo.git("for-each-ref", "--format=%(refname:strip=2)", stem, f"{stem}-*").decode().split()
+        stem = f"bus-dev/run-{dispatch.run}"
+        return self.module.repo.branches(stem, f"{stem}-*")
 
     def _worktree(self, dispatch: Dispatch) -> Path | None:
         found = (gitops.find_worktree(self.module.repo, branch) for branch in self._branches(dispatch))

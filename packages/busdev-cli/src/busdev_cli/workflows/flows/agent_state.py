@@ -120,8 +120,8 @@ def _take_back(flow: FlowRun, step: StepContext, watch: Watch) -> engine.Result 
 
 def _note_work(flow: FlowRun, step: StepContext) -> None:
     """A note in a task file is not the work."""
-    store, prefix = open_store(step.inv, step.module), f"{step.module.scope}/"
-    flow.progress.worked |= any(not store.kind_of(change.path.removeprefix(prefix)) for change in step.changes())
+    store, module = open_store(step.inv, step.module), step.module
+    flow.progress.worked |= any(not store.kind_of(module.from_repo(change.path)) for change in step.changes())
 
 
 def _result(flow: FlowRun, step: StepContext, answer: str) -> engine.Result:

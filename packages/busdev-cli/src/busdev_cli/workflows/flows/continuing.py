@@ -15,7 +15,7 @@ from busdev_cli.text import listed
 from busdev_cli.within import Reply
 from busdev_cli.workflows.flows.launch import Launch, resume
 from busdev_cli.workflows.flows.library import Cli
-from busdev_cli.workflows.flows.progress import stored_flows, unfinished_runs
+from busdev_cli.workflows.flows.progress import stored_flows
 
 
 def continue_run(
@@ -49,7 +49,7 @@ def continue_run(
 
 
 def _the_one(ledger: Ledger, module: Module, *, answering: bool) -> RunRow:
-    runs = [run for run in unfinished_runs(ledger) if run.root == str(module.root) and run.state != "running"]
+    runs = [run for run in ledger.unfinished_runs() if run.root == str(module.root) and run.state != "running"]
     if not runs:
         raise UsageError("no flow is waiting to go on", "a failed one goes on by its number: see `bus-dev runs`")
     if answering and len(runs) > 1:

@@ -9,7 +9,6 @@ from busdev_cli.errors import PAUSED, Failure, UsageError, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.runner import open_run
-from busdev_cli.services.claims import uncommitted
 from busdev_cli.state.ledger import Ledger
 from busdev_cli.state.run import Run
 from busdev_cli.text import listed
@@ -124,7 +123,7 @@ def _carry_out(run: Run, outer: Within, launch: Launch, cli: Cli) -> int:
     if not launch.branch:
         launch.branch = "-".join([f"bus-dev/run-{run.id}", *(part[:3] for part in outer.key.split("/")[2::2])])
         launch.onto = run.module.repo.branch()
-        if apart and not run.inv.unattended and (dirty := sorted(uncommitted(run.module))):
+        if apart and not run.inv.unattended and (dirty := sorted(run.module.uncommitted())):
             run.inv.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
     launch.save(run.ledger, outer.key)
     code = 1

@@ -11,11 +11,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import busdev_flow as engine
+import busdev_gitops as gitops
+from busdev_cli.claim import Claim
 from busdev_cli.errors import Failure, Paused, exit_code
-from busdev_cli.services.claims import ignored, uncommitted
 from busdev_cli.state.run import Run
 from busdev_cli.text import listed
-from busdev_cli.within import Claim, Within
+from busdev_cli.within import Within
 from busdev_cli.workflows.flows import agent_state, gate_state, run_state
 from busdev_cli.workflows.flows.library import Cli, read_flow
 from busdev_cli.workflows.flows.progress import FlowRun, Progress
@@ -58,14 +59,14 @@ def cancel_flow(flow: FlowRun) -> None:
 
 
 def _begin(run: Run, outer: Within, name: str, values: Mapping[str, str]) -> Progress:
-    flags, now = outer.flags, uncommitted(run.module)
+    flags, now = outer.flags, run.module.uncommitted()
     policy = engine.Policy(auto=flags.auto, approve_taste=flags.approve_taste, approved=flags.approved)
     point = engine.start(read_flow(run.module, name), values, policy)
     # What the calling flow changed is not the user's, and what a failed run of this same flow left is this one's.
     heir = json.dumps([str(run.module.root), name, values], sort_keys=True)
     left = {path for path, digest in (run.ledger.fact("leftover", heir) or {}).items() if now.get(path) == digest}
     callers = outer.claim.ours - outer.claim.theirs if outer.claim else set()
-    claim = Claim(seen=now, ours=left, theirs=now.keys() - left - callers, ignored=ignored(run.module))
+    claim = Claim(seen=now, ours=left, theirs=now.keys() - left - callers, ignored=gitops.ignored(run.module.repo))
     return Progress(outer.key, name.removeprefix("@"), point, run.inv.clock.now().date().isoformat(), claim, heir)
 
 

@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import Any
 
 import busdev_flow as engine
+from busdev_cli.claim import Claim
 from busdev_cli.errors import Failure
 from busdev_cli.files import write_atomic
-from busdev_cli.services.claims import uncommitted
 from busdev_cli.services.definitions import variables
 from busdev_cli.services.lifecycle import in_verdict
 from busdev_cli.state.ledger import Ledger
-from busdev_cli.state.records import RunRow
 from busdev_cli.state.run import Run
 from busdev_cli.text import one_line
-from busdev_cli.within import Claim, Reply, Within
+from busdev_cli.within import Reply, Within
 
 _VERSION = 1
 SESSIONS = ".bus/memory/sessions"
@@ -69,13 +68,6 @@ def stored_flows(ledger: Ledger, run: int) -> list[Progress]:
     return [Progress.load(data) for _, data in sorted(ledger.facts("checkpoint", f"{run}/").items())]
 
 
-def unfinished_runs(ledger: Ledger) -> list[RunRow]:
-    """The runs of flows that are paused, under way or were cut short; the newest first."""
-    runs = (run for status in ("paused", "running", "killed", "cancelled") for run in ledger.runs(status=status))
-    found = [run for run in runs if (launch := ledger.fact("launch", str(run.id))) and launch["ended"] is None]
-    return sorted(found, reverse=True)
-
-
 @dataclass(frozen=True)
 class FlowRun:
     """A flow as it runs. The invocation of `run` is for what its states start."""
@@ -114,7 +106,7 @@ class FlowRun:
     def look(self, *, ours: bool) -> set[str]:
         """Credit what has changed to the flow or to the user. What a user changes in mid-task may be a part of it."""
         claim = self.progress.claim
-        changed = claim.observe(uncommitted(self.run.module), ours=ours)
+        changed = claim.observe(self.run.module.uncommitted(), ours=ours)
         if self.within.task and not ours:
             claim.unsure |= in_verdict(self.run.inv, self.run.module, changed)
         return changed

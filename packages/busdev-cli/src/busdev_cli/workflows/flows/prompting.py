@@ -93,7 +93,7 @@ class _Material:
     def _since(self) -> tuple[gitops.Repository, str | None, list[str]]:
         module, task = self.step.module, self.values.get("task")
         fields = self.store.read(self.store.project().find("task", task)).fields if task else {}
-        base = module.repo.line("rev-parse", "--quiet", "--verify", "--end-of-options", str(fields.get("base_commit")))
+        base = module.repo.commit_id(str(fields.get("base_commit")))
         # A reviewer would take the user's own files for strays, and one may be a secret.
         run = self.step.record.run
         foreign = [f":(literal){path}" for path in claim.foreign] if (claim := claim_of(run)) else []

@@ -8,11 +8,9 @@ import busdev_tasks as tasks
 from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
-from busdev_cli.services.claims import uncommitted
-from busdev_cli.services.lifecycle import obstacle
 from busdev_cli.services.tasks import open_store, warn_of_unreadable
 from busdev_cli.state.ledger import Ledger
-from busdev_cli.workflows.flows.progress import stored_flows, unfinished_runs
+from busdev_cli.workflows.flows.progress import stored_flows
 
 
 def select_tasks(
@@ -26,14 +24,14 @@ def select_tasks(
     warn_of_unreadable(inv, project, "task")
     named = [project.find("task", task) for task in ids]
     found = named or [task for task in project.select_tasks(feature=feature, ready=ready) if task.is_open]
-    dirty = uncommitted(module) if committed else {}
+    dirty = module.uncommitted() if committed else {}
     chosen: list[str] = []
     for task in project.in_order(found):
         if task.status == "done":
             inv.note(f"task {task.id} is done already")
-        elif f"{module.scope}/{task.path}".lstrip("/") in dirty:
+        elif module.in_repo(task.path) in dirty:
             raise Failure(f"{task.path} is not committed, so a worktree would not have it", "commit it first")
-        elif (reason := obstacle(project, task, chosen, promote=bool(named))) is None:
+        elif (reason := project.obstacle(task, chosen, promote=bool(named))) is None:
             chosen.append(task.id)
         elif named:
             raise Failure(f"task {task.id} cannot run: {reason}", f"`bus-dev task show {task.id}` shows it")
@@ -46,7 +44,7 @@ def select_tasks(
 def _refuse_taken(inv: Invocation, module: Module, project: tasks.Project, chosen: Sequence[str]) -> None:
     """A second run of a task would do its work again, and take the first one's files for the user's."""
     ledger = Ledger.of(module.repo)
-    for run in unfinished_runs(ledger):
+    for run in ledger.unfinished_runs():
         if run.root != str(module.root) or (inv.within and inv.within.session.run == run.id):
             continue
         names = {flow.point.vars.get("task", "") for flow in stored_flows(ledger, run.id)} - {""}

@@ -20,7 +20,7 @@ from busdev_cli.within import Within
 def worktree(run: Run, within: Within, branch: str, base: gitops.Repository) -> Iterator[tuple[Run, Within]]:
     """The same run in the worktree of `branch`, which is made from the last commit of `base` if it is not there."""
     home, settings = run.module, run.project.worktree
-    copy = [f"{home.scope}/{path}".lstrip("/") for path in settings.copy]
+    copy = [home.in_repo(path) for path in settings.copy]
     # An editable install in the main checkout's environment would test the wrong code.
     env = gitops.leave_virtualenv(run.inv.env, home.repo)
     repo = replace(gitops.add_worktree(base, branch, copy), env=env)
