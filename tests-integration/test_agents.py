@@ -232,3 +232,10 @@ def test_the_guard_keeps_the_users_own_git_settings(repo, agents):
     agents.on("work", shell="git config my.key > seen; git config protocol.allow >> seen")
     repo.ok("work", env={"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "my.key", "GIT_CONFIG_VALUE_0": "mine"})
     assert repo.read("seen") == "mine\nnever\n"
+
+
+def test_a_refusal_with_exit_0_is_a_failure(repo, agents):
+    agents.install("cursor")
+    agents.on("work", stdout="Workspace Trust Required\n")
+    result = repo.run("work")
+    assert (result.code, "failed (Workspace Trust Required)" in result.err) == (1, True)

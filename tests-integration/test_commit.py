@@ -17,6 +17,14 @@ def hook(repo, name, body):
     (repo / f".git/hooks/{name}").chmod(0o755)
 
 
+def conflicted(repo):
+    repo.git("switch", "-qc", "other")
+    repo.commit({"README.md": "other\n"})
+    repo.git("switch", "-q", "main")
+    repo.commit({"README.md": "main\n"})
+    repo.git("merge", "other", check=False)
+
+
 def message(repo):
     return repo.git("log", "-1", "--format=%B")
 
@@ -143,11 +151,7 @@ def test_a_selected_runtime_that_is_missing_is_an_error(staged):
 
 @pytest.mark.parametrize("step", ["stage", "commit"])
 def test_unresolved_conflicts_are_refused_by_name(repo, agents, step):
-    repo.git("switch", "-qc", "other")
-    repo.commit({"README.md": "other\n"})
-    repo.git("switch", "-q", "main")
-    repo.commit({"README.md": "main\n"})
-    repo.git("merge", "other", check=False)
+    conflicted(repo)
     result = repo.run(step)
     assert (result.code, repo.status(), agents.calls()) == (1, ["UU README.md"], [])
     assert "conflicts in README.md" in result.err
@@ -183,3 +187,63 @@ def test_a_plain_folder_commits_only_its_own_files(repo):
     repo.git("reset", "-q", "README.md")
     part.ok("commit")
     assert repo.status() == [" M README.md"]
+
+
+def test_a_script_may_resolve_a_merge_whose_message_is_then_gits(repo, agents):
+    conflicted(repo)
+    repo.script("resolve", "echo both > README.md; git add README.md")
+    repo.ok("resolve", "commit")
+    assert (message(repo), agents.calls()) == ("Merge branch 'other'", [])
+
+
+def test_a_merge_that_changes_no_file_is_not_left_open_in_silence(repo):
+    conflicted(repo)
+    repo.git("checkout", "HEAD", "README.md")
+    assert "a merge is still under way" in repo.ok("commit").err
+
+
+def test_the_prompt_keeps_its_limit_with_a_long_agents_file(repo, agents):
+    repo.commit({"AGENTS.md": "Keep changes small.\n" * 3000})
+    repo.write({"numbers": "".join(f"{number}\n" for number in range(100_000))})
+    repo.git("add", "-A")
+    repo.ok("commit")
+    (call,) = agents.calls()
+    assert "Keep changes small." in call.prompt
+    assert len(call.prompt.encode()) <= 64_000
+
+
+def test_a_submodules_message_is_written_under_its_own_rules(repo, agents):
+    library = repo.add_submodule("lib", {"AGENTS.md": "The library's rules.\n"})
+    repo.commit({"AGENTS.md": "The parent's rules.\n"})
+    library.write({"new": "x\n"})
+    library.git("add", "-A")
+    repo.run("commit")
+    (call,) = agents.calls()
+    assert "The library's rules." in call.prompt and "changes in lib," in call.prompt
+    assert "The parent's rules." not in call.prompt
+
+
+def test_what_a_passing_hook_says_is_shown(staged):
+    hook(staged, "pre-commit", "echo possible secret")
+    assert "possible secret" in staged.ok("commit").err
+
+
+def test_a_hook_that_hangs_is_ended_at_the_timeout(staged):
+    hook(staged, "pre-commit", "while kill -0 $PPID; do sleep 0.1; done")
+    result = staged.run("--timeout", "1s", "commit", "-m", "Add the answer")
+    assert (result.code, len(staged.subjects())) == (1, 1)
+    assert "cut short" in result.err
+    assert not (staged / ".git/index.lock").exists()
+
+
+def test_a_raw_stream_is_not_followed_by_text(staged):
+    result = staged.ok("commit", env={"BUS_DEV_OUTPUT_FORMAT": "ndjson"})
+    assert (result.out, "committed" in result.err) == ("", True)
+
+
+def test_what_commit_cannot_use_is_found_before_an_earlier_step_runs(staged):
+    staged.script("first", "touch ran")
+    assert "codex runtime is not installed" in staged.run("--agent", "codex", "first", "commit").err
+    staged.write({"AGENTS.md": b"caf\xe9\n"})
+    assert "AGENTS.md is not UTF-8" in staged.run("first", "commit").err
+    assert not (staged / "ran").exists()

@@ -199,3 +199,27 @@ def test_completion_needs_a_known_shell(repo):
     assert "compdef" in repo.ok("completion", "zsh").out
     assert "complete -c bus-dev" in repo.ok("completion", "fish").out
     assert repo.run("completion", "csh").code == 2
+
+
+def test_a_stream_that_the_caller_closed_is_no_crash(repo):
+    repo.script("closed", "bus-dev list >&-; echo $?; bus-dev nope 2>&-; echo $?")
+    assert repo.ok("closed").out == "0\n2\n"
+
+
+@pytest.mark.parametrize("words", ["work", "check", "loop work", "retry -f plan work", "init"])
+def test_check_answers_in_json(repo, words):
+    assert repo.ok("--check", "--json", *words.split()).json == {"ok": True}
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("loop --max x work", "'x' is not a whole number"),
+        ("loop --max 0 work", "0 is less than 1"),
+        ("runs show x", "for 'ID': 'x' is not a whole number"),
+        ("milestone", "`milestone` needs one of the commands create, list, show"),
+    ],
+)
+def test_usage_errors_are_in_plain_words(repo, words, message):
+    result = repo.run(*words.split())
+    assert (result.code, message in result.err) == (2, True), result.err

@@ -456,3 +456,9 @@ def test_yaml_that_cannot_be_read_shows_the_line_with_what_is_invisible(repo, fi
     repo.write({".bus/dev/ship.yml": "- work\n", file: text})
     result = repo.run("--check", "ship")
     assert (result.code, shown in result.err) == (2, True), result.err
+
+
+def test_doctor_names_a_mistyped_step_that_may_use_the_network(repo):
+    repo.write({".bus/dev.yml": "allow_network: [wrok, implement, '@e2e']\n"})
+    found = [one for one in repo.ok("doctor", "--json").json["findings"] if "allow_network" in one["subject"]]
+    assert [(one["detail"].split()[0], 'did you mean "work"' in one["remedy"]) for one in found] == [("wrok", True)]

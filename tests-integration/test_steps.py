@@ -335,3 +335,25 @@ def test_any_repository_may_name_a_docs_site(repo, agents, site):
 def test_other_repositories_fetch_nothing_and_hear_nothing_of_busdk(repo, agents):
     assert "fetch" not in repo.ok("cycle").err
     assert [call.step for call in agents.calls() if "busdk" in call.prompt.lower().replace(str(repo.root), "")] == []
+
+
+def test_a_plan_with_no_checkboxes_is_not_taken_for_finished(repo, agents):
+    agents.on("plan", write={"PLAN.md": "# Plan\n\n1. Add a parser\n"})
+    result = repo.run("plan")
+    assert (result.code, repo.read("PLAN.md")) == (1, "# Plan\n\n1. Add a parser\n")
+    assert "no checkboxes" in result.err
+
+
+def test_spec_may_not_empty_the_instructions(repo, agents):
+    repo.write({"AGENTS.md": "My rules.\r\n"})
+    agents.on("spec", write={"AGENTS.md": "\n"})
+    assert (repo.run("spec").code, repo.read("AGENTS.md")) == (1, "My rules.\r\n")
+
+
+def test_the_prompt_says_which_limits_the_user_has_lifted(repo, agents):
+    repo.commit({".bus/dev.yml": "allow_network: [work]\n"})
+    repo.ok("set", "allow-dirs-for", "work", "../other")
+    repo.ok("plan", "work")
+    plan, work = (call.prompt for call in agents.calls())
+    assert "You may use the network" in work and f"- {repo.root.parent / 'other'}\n" in work
+    assert "Exceptions to the rules" not in plan

@@ -1,5 +1,9 @@
 """Tokens from the command line to what runs: order, refusals, scripts, prompts, `list` and `context`."""
 
+import fcntl
+import pty
+import termios
+
 import pytest
 
 CYCLE = ["spec", "plan", "work", "e2e", "stage", "commit"]
@@ -256,3 +260,18 @@ def test_an_unknown_token_outside_a_repository_is_told_so(sandbox):
 )
 def test_a_message_needs_a_step_that_commits(repo, line, code):
     assert repo.run("--check", "-m", "opus", *line.split()).code == code
+
+
+def test_a_script_can_ask_at_the_terminal(repo):
+    repo.script("login", "read word </dev/tty; echo $word > said")
+    keyboard, terminal = pty.openpty()
+
+    def own_the_terminal():
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+    with open(keyboard, "wb", buffering=0) as keys, open(terminal, "rb"):  # noqa: PTH123
+        streams = {"stdin": terminal, "stderr": terminal, "start_new_session": True, "preexec_fn": own_the_terminal}
+        process = repo.spawn("-q", "login", **streams)
+        keys.write(b"sesame\n")
+        process.communicate()
+    assert (process.returncode, repo.read("said")) == (0, "sesame\n")

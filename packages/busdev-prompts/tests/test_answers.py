@@ -23,6 +23,10 @@ MESSAGE = "Refuse empty input\n\nIt used to crash."
         "The diff adds a check.\n\nSuggested commit message:\n```\n@\n```",
         "The diff adds a check on the input.\n\n```\n@\n```",
         "**Commit message:**\n\n@",
+        "Proposed commit:\n\n```\n@\n```",
+        "**Commit message**\n\n```\n@\n```",
+        "Sure. <commit-message>\n@\n</commit-message>",
+        "I reviewed the diff. It adds a check.\n\n@",
         "Here you go:\n\n@\n\nLet me know if that works.",
     ],
 )
@@ -69,6 +73,19 @@ def test_an_empty_answer_gives_an_empty_message(answer):
 )
 def test_the_split_plan_is_kept_apart(answer):
     assert parse_commit_answer(answer) == ("Add x", "1. a\n2. b")
+
+
+@pytest.mark.parametrize(
+    "answer", ["I'm sorry, but I can't see any diff. Could you paste it?", "Which of the changes is the main one?"]
+)
+def test_a_refusal_or_a_question_is_no_message(answer):
+    assert parse_commit_answer(answer).message == ""
+
+
+def test_a_blank_line_follows_the_subject():
+    assert parse_commit_answer("<commit-message>Add x\nIt was missing.</commit-message>").message == (
+        "Add x\n\nIt was missing."
+    )
 
 
 def test_control_characters_never_reach_git():

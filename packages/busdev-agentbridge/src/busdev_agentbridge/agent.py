@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -21,6 +22,9 @@ from .transcript import Transcript
 
 FINAL_GRACE_SECONDS = 5.0
 _STDERR_TAIL_BYTES = 16 << 10
+_TEXT_ONLY_INSTRUCTION_BYTES = 16_000
+# Cursor is reported to print this, do nothing, and exit 0.
+_REFUSAL = re.compile("workspace trust required", re.IGNORECASE)
 # An agent that finds these takes itself for part of the session that called us.
 _OUTER_MARKS = frozenset(mark for runtime in BY_NAME.values() for mark in runtime.shell_marks)
 
@@ -87,6 +91,8 @@ def run_agent(
     # Past this point, a process that we ended had already said how the run went.
     if seen.failed or (ended.code and not (ended.cancelled or ended.timed_out)):
         return _failed(outcome, seen, ended, last_words(bytes(stderr)), runtime, now())
+    if not seen.finished and (refusal := _REFUSAL.search(seen.answer + stderr.decode(errors="replace"))):
+        return replace(outcome, cause="other", detail=refusal[0])
     return outcome
 
 
@@ -107,6 +113,8 @@ def _with_instructions(request: Request, runtime: Runtime, env: Mapping[str, str
         raise AgentError(f"{path} is not UTF-8 text", "save it as UTF-8", usage=True) from error
     except OSError as error:
         raise AgentError(f"cannot read {path}: {str(error.strerror).lower()}") from error
+    if request.text_only and len(instructions.encode()) > _TEXT_ONLY_INSTRUCTION_BYTES:
+        instructions = instructions.encode()[:_TEXT_ONLY_INSTRUCTION_BYTES].decode(errors="ignore") + "\n[cut here]"
     block = f"This project's standing instructions, from {path.name}:\n<instructions>\n{instructions}\n</instructions>"
     # A slash command has to come first.
     parts = (request.prompt, block) if request.command else (block, request.prompt)

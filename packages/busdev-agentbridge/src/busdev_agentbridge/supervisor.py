@@ -40,10 +40,15 @@ def supervise(
     cancelled: Callable[[], bool] = lambda: False,
     on_start: Callable[[ProcessRef], object] | None = None,
     end_leftovers: bool = False,
+    foreground: bool = False,
 ) -> Exit:
-    """Run `argv` in a session of its own. What it leaves running stays, unless it was cut short or `end_leftovers`."""
+    """Run `argv` in a session of its own. What it leaves running stays, unless it was cut short or `end_leftovers`.
+
+    In the `foreground` it shares our session instead, so that it can ask for a password, and Ctrl-Z reaches it.
+    """
     mark = os.urandom(8).hex()
-    child = _start(argv, cwd, {**env, MARKS: f"{env.get(MARKS, '')} {mark}".strip()}, stdin, stdout, stderr)
+    marked = {**env, MARKS: f"{env.get(MARKS, '')} {mark}".strip()}
+    child = _start(argv, cwd, marked, stdin, stdout, stderr, foreground)
     deadline = time.monotonic() + timeout if timeout else float("inf")
     timed_out = was_cancelled = False
     try:
@@ -56,7 +61,8 @@ def supervise(
                 if was_cancelled or timed_out:
                     break
                 pipes.pump(_CANCEL_POLL_SECONDS)
-            if end_leftovers or not pipes.exited:
+            # In the foreground, Ctrl-C may have ended the program before we saw it.
+            if end_leftovers or not pipes.exited or (foreground and cancelled()):
                 end_family(child.pid, mark, pipes.pump)
             _drain(pipes)
     except BaseException:
@@ -79,6 +85,7 @@ def _start(
     stdin: bytes | int | None,
     stdout: Sink | int,
     stderr: Sink | int,
+    foreground: bool,
 ) -> subprocess.Popen[bytes]:
     try:
         return subprocess.Popen(
@@ -89,7 +96,7 @@ def _start(
             stdout=stdout if isinstance(stdout, int) else subprocess.PIPE,
             stderr=stderr if isinstance(stderr, int) else subprocess.PIPE,
             bufsize=0,
-            start_new_session=True,
+            start_new_session=not foreground,
         )
     except FileNotFoundError as error:
         if not cwd.is_dir():

@@ -59,6 +59,9 @@ def _signals_to(cancel: Cancellation) -> Iterator[None]:
 
 def main() -> NoReturn:
     """The `bus-dev` program."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
+            setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A script's bytes and odd file names pass through as they are.

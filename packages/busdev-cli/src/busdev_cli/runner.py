@@ -12,7 +12,7 @@ from pathlib import Path
 from busdev_cli.errors import Paused, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import MODULE_ROOT, Module, find_module, require_module
-from busdev_cli.preflight import prepare
+from busdev_cli.preflight import prepare, report_passed
 from busdev_cli.services.agent import is_outage
 from busdev_cli.services.checks import project_of
 from busdev_cli.services.claims import claim_of
@@ -42,7 +42,7 @@ def run_tokens(inv: Invocation, tokens: Sequence[str], commands: Sequence[str] =
         module = require_module(inv)
     steps = prepare(inv, module, tokens, commands)
     if inv.options.check:
-        inv.note(f"check passed: {' '.join(step.name for step in steps)}")
+        report_passed(inv, f": {' '.join(step.name for step in steps)}")
         return 0
     with open_run(inv, module, " ".join(tokens)) as run:
         run_steps(run, steps)

@@ -1,7 +1,7 @@
 """Local Git for tools that supervise agents: snapshots, commits, worktrees and a remote guard."""
 
 from busdev_gitops.capture import take_snapshot
-from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, staging_only
+from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
 from busdev_gitops.controls import Control, changed_controls
 from busdev_gitops.difference import Change, Difference, HeadMove, compare
 from busdev_gitops.diffs import describe_staged
@@ -70,6 +70,7 @@ __all__ = [
     "load_snapshot",
     "make_patch",
     "matching",
+    "merge_message",
     "message_from_rules",
     "names_on_branches",
     "recent_subjects",

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT
 
 @dataclass(frozen=True)
 class Commit:
-    """A new commit, and what git and the hooks printed."""
+    """A new commit, and what the hooks printed."""
 
     id: str
     subject: str
@@ -50,12 +50,26 @@ def commit_order(repo: Repository, scope: str = "") -> list[Repository]:
     return [each for prefix, each in deepest_first(repo, scope) if staged_paths(each, "" if prefix else scope)]
 
 
-def commit(repo: Repository, message: str) -> Commit:
-    """Commit the index. If git refuses, the message stays in a file and the error says how to use it."""
-    return _commit(repo, message, "reuse the saved message: {command}")
+def commit(repo: Repository, message: str, *, stop: Callable[[], bool] = bool) -> Commit:
+    """Commit the index. If git refuses, the message stays in a file and the error says how to use it.
+
+    `stop` is asked while hooks or signing take their time; once it is true, git is ended.
+    """
+    return _commit(repo, message, "reuse the saved message: {command}", stop)
 
 
-def commit_paths(repo: Repository, paths: Iterable[str], message: str) -> list[Commit]:
+def merge_message(repo: Repository) -> str | None:
+    """Return the message that git has prepared, if a merge is under way."""
+    if not repo.commit_id("MERGE_HEAD"):
+        return None
+    saved = repo.git_dir / "MERGE_MSG"
+    prepared = repo.git("stripspace", "--strip-comments", stdin=saved.read_bytes()) if saved.exists() else b""
+    return prepared.decode(errors="replace") or "Merge"
+
+
+def commit_paths(
+    repo: Repository, paths: Iterable[str], message: str, *, stop: Callable[[], bool] = bool
+) -> list[Commit]:
     """Commit only these files or folders, as they are now: submodules first, and with their gitlinks.
 
     Whatever else is staged stays staged. Paths that are already committed, or ignored, are passed over.
@@ -75,7 +89,7 @@ def commit_paths(repo: Repository, paths: Iterable[str], message: str) -> list[C
         dirty = (*found.tracked, *found.conflicted, *found.untracked)
         names = {path for path in dirty if is_chosen(prefix + path) and not path.endswith("/")}
         names.update(path for path in gitlinks if f"{prefix}{path}/" in above)
-        if names and (new := _commit_only(each, names, message)):
+        if names and (new := _commit_only(each, names, message, stop)):
             made.append(new)
     return made
 
@@ -89,14 +103,14 @@ def staging_only(repo: Repository, paths: Collection[str]) -> Iterator[Repositor
         yield view
 
 
-def _commit_only(repo: Repository, names: set[str], message: str) -> Commit | None:
+def _commit_only(repo: Repository, names: set[str], message: str, stop: Callable[[], bool]) -> Commit | None:
     refuse_conflicts(repo)
     if unfinished := [word for ref, word in _UNFINISHED.items() if repo.commit_id(ref)]:
         raise GitError(f"a {unfinished[0]} is under way in {repo.root}", f"finish or abort the {unfinished[0]}")
     made = None
     with staging_only(repo, names) as view:
         if staged_paths(view):
-            made = _commit(view, message, "try again; the message is saved in {file}")
+            made = _commit(view, message, "try again; the message is saved in {file}", stop)
     if made:  # A hook may have added files of its own.
         listed = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id", "-z", made.id)
         names = names.union(split_paths(repo.git(*listed)))
@@ -105,7 +119,7 @@ def _commit_only(repo: Repository, names: set[str], message: str) -> Commit | No
     return made
 
 
-def _commit(repo: Repository, message: str, next_step: str) -> Commit:
+def _commit(repo: Repository, message: str, next_step: str, stop: Callable[[], bool]) -> Commit:
     if not message.strip():
         raise GitError("the commit message is empty", "give a message that says what changed")
     saved = repo.git_dir / "BUS_DEV_COMMIT_MSG"
@@ -113,13 +127,14 @@ def _commit(repo: Repository, message: str, next_step: str) -> Commit:
         saved.write_bytes(message.replace("\0", "").encode(errors="replace"))
     args = ("commit", "--cleanup=whitespace", "--file", str(saved))
     paths = staged_paths(repo)
-    before = _stamps(repo, paths)
-    code, output = run_with_hooks(repo, *args)
-    if code:
+    before, head = _stamps(repo, paths), repo.head()
+    code, output = run_with_hooks(repo, *args, "--quiet", stop=stop)
+    if code and repo.head() == head:  # It may have been stopped in a post-commit hook.
         rewritten = [path for path, _ in sorted(_stamps(repo, paths) - before)]
         command = shlex.join(["git", "-C", str(repo.root), *args])
+        what = "a hook or the signing was cut short, so git made no commit" if code < 0 else "git refused the commit"
         raise GitError(
-            f"git refused the commit in {repo.root}" + (f":\n{output}" if output else ", and its hook printed nothing"),
+            f"{what} in {repo.root}" + (f":\n{output}" if output else ", and its hook printed nothing"),
             f"{_correction(output, rewritten)}, then {next_step.format(command=command, file=saved)}",
         )
     saved.unlink(missing_ok=True)

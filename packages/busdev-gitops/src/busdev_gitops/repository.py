@@ -2,7 +2,7 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -160,17 +160,22 @@ def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
             raise failure(repo, args, errors.read())
 
 
-def run_with_hooks(repo: Repository, *args: str) -> tuple[int, str]:
+def run_with_hooks(repo: Repository, *args: str, stop: Callable[[], bool]) -> tuple[int, str]:
     """Return git's exit code and all that was printed. A pipe would wait for whatever a hook leaves running."""
     import tempfile
 
     with _starting(repo.root), tempfile.TemporaryFile() as output:
-        command = ["git", *args]
-        code = subprocess.call(
-            command, cwd=repo.root, env=repo.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-        )
+        with subprocess.Popen(
+            ["git", *args], cwd=repo.root, env=repo.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+        ) as process:
+            while process.returncode is None:
+                try:
+                    process.wait(0.1)
+                except subprocess.TimeoutExpired:
+                    if stop():
+                        process.terminate()
         output.seek(0)
-        return code, output.read().decode(errors="replace").rstrip()
+        return process.returncode, output.read().decode(errors="replace").rstrip()
 
 
 def failure(repo: Repository, args: Iterable[str], output: bytes) -> GitError:

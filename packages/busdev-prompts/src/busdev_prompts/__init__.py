@@ -2,7 +2,7 @@
 
 from busdev_prompts.adopt import ScriptAction, adoptable
 from busdev_prompts.answers import CommitAnswer, parse_commit_answer, unfence
-from busdev_prompts.builtin import builtin_prompt
+from busdev_prompts.builtin import builtin_prompt, granted
 from busdev_prompts.catalog import uses_reference, variables
 from busdev_prompts.errors import PromptError
 from busdev_prompts.flows import FLOW_PROMPTS, flow_prompt
@@ -23,6 +23,7 @@ __all__ = [
     "builtin_prompt",
     "fetch_reference",
     "flow_prompt",
+    "granted",
     "parse_commit_answer",
     "placeholders",
     "quoted",

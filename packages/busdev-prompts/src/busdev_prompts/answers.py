@@ -11,6 +11,8 @@ _OPENING_TALK = re.compile(
     re.IGNORECASE,
 )
 _ANNOUNCEMENT = re.compile(r"\b(message|file|script|prompt|template|answer)\b[^\n:]{0,80}:\**\Z", re.IGNORECASE)
+_LABEL = re.compile(r".*:\**|\*\*.*\*\*|#+ .*")
+_NO_SUBJECT = re.compile(r"(I|I['\u2019]\w+|Sorry|Unfortunately)[ ,].*|.*\?")
 _CLOSING_TALK = re.compile(r"\n\n(let me know|would you like|do you want|i hope|feel free)\b.*\Z", re.IGNORECASE)
 _PLAN_HEADING = re.compile(
     r"^[#* ]*(?:suggested |proposed )?split plan\**(?::\**|[ \t]*$)", re.IGNORECASE | re.MULTILINE
@@ -33,13 +35,15 @@ def parse_commit_answer(text: str) -> CommitAnswer:
     if plan is None and (heading := _PLAN_HEADING.search(text)):
         text, plan = text[: heading.start()], text[heading.end() :]
     if message is None:
-        message = _fenced(text.strip(), outermost=False)
+        message = _fenced(_without_label(text.strip()), outermost=False)
     elif _FENCE.match(message.strip()):
         message = unfence(message)
     if message is None:
         message = _without_talk(text.strip())
     plan = (plan or "").strip()
     lines = [line.rstrip() for line in message.strip().split("\n")]
+    if any(lines[1:2]):  # Git would fold the body into the subject.
+        lines.insert(1, "")
     return CommitAnswer("\n".join(lines), "" if _NO_PLAN.fullmatch(plan) else plan)
 
 
@@ -53,8 +57,8 @@ def unfence(text: str) -> str:
 
 def _take(text: str, tag: str) -> tuple[str | None, str]:
     """Return what the last `<tag>` block holds, and the text without it."""
-    # A tag that starts a line or follows a label is a marker; one in mid-sentence is only a mention.
-    openings = list(re.finditer(rf"(?:^|(?<=[:>]))[ \t]*<{tag}>", text, re.MULTILINE))
+    # A tag that starts a line or follows a label or a sentence is a marker; one in mid-sentence is only a mention.
+    openings = list(re.finditer(rf"(?:^|(?<=[:>.!]))[ \t]*<{tag}>", text, re.MULTILINE))
     if not openings:
         return None, text
     before, rest = text[: openings[-1].start()], text[openings[-1].end() :]
@@ -90,8 +94,15 @@ def _is_talk(text: str) -> bool:
     return bool(announces or _OPENING_TALK.match(text))
 
 
-def _without_talk(text: str) -> str:
+def _without_label(text: str) -> str:
     first, _, rest = text.partition("\n")
-    if _ANNOUNCEMENT.search(first.rstrip()) or (rest and _OPENING_TALK.match(first) and first.rstrip().endswith(":")):
-        text = rest
-    return _CLOSING_TALK.sub("", text)
+    return rest.strip() if _LABEL.fullmatch(first.rstrip()) and _FENCE.match(rest.strip()) else text
+
+
+def _without_talk(text: str) -> str:
+    """Empty if the agent only asked or declined."""
+    first, _, rest = text.partition("\n")
+    first = first.rstrip()
+    if _ANNOUNCEMENT.search(first) or (rest and _OPENING_TALK.match(first) and first.endswith((":", ".", "!"))):
+        text = rest.strip()
+    return "" if _NO_SUBJECT.fullmatch(text.partition("\n")[0].rstrip()) else _CLOSING_TALK.sub("", text)

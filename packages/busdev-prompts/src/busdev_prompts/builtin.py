@@ -5,7 +5,7 @@ Besides placeholders, those files have two directives, each on a line of its own
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from busdev_prompts.catalog import is_bus_module
@@ -49,6 +49,12 @@ def builtin_prompt(
         raise PromptError(f'there is no built-in prompt "{name}"', hint=f"the prompts are {known}")
     values = {**variables, **_site_values(variables, reference), **_material_values(material or {})}
     return finished(assembled(name), values, name)
+
+
+def granted(network: bool, folders: Sequence[str]) -> str:
+    """Return what must follow a built-in prompt where the user has lifted its limits; empty if they have not."""
+    values = {"NETWORK": "yes" * network, "FOLDERS": "\n".join(f"  - {folder}" for folder in folders)}
+    return finished(assembled("parts/granted"), values, "granted") if network or folders else ""
 
 
 def assembled(name: str) -> str:

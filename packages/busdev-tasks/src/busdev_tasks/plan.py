@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from busdev_tasks.markdown import BOM, Item, checklist, newline_of, split_lines
+from busdev_tasks.errors import TaskError
+from busdev_tasks.markdown import BOM, Item, blocks, checklist, newline_of, spans, split_lines
 
 NOTHING_LEFT = "No open items were found."
 
@@ -25,6 +26,8 @@ def plan_items(text: str) -> list[PlanItem]:
 def prune_checked(text: str) -> str:
     """The plan without its checked items. An open child moves up to its checked parent's place."""
     bom, lines, items = _read(text)
+    if not items and NOTHING_LEFT not in text and spans(blocks(lines), "list_item_open"):
+        raise TaskError("the plan's items have no checkboxes, so none would count as open", "begin each with `- [ ]`")
     shifts: list[int] = []
     for item in items:
         shift = 0

@@ -7,6 +7,7 @@ import typer
 from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.errors import Failure
 from busdev_cli.module import require_module
+from busdev_cli.preflight import report_passed
 from busdev_cli.runner import open_run
 from busdev_cli.text import listed
 from busdev_cli.workflows.checking import run_checks, validate_checks
@@ -21,7 +22,7 @@ def check(ctx: typer.Context) -> None:
     module = require_module(inv)
     if inv.options.check:
         validate_checks(inv, module)
-        inv.note("check passed: every quality check can run")
+        report_passed(inv, ": every quality check can run")
         return
     with open_run(inv, module, "check") as run:
         results = run_checks(run, echo=not inv.json)

@@ -12,6 +12,7 @@ from busdev_cli.commands.parsing import PASS_ON, example, executor, invocation, 
 from busdev_cli.errors import PAUSED, Failure, Paused, UsageError
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import require_module
+from busdev_cli.preflight import report_passed
 from busdev_cli.services import superproject
 from busdev_cli.services.definitions import catalog
 from busdev_cli.services.superproject import Child
@@ -55,7 +56,7 @@ def each(
     stepping = [child for child in children if inv.options.check or _runs_steps(inv, child, words)]
     preflight(inv, executor(ctx), stepping, words)
     if inv.options.check:
-        inv.note(f"check passed in {plural(len(children), 'module')}")
+        report_passed(inv, f" in {plural(len(children), 'module')}")
         return
     outputs = {name: io.StringIO() for name in names if inv.json}
     results = run_each(inv, executor(ctx), children, words, workers=jobs, keep_going=keep_going, outputs=outputs)

@@ -10,7 +10,7 @@ from busdev_cli.errors import UsageError
 from busdev_cli.files import write_atomic
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
-from busdev_cli.preflight import prepare
+from busdev_cli.preflight import prepare, report_passed
 from busdev_cli.runner import open_run, run_steps
 from busdev_cli.services.definitions import catalog
 from busdev_cli.services.locking import locked
@@ -40,7 +40,7 @@ def init(
     files = scaffold(lang.lower(), module.name)
     steps = _steps(inv, module, tokens) if tokens else ()
     if inv.options.check:
-        inv.note(f"check passed: {' '.join(['init', *(step.name for step in steps)])}")
+        report_passed(inv, f": {' '.join(['init', *(step.name for step in steps)])}")
         return
     target.mkdir(parents=True, exist_ok=True)
     with locked(inv, target, "init") as held:

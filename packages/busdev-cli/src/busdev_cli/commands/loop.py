@@ -7,7 +7,7 @@ import typer
 from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.files import read_text
 from busdev_cli.module import require_module
-from busdev_cli.preflight import prepare
+from busdev_cli.preflight import prepare, report_passed
 from busdev_cli.runner import open_run
 from busdev_cli.workflows import loop as workflow
 from busdev_cli.workflows.checking import validate_checks
@@ -32,7 +32,7 @@ def loop(
     read_text(module.plan_path)
     validate_checks(inv, module)
     if inv.options.check:
-        inv.note(f"check passed: {' '.join(step.name for step in steps)}")
+        report_passed(inv, f": {' '.join(step.name for step in steps)}")
         return
     with open_run(inv, module, " ".join(["loop", *tokens])) as run:
         workflow.loop(run, steps, rounds)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import typer
@@ -12,6 +13,13 @@ from busdev_cli.invocation import Execute, Invocation
 
 # For a command whose last argument is another command line.
 PASS_ON = {"allow_interspersed_args": False, "ignore_unknown_options": True}
+# typer's messages that speak of its own types.
+_REWORDED = {
+    r"is not a valid int( range|eger)$": "is not a whole number",
+    r"is not in the range x>=(\d+)$": r"is less than \1",
+    r"is not in the range (\d+)<=x<=(\d+)$": r"is not between \1 and \2",
+    r"for '\[(\w+)\]'": r"for '\1'",
+}
 
 
 def new_app(**settings: Any) -> typer.Typer:
@@ -42,6 +50,10 @@ def invoke(app: typer.Typer, name: str, args: list[str], inv: Invocation, execut
             return int(command.invoke(ctx) or 0)
     except typer.TyperException as error:
         message = " ".join(error.format_message().split()).rstrip(".")
+        for pattern, words in _REWORDED.items():
+            message = re.sub(pattern, words, message)
+        if message == "Missing command" and isinstance(command, TyperGroup):
+            message = f"`{name}` needs one of the commands {', '.join(command.commands)}"
         path = getattr(getattr(error, "ctx", None), "command_path", f"bus-dev {name}")
         raise UsageError(message[:1].lower() + message[1:], f"`{path} --help` shows how to use it") from None
 

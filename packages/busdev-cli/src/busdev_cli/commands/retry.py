@@ -8,7 +8,7 @@ import typer
 from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.errors import UsageError
 from busdev_cli.module import require_module
-from busdev_cli.preflight import COMMIT, prepare
+from busdev_cli.preflight import COMMIT, prepare, report_passed
 from busdev_cli.runner import open_run
 from busdev_cli.workflows import retry as workflow
 
@@ -41,7 +41,7 @@ def retry(
     steps = prepare(replace(inv, options=options) if COMMIT in fallback else inv, module, tokens)
     if inv.options.check:
         shown = [" ".join(step.name for step in sequence) for sequence in (steps, fallback)]
-        inv.note(f"check passed: {shown[0]}; on failure: {shown[1]}")
+        report_passed(inv, f": {shown[0]}; on failure: {shown[1]}")
         return
     with open_run(inv, module, " ".join(["retry", "-f", ",".join(names), *tokens])) as run:
         workflow.retry(run, steps, fallback, retries)

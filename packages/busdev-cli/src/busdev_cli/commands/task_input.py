@@ -37,9 +37,12 @@ def read_input(inv: Invocation, path: str) -> str:
         return text
     try:
         with inv.cancel.at_once():
-            return inv.stdin.read(SIZE_LIMIT + 1).encode().decode("utf-8-sig")
+            data = inv.stdin.read(SIZE_LIMIT + 1).encode()
     except UnicodeError:
         raise UsageError("standard input is not UTF-8", "send the text as UTF-8") from None
+    if len(data) > SIZE_LIMIT:
+        raise UsageError("standard input is over the limit of 1 MB", "keep long text in a file of its own")
+    return data.decode("utf-8-sig")
 
 
 def update_content(

@@ -77,7 +77,6 @@ def attempt(
 def _request(step: RunningStep, job: Job, runtime: str, model: str, settings: StepSettings) -> bridge.Request:
     module = step.run.module
     repo = module.repository
-    tokens = {step.name, f"@{step.name}"} if step.builtin else {step.name}
     return bridge.Request(
         runtime=runtime,
         prompt=job.prompt,
@@ -90,7 +89,7 @@ def _request(step: RunningStep, job: Job, runtime: str, model: str, settings: St
         timeout=settings.timeout(),
         writable_dirs=(*(Path(folder.value) for folder in settings.allowed_dirs()), *job.folders),
         git_dirs=tuple(dict.fromkeys((repo.git_dir, repo.common_dir))) if repo and job.may_commit else (),
-        network=not tokens.isdisjoint(step.run.project.allow_network),
+        network=step.has_network,
         instructions=module.agents_path if module.agents_path.is_file() else None,
         in_repository=repo is not None,
     )

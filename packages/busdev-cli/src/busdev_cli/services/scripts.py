@@ -37,6 +37,7 @@ def run_script(
         stderr=_sink(inv.stderr),
         timeout=timeout,
         end_leftovers=end_leftovers,
+        foreground=inv.interactive,
         cancelled=inv.cancel,
         on_start=on_start,
     )

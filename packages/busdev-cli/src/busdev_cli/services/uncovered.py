@@ -17,8 +17,7 @@ _HINT = "ignore them again, or `git add` them if they belong in Git"
 def note_uncovered(step: RunningStep, watch: Watch) -> None:
     """Warn of them, and remember them for `refuse_uncovered`."""
     ledger, tree = step.run.ledger, str(watch.repo.root)
-    # `stage` stops by itself.
-    if step.name != "stage" and (paths := watch.look()[1].uncovered):
+    if paths := watch.look()[1].uncovered:
         step.run.inv.warn(f"during {step.name} Git stopped ignoring these files: {listed(paths)}", _HINT)
         ledger.remember(_FACT, tree, sorted({*(ledger.fact(_FACT, tree) or ()), *paths}))
 

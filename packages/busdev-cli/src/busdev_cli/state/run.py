@@ -64,6 +64,12 @@ class RunningStep:
     name: str
     builtin: bool
 
+    @property
+    def has_network(self) -> bool:
+        """Whether `allow_network` names it."""
+        allowed = self.run.project.allow_network
+        return self.name in allowed or (self.builtin and f"@{self.name}" in allowed)
+
     def file(self, folder: str, suffix: str) -> Path:
         """A place for one of the step's records."""
         (self.run.folder / folder).mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from busdev_cli.claim import Claim
 from busdev_cli.services.claims import require_consent
 from busdev_cli.services.marks import started_by_bus_dev
 from busdev_cli.services.tasks import open_store
-from busdev_cli.steps.commit import announce, message_for
+from busdev_cli.steps.commit import announce, message_for, out_of_patience
 from busdev_cli.steps.context import StepContext
 from busdev_cli.steps.stage import tidy
 from busdev_cli.text import listed
@@ -28,8 +28,8 @@ def stage(step: StepContext, claim: Claim) -> None:
         return
     try:
         tidy(step, status, only=list(new))
-    except NoRuntime:
-        step.inv.note("stage: no agent runtime is installed, so every new file is kept")
+    except NoRuntime as error:
+        step.inv.note(f"stage: {error}, so every new file is kept")
     claim.observe(module.uncommitted(), ours=True)
     claim.tidied = claim.ours & new.keys()
 
@@ -43,7 +43,7 @@ def commit(step: StepContext, claim: Claim) -> None:
     # A submodule's own path would take all that is in it; a path inside takes only the gitlink.
     paths = [f"{path}/.git" if os.path.lexists(repo.root / path / ".git") else path for path in sorted(claim.ours)]
     message = step.inv.options.message or _message(step, sorted(claim.ours))
-    for made in gitops.commit_paths(repo, paths, message):
+    for made in gitops.commit_paths(repo, paths, message, stop=out_of_patience(step)):
         announce(step, repo, made)
     if claim.foreign:
         step.inv.note(f"commit: left your own changes uncommitted: {listed(claim.foreign)}")

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
 import busdev_gitops as gitops
 from busdev_agentbridge import NoRuntime
 from busdev_cli.errors import Failure
-from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
+from busdev_cli.settings.step import StepSettings
 from busdev_cli.steps.context import StepContext
 from busdev_cli.text import listed, one_line
 from busdev_prompts import parse_commit_answer
 
 _PROMPT_LIMIT = 64_000
+# As much of AGENTS.md as goes before a text-only prompt.
+_INSTRUCTIONS_LIMIT = 16_000
 _SUBJECTS = 12
-
-
-def validate(inv: Invocation, module: Module, _name: str) -> None:
-    if not inv.options.check:  # That is about definitions, and has to be quick over many modules.
-        gitops.refuse_conflicts(module.repo)
 
 
 def run(step: StepContext) -> None:
@@ -27,6 +28,8 @@ def run(step: StepContext) -> None:
         gitops.refuse_conflicts(repo)
     if not order:
         step.inv.note("commit: nothing is staged")
+        if gitops.merge_message(top):
+            step.inv.warn("a merge is still under way", "it changes no file; `git commit` concludes it")
         return
     if scope and (outside := [path for path in gitops.status(top).staged if not path.startswith(f"{scope}/")]):
         message = f"files outside {scope} are staged: {listed(outside)}"
@@ -42,18 +45,39 @@ def run(step: StepContext) -> None:
 
 def _commit(step: StepContext, repo: gitops.Repository) -> None:
     staged = gitops.index_fingerprint(repo)
-    message = step.inv.options.message or message_for(step, repo)
+    message = step.inv.options.message or gitops.merge_message(repo) or message_for(_inside(step, repo), repo)
     if gitops.index_fingerprint(repo) != staged:
         raise Failure("the index changed while the message was being written", "run `bus-dev commit` again")
     step.inv.cancel.check()
-    announce(step, repo, gitops.commit(repo, message))
+    announce(step, repo, gitops.commit(repo, message, stop=out_of_patience(step)))
+
+
+def _inside(step: StepContext, repo: gitops.Repository) -> StepContext:
+    """A submodule's message is written under its own name and AGENTS.md."""
+    if repo.root == step.module.repo.root:
+        return step
+    run = replace(step.record.run, module=Module(repo.root, repo.root.name, repo))
+    return replace(step, record=replace(step.record, run=run))
+
+
+def out_of_patience(step: StepContext) -> Callable[[], bool]:
+    """When to end a hook: on a signal, or at the step's timeout."""
+    limit, started = _settings(step).timeout(), time.monotonic()
+    return lambda: step.inv.cancel() or (limit is not None and time.monotonic() - started > limit)
+
+
+def _settings(step: StepContext) -> StepSettings:
+    return StepSettings(step.inv, step.module, step.name, builtin=True)
 
 
 def announce(step: StepContext, repo: gitops.Repository, commit: gitops.Commit) -> None:
     top = step.module.repo.root
     where = "" if repo.root == top else f" in {repo.root.relative_to(top)}"
-    step.inv.debug(commit.output)
-    step.inv.out(f"committed {commit.id[:7]}{where}: {commit.subject}")
+    if commit.output:
+        step.inv.note(f"commit: the hooks said:\n{commit.output}")
+    # With the raw stream, every line of standard output is JSON.
+    say = step.inv.note if _settings(step).value("output_format") == "ndjson" else step.inv.out
+    say(f"committed {commit.id[:7]}{where}: {commit.subject}")
 
 
 def message_for(step: StepContext, repo: gitops.Repository) -> str:
@@ -64,14 +88,16 @@ def message_for(step: StepContext, repo: gitops.Repository) -> str:
         step.inv.note(f"commit: going on without recent subjects: {error}")
         subjects = ""
     room = _PROMPT_LIMIT - len(step.prompt("commit", reference=False, DIFF="-", RECENT_SUBJECTS=subjects).encode())
+    if step.module.agents_path.is_file():
+        room -= min(step.module.agents_path.stat().st_size, _INSTRUCTIONS_LIMIT)
     # The margin is for the fence round the diff, and the escapes of its hunk headers.
     diff = _staged_diff(repo, min(room - 2000, 58_000))
     try:
         answer = parse_commit_answer(
             step.ask(step.prompt("commit", reference=False, DIFF=diff, RECENT_SUBJECTS=subjects))
         )
-    except NoRuntime:
-        step.inv.note("commit: no agent runtime is installed, so the message is built from the diff by rules")
+    except NoRuntime as error:
+        step.inv.note(f"commit: {error}, so the message is built from the diff by rules")
         return gitops.message_from_rules(repo)
     if not answer.message.strip():
         raise Failure("the agent gave no commit message, so nothing was committed", "run again, or pass -m TEXT")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
+from busdev_cli.errors import Failure
 from busdev_cli.files import read_text
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
@@ -15,14 +16,16 @@ CONTRACT = Contract(may_change=("AGENTS.md",), may_delete=False, must_exist=("AG
 
 
 def validate(_inv: Invocation, module: Module, _name: str) -> None:
-    read_text(module.agents_path)
     _rule(module)
 
 
 def run(step: StepContext) -> None:
     module = step.module
-    rule, before = _rule(module), _instructions(module)
+    rule, before, whole = _rule(module), _instructions(module), read_text(module.agents_path, "utf-8")
     step.run_agent(step.prompt("spec", CURSOR_RULE=rule, AGENTS_EXISTS="yes" if before else None), _contract(module))
+    if whole and before and not _instructions(module):
+        step.write(module.agents_path, whole)
+        raise Failure("spec: the agent emptied AGENTS.md, so it was put back", step.record.run.output_hint)
     if rule is None:
         return
     if _instructions(module) in (before, ""):

@@ -6,20 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 import busdev_gitops as gitops
-from busdev_cli.errors import Failure
-from busdev_cli.invocation import Invocation
-from busdev_cli.module import Module
 from busdev_cli.services.contracts import ALL_BUT_OUR_RULES, Contract
+from busdev_cli.services.uncovered import refuse_uncovered
 from busdev_cli.steps.context import StepContext
 from busdev_cli.text import listed, plural
 
 CONTRACT = Contract(may_change=(":(glob)**/.gitignore",), may_delete_untracked=ALL_BUT_OUR_RULES)
 _MOST_LISTED = 300
-
-
-def validate(inv: Invocation, module: Module, _name: str) -> None:
-    if not inv.options.check:  # That is about definitions, and has to be quick over many modules.
-        gitops.refuse_conflicts(module.repo)
 
 
 def run(step: StepContext) -> None:
@@ -56,10 +49,7 @@ def tidy(step: StepContext, status: gitops.Status, only: Sequence[str] | None = 
         for change in step.changes():
             if change.kind == "deleted":
                 step.inv.note(f"stage: deleted {listed([change.path])}")
-    known = {*status.untracked, *(change.path for change in step.changes())}
-    if uncovered := [path for path in gitops.status(repo, scope).untracked if path not in known and path[-1] != "/"]:
-        message = f"the agent made Git stop ignoring {listed(uncovered)}, so nothing was staged"
-        raise Failure(message, "`bus-dev undo` brings the rule back; if the files belong in Git, run `stage` again")
+    refuse_uncovered(step.record.run)
 
 
 def _overview(paths: Sequence[str], prefix: str) -> list[str]:

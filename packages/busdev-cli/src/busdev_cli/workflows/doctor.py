@@ -12,7 +12,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 import busdev_agentbridge as bridge
-from busdev_cli.errors import Cancelled, exit_code
+from busdev_cli.errors import Cancelled, did_you_mean, exit_code
 from busdev_cli.invocation import Execute, Invocation
 from busdev_cli.module import Module, find_module
 from busdev_cli.services.definitions import catalog, variables
@@ -24,7 +24,7 @@ from busdev_cli.settings.step import NAMES, StepSettings
 from busdev_cli.settings.values import SELECTORS
 from busdev_cli.text import plural
 from busdev_gitops import Repository
-from busdev_prompts import render
+from busdev_prompts import FLOW_PROMPTS, render
 from busdev_tokens import Catalog, Step
 
 _OLDEST_GIT = (2, 34)
@@ -126,10 +126,11 @@ def _project(inv: Invocation, module: Module, project: Project, exam: _Exam) -> 
     for name in sorted(missing(inv, project.executors)):
         remedy = f"install or enable its runtime, or take it out of {FILE}"
         yield Finding("warning", f"{FILE}: executors", f"{name} is not installed, or is disabled", remedy)
-    for entry in tokens.entries().entries:
-        if entry.type == "pipeline" and entry.name in project.allow_network:
-            detail = f"{entry.name} is a pipeline, and only steps can be allowed"
-            yield Finding("warning", f"{FILE}: allow_network", detail, "name its steps instead")
+    types = {entry.name.removeprefix("@"): entry.type for entry in tokens.entries().entries}
+    steps = [*(name for name in types if types[name] != "pipeline"), *FLOW_PROMPTS, "sdlc"]
+    for name in (name for name in project.allow_network if name.removeprefix("@") not in steps):
+        detail = f"{name} is {'a pipeline' if name in types else 'not defined'}, and only steps can be allowed"
+        yield Finding("warning", f"{FILE}: allow_network", detail, did_you_mean(name, steps, "name a step"))
 
 
 def _agent(inv: Invocation, project: Project, settings: StepSettings, exam: _Exam) -> Iterator[Finding]:
