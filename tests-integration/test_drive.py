@@ -102,7 +102,8 @@ def test_commits_that_cannot_land_are_kept_and_a_person_is_told(repo, agents):
     tick(repo)
 
     assert tick(repo)["slug"] == "other"
-    assert told(repo) == [f"base: run 1 could not land its commits; {ways(repo)}"]
+    cause = f"uncommitted files in {repo.root} are in the way: README.md"
+    assert told(repo) == [f"base: run 1 could not land its commits ({cause}); {ways(repo)}"]
     assert (repo.read("README.md"), len(worktrees(repo))) == ("# Mine\n", 1)
 
     repo.git("checkout", "README.md")
@@ -156,7 +157,8 @@ def test_a_paused_task_holds_only_its_own_feature(repo, agents):
     data = tick(repo)
 
     assert (data["slug"], data["skipped"][0]["slug"]) == ("other", "base")
-    assert told(repo) == [f"base: run 1 is paused; {ways(repo)}"]
+    question = "The verdict of task 0001 is PARTIAL. Mend what its Testing section names. Verify again?"
+    assert told(repo) == [f"base: run 1 is paused ({question}); {ways(repo)}"]
     assert worktrees(repo)[0] in repo.run("flow", "continue", "1").err
 
 

@@ -8,8 +8,8 @@ import pytest
 from busdev_cli.state.ledger import Ledger
 from harness import until
 from harness.driving import Door, Later, add_active_feature, notifying_repo, settled, tick, told
-from harness.flows import teach
-from harness.tasks import write_section
+from harness.flows import add_tasks, teach
+from harness.tasks import add_feature, write_section
 
 
 @pytest.fixture
@@ -104,6 +104,26 @@ def test_a_script_that_failed_is_tried_again(repo):
 
 
 def test_a_check_that_hangs_fails_even_with_the_timeout_off(repo, monkeypatch):
-    monkeypatch.setattr("busdev_cli.workflows.drive.tick.CHECK_TIMEOUT", "1s")
+    monkeypatch.setattr("busdev_cli.services.checks.UNATTENDED_SECONDS", 1)
     repo.script("test", "sleep 600")
     assert tick(repo, "--timeout", "0")["failed_checks"] == ["test"]
+
+
+def test_a_refused_login_is_told_and_the_next_executor_does_the_work(repo, agents):
+    agents.install("claude", "codex")
+    repo.commit({".bus/dev.yml": "notify: tell\nexecutors: [{agent: claude}, {agent: codex}]\n"})
+    add_active_feature(repo, "Base", "one")
+    agents.on("*", runtime="claude", replay="401")
+    tick(repo)
+    assert (repo.subjects()[0], told(repo)) == ("Build one", ["claude is not logged in, or its key was refused"])
+
+
+def test_a_feature_that_can_never_become_ready_is_told(repo):
+    repo.ok("milestone", "create", "v1")
+    first, second = add_feature(repo, "First"), add_feature(repo, "Second")
+    repo.ok("feature", "update", second, "--milestone", "v1", "--depends", first)
+    add_tasks(repo, "one", feature_id=second)
+    assert "skipped" not in tick(repo)
+    repo.ok("feature", "update", first, "cancelled", "--yes")
+    repo.commit()
+    assert (tick(repo)["action"], told(repo)) == ("idle", ["second: it depends on F1"])

@@ -167,3 +167,19 @@ def test_a_plain_folder_module_commits_nothing_outside_itself(sandbox, flags):
 
     assert (statuses(part), top.status()) == (["done", "done"], ["M  other.txt"])
     assert (top / "part/src/two.py").exists()
+
+
+def test_a_hook_that_commits_the_users_files_fails_the_flow(repo):
+    repo.write({"notes.txt": "mine\n", ".git/hooks/pre-commit": "#!/bin/sh\ngit add -A\n"})
+    (repo / ".git/hooks/pre-commit").chmod(0o755)
+    result = repo.run("task", "run", "1", "--auto")
+    assert (result.code, "a hook added your uncommitted files to the commit: notes.txt" in result.err) == (1, True)
+
+
+def test_an_inline_agent_that_discards_the_users_work_is_reported(repo):
+    inline = {"CLAUDECODE": "1"}
+    repo.write({"notes.txt": "mine\n"})
+    repo.run("task", "run", "1", "--auto", env=inline)
+    repo.write({"src/one.py": ""})
+    (repo / "notes.txt").unlink()
+    assert "discarded your uncommitted work in notes.txt" in repo.run("flow", "continue", env=inline).err

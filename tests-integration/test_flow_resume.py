@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -75,40 +76,114 @@ def test_killed_at_the_gate(repo):
     assert repo.subjects()[:2] == ["Build one", "Add tasks"]
 
 
-def test_killed_by_its_own_agent_whose_violation_is_still_caught(repo, agents):
-    check = repo.read(".bus/dev/test.sh")
-    kill = "echo 'exit 0' > .bus/dev/test.sh; kill -9 $(cat ../pid); sleep 600"
-    agents.on(
-        "implement", {"shell": f"until test -s ../pid; do sleep 0.05; done; {kill}"}, {"write": {"src/one.py": ""}}
-    )
-    process = repo.spawn("task", "run", "1", "--auto")
-    (repo.root.parent / "pid").write_text(str(process.pid))
-    assert process.wait() == -9
-
-    assert repo.run("flow", "continue").code == 1
-
-    assert repo.read(".bus/dev/test.sh") == check
-
-
 def test_killed_in_a_worktree(repo, agents):
     die(repo, "record", "after", "task", "run", "1", "--auto", "--worktree")
     repo.ok("flow", "continue")
     assert (statuses(repo), worktrees(repo), len(agents.calls("implement"))) == (["done"], [], 1)
 
 
-def test_a_file_written_long_after_the_kill_is_not_committed_unasked(repo):
+def long_ago(repo):
+    """Make what is written from now on count as long after the kill."""
+    (alive,) = repo.root.glob(".git/bus-dev/runs/1/flows/*/alive")
+    time.sleep(0.05)
+    os.utime(alive, (0, time.time() - 5))
+    time.sleep(0.05)
+
+
+def test_what_the_user_does_long_after_the_kill_is_not_committed_unasked(repo):
+    repo.write({"../keys.txt": "mine\n"})
     die(repo, "implement", "after", "task", "run", "1", "--auto")
-    repo.write({"notes.txt": "mine\n"})
-    later = (repo / "notes.txt").stat().st_mtime + 3600
-    os.utime(repo / "notes.txt", (later, later))
+    long_ago(repo)
+    (repo / "../keys.txt").rename(repo / "keys.txt")
+    (repo / "README.md").unlink()
 
     result = repo.run("flow", "continue")
 
-    assert result.code == 3
-    assert "notes.txt" in result.err
-    assert repo.subjects()[0] == "Add tasks"
+    assert (result.code, repo.subjects()[0]) == (3, "Add tasks")
+    assert "README.md, keys.txt. Commit them too?" in result.err
     repo.ok("flow", "continue", "--answer", "no")
-    assert (statuses(repo), repo.status()) == (["done"], ["?? notes.txt"])
+    assert (statuses(repo), repo.status()) == (["done"], [" D README.md", "?? keys.txt"])
+
+
+def killed_by_its_agent(repo, command):
+    kill = f"until test -s ../pid; do sleep 0.05; done; {command}; kill -9 $(cat ../pid); sleep 600"
+    repo.agents.on("implement", {"shell": kill}, {"write": {"src/one.py": ""}})
+    process = repo.spawn("task", "run", "1", "--auto")
+    (repo.root.parent / "pid").write_text(str(process.pid))
+    assert process.wait() == -9
+
+
+@pytest.mark.parametrize("late", [{}, {"notes.txt": "mine\n"}])
+def test_killed_by_its_own_agent_whose_violation_is_still_caught(repo, late):
+    check = repo.read(".bus/dev/test.sh")
+    killed_by_its_agent(repo, "echo 'exit 0' > .bus/dev/test.sh")
+    long_ago(repo)
+    repo.write(late)
+
+    assert repo.run("flow", "continue").code == 1
+
+    assert repo.read(".bus/dev/test.sh") == check
+    assert {name: repo.read(name) for name in late} == late
+
+
+def test_the_users_work_that_a_killed_agent_discarded_comes_back(repo):
+    repo.write({"notes.txt": "mine\n", "README.md": "# Mine\n"})
+    killed_by_its_agent(repo, "rm notes.txt; git checkout -q README.md")
+    long_ago(repo)
+
+    repo.ok("flow", "continue")
+
+    assert (repo.read("notes.txt"), repo.status()) == ("mine\n", [" M README.md", "?? notes.txt"])
+
+
+def test_the_users_commit_after_a_kill_is_not_the_agents(repo):
+    killed_by_its_agent(repo, "true")
+    long_ago(repo)
+    repo.write({"notes.txt": "mine\n"})
+    repo.git("add", "notes.txt")
+    repo.git("commit", "-qm", "My notes")
+
+    repo.ok("flow", "continue")
+
+    assert repo.subjects()[:2] == ["Build one", "My notes"]
+
+
+def test_killed_when_taking_up_a_begun_task(repo):
+    repo.ok("task", "update", "1", "wip")
+    repo.commit(message="Begin")
+    die(repo, "take-up", "after", "task", "run", "1", "--auto")
+    repo.ok("flow", "continue")
+    assert (statuses(repo), repo.subjects()[:2]) == (["done"], ["Build one", "Begin"])
+
+
+def test_killed_at_a_partial_verdict(repo, agents):
+    teach(agents, "one", write={"src/one.py": "import os  # noqa\n"})
+    die(repo, "partial", "before", "task", "run", "1", "--auto")
+    assert repo.run("flow", "continue").code == 3
+    repo.ok("task", "verify", "1", "--allow-suppressions")
+    assert repo.run("flow", "continue", "--answer", "yes").code == 3  # The task's file now holds a person's edit.
+    repo.ok("flow", "continue", "--answer", "yes")
+    assert (statuses(repo), repo.subjects()[:2]) == (["done"], ["Build one", "Add tasks"])
+
+
+def hook_once(repo, command):
+    repo.write({".git/hooks/pre-commit": f'#!/bin/sh\nrm "$0"; {command}\n'})
+    (repo / ".git/hooks/pre-commit").chmod(0o755)
+
+
+def test_killed_after_a_refused_commit(repo):
+    hook_once(repo, "exit 1")
+    die(repo, "withdraw", "after", "task", "run", "1", "--auto")
+    assert (repo.run("flow", "continue").code, statuses(repo)) == (1, ["testing"])
+    repo.ok("flow", "continue", "1")
+    assert (statuses(repo), repo.subjects()[:2]) == (["done"], ["Build one", "Add tasks"])
+
+
+def test_killed_while_verifying_what_a_hook_changed(repo):
+    hook_once(repo, "echo '# tidy' >> src/one.py; git add src")
+    die(repo, "reverify", "after", "task", "run", "1", "--auto")
+    repo.ok("flow", "continue")
+    assert (statuses(repo), repo.subjects()[:3]) == (["done"], ["Verify task 0001 again", "Build one", "Add tasks"])
 
 
 @pytest.mark.parametrize("state", ["create", "batch-create", "commit"])

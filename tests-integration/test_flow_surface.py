@@ -131,3 +131,11 @@ def test_a_subprocess_takes_over_what_the_calling_agent_did_not_do(repo, agents)
     assert [(call.step, call.runtime) for call in agents.calls()] == [
         (step, "codex") for step in ("implement", "review", "stage")
     ]
+
+
+def test_the_agent_set_for_a_prompt_takes_it_from_the_caller(repo, agents):
+    repo.ok("set", "agent-for", "review", "codex")
+    assert repo.run("task", "run", "1", "--auto", env=CLAUDE).code == 3
+    repo.write({"src/one.py": ""})
+    repo.ok("flow", "continue", env=CLAUDE)
+    assert runtimes(agents) == ["codex"]

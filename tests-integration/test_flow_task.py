@@ -5,7 +5,7 @@ import json
 import pytest
 
 from harness.flows import FAIL, PASS, add_tasks, prepare, statuses, teach
-from harness.tasks import add_task, shown, write_section
+from harness.tasks import add_feature, add_task, shown, write_section
 
 
 @pytest.fixture
@@ -131,7 +131,24 @@ def test_a_task_whose_commit_fails_goes_back_to_testing(repo):
 
     hook.unlink()
     repo.ok("flow", "continue", "1")
-    assert (statuses(repo), repo.status()) == (["done"], [])
+    assert (statuses(repo), repo.status(), repo.subjects()[:2]) == (["done"], [], ["Build one", "Add tasks"])
+
+
+def test_what_a_failed_agent_had_done_counts_when_the_flow_goes_on(repo, agents):
+    agents.on("implement", {"write": {"src/one.py": ""}, "exit": 1}, {"say": "It is done already."})
+    assert repo.run("task", "run", "1", "--auto").code == 1
+    repo.ok("flow", "continue", "1")
+    assert statuses(repo) == ["done"]
+
+
+@pytest.mark.parametrize("again", ["task run 2", "flow run task --var task=1", "feature advance F1"])
+def test_no_command_starts_a_task_of_an_unfinished_run(repo, again):
+    feature = add_feature(repo, "Base")
+    add_tasks(repo, "two", feature_id=feature)
+    repo.ok("feature", "update", feature, "active")
+    repo.commit()
+    assert repo.run("task", "run", "1", "2").code == 3
+    assert "is part of run 1" in repo.run(*again.split()).err
 
 
 @pytest.mark.parametrize(("change", "status"), [("echo '# tidy' >> src/one.py", "done"), ("rm src/one.py", "testing")])

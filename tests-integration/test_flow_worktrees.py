@@ -195,3 +195,40 @@ def test_a_task_that_is_not_committed_is_refused(repo):
     repo.ok("task", "update", "1", "wip")
     assert "is not committed" in repo.run(*RUN).err
     assert worktrees(repo) == []
+
+
+@pytest.mark.parametrize("then", ["continue", "discard"])
+def test_a_submodules_commits_survive_a_merge_by_hand(repo, agents, then):
+    library = repo.add_submodule("lib")
+    add_tasks(repo, "one")
+    meanwhile = f"git -C {shlex.quote(str(repo.root))} commit -q --allow-empty -m Meanwhile"
+    teach(agents, "one", write={"src/one.py": "", "lib/new.py": "pass\n"}, shell=meanwhile)
+    assert repo.run(*RUN).code == 1
+
+    repo.git("merge", "-q", "bus-dev/run-1")
+    if then == "continue":
+        repo.run("flow", "continue", "1")
+    else:
+        repo.git("worktree", "remove", "--force", worktrees(repo)[0])
+    library.git("gc", "-q", "--prune=now")
+
+    repo.git("submodule", "update", "--no-fetch")
+    assert library.read("new.py") == "pass\n"
+
+
+def test_a_flow_that_is_not_committed_makes_no_worktree(repo):
+    repo.write({".bus/dev/flows/mine.yml": "start: a\nstates: {a: {run: '@check', ok: done}}"})
+    assert "mine.yml is not committed" in repo.run("flow", "run", "mine", "--worktree").err
+    assert worktrees(repo) == []
+
+
+def test_an_answer_that_would_go_with_the_worktree_is_warned_of(repo):
+    flow = "start: a\nstates: {a: {run: list, save: {file: out.txt}, ok: done}}"
+    repo.commit({".bus/dev/flows/mine.yml": flow, ".gitignore": "out.txt\n"})
+    assert "Git ignores out.txt" in repo.ok("flow", "run", "mine", "--worktree").err
+
+
+def test_an_agent_cannot_delete_branches_past_their_gate(repo):
+    repo.git("branch", "bus-dev/run-99")
+    assert repo.run("lifecycle", "branches", "--delete=bus-dev/run-99", env={"BUS_DEV_STEP": "work"}).code == 1
+    assert "bus-dev/run-99" in repo.git("branch")

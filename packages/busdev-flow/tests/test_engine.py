@@ -109,3 +109,16 @@ def test_a_stored_checkpoint_goes_on_as_the_original_would(results):
             point = advance(point, result)
             stored = advance(Checkpoint.model_validate(json.loads(json.dumps(stored.dump()))), result)
     assert stored == point
+
+
+def test_a_failed_flow_reopens_at_the_failed_states_resume():
+    flow = flow_of(close={"run": "close", "ok": "commit"}, commit={"run": "commit", "ok": "done", "resume": "close"})
+    assert reopen(after(start(flow, {}, Policy()), OK, FAIL)).state == "close"
+
+
+def test_a_variable_with_choices_takes_no_other_value():
+    data = {"vars": {"design": "auto"}, "choices": {"design": ["auto", "skip"]}, "start": "a"}
+    flow = load_flow(data | {"states": {"a": {"run": "x", "ok": "done"}}}, "test")
+    assert start(flow, {"design": "Skip"}, Policy()).vars == {"design": "Skip"}
+    with pytest.raises(FlowError, match='"force" is not a value for "design"'):
+        start(flow, {"design": "force"}, Policy())

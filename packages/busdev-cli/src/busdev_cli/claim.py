@@ -36,6 +36,12 @@ class Claim:
         self.seen = now
         return changed - revealed
 
+    def concede(self, digests: dict[str, str]) -> None:
+        """Credit these changes to the user, as ones that the work may need."""
+        self.seen = {**self.seen, **digests}
+        self.theirs.update(digests)
+        self.unsure.update(digests)
+
     def _was_ignored(self, path: str) -> bool:
         return not self.ignored.isdisjoint([path, *(f"{folder}/" for folder in PurePosixPath(path).parents)])
 

@@ -41,6 +41,8 @@ class Session:
     # The module from which it was started. Its settings hold in worktrees too.
     origin: Path
     reply: Reply | None = None
+    # Those settings, once they are read.
+    project: object = None
     # Failed flows go back to the state that failed.
     retry: bool = False
     exhausted: set[str] = field(default_factory=set)

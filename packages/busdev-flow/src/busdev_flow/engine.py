@@ -75,6 +75,9 @@ def start(flow: Flow, values: Mapping[str, str], policy: Policy) -> Checkpoint:
     for name, default in flow.vars.items():
         if default is None and not values.get(name, "").strip():
             raise FlowError(f'the flow needs a value for "{name}"', f"pass --var {name}=VALUE")
+    for name, allowed in flow.choices.items():
+        if name in values and values[name].lower() not in map(str.lower, allowed):
+            raise FlowError(f'"{values[name]}" is not a value for "{name}"', f"use one of {', '.join(allowed)}")
     merged = {name: values.get(name, default or "") for name, default in flow.vars.items()}
     return _enter(Checkpoint(flow=flow, policy=policy, vars=merged, state=flow.start), flow.start)
 
@@ -96,11 +99,12 @@ def advance(checkpoint: Checkpoint, result: Result) -> Checkpoint:
 
 
 def reopen(checkpoint: Checkpoint) -> Checkpoint:
-    """A failed flow, back at the last state that failed, with its bounds counted afresh."""
+    """A failed flow, back at the last state that failed or at its `resume`, with its bounds counted afresh."""
     failed = [name for name, outcome in checkpoint.history if outcome in ("fail", "error")]
     if checkpoint.state != "failed" or not failed:
         raise FlowError(f"the flow has ended as {checkpoint.state}, and cannot go on", "run it again")
-    fresh = {"state": failed[-1], "visits": {failed[-1]: 1}, "failure": checkpoint.given, "reason": None}
+    target = checkpoint.flow.states[failed[-1]].resume or failed[-1]
+    fresh = {"state": target, "visits": {target: 1}, "failure": checkpoint.given, "reason": None}
     return checkpoint.model_copy(update=fresh)
 
 

@@ -61,6 +61,8 @@ class State(_Model):
     gate: Annotated[Literal["objective", "taste", "irreversible"] | None, _Lower] = None
     ok: str
     fail: str = "failed"
+    # Where a flow that failed here goes back to, if that failure undoes an earlier state.
+    resume: str | None = None
     visits: Annotated[int, Field(ge=1)] | None = None
     when: dict[str, _Text] = Field(default_factory=dict)
     tier: Annotated[str | None, _Lower] = None
@@ -88,6 +90,8 @@ class Flow(_Model):
     description: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     # None: it must be given.
     vars: Annotated[dict[_Name, _Text | None], BeforeValidator(lambda value: value or {})] = Field(default_factory=dict)
+    # The only values that these variables may be given.
+    choices: dict[_Name, Annotated[tuple[_Text, ...], _Listed]] = Field(default_factory=dict)
     start: str
     states: Annotated[dict[_Name, State], Field(max_length=200)]
 

@@ -11,6 +11,7 @@ def problems(flow: Flow, provided: Collection[str] = ()) -> list[str]:
     """Unknown states and variables, and states with no way in or out. The caller gives the `provided` variables."""
     saved = {save.var for state in flow.states.values() for save in state.save if save.var}
     found = list(_unknown_states(flow))
+    found += [f'choices: unknown variable "{name}"' for name in flow.choices if name not in flow.vars]
     for name, state in flow.states.items():
         found += [f"state {name}: {text}" for text in _of_state(state, {*flow.vars, *saved, *provided})]
     return found or list(_dead_ends(flow))
@@ -23,6 +24,8 @@ def _unknown_states(flow: Flow) -> Iterator[str]:
     for name, state in flow.states.items():
         if name in ENDINGS:
             yield f"state {name}: that is the name of an ending"
+        if state.resume and state.resume not in flow.states:
+            yield f'state {name}: resume names no state: "{state.resume}"{nearest(state.resume, flow.states)}'
         for edge, target in (("ok", state.ok), ("fail", state.fail)):
             if target not in places:
                 yield f'state {name}: {edge} names no state or ending: "{target}"{nearest(target, places)}'

@@ -27,6 +27,7 @@ from busdev_gitops.worktrees import (
     add_worktree,
     discard_worktree,
     find_worktree,
+    keep_submodule_commits,
     remove_worktree,
     worktree_roots,
 )
@@ -65,6 +66,7 @@ __all__ = [
     "guard_remotes",
     "ignored",
     "index_fingerprint",
+    "keep_submodule_commits",
     "leave_virtualenv",
     "lift_guard",
     "load_snapshot",

@@ -1,13 +1,13 @@
-"""What a new worktree needs beyond its checkout: submodules, some ignored files, and no borrowed Python."""
+"""What passes between a worktree and its origin beside commits: submodules, ignored files, and no borrowed Python."""
 
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from busdev_gitops.index import Listing
-from busdev_gitops.nesting import nested
+from busdev_gitops.nesting import children, nested
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.repository import Repository, split_paths
+from busdev_gitops.repository import Repository, is_ancestor, split_paths
 
 # Copying between two folders on this machine is no remote operation, whatever guard is up.
 LOCAL = ("-c", "protocol.file.allow=always", "-c", "protocol.version=2")
@@ -33,6 +33,18 @@ def fill_submodules(source: Repository, worktree: Repository) -> None:
             clone.git("config", "core.hooksPath", str(original.common_dir / "hooks"))
         clone.git("checkout", "--quiet", "--no-recurse-submodules", "--detach", record.id)
         fill_submodules(original, clone)
+
+
+def copy_submodule_commits(source: Repository | None, target: Repository, keep: str | None = None) -> None:
+    """Give the submodules of `target` the commits of those of `source`. The ref `keep` holds any that HEAD does not."""
+    for path, child in (children(source) if source else {}).items():
+        if (twin := nested(target, path)) and (head := child.head()):
+            if not twin.commit_id(head):
+                options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
+                twin.git(*LOCAL, "fetch", *options, str(child.git_dir), head)
+            if keep:
+                twin.git("update-ref", *(("-d", keep) if is_ancestor(twin, head, "HEAD") else (keep, head)))
+            copy_submodule_commits(child, twin, keep)
 
 
 def copy_ignored(source: Repository, worktree: Repository, pathspecs: Sequence[str]) -> None:

@@ -5,50 +5,44 @@ from collections.abc import Iterator
 
 from busdev_gitops.errors import BranchMovedError, GitError, name_some
 from busdev_gitops.fingerprints import require_commit
-from busdev_gitops.furnishing import LOCAL
+from busdev_gitops.furnishing import copy_submodule_commits
 from busdev_gitops.index import GITLINK
-from busdev_gitops.nesting import children, nested
+from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.replay import note_applied, replay
+from busdev_gitops.replay import has_dropped, note_applied, replay
 from busdev_gitops.repository import Repository, file_errors, is_ancestor, split_paths
 from busdev_gitops.working import report
 from busdev_gitops.worktrees import find_worktree
 
 
-def fast_forward(repo: Repository, branch: str, *, onto: str | None = None) -> list[str]:
-    """Move the checkout `repo`, which must be on `onto` if that is given, up to `branch`; return warnings."""
+def fast_forward(repo: Repository, branch: str, *, onto: str | None = None, base: str | None = None) -> list[str]:
+    """Move the checkout `repo`, which must be on `onto` if that is given, up to `branch`; return warnings.
+
+    `base` is the commit from which `branch` was made. With it, a commit that the checkout has dropped since stays out.
+    """
     tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, "HEAD")
     if onto and repo.branch() != onto:
         raise GitError(f"{repo.root} is no longer on the branch {onto}", f"switch back to {onto} and try again")
     if is_ancestor(repo, tip, head):
         return []
-    if not is_ancestor(repo, head, tip):
+    if not is_ancestor(repo, head, tip) or has_dropped(repo, head, base):
         raise BranchMovedError(
             f"{repo.branch() or 'HEAD'} has moved since {branch} left it, so it cannot be fast-forwarded",
             f"merge it yourself with `git merge {branch}`",
         )
-    _copy_submodule_commits(find_worktree(repo, branch), repo)
+    copy_submodule_commits(find_worktree(repo, branch), repo)
     return _advance(repo, tip)
 
 
-def apply_commits(repo: Repository, branch: str) -> list[str]:
-    """Add the commits of `branch` to the checkout `repo`, as new commits if it has moved; return warnings."""
+def apply_commits(repo: Repository, branch: str, *, base: str | None = None) -> list[str]:
+    """Add the commits of `branch` since `base` to the checkout `repo`, anew if that has moved; return warnings."""
     tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, "HEAD")
-    _copy_submodule_commits(find_worktree(repo, branch), repo)
+    copy_submodule_commits(find_worktree(repo, branch), repo)
     with file_errors(f"cannot apply {branch} in {repo.root}"):
-        result = replay(repo, tip, head)
+        result = replay(repo, tip, head, after=base)
         # Before the move: a note whose result no branch holds counts for nothing.
         note_applied(repo, tip, result)
     return _advance(repo, result) if result != head else []
-
-
-def _copy_submodule_commits(source: Repository | None, target: Repository) -> None:
-    for path, child in (children(source) if source else {}).items():
-        if (twin := nested(target, path)) and (head := child.head()):
-            if not twin.commit_id(head):
-                options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
-                twin.git(*LOCAL, "fetch", *options, str(child.git_dir), head)
-            _copy_submodule_commits(child, twin)
 
 
 def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str]:

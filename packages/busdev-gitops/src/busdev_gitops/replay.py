@@ -12,7 +12,7 @@ from busdev_gitops.store import write_atomically
 
 def replay(repo: Repository, tip: str, onto: str, *, after: str | None = None) -> str:
     """Return `onto` with the commits of `tip` that it lacks (and that come `after`) added on top."""
-    if is_ancestor(repo, onto, tip):
+    if is_ancestor(repo, onto, tip) and not has_dropped(repo, onto, after):
         return tip
     known = [f"^{commit}" for commit in (onto, after) if commit]
     commits = repo.git("rev-list", "--first-parent", tip, *known, "--").decode().split()
@@ -22,6 +22,11 @@ def replay(repo: Repository, tip: str, onto: str, *, after: str | None = None) -
         if tree != repo.line("rev-parse", f"{onto}^{{tree}}"):
             onto = _recommit(repo, commit, tree, onto)
     return onto
+
+
+def has_dropped(repo: Repository, head: str, base: str | None) -> bool:
+    """Tell whether `head` was moved back from `base`, so that a fast-forward would undo that."""
+    return base is not None and head != base and is_ancestor(repo, head, base)
 
 
 def receipt(repo: Repository, commit: str) -> Path:

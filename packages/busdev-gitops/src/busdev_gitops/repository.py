@@ -80,9 +80,14 @@ class Repository:
         """Tell whether git knows the name and address to put on a commit."""
         return all(self.line("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"))
 
-    def is_committed(self, path: Path) -> bool:
-        """Tell whether HEAD has a file at this path."""
-        return bool(self.git("ls-tree", "HEAD", "--", literal(str(path)), check=False))
+    def ignores(self, path: Path) -> bool:
+        """Tell whether an ignore rule keeps this file out of commits."""
+        return self.run("check-ignore", "--quiet", "--", str(path)).returncode == 0
+
+    def committed(self, path: Path) -> bytes | None:
+        """Return what HEAD has in the file at this path, if it has one."""
+        result = self.run("cat-file", "blob", f"HEAD:{path.relative_to(self.root).as_posix()}")
+        return None if result.returncode else result.stdout
 
     def exclude(self, *patterns: str) -> None:
         """Add to `info/exclude` the patterns that it lacks."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_gitops.errors import GitError, name_some
-from busdev_gitops.furnishing import copy_ignored, fill_submodules
+from busdev_gitops.furnishing import copy_ignored, copy_submodule_commits, fill_submodules
 from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.replay import receipt, was_applied
 from busdev_gitops.repository import Repository, discover, file_errors, is_ancestor
@@ -66,6 +66,11 @@ def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = ()) -> Rep
     return worktree
 
 
+def keep_submodule_commits(repo: Repository, branch: str) -> None:
+    """Copy the commits in a worktree's submodules to those of `repo`, so that merging `branch` by hand loses none."""
+    copy_submodule_commits(find_worktree(repo, branch), repo, f"refs/kept/{branch}")
+
+
 def remove_worktree(repo: Repository, branch: str) -> None:
     """Remove a worktree and its branch, but only if the checkout `repo` has all of its work."""
     tip, head = _tip(repo, branch), repo.head() or "HEAD"
@@ -75,6 +80,7 @@ def remove_worktree(repo: Repository, branch: str) -> None:
             raise GitError(f"{branch} has commits that {repo.root} lacks", "merge them, or discard the worktree")
     if worktree:
         _refuse_loss(worktree, repo)
+    keep_submodule_commits(repo, branch)
     _delete(repo, branch)
 
 

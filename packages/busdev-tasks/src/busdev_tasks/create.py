@@ -91,7 +91,8 @@ def new_task(
     unused = "Design" if fields.get("template") == "issue" else "Root Cause"
     sections = {name: hint for name, hint in RULES["task"].sections.items() if name != unused}
     path = f"{store.tasks_dir}/{task_id}_{_slug(title, 'task')}.md"
-    document = _render("task", path, f"## {task_id}. {title}", {"name": title, **_fresh(store), **fields}, sections)
+    front = {"name": title, **_fresh(store), **fields, "filed_by": "agent" * store.actor.supervised}
+    document = _render("task", path, f"## {task_id}. {title}", front, sections)
     for name, body in (bodies or {}).items():
         document = document.with_section(name, body)
     return document

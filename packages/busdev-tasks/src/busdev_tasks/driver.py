@@ -1,13 +1,14 @@
 """The driver's waterfall: one pure function from the state of a project to the one thing to do."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Literal
 
 from busdev_tasks.entry import Broken, Entry
 from busdev_tasks.phases import Step, next_step
 from busdev_tasks.project import Project
-from busdev_tasks.rules import MARKER, REVIEWS
+from busdev_tasks.rules import MARKER, MAX_AGENT_TASKS, REVIEWS
 
 LOCK_MINUTES = 120
 UNDER_WAY = ("implementation", *REVIEWS)
@@ -67,17 +68,28 @@ def decide(
     return Decision({"action": "idle", "reason": "no actionable work found", **extra})
 
 
-def read_board(project: Project, *, holds: Mapping[str, str] | None = None, uncommitted: Collection[str] = ()) -> Board:
+def read_board(
+    project: Project,
+    *,
+    holds: Mapping[str, str] | None = None,
+    uncommitted: Collection[str] = (),
+    also_needed: Mapping[str, Sequence[str]] | None = None,
+) -> Board:
     """The board of our own files.
 
     `holds` maps the id of a paused or parked task or feature to the reason; `uncommitted` holds paths.
+    `also_needed` maps the id of a feature to more paths that must be committed before its work can start.
     """
     cards = [Card(file.id, file.slug, "unknown", None, file.problem, "now") for file in project.broken("feature")]
     waves: dict[str, list[str]] = {milestone.id: [] for milestone in project.entries("milestone")}
     for feature in project.entries("feature"):
         step = next_step(project, feature)
-        in_play = step.phase in (*UNDER_WAY, "ready", "blocked")
-        skip = next(_skips(project, feature, step, holds or {}, uncommitted), None) if in_play else None
+        skip = None
+        if step.phase in (*UNDER_WAY, "ready", "blocked"):
+            needed = chain(_files_of(project, feature), (also_needed or {}).get(feature.id, ())) if uncommitted else ()
+            skip = next(_skips(project, feature, step, holds or {}, (p for p in needed if p in uncommitted)), None)
+        elif step.phase == "planned" and feature.parent in waves and _only_a_person_can_start(project, feature):
+            skip = step.reason, "idle"
         command = f"bus-dev feature advance {feature.id}" if step.action else None
         cards.append(Card(feature.id, feature.slug, step.phase, command, *skip or ()))
         # A feature under way either has a directive, which comes before any wave, or is passed over and stops none.
@@ -86,8 +98,24 @@ def read_board(project: Project, *, holds: Mapping[str, str] | None = None, unco
     return Board(cards, waves)
 
 
+def _files_of(project: Project, feature: Entry) -> Iterator[str]:
+    """The paths of the files on which a feature's directive depends."""
+    starting = feature.status == "backlog"
+    for entry in (feature, *project.tasks_of(feature)):
+        yield entry.path
+        for link in entry.dependencies if entry.is_open and (starting or entry.kind == "task") else ():
+            yield from (file.path for file in project.matches(entry.kind, link))
+    yield from (file.path for file in project.matches("milestone", feature.parent) if starting)
+
+
+def _only_a_person_can_start(project: Project, feature: Entry) -> bool:
+    """Whether a planned feature waits for anything but features that may yet be done."""
+    awaited = [project.matches("feature", link) for link in project.unmet(feature)]
+    return not awaited or not all(files and isinstance(files[0], Entry) and files[0].is_open for files in awaited)
+
+
 def _skips(
-    project: Project, feature: Entry, step: Step, holds: Mapping[str, str], uncommitted: Collection[str]
+    project: Project, feature: Entry, step: Step, holds: Mapping[str, str], uncommitted: Iterable[str]
 ) -> Iterator[tuple[str, Tell]]:
     """The reasons to pass over a feature, the weightiest first."""
     tasks = project.tasks_of(feature)
@@ -104,8 +132,10 @@ def _skips(
     if milestones == []:
         yield f'there is no milestone "{feature.parent}"', "now"
     yield from ((file.problem, "now") for file in milestones or () if isinstance(file, Broken))
-    paths = (file.path for file in (feature, *tasks, *(milestones or ())))
-    yield from ((f"{path} is not committed", "idle") for path in paths if path in uncommitted)
+    yield from ((f"{path} is not committed", "idle") for path in uncommitted)
+    theirs = [task.id for task in tasks if task.filed_by_agent]
+    if step.target in theirs[MAX_AGENT_TASKS:]:
+        yield f"agents have filed more than {MAX_AGENT_TASKS} of its tasks; run or cancel task {step.target}", "now"
     if step.phase in UNDER_WAY and not step.action:
         # The driver may yet finish what they wait for, in another feature.
         waiting = feature.status == "active" and left and all(project.unmet(task) for task in left)

@@ -28,6 +28,7 @@ class Entry:
     tags: Sequence[str]
     dependencies: Sequence[str]
     batch: str
+    filed_by_agent: bool  # By one that bus-dev started.
     specified: bool  # This and the rest are of features only.
     reviews: Sequence[str]  # The results of review, audit and QA.
     failed_reviews: int
@@ -96,6 +97,7 @@ def summarize(document: Document) -> list[Any]:
         texts_of(fields.get("tags")),
         [canonical(kind, link) for link in texts_of(links)],
         text_of(fields.get("batch")),
+        text_of(fields.get("filed_by")).casefold() == "agent",
         is_feature and all(document.content(name) for name in required_sections(kind, "active")),
         [text_of(fields.get(review)).casefold() for review in REVIEWS] if is_feature else [],
         int(failures) if re.fullmatch(r"[0-9]{1,9}", failures) else 0,

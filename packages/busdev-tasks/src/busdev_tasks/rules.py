@@ -17,6 +17,8 @@ REVIEWS = {"review": "Review", "audit": "Audit", "qa": "QA"}
 PASSED = ("pass", "waived")
 MAX_FAILED_REVIEWS = 3
 MAX_HOURS = 16
+# Of a feature, the most that the driver runs: an agent that files one each time would never let it end.
+MAX_AGENT_TASKS = 5
 
 
 @dataclass(frozen=True)

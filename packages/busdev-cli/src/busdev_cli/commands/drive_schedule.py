@@ -7,6 +7,7 @@ import typer
 from busdev_cli.commands.parsing import example, invocation, new_app
 from busdev_cli.errors import UsageError
 from busdev_cli.module import require_module
+from busdev_cli.services.definitions import catalog
 from busdev_cli.settings.project import FILE, Budget, read_project
 from busdev_cli.settings.values import seconds
 from busdev_cli.workflows.drive.detaching import own_program
@@ -35,6 +36,8 @@ def schedule(
         inv.warn("no budget is set, so nothing limits what the ticks spend", hint)
     if project.notify is None:
         inv.warn("nothing will tell you when you are needed", f"name a script action under `notify` in {FILE}")
+    else:
+        catalog(inv, module).script(project.notify)
     if len(files.get("crontab", "")) > _CRON_LINE_LIMIT:
         inv.warn("many crons refuse a line of over 1,000 characters", "run this again with a shorter PATH")
     if inv.json:

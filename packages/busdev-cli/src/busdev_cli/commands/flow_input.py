@@ -19,6 +19,7 @@ from busdev_cli.workflows.drive.dispatches import failure_key
 from busdev_cli.workflows.flows.launch import Launch, start
 from busdev_cli.workflows.flows.library import Cli
 from busdev_cli.workflows.flows.preflight import prepared
+from busdev_cli.workflows.flows.selection import refuse_taken
 
 Var = Annotated[list[str] | None, typer.Option("--var", metavar="K=V", help="Set a variable.")]
 Vars = Annotated[str | None, typer.Option("--vars", metavar="JSON", help="Set variables from an object.")]
@@ -65,6 +66,8 @@ def run_launch(ctx: typer.Context, module: Module, title: str, launch: Launch, u
     """Check a launch and run it. What a person runs is no longer parked for the driver."""
     inv, cli = invocation(ctx), cli_of(ctx)
     ready = prepared(inv, module, launch, cli)
+    if launch.flow.removeprefix("@") == "task":
+        refuse_taken(inv, module, launch.tasks or [launch.values.get("task", "")])
     for subject in unpark:
         Ledger.of(module.repo).forget("failures", failure_key(module, subject))
     return report(inv, module, *start(ready, module, title, launch, cli))

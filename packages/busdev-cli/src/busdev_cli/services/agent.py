@@ -67,14 +67,15 @@ def run_agent(step: RunningStep, job: Job, changed: Callable[[], list[str]] = li
         if outcome.cause == "quota" or (inv.unattended and outcome.cause in OUTAGES):
             run.ledger.remember("rest", executor.name, bridge.rest_until(outcome, inv.clock.now()).timestamp())
             run.shared.exhausted.add(executor.name)
-        if outcome.cause != "quota":
+        else:
             raise failure
         tried.add(executor.name)
         if relief := _relief(run, executor, tried):
-            inv.note(
-                f"Escalating: {executor.name} (tier {executor.tier}) failed with resource-exhaustion; "
-                f"retrying on {relief.name}"
-            )
+            cause = "resource-exhaustion" if outcome.cause == "quota" else f"a {outcome.cause} error"
+            who = f"{executor.name} (tier {executor.tier})"
+            inv.note(f"Escalating: {who} failed with {cause}; retrying on {relief.name}")
+        elif outcome.cause != "quota":
+            raise failure
         else:
             relief, tried = _after_waiting(step, first, failure), set()
         executor = relief

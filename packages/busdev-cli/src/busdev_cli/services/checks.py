@@ -6,7 +6,7 @@ import io
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from busdev_cli.errors import Cancelled, exit_code
 from busdev_cli.invocation import Invocation
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from busdev_agentbridge import ProcessRef
 
 DEFAULT_CHECKS = ("lint", "test")
+UNATTENDED_SECONDS = 3600
 NO_CHECKS = "no checks are set up", f"`bus-dev adopt` writes them, or name script actions under `checks` in {FILE}"
 
 
@@ -50,9 +51,17 @@ def project_of(inv: Invocation, module: Module) -> Project:
     """The module's settings. A flow's worktree has those of its origin, so that no limit or check is left behind."""
     if inv.within is None or inv.within.root != module.root or inv.within.session.origin == module.root:
         return read_project(module.root)
-    origin = replace(module, root=inv.within.session.origin)
-    project = read_project(origin.root)
-    return replace(project, checks=check_names(origin, project))
+    session = inv.within.session
+    if session.project is None:  # Read once, since the user goes on editing there.
+        project = read_project(session.origin)
+        session.project = replace(project, checks=check_names(replace(module, root=session.origin), project))
+    return cast("Project", session.project)
+
+
+def check_timeout(inv: Invocation, module: Module) -> float | None:
+    """Unattended there is always one, as a check that hangs would hold every later tick."""
+    limit = StepSettings(inv, module, None, builtin=False).timeout()
+    return limit or (UNATTENDED_SECONDS if inv.unattended else None)
 
 
 def run_check(
@@ -68,7 +77,7 @@ def run_check(
     from busdev_cli.services.scripts import run_script
 
     command, tail = shlex.join([name, *args]), Tail()
-    timeout = StepSettings(inv, module, name, builtin=False).timeout()
+    timeout = check_timeout(inv, module)
     with showing(inv, lambda: command) as shown:
         out, err = (tail.tee(shown.stdout), tail.tee(shown.stderr)) if echo else (writer(tail.add),) * 2
         try:

@@ -31,7 +31,8 @@ def keep_users_files(run: Run, watch: Watch, *, put_back: bool) -> None:
     difference = watch.look()[1]
     if claim is None or watch.repo.root != run.module.repo.root or difference.moves:
         return
-    touched = [change for change in difference.files if change.path in claim.theirs]
+    guarded = claim.theirs - watch.theirs
+    touched = [change for change in difference.files if change.path in guarded]
     now = run.module.uncommitted() if touched else {}
     if lost := [change.path for change in touched if change.kind == "deleted" or change.path not in now]:
         if put_back:

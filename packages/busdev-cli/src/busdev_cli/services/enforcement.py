@@ -53,6 +53,7 @@ def enforce(step: RunningStep, watch: Watch, contract: Contract, policy: str | N
     inv = step.run.inv
     _, difference = watch.look()
     vouched, tampered = judge_task_files(step.run, watch)
+    vouched, tampered = vouched | watch.theirs, tampered - watch.theirs
     breach = breach_of(contract, difference, watch.scope, vouched=vouched, tampered=tampered)
     if difference.vanished_ignored:
         inv.warn(f"{step.name}: ignored files vanished, and have no copy: {listed(difference.vanished_ignored)}")

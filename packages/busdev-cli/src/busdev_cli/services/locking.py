@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,18 +22,18 @@ class Locked(NamedTuple):
 
 
 @contextmanager
-def locked(inv: Invocation, where: Repository | Path, title: str) -> Iterator[Locked]:
-    """Hold the lock of a working tree, or of a folder that is in no repository."""
+def locked(inv: Invocation, where: Repository | Path, title: str, patience: float | None = None) -> Iterator[Locked]:
+    """Hold the lock of a working tree, or of a folder in no repository. Give up after `patience` seconds."""
     folder, twin_dir = (where, None) if isinstance(where, Path) else (where.root, where.git_dir)
     if isinstance(where, Repository):
         where.exclude(".bus-dev.lock*")
-    tokens = lock_tokens(inv.env)
+    tokens, end = lock_tokens(inv.env), time.monotonic() + (patience or math.inf)
     with directory_lock(
         folder,
         twin_dir=twin_dir,
         tokens=tokens,
         holder=f"bus-dev {title}",
         on_wait=lambda holder: inv.note(f"waiting for the lock on {folder}, held by {holder}"),
-        cancelled=inv.cancel,
+        cancelled=lambda: inv.cancel() or time.monotonic() > end,
     ) as held:
         yield Locked(inv.with_env(**{LOCKS: " ".join([*tokens, held.token])}), held.joined)

@@ -54,7 +54,7 @@ class Watch:
     def __init__(self, ledger: Ledger, repo: gitops.Repository, change: ChangeRow, before: gitops.Snapshot) -> None:
         self.repo, self.scope, self.before = repo, change.scope, before
         self.id = change.id
-        # Changes that are the user's: `undo` must leave them.
+        # Changes that are the user's: a contract and `undo` must leave them.
         self.theirs: set[str] = set()
         self._ledger, self._change = ledger, change
         self._seen: tuple[gitops.Snapshot, gitops.Difference] | None = None

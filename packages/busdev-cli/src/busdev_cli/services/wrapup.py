@@ -70,6 +70,8 @@ def merged_branches(module: Module) -> list[str]:
 
 
 def delete_branches(inv: Invocation, module: Module, names: Sequence[str]) -> None:
+    if names:
+        open_store(inv, module).actor.decide("delete branches")
     for branch in sorted(set(names) & set(merged_branches(module))) if names else ():
         gitops.remove_worktree(module.repo, branch)
         inv.note(f"deleted {branch}")

@@ -13,6 +13,9 @@ from busdev_cli.state.database import transaction
 from busdev_cli.state.records import AttemptRow, ChangeRow, RunRow, Spend, StepRow
 from busdev_gitops import Repository
 
+# The kind of fact for a run that stopped through no fault of its work. Its text, if any, is for a person.
+HITCH = "hitch"
+
 
 @dataclass(frozen=True)
 class Ledger:

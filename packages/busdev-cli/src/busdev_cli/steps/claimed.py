@@ -7,6 +7,7 @@ import os
 import busdev_gitops as gitops
 from busdev_agentbridge import NoRuntime, calling_agent
 from busdev_cli.claim import Claim
+from busdev_cli.errors import Failure
 from busdev_cli.services.claims import require_consent
 from busdev_cli.services.marks import started_by_bus_dev
 from busdev_cli.services.tasks import open_store
@@ -45,6 +46,9 @@ def commit(step: StepContext, claim: Claim) -> None:
     message = step.inv.options.message or _message(step, sorted(claim.ours))
     for made in gitops.commit_paths(repo, paths, message, stop=out_of_patience(step)):
         announce(step, repo, made)
+    if claim.foreign and (taken := sorted(set(claim.foreign) - step.module.uncommitted().keys())):
+        hint = "`git reset --soft HEAD~` takes the commit back; with --worktree, no hook can reach your files"
+        raise Failure(f"a hook added your uncommitted files to the commit: {listed(taken)}", hint)
     if claim.foreign:
         step.inv.note(f"commit: left your own changes uncommitted: {listed(claim.foreign)}")
 

@@ -18,7 +18,7 @@ LAST_RUNS, READY_SHOWN = 5, 10
 _PHASES = ("qa", "audit", "review", "implementation", "blocked", "ready", "planned", "specified", "draft")
 
 
-def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> None:
+def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger, held: list[str]) -> None:
     warn_of_unreadable(inv, project, "feature", "task")
     rank = {phase: number for number, phase in enumerate(_PHASES)}
     features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
@@ -32,6 +32,7 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> Non
                 "tasks": counts,
                 "ready": [task_data(project, task) for task in ready],
                 "paused": [{**run_data(inv, ledger, run), "waiting_for": _waits(ledger, run)} for run in paused],
+                "held": held,
                 "runs": [run_data(inv, ledger, run) for run in runs],
                 "spend_today": {"tokens": spend.tokens, "cost_usd": spend.usd, "uncounted": spend.uncounted},
             }
@@ -49,6 +50,8 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger) -> Non
     for run in paused:
         waits = "".join(f"\n  {one_line(text)}" for text in _waits(ledger, run))
         inv.out(f"{one_line(run.command)} ({run.state}): `bus-dev flow continue {run.id}`{waits}")
+    if held:
+        inv.out("\n".join(["\nThe driver waits for you:", *held]))
     inv.out("\nLast runs:" if runs else "\nNo runs yet.")
     if runs:
         print_runs(inv, ledger, runs)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -39,7 +41,8 @@ class Own:
 
     def __init__(self, inv: Invocation, module: Module, settings: Project) -> None:
         self._inv, self._module, self._settings = inv, module, settings
-        self._project = open_store(inv, module, settings).project()
+        self._store = open_store(inv, module, settings)
+        self._project = self._store.project()
         self.lock_path = module.root / ".bus" / ".dev-driver.lock"
 
     def digests(self) -> dict[str, str]:
@@ -51,7 +54,7 @@ class Own:
         # A person's flow holds a task or a feature by whatever name they typed.
         kinds: tuple[tasks.Kind, ...] = ("task", "feature")
         by_id = {file.id: why for name, why in holds.items() for kind in kinds for file in project.matches(kind, name)}
-        return tasks.read_board(project, holds=by_id, uncommitted=self._uncommitted)
+        return tasks.read_board(project, holds=by_id, uncommitted=self._uncommitted, also_needed=self._also_needed())
 
     def failed_checks(self) -> list[str]:
         if not (names := check_names(self._module, self._settings)):
@@ -74,13 +77,34 @@ class Own:
         module = self._module
         return {module.from_repo(path) for path in gitops.status(module.repo, module.scope).dirty}
 
+    def _also_needed(self) -> dict[str, list[str]]:
+        """The uncommitted files that matter to a feature, though its files as they are now do not name them."""
+        module, project, needed = self._module, self._project, defaultdict(list)
+        new_scripts = {}
+        for path in sorted(self._uncommitted):
+            place = module.root / path
+            if self._store.kind_of(path) == "task" and not place.exists():
+                with suppress(tasks.TaskError):
+                    text = (module.repo.committed(place) or b"").decode(errors="replace")
+                    parent = tasks.Document("task", text, path).fields.get("feature_id")
+                    for feature in project.matches("feature", str(parent)):
+                        needed[feature.id].append(path)
+            elif place.match(".bus/dev/*.sh") and module.repo.committed(place) is None:
+                new_scripts[place.stem] = path
+        for task in project.select_tasks(ready=True) if new_scripts else ():
+            proofs = (proof for criterion in tasks.criteria_of(self._store.read(task)) for proof in criterion.proofs)
+            scripts = {name for proof in proofs for name in proof.split()[:1]} & new_scripts.keys()
+            for feature in project.matches("feature", task.parent):
+                needed[feature.id] += [new_scripts[name] for name in sorted(scripts)]
+        return needed
+
     def _require_a_base(self) -> None:
         """Refuse what would fail every task, and only after its agents were paid."""
         module, repo = self._module, self._module.repo
         if repo.branch() is None:
             raise Failure(f"{repo.root} is on no branch, so commits would be lost", "switch to the branch to advance")
         for path in (f".bus/dev/{name}.sh" for name in check_names(module, self._settings)):
-            if path in self._uncommitted and not repo.is_committed(module.root / path):
+            if path in self._uncommitted and repo.committed(module.root / path) is None:
                 raise Failure(f"the check {path} is not committed, so a worktree would not have it", "commit it")
         if not repo.has_identity():
             raise Failure("git does not know who commits", "set user.name and user.email with `git config`")

@@ -11,16 +11,17 @@ import busdev_gitops as gitops
 from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
-from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.ledger import HITCH, Ledger
 from busdev_cli.state.records import RunRow
+from busdev_cli.text import one_line
 
 FAILURE_LIMIT = 3
 _VERSION = 1
 Fate = Literal[
     "running",
     "ended",  # The driver's own attempt is over, well or badly.
-    "postponed",  # No agent could work; a later tick goes on with it.
-    "dropped",  # No agent could work, and it cannot go on.
+    "postponed",  # No agent could work, or its commits could not land yet; a later tick goes on with it.
+    "dropped",  # It cannot go on, through no fault of its work.
     "theirs",  # Its worktree is left to a person, and never discarded.
     "closed",  # That person finished it, or removed the worktree.
 ]
@@ -62,20 +63,30 @@ class Memory:
 
     def holds(self) -> dict[str, str]:
         """Why the driver must pass over a task or a feature, by its id."""
-        fates, failures, holds = self.fates(), self.ledger.facts("failures"), {}
-        for dispatch in (one for one, fate in fates if fate == "ended"):
+        ours = {dispatch.run for dispatch, _ in self.fates()}
+        holds: dict[str, str] = {}
+        for run in self.ledger.runs(status="paused", root=self.module.root):
+            if run.id not in ours and (launch := self.ledger.fact("launch", str(run.id))):
+                names = [*launch["tasks"], *filter(None, map(launch["values"].get, ("task", "feature")))]
+                holds |= dict.fromkeys(names, f"run {run.id} is paused; `bus-dev flow continue {run.id}` goes on")
+        return self.parked() | holds | self.kept()
+
+    def parked(self) -> dict[str, str]:
+        """The holds on what has failed too often."""
+        failures, holds = self.ledger.facts("failures"), {}
+        for dispatch in (one for one, fate in self.fates() if fate == "ended"):
             failures |= self._blame(dispatch)
         for key, last in failures.items():
             name = key.removeprefix(failure_key(self.module, ""))
             if last["count"] >= FAILURE_LIMIT and self.digests.get(name) == last["digest"]:
                 why = f"{name} is parked after {FAILURE_LIMIT} failed attempts"
                 holds[name] = f"{why}; see {log_path(self.ledger, last['run'])}, then edit its file to try again"
-        ours = {dispatch.run for dispatch, _ in fates}
-        for run in self.ledger.runs(status="paused", root=self.module.root):
-            if run.id not in ours and (launch := self.ledger.fact("launch", str(run.id))):
-                names = [*launch["tasks"], *filter(None, map(launch["values"].get, ("task", "feature")))]
-                holds |= dict.fromkeys(names, f"run {run.id} is paused; `bus-dev flow continue {run.id}` goes on")
-        for dispatch in (one for one, fate in fates if fate == "theirs"):
+        return holds
+
+    def kept(self) -> dict[str, str]:
+        """The holds on what has a worktree that is left to a person."""
+        holds: dict[str, str] = {}
+        for dispatch in (one for one, fate in self.fates() if fate == "theirs"):
             why = f"run {dispatch.run} {self._left_to_a_person(dispatch, self.ledger.run(dispatch.run))}"
             holds |= dict.fromkeys(dispatch.subjects, f"{why} remove {self._worktree(dispatch)} to start afresh")
         return holds
@@ -93,7 +104,7 @@ class Memory:
                 self.ledger.update("runs", dispatch.run, status="cancelled")
             if launch := self.ledger.fact("launch", str(dispatch.run)):
                 self.ledger.remember("launch", str(dispatch.run), launch | {"ended": 0})  # Nothing is left to continue.
-            for kind in ("dispatch", "outage"):
+            for kind in ("dispatch", "outage", "error", HITCH):
                 self.ledger.forget(kind, str(dispatch.run))
 
     def _fate(self, dispatch: Dispatch) -> Fate:
@@ -102,22 +113,35 @@ class Memory:
             return "running"
         if self._left_to_a_person(dispatch, run):
             return "theirs" if run.state != "ok" and self._worktree(dispatch) else "closed"
+        unchanged = all(self.digests.get(name) == digest for name, digest in dispatch.subjects.items())
+        if run.state in ("killed", "cancelled") and self._is_built(run) and unchanged and self._worktree(dispatch):
+            return "postponed"
         if run.state != "killed" and self.ledger.fact("outage", str(run.id)):
-            unchanged = all(self.digests.get(name) == digest for name, digest in dispatch.subjects.items())
             return "postponed" if run.state == "paused" and unchanged and self._worktree(dispatch) else "dropped"
-        return "ended"
+        return "ended" if self.ledger.fact(HITCH, str(run.id)) is None else "dropped"
 
     def _left_to_a_person(self, dispatch: Dispatch, run: RunRow) -> str | None:
         """Why, if it is, and how they can go on."""
         continued, go_on = dispatch.worker not in (None, run.pid), f"`bus-dev flow continue {run.id}` goes on, or"
+        flows = self._flows(run)
         if run.state == "paused" and (continued or not self.ledger.fact("outage", str(run.id))):
-            return f"is paused; {go_on}"
-        states = {flow["point"]["state"] for flow in self.ledger.facts("checkpoint", f"{run.id}/").values()}
-        if run.state == "failed" and states == {"done"}:
-            return f"could not land its commits; {go_on}"
+            asked = "".join(f" ({one_line(flow['waiting'][1])})" for flow in flows if flow["waiting"])
+            return f"is paused{asked}; {go_on}"
+        if run.state == "failed" and self._is_built(run) and self.ledger.fact(HITCH, str(run.id)) is None:
+            cause = self.ledger.fact("error", str(run.id)) or "they fail on top of yours"
+            return f"could not land its commits ({cause}); {go_on}"
         if not continued:
             return None
-        return "was cancelled;" if "cancelled" in states else f"was continued by hand, and is unfinished; {go_on}"
+        cancelled = any(flow["point"]["state"] == "cancelled" for flow in flows)
+        return "was cancelled;" if cancelled else f"was continued by hand, and is unfinished; {go_on}"
+
+    def _flows(self, run: RunRow) -> list[dict[str, Any]]:
+        # As they are stored, since the engine is slow to load.
+        return list(self.ledger.facts("checkpoint", f"{run.id}/").values())
+
+    def _is_built(self, run: RunRow) -> bool:
+        """Whether its work is done and paid for, so that only the landing is left."""
+        return bool((self.ledger.fact("launch", str(run.id)) or {}).get("verified"))
 
     def _blame(self, dispatch: Dispatch) -> dict[str, dict[str, Any]]:
         """The failure counts after an attempt. One that reports success but advances nothing has failed too."""

@@ -13,6 +13,7 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.settings.project import read_project
 from busdev_cli.state.ledger import Ledger
+from busdev_cli.workflows.drive.dispatches import Memory
 
 _TIMEOUT_SECONDS = 300
 
@@ -40,11 +41,13 @@ class Notices:
             if told != before:
                 self.ledger.remember("notified", key, told)
 
-    def tell_of_board(self, board: tasks.Board, *, idle: bool) -> None:
+    def tell_of_board(self, board: tasks.Board, memory: Memory, *, idle: bool) -> None:
         """Tell of the features that are passed over. Some can wait until there is nothing else to do."""
         due = ("now", "idle") if idle else ("now",)
         reasons = {f"{card.slug}: {card.skipped}": card.tell for card in board.cards if card.skipped}
         self.tell("board", [reason for reason, when in reasons.items() if when in due], reasons)
+        # The board has no card for a task that was closed while its run was in flight.
+        self.tell("kept", [why for subject, why in memory.kept().items() if subject not in memory.digests])
 
     def _script(self) -> str | None:
         """Its name is remembered, so that a mistake in the settings can be told too."""

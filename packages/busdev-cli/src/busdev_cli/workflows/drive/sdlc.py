@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +11,7 @@ from functools import cached_property
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
-from busdev_cli.settings.step import StepSettings
+from busdev_cli.services.checks import check_timeout
 from busdev_cli.streams import Tail
 from busdev_cli.workflows.drive.work import Work
 
@@ -50,7 +51,7 @@ class Sdlc:
         def keep(data: bytes) -> None:
             output.add(data.decode(errors="replace"))
 
-        timeout = StepSettings(inv, self._module, None, builtin=False).timeout()
+        timeout = check_timeout(inv, self._module)
         result = supervise(
             ["/bin/sh", "-c", line],
             cwd=self._module.root,
@@ -80,5 +81,6 @@ class Sdlc:
     def _digest(self, name: str, state: object) -> str:
         digest = hashlib.sha256(repr(state).encode())
         with suppress(OSError):
-            digest.update((self._module.root / ".sdlc" / name / "manifest.yaml").read_bytes())
+            manifest = (self._module.root / ".sdlc" / name / "manifest.yaml").read_bytes()
+            digest.update(re.sub(rb"(?m)^[ \t]*updated_at:.*", b"", manifest))  # A new date alone is no progress.
         return digest.hexdigest()

@@ -25,8 +25,6 @@ if TYPE_CHECKING:
     from busdev_agentbridge import Executor
     from busdev_cli.workflows.flows.library import Cli
 
-# For those who have turned the timeout off: a check that hangs would hold every later tick.
-CHECK_TIMEOUT = "60m"
 _STUCK_HOURS = 6
 
 
@@ -44,7 +42,7 @@ def tick(inv: Invocation, module: Module, cli: Callable[[], Cli], *, dry_run: bo
             return _waiting("another tick is in progress")
         try:
             project = read_project(module.root)
-            site = site_of(_with_a_timeout(inv, module), module, project)
+            site = site_of(inv, module, project)
             data = _Tick(inv, module, project, ledger, site, notices, dry_run).decide_and_dispatch(cli)
         except Exception as error:
             if not inv.cancel():
@@ -54,11 +52,6 @@ def tick(inv: Invocation, module: Module, cli: Callable[[], Cli], *, dry_run: bo
         if data["action"] not in ("waiting", "quality_failing"):
             notices.tell("error", [])
         return data
-
-
-def _with_a_timeout(inv: Invocation, module: Module) -> Invocation:
-    limited = StepSettings(inv, module, None, builtin=False).timeout()
-    return inv if limited else replace(inv, options=replace(inv.options, timeout=CHECK_TIMEOUT))
 
 
 def _waiting(reason: str | None = None, lock_age_mins: int | None = None) -> dict[str, object]:
@@ -93,7 +86,7 @@ class _Tick:
         memory = Memory(self.module, self.ledger, self.site.digests())
         board = self.site.board(memory.holds())
         decision = tasks.decide(board, failed_checks=failed)
-        self.notices.tell_of_board(board, idle=decision.data["action"] == "idle")
+        self.notices.tell_of_board(board, memory, idle=decision.data["action"] == "idle")
         if not decision.card and not decision.milestone:
             return decision.data
         work = self.site.work(decision, board)

@@ -16,7 +16,7 @@ from busdev_cli.runner import open_run, open_step
 from busdev_cli.services.agent import is_outage, run_agent
 from busdev_cli.services.attempt import Job
 from busdev_cli.settings.project import FILE, Project, read_project
-from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.ledger import HITCH, Ledger
 from busdev_cli.state.records import AttemptRow
 from busdev_cli.workflows.drive.boards import site_of
 from busdev_cli.workflows.drive.dispatches import FAILURE_LIMIT, Dispatch, Memory
@@ -77,10 +77,13 @@ def _account(inv: Invocation, module: Module, project: Project, ledger: Ledger, 
     """A person is told now, not at the next tick."""
     site, notices = site_of(inv, module, project), Notices(inv, module, ledger)
     memory = Memory(module, ledger, site.digests())
+    hitch, attempts = ledger.fact(HITCH, str(run_id)), ledger.attempts(run_id)
+    if hitch or attempts:
+        notices.tell("hitch", [hitch] if hitch else [])
     memory.settle(inv)
-    notices.tell_of_board(site.board(memory.holds()), idle=False)
-    if attempts := ledger.attempts(run_id):
-        notices.tell("agents", _lasting_outage(ledger, attempts[-1]))
+    notices.tell_of_board(site.board(memory.holds()), memory, idle=False)
+    for executor, last in {attempt.executor: attempt for attempt in attempts}.items():
+        notices.tell(f"executor {executor}", _lasting_outage(ledger, last))
     if project.budget.usd_per_day is None or project.budget.tokens_per_day is not None:
         notices.tell("budget", [])
     elif any(attempt.output_tokens and attempt.cost_usd is None for attempt in attempts):
@@ -91,7 +94,8 @@ def _lasting_outage(ledger: Ledger, last: AttemptRow) -> list[str]:
     """A quota comes back by itself, and a network may; a login does not."""
     if last.cause == "login":
         return [f"{last.executor} is not logged in, or its key was refused"]
-    recent = [attempt.cause for run in reversed(ledger.runs(FAILURE_LIMIT)) for attempt in ledger.attempts(run.id)]
+    attempts = (attempt for run in reversed(ledger.runs(FAILURE_LIMIT)) for attempt in ledger.attempts(run.id))
+    recent = [attempt.cause for attempt in attempts if attempt.executor == last.executor]
     if recent[-FAILURE_LIMIT:] == ["network"] * FAILURE_LIMIT:
         return [f"{last.executor} could not reach its service {FAILURE_LIMIT} times in a row"]
     return []

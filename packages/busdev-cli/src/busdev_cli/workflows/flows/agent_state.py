@@ -16,6 +16,7 @@ from busdev_cli.workflows.flows.progress import FlowRun
 from busdev_cli.workflows.flows.prompting import is_builtin, prompt_for
 from busdev_cli.workflows.flows.saving import InvalidAnswer, save_answer
 from busdev_cli.workflows.flows.surface import surface_for
+from busdev_gitops import matching
 
 ANSWERS = 3
 _REPORT_LIMIT = 2000
@@ -52,7 +53,11 @@ def _watch(flow: FlowRun, step: StepContext) -> Watch:
     run = flow.run
     for change in run.ledger.changes(run.id):
         if change.id == flow.progress.change:
-            return step.adopt(Watch.resume(run.ledger, run.module.repo, change))
+            watch = step.adopt(Watch.resume(run.ledger, run.module.repo, change))
+            # An agent can outlive a kill, so a late change to the checks is not taken for the user's.
+            late = {run.module.from_repo(path): path for path in flow.progress.late}
+            watch.theirs.update(late[path] for path in matching(list(late), ALL_BUT_OUR_RULES))
+            return watch
     watch = step.watch(run.module.repo, run.module.scope)
     flow.progress.change = watch.id
     flow.save()

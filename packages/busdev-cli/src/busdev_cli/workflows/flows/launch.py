@@ -9,9 +9,9 @@ from busdev_cli.errors import PAUSED, Failure, UsageError, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.runner import open_run
-from busdev_cli.state.ledger import Ledger
+from busdev_cli.state.ledger import HITCH, Ledger
 from busdev_cli.state.run import Run
-from busdev_cli.text import listed
+from busdev_cli.text import listed, one_line
 from busdev_cli.within import FlowFlags, Reply, Session, Within
 from busdev_cli.workflows.flows import worktrees
 from busdev_cli.workflows.flows.batch import Batch
@@ -39,7 +39,12 @@ class Launch:
     options: dict[str, Any] = field(default_factory=dict)
     branch: str = ""
     onto: str | None = None
+    # The commit from which its worktree was made, and the last one that was found good there.
+    base: str | None = None
+    verified: str | None = None
+    # How often its commits were applied anew, and how often verified again.
     landings: int = 0
+    rechecks: int = 0
     # Its exit code, once it has ended; a pause is no end.
     ended: int | None = None
 
@@ -87,7 +92,8 @@ def _as_run(
     with open_run(inv, module, title, resume=run_id, lock=not launch.flags.worktree) as run:
         session = Session(run.id, module.root, reply, retry=bool(launch.ended), exhausted=run.shared.exhausted)
         launch.ended = None
-        run.ledger.forget("outage", str(run.id))
+        for kind in ("outage", "error", HITCH):
+            run.ledger.forget(kind, str(run.id))
         within, code = Within(session, module.root, str(run.id), FlowFlags()), 1
         try:
             cancel = reply is not None and reply.answer == "cancel"
@@ -96,9 +102,10 @@ def _as_run(
             if inv.cancel() or (code := exit_code(error) or 0) == 0:
                 raise
             inv.error(error)
+            run.ledger.remember("error", str(run.id), one_line(str(error)))
         finally:
-            if code and not inv.unattended:
-                worktrees.report_kept(run, resumable=not session.cancelled)
+            if code:
+                worktrees.leave_kept(run, resumable=not session.cancelled)
             if inv.cancel() or session.outage:
                 inv.note(f"`bus-dev flow continue {run.id}` goes on from here")
         run.shared.exit_code, run.shared.paused = code, launch.ended is None

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import json
-import os
-import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 
 import busdev_flow as engine
 import busdev_gitops as gitops
@@ -18,10 +14,9 @@ from busdev_cli.state.run import Run
 from busdev_cli.text import listed
 from busdev_cli.within import Within
 from busdev_cli.workflows.flows import agent_state, gate_state, run_state
+from busdev_cli.workflows.flows.absence import catch_up, heartbeat
 from busdev_cli.workflows.flows.library import Cli, read_flow
 from busdev_cli.workflows.flows.progress import FlowRun, Progress
-
-_BEAT_SECONDS, _LATE_SECONDS = 1, 5
 
 
 def run_flow(run: Run, outer: Within, name: str, values: Mapping[str, str], cli: Cli) -> int:
@@ -35,7 +30,7 @@ def run_flow(run: Run, outer: Within, name: str, values: Mapping[str, str], cli:
     if stored and progress.point.ended:
         return _exit_code(flow)
     flow.folder.mkdir(parents=True, exist_ok=True)
-    _catch_up(flow)
+    catch_up(flow)
     try:
         while not progress.point.ended:
             if (code := _one_state(flow, cli)) is not None:
@@ -70,23 +65,6 @@ def _begin(run: Run, outer: Within, name: str, values: Mapping[str, str]) -> Pro
     return Progress(outer.key, name.removeprefix("@"), point, run.inv.clock.now().date().isoformat(), claim, heir)
 
 
-def _catch_up(flow: FlowRun) -> None:
-    """Decide whose the changes are that were made while no bus-dev was looking."""
-    progress, root, claim = flow.progress, flow.run.module.repo.root, flow.progress.claim
-    inline = progress.waiting is not None and progress.waiting[0] == "inline"
-    before = set(claim.ours)
-    changed = flow.look(ours=progress.active or inline)
-    if progress.active and not inline and (flow.folder / "alive").exists():
-        killed_at = (flow.folder / "alive").stat().st_mtime + _LATE_SECONDS
-        if late := {p for p in changed if os.path.lexists(root / p) and (root / p).lstat().st_mtime > killed_at}:
-            # They may be the user's: a contract must not put them back, and a commit must ask.
-            claim.ours -= late - before
-            claim.theirs |= late
-            claim.unsure |= late
-            progress.change, progress.worked = None, True
-            flow.run.inv.warn(f"these files changed after the run was killed, and may be yours: {listed(sorted(late))}")
-
-
 def _one_state(flow: FlowRun, cli: Cli) -> int | None:
     """Carry out the present state and move on; or give the exit code with which the flow stays where it is."""
     progress, inv, session = flow.progress, flow.run.inv, flow.within.session
@@ -94,7 +72,7 @@ def _one_state(flow: FlowRun, cli: Cli) -> int | None:
     progress.active = True
     flow.save()
     try:
-        with _heartbeat(flow.folder / "alive"):
+        with heartbeat(flow):
             result = _carry_out(flow, cli)
     except Paused as pause:
         session.paused.add(progress.key)
@@ -108,7 +86,9 @@ def _one_state(flow: FlowRun, cli: Cli) -> int | None:
     label, left = flow.label, len(progress.point.history)
     progress.point = engine.advance(progress.point, result)
     progress.entered[progress.point.state] = len(progress.point.history)
-    progress.waiting, progress.change, progress.worked, progress.invalid = None, None, False, 0
+    progress.waiting, progress.change, progress.invalid, progress.late = None, None, 0, []
+    # If the flow goes back to this state, what its agent did before it failed still counts.
+    progress.worked &= progress.point.state == "failed"
     progress.notes.append(f"{label}: {result.outcome}")
     for name, outcome in progress.point.history[left + 1 :]:
         if outcome == "passed":
@@ -131,23 +111,6 @@ def _carry_out(flow: FlowRun, cli: Cli) -> engine.Result:
         flow.run.inv.error(error)
         # Where a state asks a question, `fail` is for the answer no; having no answer ends the flow.
         return engine.Result("error" if state.save else "fail", str(error))
-
-
-@contextmanager
-def _heartbeat(path: Path) -> Iterator[None]:
-    """Leaves the time of a kill on disk."""
-    stopped = threading.Event()
-
-    def beat() -> None:
-        while not stopped.wait(_BEAT_SECONDS):
-            path.touch()
-
-    path.touch()
-    threading.Thread(target=beat, daemon=True).start()
-    try:
-        yield
-    finally:
-        stopped.set()
 
 
 def _exit_code(flow: FlowRun) -> int:

@@ -13,7 +13,7 @@ from busdev_cli.services.executors import select
 from busdev_cli.services.marks import started_by_bus_dev
 from busdev_cli.settings.step import StepSettings
 from busdev_cli.workflows.flows.launch import Launch, inherited
-from busdev_cli.workflows.flows.library import Cli, valid_flow
+from busdev_cli.workflows.flows.library import Cli, find_flow, source_of, valid_flow
 from busdev_cli.workflows.flows.prompting import is_builtin
 from busdev_cli.workflows.flows.surface import surface_for
 from busdev_prompts import FLOW_PROMPTS
@@ -31,6 +31,9 @@ def prepared(inv: Invocation, module: Module, launch: Launch, cli: Cli) -> Invoc
         raise Failure("an agent that bus-dev started may not approve a gate", "say so in your answer; a person decides")
     if started_by_bus_dev(inv.env) and flags.worktree:
         raise UsageError("an agent that bus-dev started may not start other agents", "leave --worktree out")
+    file = find_flow(module, launch.flow)
+    if flags.worktree and source_of(file) != "builtin" and module.repo.committed(file) is None:
+        raise Failure(f"{source_of(file)} is not committed, so a worktree would not have it", "commit it first")
     flags = inherited(inv.within.flags, flags) if inv.within else flags
     if not flags.auto and (flags.approve_taste or flags.approved):
         inv.warn("without --auto every gate asks, whatever else is approved")

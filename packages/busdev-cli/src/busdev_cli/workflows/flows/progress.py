@@ -39,6 +39,8 @@ class Progress:
     active: bool = False
     # The ledger's change for the present state's agent, while its contract is unchecked.
     change: int | None = None
+    # What changed after a kill, which that contract passes over.
+    late: list[str] = field(default_factory=list)
     # Whether an earlier agent changed files in this visit of the state, and how many answers were invalid.
     worked: bool = False
     invalid: int = 0

@@ -69,6 +69,8 @@ def _store(flow: FlowRun, save: engine.Save, text: str, values: dict[str, str]) 
         # A state that is run again after a kill must not append twice.
         if not before.endswith(text):
             write_atomic(path, f"{before}\n\n{text}\n".lstrip("\n"))
+        if flow.within.flags.worktree and flow.run.module.root in path.parents and flow.run.module.repo.ignores(path):
+            flow.run.inv.warn(f"Git ignores {save.file}, so it will go with the worktree", "leave --worktree out")
     elif save.section and save.of:
         kind, _, reference = engine.fill(save.of, values).partition(" ")
         store = open_store(flow.run.inv, flow.run.module)

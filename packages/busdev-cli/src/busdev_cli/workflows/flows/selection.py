@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-import busdev_tasks as tasks
 from busdev_cli.errors import Failure
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
@@ -37,18 +36,21 @@ def select_tasks(
             raise Failure(f"task {task.id} cannot run: {reason}", f"`bus-dev task show {task.id}` shows it")
         else:
             inv.warn(f"task {task.id} is passed over: {reason}")
-    _refuse_taken(inv, module, project, chosen)
     return chosen
 
 
-def _refuse_taken(inv: Invocation, module: Module, project: tasks.Project, chosen: Sequence[str]) -> None:
+def refuse_taken(inv: Invocation, module: Module, chosen: Sequence[str]) -> None:
     """A second run of a task would do its work again, and take the first one's files for the user's."""
-    ledger = Ledger.of(module.repo)
+    ledger, project = Ledger.of(module.repo), open_store(inv, module).project()
+
+    def ids(names: Iterable[str]) -> set[str]:
+        return {task.id for name in names if name for task in project.matches("task", name)}
+
     for run in ledger.unfinished_runs():
         if run.root != str(module.root) or (inv.within and inv.within.session.run == run.id):
             continue
-        names = {flow.point.vars.get("task", "") for flow in stored_flows(ledger, run.id)} - {""}
-        if taken := sorted({task.id for name in names for task in project.matches("task", name)} & set(chosen)):
+        begun = (flow.point.vars.get("task", "") for flow in stored_flows(ledger, run.id))
+        if taken := sorted(ids([*begun, *ledger.fact("launch", str(run.id))["tasks"]]) & ids(chosen)):
             go_on = f"`bus-dev flow continue {run.id}` goes on with it, and with `--answer cancel` ends it"
             hint = f"`bus-dev runs show {run.id}` shows how far it is" if run.state == "running" else go_on
             raise Failure(f"task {taken[0]} is part of run {run.id}, which has not ended", hint)

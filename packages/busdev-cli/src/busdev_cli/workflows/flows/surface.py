@@ -34,7 +34,12 @@ def surface_for(
     if started_by_bus_dev(inv.env):
         # The surface was settled when we started that agent: dispatching again could go on for ever.
         return Surface(caller or "agent", inv)
-    choice = flags.agents.get(prompt) or values.get(f"{prompt}Agent") or inv.options.agent or "inline"
+    choice = flags.agents.get(prompt) or values.get(f"{prompt}Agent") or inv.options.agent
+    if not choice and caller:
+        # A setting for this very prompt names another hand on purpose; a general one is only a default.
+        set_for = StepSettings(inv, module, prompt, builtin=True).every_agent()
+        choice = next((one.value for one in set_for if one.source.startswith("bus-dev.agent_for.")), None)
+    choice = choice or "inline"
     other = bool(inv.options.model)
     if choice not in ("inline", "auto"):
         executor = named_executor(project, Setting("--agent", choice))

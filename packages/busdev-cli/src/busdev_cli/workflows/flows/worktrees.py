@@ -59,10 +59,13 @@ def remove(run: Run, holder: gitops.Repository, branch: str) -> None:
         run.inv.warn(f"{error}; it was kept", error.hint)
 
 
-def report_kept(run: Run, *, resumable: bool) -> None:
-    """Say how to resume, merge or discard each worktree that stays."""
+def leave_kept(run: Run, *, resumable: bool) -> None:
+    """Make each worktree that stays safe to merge by hand, and say how to resume, merge or discard it."""
     for branch in sorted(run.ledger.facts("worktree", f"bus-dev/run-{run.id}")):
         if branch.split("-")[2] != str(run.id) or (kept := gitops.find_worktree(run.module.repo, branch)) is None:
+            continue
+        gitops.keep_submodule_commits(run.module.repo, branch)
+        if run.inv.unattended:
             continue
         ways = {"resume": f"bus-dev flow continue {run.id}"} if resumable else {}
         ways["merge"] = f"git merge {branch}" + "  # Commit its files first." * bool(gitops.status(kept).dirty)

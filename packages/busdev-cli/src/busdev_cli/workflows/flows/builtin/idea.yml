@@ -1,5 +1,6 @@
 description: Turn an idea into a feature with criteria, a design and tasks
 vars: {idea: null, design: auto, needs_design: true}
+choices: {design: [auto, skip], needs_design: [true, false]}
 start: discovery
 states:
   discovery:

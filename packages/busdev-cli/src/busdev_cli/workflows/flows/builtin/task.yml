@@ -36,7 +36,7 @@ states:
   # Asked before the task is done. If the files change meanwhile, close fails for its stale verdict.
   consent: {run: "@lifecycle consent", ok: close}
   close: {run: "@task update {{task}} done", visits: 3, ok: commit, fail: verify}
-  commit: {run: "@snapshot -m {{message}}", ok: confirm, fail: withdraw}
+  commit: {run: "@snapshot -m {{message}}", ok: confirm, fail: withdraw, resume: close}
   withdraw: {run: "@lifecycle withdraw {{task}} --reason 'its commit failed'", ok: failed}
   confirm: {run: "@lifecycle confirm {{task}}", ok: done, fail: reverify}
   reverify: {run: "@flow run reverify --var task={{task}}", ok: done}
