@@ -1,6 +1,5 @@
 """A scratch folder with a home and a PATH of its own, where commands are timed."""
 
-import os
 import shutil
 import statistics
 import subprocess
@@ -47,16 +46,16 @@ class Lab:
         return folder
 
     def once(self, folder: Path, command: Command) -> Cost:
+        report = self.root / "report"
+        measured = [sys.executable, "-IS", Path(__file__).with_name("measure.py"), report, *command]
         with (self.root / "output").open("wb") as output:
-            started = time.perf_counter()
-            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
-            process = subprocess.Popen(command, cwd=folder, env=self.env, **streams)  # type: ignore[call-overload]
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode:
-            sys.exit(f"{' '.join(map(str, command))} exited {process.returncode}:\n{self.output()[-2000:]}")
-        return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+            subprocess.run(
+                measured, cwd=folder, env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=True
+            )
+        code, seconds, megabytes = report.read_text().split()
+        if int(code):
+            sys.exit(f"{' '.join(map(str, command))} exited {code}:\n{self.output()[-2000:]}")
+        return Cost(float(seconds), float(megabytes))
 
     def output(self) -> str:
         """What the last command printed."""
