@@ -1,7 +1,17 @@
+import signal
+
 import pytest
 
 from harness import Sandbox
 from harness.sandbox import link_tools
+
+
+@pytest.fixture(scope="session", autouse=True)
+def children_hear_signals():
+    """Under nohup or `&` a signal is ignored, and children inherit that. A handler they do not inherit."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
 
 
 @pytest.fixture(scope="session")

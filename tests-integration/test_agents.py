@@ -127,9 +127,7 @@ def test_a_closed_pipe_ends_the_agent_quietly(sandbox, repo):
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_timeout_or_signal_ends_a_child_that_ignores_term(sandbox, repo, agents, ending):
     agents.on("work", shell=STUBBORN_CHILD)
-    # The test runner itself may have been started with these ignored.
-    heard = {"preexec_fn": lambda: ending and signal.signal(ending, signal.SIG_DFL)}
-    process = repo.spawn("--timeout", "0" if ending else "4s", "work", "e2e", **heard)
+    process = repo.spawn("--timeout", "0" if ending else "4s", "work", "e2e")
     until(lambda: (sandbox.root / "growing").exists() and (sandbox.root / "pid").exists())
     if ending:
         process.send_signal(ending)
