@@ -156,3 +156,62 @@ def test_a_cancelled_inner_flow_cancels_the_outer(repo, agents, answer):
     result = repo.run("flow", "continue", "--answer", answer, "--json")
     assert (result.code, [flow["state"] for flow in result.json["flows"]]) == (1, ["cancelled"] * 2)
     assert (agents.steps(), repo.run("flow", "continue", "1").code) == ([], 2)
+
+
+@pytest.mark.parametrize("value", ["0010", "3.10", "1234e56", "1_000", "0x1F", "2026-01-02"])
+def test_a_number_or_a_date_stays_as_it_was_typed(repo, value):
+    gate = f"a: {{gate: irreversible, when: {{v: {value}}}, ask: 'Ship {{{{w}}}}?', visits: 1, ok: done}}"
+    define(repo, "x", gate, variables=f"{{v: null, w: {value}}}\nversion: 1\nchoices: {{v: [{value}]}}")
+    result = repo.run("flow", "run", "x", "--var", f"v={value}")
+    assert result.code == 3
+    assert f"Ship {value}?" in result.err
+
+
+@pytest.mark.parametrize("default", ["false", "null"])
+def test_a_switch_takes_only_true_or_false(repo, default):
+    define(repo, "x", "a: {gate: irreversible, when: {go: true}, ok: done}", variables=f"{{go: {default}}}")
+    result = repo.run("flow", "run", "x", "--var", "go=yes")
+    assert result.code == 2
+    assert "use one of true, false" in result.err
+    assert [repo.run("flow", "run", "x", "--var", f"go={value}").code for value in ("FALSE", "True")] == [0, 3]
+
+
+@pytest.mark.parametrize(
+    ("variables", "when", "complaint"),
+    [
+        ("{v: yes}", "true", 'vars: "yes" is not a value for "v", which takes true or false'),
+        ("{v: false}", "on", 'state a: "on" is not a value'),
+        ("{v: auto}\nchoices: {v: [auto, skip]}", "atuo", "which takes auto or skip"),
+    ],
+)
+def test_a_condition_that_could_not_be_met_is_refused(repo, variables, when, complaint):
+    define(repo, "x", f"a: {{gate: irreversible, when: {{v: {when}}}, ok: done}}", variables=variables)
+    result = repo.run("flow", "validate", "x")
+    assert result.code == 2
+    assert complaint in result.err
+
+
+def test_an_answer_must_be_one_of_the_choices(repo, agents):
+    repo.write({".bus/dev/ask.txt": "How large?"})
+    states = "a: {agent: ask, may_change: [], save: size, ok: done}"
+    define(repo, "x", states, variables="{size: small}\nchoices: {size: [small, large]}")
+    agents.on("ask", say="huge")
+    assert repo.run("flow", "run", "x").code == 1
+    assert "must be small or large" in agents.calls("ask")[1].prompt
+
+
+@pytest.mark.parametrize(("file", "name"), [("basic.yaml", "basic"), ("Basic.yml", "basic"), ("mine.YML", "mine")])
+def test_a_misnamed_file_is_not_passed_over(repo, agents, file, name):
+    repo.commit({f".bus/dev/flows/{file}": OWN})
+    result = repo.run("flow", "run", name, "--var", "goal=x")
+    assert (result.code, agents.steps()) == (2, [])
+    assert f"rename it to {name}.yml" in result.err
+
+
+def test_inner_flows_past_the_limit_are_refused_before_any_runs(repo):
+    repo.script("hello", "echo hello")
+    for level in range(9):
+        define(repo, f"f{level}", f'a: {{run: "@flow run f{level + 1}", ok: done}}')
+    define(repo, "f9", "a: {run: hello, ok: done}")
+    assert repo.ok("flow", "run", "f1").out == "hello\n"
+    assert "limit of 8" in repo.run("flow", "validate", "f0").err

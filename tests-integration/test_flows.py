@@ -173,3 +173,8 @@ def test_wrapup_keeps_every_branch_of_a_run_that_has_unmerged_work(repo):
     repo.agents.on("review", exit=1)
     assert repo.run("task", "run", "1", "--auto", "--worktree", "-j", "2").code == 1
     assert repo.ok("lifecycle", "branches").out == ""
+
+
+def test_planning_with_no_script_action_warns_that_the_tasks_cannot_run(sandbox, agents):
+    think(agents)
+    assert "`bus-dev adopt` writes one" in sandbox.repo().ok(*IDEA, "--auto", "--approve-taste").err

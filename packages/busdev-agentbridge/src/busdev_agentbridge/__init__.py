@@ -1,6 +1,6 @@
 """Run Claude Code, Codex, Gemini CLI and Cursor headless, behind one interface."""
 
-from .agent import run_agent
+from .agent import TEXT_ONLY_INSTRUCTION_BYTES, run_agent
 from .errors import AgentError, NoRuntime
 from .events import Event, Line, Notice, Said, ToolCall, Usage
 from .executors import TIERS, Executor, lowest_executor, next_executor, rest_until
@@ -19,6 +19,7 @@ from .supervisor import Exit, supervise
 
 __all__ = [
     "RUNTIMES",
+    "TEXT_ONLY_INSTRUCTION_BYTES",
     "TIERS",
     "AgentError",
     "Event",

@@ -22,7 +22,7 @@ from .transcript import Transcript
 
 FINAL_GRACE_SECONDS = 5.0
 _STDERR_TAIL_BYTES = 16 << 10
-_TEXT_ONLY_INSTRUCTION_BYTES = 16_000
+TEXT_ONLY_INSTRUCTION_BYTES = 16_000
 # Cursor is reported to print this, do nothing, and exit 0.
 _REFUSAL = re.compile("workspace trust required", re.IGNORECASE)
 # An agent that finds these takes itself for part of the session that called us.
@@ -113,8 +113,8 @@ def _with_instructions(request: Request, runtime: Runtime, env: Mapping[str, str
         raise AgentError(f"{path} is not UTF-8 text", "save it as UTF-8", usage=True) from error
     except OSError as error:
         raise AgentError(f"cannot read {path}: {str(error.strerror).lower()}") from error
-    if request.text_only and len(instructions.encode()) > _TEXT_ONLY_INSTRUCTION_BYTES:
-        instructions = instructions.encode()[:_TEXT_ONLY_INSTRUCTION_BYTES].decode(errors="ignore") + "\n[cut here]"
+    if request.text_only and len(instructions.encode()) > TEXT_ONLY_INSTRUCTION_BYTES:
+        instructions = instructions.encode()[:TEXT_ONLY_INSTRUCTION_BYTES].decode(errors="ignore") + "\n[cut here]"
     block = f"This project's standing instructions, from {path.name}:\n<instructions>\n{instructions}\n</instructions>"
     # A slash command has to come first.
     parts = (request.prompt, block) if request.command else (block, request.prompt)

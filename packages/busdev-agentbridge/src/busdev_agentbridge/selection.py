@@ -13,7 +13,8 @@ from .errors import AgentError, NoRuntime
 from .runtimes import BY_NAME, RUNTIMES, runtime_named
 from .supervisor import supervise
 
-_AUTOMATIC = ("claude", "codex", "cursor", "gemini")
+# A variant, such as codex:local, has to be asked for.
+_AUTOMATIC = tuple(name for name in RUNTIMES if ":" not in name)
 _VERSION_TIMEOUT_SECONDS = 20
 
 

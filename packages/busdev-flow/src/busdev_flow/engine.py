@@ -75,9 +75,9 @@ def start(flow: Flow, values: Mapping[str, str], policy: Policy) -> Checkpoint:
     for name, default in flow.vars.items():
         if default is None and not values.get(name, "").strip():
             raise FlowError(f'the flow needs a value for "{name}"', f"pass --var {name}=VALUE")
-    for name, allowed in flow.choices.items():
-        if name in values and values[name].lower() not in map(str.lower, allowed):
-            raise FlowError(f'"{values[name]}" is not a value for "{name}"', f"use one of {', '.join(allowed)}")
+    for name, value in values.items():
+        if not flow.allows(name, value):
+            raise FlowError(f'"{value}" is not a value for "{name}"', f"use one of {', '.join(flow.allowed(name))}")
     merged = {name: values.get(name, default or "") for name, default in flow.vars.items()}
     return _enter(Checkpoint(flow=flow, policy=policy, vars=merged, state=flow.start), flow.start)
 

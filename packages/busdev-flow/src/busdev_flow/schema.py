@@ -10,6 +10,7 @@ from busdev_flow.variables import as_text
 # Each ending, and whether it is a success.
 ENDINGS = {"done": True, "handoff": True, "skipped": True, "failed": False, "cancelled": False}
 
+_BOOLEANS = ("true", "false")
 _Text = Annotated[str, BeforeValidator(as_text)]
 _Name = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -86,7 +87,7 @@ class State(_Model):
 
 
 class Flow(_Model):
-    version: Literal[1] = 1
+    version: Annotated[Literal[1], BeforeValidator(lambda value: 1 if value == "1" else value)] = 1
     description: Annotated[str, BeforeValidator(lambda value: value or "")] = ""
     # None: it must be given.
     vars: Annotated[dict[_Name, _Text | None], BeforeValidator(lambda value: value or {})] = Field(default_factory=dict)
@@ -94,6 +95,15 @@ class Flow(_Model):
     choices: dict[_Name, Annotated[tuple[_Text, ...], _Listed]] = Field(default_factory=dict)
     start: str
     states: Annotated[dict[_Name, State], Field(max_length=200)]
+
+    def allowed(self, name: str) -> tuple[str, ...]:
+        """The only values that a variable may take: its `choices`, or true and false. Empty if it may take any."""
+        seen = [self.vars.get(name), *(state.when.get(name) for state in self.states.values())]
+        return self.choices.get(name) or (_BOOLEANS if any(str(value).lower() in _BOOLEANS for value in seen) else ())
+
+    def allows(self, name: str, value: str) -> bool:
+        """Whether a variable may take this value, in any letter case."""
+        return value.lower() in map(str.lower, self.allowed(name) or [value])
 
 
 def load_flow(data: object, source: str) -> Flow:

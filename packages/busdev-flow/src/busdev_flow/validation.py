@@ -12,6 +12,7 @@ def problems(flow: Flow, provided: Collection[str] = ()) -> list[str]:
     saved = {save.var for state in flow.states.values() for save in state.save if save.var}
     found = list(_unknown_states(flow))
     found += [f'choices: unknown variable "{name}"' for name in flow.choices if name not in flow.vars]
+    found += _impossible_values(flow)
     for name, state in flow.states.items():
         found += [f"state {name}: {text}" for text in _of_state(state, {*flow.vars, *saved, *provided})]
     return found or list(_dead_ends(flow))
@@ -29,6 +30,15 @@ def _unknown_states(flow: Flow) -> Iterator[str]:
         for edge, target in (("ok", state.ok), ("fail", state.fail)):
             if target not in places:
                 yield f'state {name}: {edge} names no state or ending: "{target}"{nearest(target, places)}'
+
+
+def _impossible_values(flow: Flow) -> Iterator[str]:
+    """A `when` that can never be met would skip its state, which may be a gate, in silence."""
+    written = [("vars", name, value) for name, value in flow.vars.items() if value]
+    written += [(f"state {label}", *pair) for label, state in flow.states.items() for pair in state.when.items()]
+    for place, name, value in written:
+        if value and not flow.allows(name, value):
+            yield f'{place}: "{value}" is not a value for "{name}", which takes {" or ".join(flow.allowed(name))}'
 
 
 def _of_state(state: State, known: Collection[str]) -> Iterator[str]:

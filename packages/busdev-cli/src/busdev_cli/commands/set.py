@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from busdev_agentbridge import RUNTIMES
 from busdev_cli.errors import UsageError, did_you_mean
 from busdev_cli.invocation import Invocation
 from busdev_cli.services.preferences import store
@@ -23,8 +24,8 @@ HELP = f"""\
 Usage: bus-dev set SETTING ...
 
   Store a preference for every repository. Flags and BUS_DEV_* variables win over it; `bus-dev config` shows
-  what holds. STEP is the name of a step or action, or @NAME for the built-in step only. RUNTIME is claude,
-  codex, codex:local, cursor or gemini. TIME is written like 90s or 1h30m; 0 is none.
+  what holds. STEP is the name of a step or action, or @NAME for the built-in step only. RUNTIME is one of
+  {", ".join(RUNTIMES)}. TIME is written like 90s or 1h30m; 0 is none.
 
 Settings:
 {_ROWS}

@@ -75,9 +75,11 @@ def create_feature(inv: Invocation, module: Module, title: str) -> str:
 def check_batch(inv: Invocation, module: Module, feature: str, text: str) -> list[str]:
     """The names of the batch's tasks, if each is complete and each criterion has a proof that can run."""
     documents = tasks.check_batch(open_store(inv, module), text, feature=feature)
-    if scripts := script_actions(inv, module):  # A project may be planned before it has any.
+    if scripts := script_actions(inv, module):
         for document in documents:
             _require_scripts(scripts, document, f'the task "{document.fields["name"]}"')
+    else:  # A project may be planned before it has any.
+        inv.warn("these tasks cannot run until there is a script action for their proofs", "`bus-dev adopt` writes one")
     return [document.fields["name"] for document in documents]
 
 

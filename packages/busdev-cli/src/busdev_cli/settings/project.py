@@ -66,6 +66,8 @@ def _fields(value: object, key: str, readers: dict[str, _Reader]) -> dict[str, A
         raise _wrong(key, f"a mapping with keys from {', '.join(readers)}")
     prefix = f"{key}." if key else ""
     for name in value:
+        if isinstance(name, int | float) and value[name] is None:  # In {a: 1,000} the comma starts a key.
+            raise _wrong(key, "written with no commas in its numbers")
         if name not in readers:
             hint = did_you_mean(str(name), list(readers), f"the keys are {', '.join(readers)}")
             raise UsageError(f'{FILE}: "{prefix}{name}" is not a setting', hint)
@@ -94,6 +96,8 @@ def _folder(value: object, key: str) -> str:
     path = PurePosixPath(_text(value, key))
     if path.is_absolute() or not path.parts or ".." in path.parts or ".git" in path.parts:
         raise _wrong(key, "a folder inside the repository")
+    if "\\" in str(path) or str(path).startswith("~"):
+        raise _wrong(key, "a folder inside the repository, written with / and no ~")
     return str(path)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import busdev_gitops as gitops
-from busdev_agentbridge import NoRuntime
+from busdev_agentbridge import TEXT_ONLY_INSTRUCTION_BYTES, NoRuntime
 from busdev_cli.errors import Failure
 from busdev_cli.module import Module
 from busdev_cli.settings.step import StepSettings
@@ -16,8 +16,6 @@ from busdev_cli.text import listed, one_line
 from busdev_prompts import parse_commit_answer
 
 _PROMPT_LIMIT = 64_000
-# As much of AGENTS.md as goes before a text-only prompt.
-_INSTRUCTIONS_LIMIT = 16_000
 _SUBJECTS = 12
 
 
@@ -89,7 +87,7 @@ def message_for(step: StepContext, repo: gitops.Repository) -> str:
         subjects = ""
     room = _PROMPT_LIMIT - len(step.prompt("commit", reference=False, DIFF="-", RECENT_SUBJECTS=subjects).encode())
     if step.module.agents_path.is_file():
-        room -= min(step.module.agents_path.stat().st_size, _INSTRUCTIONS_LIMIT)
+        room -= min(step.module.agents_path.stat().st_size, TEXT_ONLY_INSTRUCTION_BYTES)
     # The margin is for the fence round the diff, and the escapes of its hunk headers.
     diff = _staged_diff(repo, min(room - 2000, 58_000))
     try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from busdev_cli.errors import PAUSED, Failure, UsageError, exit_code
+from busdev_cli.errors import PAUSED, Failure, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.runner import open_run
@@ -16,12 +16,11 @@ from busdev_cli.within import FlowFlags, Reply, Session, Within
 from busdev_cli.workflows.flows import worktrees
 from busdev_cli.workflows.flows.batch import Batch
 from busdev_cli.workflows.flows.landing import in_worktree
-from busdev_cli.workflows.flows.library import Cli
+from busdev_cli.workflows.flows.library import Cli, require_depth
 from busdev_cli.workflows.flows.machine import cancel_flow, run_flow
 from busdev_cli.workflows.flows.progress import FlowRun, stored_flows
 
 _VERSION = 1
-_DEPTH_LIMIT = 16
 
 
 @dataclass
@@ -68,8 +67,7 @@ def start(inv: Invocation, module: Module, title: str, launch: Launch, cli: Cli)
     """Run it; give the run's id and exit code. Started from a flow, it is part of that flow's run."""
     outer = inv.within
     if outer and outer.root == module.root:
-        if outer.key.count("/") > _DEPTH_LIMIT:
-            raise UsageError("flows are nested past the limit of 8", "look for a flow that runs itself")
+        require_depth(outer.key.count("/") // 2)  # Each flow adds its own part to the key, and its state's.
         with open_run(inv, module, title) as run:
             stored = run.ledger.fact("launch", outer.key)
             return run.id, _carry_out(run, outer, Launch.load(stored) if stored else launch, cli)

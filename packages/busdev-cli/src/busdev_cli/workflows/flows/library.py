@@ -18,6 +18,7 @@ from busdev_cli.workflows.flows.prompting import check_prompt
 
 FOLDER = ".bus/dev/flows"
 _BUILTIN = Path(__file__).parent / "builtin"
+_DEPTH_LIMIT = 8
 # Beside the module's variables, every flow has these.
 OWN_VARIABLES = ("RUN", "FLOW_DIR")
 
@@ -43,14 +44,15 @@ def source_of(path: Path) -> str:
 
 def find_flow(module: Module | None, name: str) -> Path:
     files = flow_files(None if name.startswith("@") else module, parts=True)
-    if (path := files.get(name.removeprefix("@"))) is None:
-        near = (
-            [file for file in (module.root / FOLDER).glob("*") if file.stem.lower() == name.lower()] if module else []
-        )
+    path = files.get(name.removeprefix("@"))
+    # A file that was meant to override a built-in flow may add a gate to it.
+    if module and (path is None or _BUILTIN in path.parents):
+        for file in (module.root / FOLDER).glob("*"):
+            if file.name.lower() in (f"{name.lower()}.yml", f"{name.lower()}.yaml"):
+                raise UsageError(f'{source_of(file)} is not read as the flow "{name}"', f"rename it to {name}.yml")
+    if path is None:
         hint = did_you_mean(name, list(files), "`bus-dev flow list` shows them all")
-        raise UsageError(
-            f'there is no flow "{name}"', f"rename {FOLDER}/{near[0].name} to {name}.yml" if near else hint
-        )
+        raise UsageError(f'there is no flow "{name}"', hint)
     if module and _BUILTIN not in path.parents and module.root not in path.resolve().parents:
         raise UsageError(f"{source_of(path)} is a link to outside the repository", "copy the file in")
     return path
@@ -58,13 +60,19 @@ def find_flow(module: Module | None, name: str) -> Path:
 
 def read_flow(module: Module | None, name: str) -> engine.Flow:
     path = find_flow(module, name)
-    return engine.load_flow(read_yaml(path), source_of(path))
+    return engine.load_flow(read_yaml(path, numbers=False), source_of(path))
+
+
+def require_depth(outer_flows: int) -> None:
+    if outer_flows > _DEPTH_LIMIT:
+        raise UsageError(f"flows are nested past the limit of {_DEPTH_LIMIT}", "look for a flow that runs itself")
 
 
 def valid_flow(inv: Invocation, module: Module, name: str, cli: Cli, callers: tuple[str, ...] = ()) -> engine.Flow:
     """The flow, if nothing can be found wrong with it or with the flows that it names."""
     if name in callers:
         raise UsageError(f"flows run each other in a circle: {' -> '.join([*callers, name])}", "remove one call")
+    require_depth(len(callers))
     flow = read_flow(module, name)
     known = [*variables(inv, module), *OWN_VARIABLES]
     found = engine.problems(flow, known)

@@ -15,8 +15,6 @@ from busdev_cli.services.tasks import open_store
 from busdev_cli.workflows.flows.progress import FlowRun
 from busdev_prompts import unfence
 
-_BOOLEANS = ("true", "false")
-
 
 class InvalidAnswer(Failure):
     """The answer does not have what the state saves."""
@@ -24,7 +22,7 @@ class InvalidAnswer(Failure):
 
 def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     """An answer whose JSON has `"result": "fail"` is saved too, and then fails its state."""
-    saves, defaults = flow.state.save, flow.progress.point.flow.vars
+    saves, definition = flow.state.save, flow.progress.point.flow
     fields = _object_in(answer) if any(save.field for save in saves) else {}
     if "result" in fields:
         fields["result"] = str(fields["result"]).lower()
@@ -34,10 +32,10 @@ def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     for save in saves:
         value = fields.get(save.field) if save.field else unfence(answer)
         if text := _text(value, save):
-            if defaults.get(save.var or "") in _BOOLEANS and text.lower() not in _BOOLEANS:
-                raise InvalidAnswer(f'"{save.field or save.var}" must be true or false')
+            if save.var and not definition.allows(save.var, text):
+                raise InvalidAnswer(f'"{save.field or save.var}" must be {" or ".join(definition.allowed(save.var))}')
             parts.append((save, text))
-        elif save.var is None or defaults.get(save.var) is None:
+        elif save.var is None or definition.vars.get(save.var) is None:
             raise InvalidAnswer(f'the answer has no "{save.field}"' if save.field else "the answer is empty")
     saved = {save.var: text for save, text in parts if save.var}
     for save, text in parts:
