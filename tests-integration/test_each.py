@@ -98,6 +98,15 @@ def test_one_module_that_cannot_run_stops_all_beforehand(top, line):
     assert top.at("bus").ok("runs", "--json").json == []
 
 
+def test_a_module_that_git_refuses_is_named_beside_the_other_faults(top):
+    top.write({"alpha/.git/config": "[broken"})
+    (top / "bus-b/.bus/dev/name.sh").chmod(0o644)
+    result = top.run("each", "name")
+    assert result.code and result.out == ""
+    assert "[alpha] bus-dev: error:" in result.err
+    assert "failed in 2 of 4 modules" in result.err
+
+
 def test_a_definition_that_shadows_a_command_is_checked_too(top):
     everywhere(top, "status", "echo mine")
     top.write({"alpha/.bus/dev/status.txt": "Two of one name."})

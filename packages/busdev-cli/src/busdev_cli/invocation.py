@@ -17,6 +17,7 @@ from busdev_cli.text import plain
 
 if TYPE_CHECKING:
     from busdev_cli.within import Within
+    from busdev_gitops import Repository
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,8 @@ class Invocation:
     unattended: bool = False
     # The flow that started this command.
     within: Within | None = None
+    # What git has already said of these folders, for a command that changes nothing.
+    repositories: Mapping[Path, Repository] = field(default_factory=dict)
 
     @property
     def json(self) -> bool:

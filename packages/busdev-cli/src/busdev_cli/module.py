@@ -54,7 +54,7 @@ class Module:
 
 def find_module(inv: Invocation) -> Module | None:
     """The module around the working directory; None outside a repository."""
-    repo = gitops.discover(inv.cwd, inv.env)
+    repo = inv.repositories.get(inv.cwd) or gitops.discover(inv.cwd, inv.env)
     if repo is None:
         return None
     around = [folder for folder in (inv.cwd, *inv.cwd.parents) if repo.root in folder.parents]

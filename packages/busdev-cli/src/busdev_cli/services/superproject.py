@@ -56,6 +56,21 @@ def select(children: Sequence[Child], *, skip: Collection[str], only: Collection
     return chosen
 
 
+def repositories(inv: Invocation, children: Sequence[Child]) -> dict[Path, gitops.Repository]:
+    """The repository of each module, by the module's folder. One that git refuses is left out."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    def find(child: Child) -> gitops.Repository | None:
+        inv.cancel.check()
+        try:
+            return gitops.discover(child.root, child.entered(inv).env)
+        except gitops.GitError:
+            return None  # The module's own command reports it, under the module's name.
+
+    with ThreadPoolExecutor(4) as pool:
+        return {child.root: repo for child, repo in zip(children, pool.map(find, children), strict=True) if repo}
+
+
 def with_changes(inv: Invocation, children: Sequence[Child]) -> list[Child]:
     """Those that have uncommitted changes, untracked files included."""
     from concurrent.futures import ThreadPoolExecutor

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from busdev_cli.errors import Failure
 from busdev_cli.invocation import Execute, Invocation
 from busdev_cli.module import require_module
 from busdev_cli.services.definitions import catalog, variables
-from busdev_cli.services.superproject import FIRST, Child
+from busdev_cli.services.superproject import FIRST, Child, repositories
 from busdev_cli.streams import send, writer
 from busdev_cli.text import listed, plural
 from busdev_cli.workflows.defining import read_stdin
@@ -26,18 +25,14 @@ from busdev_tokens import TokenError
 def preflight(inv: Invocation, execute: Execute, children: Sequence[Child], words: list[str]) -> None:
     """Check the command line in every module. A fault that many share is reported once."""
     faults: dict[tuple[int, str], list[str]] = {}
-    checking = replace(inv, stdout=writer(len), options=replace(inv.options, check=True, quiet=True, verbose=0))
-
-    def check(child: Child) -> tuple[int, str]:
+    options = replace(inv.options, check=True, quiet=True, verbose=0)
+    # Only git is asked side by side: the rest is Python, which threads would slow.
+    checking = replace(inv, stdout=writer(len), options=options, repositories=repositories(inv, children))
+    for child in children:
         inv.cancel.check()
         errors = io.StringIO()
-        return execute(words, child.entered(replace(checking, stderr=errors))), errors.getvalue()
-
-    # Half of the time goes to waiting for git.
-    with ThreadPoolExecutor(4) as pool:
-        for child, fault in zip(children, pool.map(check, children), strict=True):
-            if fault[0]:
-                faults.setdefault(fault, []).append(child.name)
+        if code := execute(words, child.entered(replace(checking, stderr=errors))):
+            faults.setdefault((code, errors.getvalue()), []).append(child.name)
     for (_, report), names in faults.items():
         send(inv.stderr, "".join(f"[{listed(names, 5)}] {line}\n" for line in report.splitlines()))
     if faults:
