@@ -6,10 +6,15 @@ import subprocess
 
 import pytest
 
+from busdev_agentbridge import RUNTIMES
 from busdev_cli.commands import COMMANDS
 
 SUBCOMMANDS = ["pipeline set", "pipeline unset", "pipeline list"]
 SUBCOMMANDS += [f"{kind} {verb}" for kind in ("action", "script") for verb in ("set", "unset", "list", "generate")]
+
+
+def test_help_names_every_runtime(repo):
+    assert f" {', '.join(RUNTIMES)}, or an executor" in repo.ok("--help").out
 
 
 def test_help_shows_the_built_ins_anywhere_and_runs_no_git(sandbox):
