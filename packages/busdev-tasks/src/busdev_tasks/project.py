@@ -9,8 +9,6 @@ from busdev_tasks.entry import Broken, Entry, canonical
 from busdev_tasks.errors import TaskError
 from busdev_tasks.rules import Kind, known_status
 
-_WORKABLE = ("todo", "wip", "testing")
-
 
 class Project:
     """A view of the files. Each kind is listed once, on first use; ask the store again after a write."""
@@ -84,13 +82,13 @@ class Project:
 
     def is_ready(self, task: Entry) -> bool:
         """Whether a task can be worked on now."""
-        return task.status in _WORKABLE and not task.is_marker and not self.unmet(task)
+        return self.obstacle(task) is None
 
     def obstacle(self, task: Entry, before: Collection[str] = (), *, promote: bool = False) -> str | None:
         """Why a task cannot run, even after the tasks `before` it. With `promote`, one in backlog may."""
         if task.is_marker:
             return "it is a marker, which holds its feature back"
-        if task.status not in _WORKABLE and not (promote and task.status == "backlog"):
+        if task.status not in ("todo", "wip", "testing") and not (promote and task.status == "backlog"):
             return f"it is {task.status}"
         waits = [other for other in self.unmet(task) if other not in before]
         return f"it depends on {', '.join(waits)}" if waits else None
