@@ -12,7 +12,6 @@ from busdev_cli.services.attempt import Job, attempt
 from busdev_cli.services.budget import BudgetSpent, require_budget
 from busdev_cli.services.executors import missing, model_of, select
 from busdev_cli.settings.project import FILE
-from busdev_cli.settings.step import StepSettings
 from busdev_cli.state.run import Run, RunningStep
 
 _CAUSES = {
@@ -41,7 +40,7 @@ def is_outage(error: BaseException) -> bool:
 def run_agent(step: RunningStep, job: Job, changed: Callable[[], list[str]] = list) -> bridge.Outcome:
     """The outcome of the attempt that succeeded. `changed` gives the files that the step has changed so far."""
     run, inv = step.run, step.run.inv
-    settings = StepSettings(inv, run.module, step.name, builtin=step.builtin)
+    settings = step.settings()
     first, selection = select(inv, run.project, settings)
     for warning in selection.warnings:
         run.warn_once(warning)

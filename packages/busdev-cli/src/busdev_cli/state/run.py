@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.settings.project import Project
+from busdev_cli.settings.step import StepSettings
 from busdev_cli.state.ledger import Ledger
 
 if TYPE_CHECKING:
@@ -63,6 +64,9 @@ class RunningStep:
     id: int
     name: str
     builtin: bool
+
+    def settings(self) -> StepSettings:
+        return StepSettings(self.run.inv, self.run.module, self.name, builtin=self.builtin)
 
     @property
     def has_network(self) -> bool:

@@ -10,7 +10,6 @@ import busdev_gitops as gitops
 from busdev_agentbridge import TEXT_ONLY_INSTRUCTION_BYTES, NoRuntime
 from busdev_cli.errors import Failure
 from busdev_cli.module import Module
-from busdev_cli.settings.step import StepSettings
 from busdev_cli.steps.context import StepContext
 from busdev_cli.text import listed, one_line
 from busdev_prompts import parse_commit_answer
@@ -60,12 +59,8 @@ def _inside(step: StepContext, repo: gitops.Repository) -> StepContext:
 
 def out_of_patience(step: StepContext) -> Callable[[], bool]:
     """When to end a hook: on a signal, or at the step's timeout."""
-    limit, started = _settings(step).timeout(), time.monotonic()
+    limit, started = step.record.settings().timeout(), time.monotonic()
     return lambda: step.inv.cancel() or (limit is not None and time.monotonic() - started > limit)
-
-
-def _settings(step: StepContext) -> StepSettings:
-    return StepSettings(step.inv, step.module, step.name, builtin=True)
 
 
 def announce(step: StepContext, repo: gitops.Repository, commit: gitops.Commit) -> None:
@@ -74,7 +69,7 @@ def announce(step: StepContext, repo: gitops.Repository, commit: gitops.Commit) 
     if commit.output:
         step.inv.note(f"commit: the hooks said:\n{commit.output}")
     # With the raw stream, every line of standard output is JSON.
-    say = step.inv.note if _settings(step).value("output_format") == "ndjson" else step.inv.out
+    say = step.inv.note if step.record.settings().value("output_format") == "ndjson" else step.inv.out
     say(f"committed {commit.id[:7]}{where}: {commit.subject}")
 
 

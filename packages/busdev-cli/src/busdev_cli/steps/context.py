@@ -21,7 +21,6 @@ from busdev_cli.services.contracts import Contract, rule_globs
 from busdev_cli.services.enforcement import Violation, enforce, enforce_controls
 from busdev_cli.services.uncovered import note_uncovered
 from busdev_cli.services.watch import Watch
-from busdev_cli.settings.step import StepSettings
 from busdev_cli.state.run import RunningStep
 from busdev_cli.text import listed
 
@@ -101,7 +100,7 @@ class StepContext:
         copies = run.shared.reference and any(path for _, path in run.shared.reference.pages)
         folders = (*(elsewhere or ()), *([run.scratch] if copies else ()))
         if self.record.builtin:
-            allowed = StepSettings(self.inv, module, self.name, builtin=True).allowed_dirs()
+            allowed = self.record.settings().allowed_dirs()
             prompt += prompts.granted(self.record.has_network, [folder.value for folder in allowed])
         if self.setback:
             prompt = f"{prompt.rstrip()}\n\n{self.setback.report()}"
