@@ -24,5 +24,6 @@ def status(ctx: typer.Context) -> None:
         from busdev_cli.workflows.drive.dispatches import Memory
 
         memory = Memory(module, ledger, site_of(inv, module, settings).digests())
-        held = list(dict.fromkeys([*memory.parked().values(), *memory.kept().values()]))
+        fates = memory.fates()
+        held = list(dict.fromkeys([*memory.parked(fates).values(), *memory.kept(fates).values()]))
     print_status(inv, open_store(inv, module, settings).project(), ledger, held)

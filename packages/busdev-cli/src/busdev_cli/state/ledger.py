@@ -54,6 +54,11 @@ class Ledger:
         found = [run for run in runs if (launch := self.fact("launch", str(run.id))) and launch["ended"] is None]
         return sorted(found, reverse=True)
 
+    def forget_stop(self, run: int) -> None:
+        """Forget why a run stopped."""
+        for kind in ("outage", "error", HITCH):
+            self.forget(kind, str(run))
+
     def steps(self, run: int) -> list[StepRow]:
         return [StepRow(*row) for row in self._of_run("steps", run)]
 

@@ -48,6 +48,9 @@ class Dispatch:
         ledger.remember("dispatch", str(self.run), {**asdict(self), "version": _VERSION})
 
 
+Fates = list[tuple[Dispatch, Fate]]
+
+
 @dataclass(frozen=True)
 class Memory:
     """`digests` has the tasks and features that are open now."""
@@ -56,25 +59,26 @@ class Memory:
     ledger: Ledger
     digests: Mapping[str, str]
 
-    def fates(self) -> list[tuple[Dispatch, Fate]]:
+    def fates(self) -> Fates:
         """The dispatches that are not settled yet."""
         found = map(Dispatch.load, self.ledger.facts("dispatch").values())
         return [(one, self._fate(one)) for one in found if one.root == str(self.module.root)]
 
     def holds(self) -> dict[str, str]:
         """Why the driver must pass over a task or a feature, by its id."""
-        ours = {dispatch.run for dispatch, _ in self.fates()}
+        fates = self.fates()
+        ours = {dispatch.run for dispatch, _ in fates}
         holds: dict[str, str] = {}
         for run in self.ledger.runs(status="paused", root=self.module.root):
             if run.id not in ours and (launch := self.ledger.fact("launch", str(run.id))):
                 names = [*launch["tasks"], *filter(None, map(launch["values"].get, ("task", "feature")))]
                 holds |= dict.fromkeys(names, f"run {run.id} is paused; `bus-dev flow continue {run.id}` goes on")
-        return self.parked() | holds | self.kept()
+        return self.parked(fates) | holds | self.kept(fates)
 
-    def parked(self) -> dict[str, str]:
+    def parked(self, fates: Fates) -> dict[str, str]:
         """The holds on what has failed too often."""
         failures, holds = self.ledger.facts("failures"), {}
-        for dispatch in (one for one, fate in self.fates() if fate == "ended"):
+        for dispatch in (one for one, fate in fates if fate == "ended"):
             failures |= self._blame(dispatch)
         for key, last in failures.items():
             name = key.removeprefix(failure_key(self.module, ""))
@@ -83,10 +87,10 @@ class Memory:
                 holds[name] = f"{why}; see {log_path(self.ledger, last['run'])}, then edit its file to try again"
         return holds
 
-    def kept(self) -> dict[str, str]:
+    def kept(self, fates: Fates) -> dict[str, str]:
         """The holds on what has a worktree that is left to a person."""
         holds: dict[str, str] = {}
-        for dispatch in (one for one, fate in self.fates() if fate == "theirs"):
+        for dispatch in (one for one, fate in fates if fate == "theirs"):
             why = f"run {dispatch.run} {self._left_to_a_person(dispatch, self.ledger.run(dispatch.run))}"
             holds |= dict.fromkeys(dispatch.subjects, f"{why} remove {self._worktree(dispatch)} to start afresh")
         return holds
@@ -104,8 +108,8 @@ class Memory:
                 self.ledger.update("runs", dispatch.run, status="cancelled")
             if launch := self.ledger.fact("launch", str(dispatch.run)):
                 self.ledger.remember("launch", str(dispatch.run), launch | {"ended": 0})  # Nothing is left to continue.
-            for kind in ("dispatch", "outage", "error", HITCH):
-                self.ledger.forget(kind, str(dispatch.run))
+            self.ledger.forget("dispatch", str(dispatch.run))
+            self.ledger.forget_stop(dispatch.run)
 
     def _fate(self, dispatch: Dispatch) -> Fate:
         run = self.ledger.run(dispatch.run)

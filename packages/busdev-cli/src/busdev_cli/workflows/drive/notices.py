@@ -47,7 +47,8 @@ class Notices:
         reasons = {f"{card.slug}: {card.skipped}": card.tell for card in board.cards if card.skipped}
         self.tell("board", [reason for reason, when in reasons.items() if when in due], reasons)
         # The board has no card for a task that was closed while its run was in flight.
-        self.tell("kept", [why for subject, why in memory.kept().items() if subject not in memory.digests])
+        kept = memory.kept(memory.fates())
+        self.tell("kept", [why for subject, why in kept.items() if subject not in memory.digests])
 
     def _script(self) -> str | None:
         """Its name is remembered, so that a mistake in the settings can be told too."""

@@ -9,7 +9,7 @@ from busdev_cli.errors import PAUSED, Failure, exit_code
 from busdev_cli.invocation import Invocation
 from busdev_cli.module import Module
 from busdev_cli.runner import open_run
-from busdev_cli.state.ledger import HITCH, Ledger
+from busdev_cli.state.ledger import Ledger
 from busdev_cli.state.run import Run
 from busdev_cli.text import listed, one_line
 from busdev_cli.within import FlowFlags, Reply, Session, Within
@@ -90,8 +90,7 @@ def _as_run(
     with open_run(inv, module, title, resume=run_id, lock=not launch.flags.worktree) as run:
         session = Session(run.id, module.root, reply, retry=bool(launch.ended), exhausted=run.shared.exhausted)
         launch.ended = None
-        for kind in ("outage", "error", HITCH):
-            run.ledger.forget(kind, str(run.id))
+        run.ledger.forget_stop(run.id)
         within, code = Within(session, module.root, str(run.id), FlowFlags()), 1
         try:
             cancel = reply is not None and reply.answer == "cancel"
