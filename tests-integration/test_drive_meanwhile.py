@@ -135,10 +135,14 @@ def depend_on_an_uncommitted_done(repo):
     repo.ok("task", "update", other, "done")
 
 
-def prove_with_an_uncommitted_script(repo):
-    write_section(repo, "1", "Acceptance Criteria", "- [ ] It works. verify: `prove it`")
+def prove_with_an_uncommitted_script(repo, proof="prove it"):
+    write_section(repo, "1", "Acceptance Criteria", f"- [ ] It works. verify: `{proof}`")
     repo.commit()
     repo.script("prove", "true")
+
+
+def quote_an_uncommitted_script(repo):
+    prove_with_an_uncommitted_script(repo, '"prove" it')
 
 
 def delete_a_marker(repo):
@@ -147,7 +151,10 @@ def delete_a_marker(repo):
     next((repo / "docs/tasks").glob("0002*")).unlink()
 
 
-@pytest.mark.parametrize("change", [depend_on_an_uncommitted_done, prove_with_an_uncommitted_script, delete_a_marker])
+@pytest.mark.parametrize(
+    "change",
+    [depend_on_an_uncommitted_done, prove_with_an_uncommitted_script, quote_an_uncommitted_script, delete_a_marker],
+)
 def test_a_feature_waits_for_what_its_worktree_would_lack(repo, change):
     change(repo)
     assert "is not committed" in tick(repo)["skipped"][0]["reason"]

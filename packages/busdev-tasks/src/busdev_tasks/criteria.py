@@ -22,6 +22,10 @@ class Criterion:
     text: str
     proofs: tuple[str, ...]
 
+    def scripts(self) -> dict[str, str]:
+        """The script that each proof begins with, by the proof."""
+        return {proof: "".join(proof.split()[:1]).strip("'\"") for proof in self.proofs}
+
 
 def criteria_of(document: Document) -> list[Criterion]:
     """The acceptance criteria of a task or feature: list items, then scenarios and other lines that name a proof."""

@@ -56,8 +56,8 @@ def script_actions(inv: Invocation, module: Module) -> dict[str, str]:
 
 def _require_scripts(scripts: Collection[str], task: tasks.Document, whose: str) -> None:
     """No agent may write a script action, so a proof that names a missing one could never pass."""
-    for proof in (proof for criterion in tasks.criteria_of(task) for proof in criterion.proofs):
-        if not any(name.strip("'\"") in scripts for name in proof.split()[:1]):
+    for proof, name in (pair for criterion in tasks.criteria_of(task) for pair in criterion.scripts().items()):
+        if name not in scripts:
             hint = f"the script actions are {listed(scripts)}" if scripts else "`bus-dev adopt` writes one"
             raise Failure(f"the proof `{proof}` of {whose} does not begin with a script action", hint)
 

@@ -92,8 +92,8 @@ class Own:
             elif place.match(".bus/dev/*.sh") and module.repo.committed(place) is None:
                 new_scripts[place.stem] = path
         for task in project.select_tasks(ready=True) if new_scripts else ():
-            proofs = (proof for criterion in tasks.criteria_of(self._store.read(task)) for proof in criterion.proofs)
-            scripts = {name for proof in proofs for name in proof.split()[:1]} & new_scripts.keys()
+            criteria = tasks.criteria_of(self._store.read(task))
+            scripts = {name for criterion in criteria for name in criterion.scripts().values()} & new_scripts.keys()
             for feature in project.matches("feature", task.parent):
                 needed[feature.id] += [new_scripts[name] for name in sorted(scripts)]
         return needed
