@@ -8,6 +8,7 @@ from .processes import ProcessRef
 from .request import Outcome, Request
 from .runtimes import RUNTIMES
 from .selection import (
+    AUTOMATIC_RUNTIMES,
     Selection,
     calling_agent,
     find_runtime,
@@ -18,6 +19,7 @@ from .selection import (
 from .supervisor import Exit, supervise
 
 __all__ = [
+    "AUTOMATIC_RUNTIMES",
     "RUNTIMES",
     "TEXT_ONLY_INSTRUCTION_BYTES",
     "TIERS",

@@ -14,7 +14,7 @@ from .runtimes import BY_NAME, RUNTIMES, runtime_named
 from .supervisor import supervise
 
 # A variant, such as codex:local, has to be asked for.
-_AUTOMATIC = tuple(name for name in RUNTIMES if ":" not in name)
+AUTOMATIC_RUNTIMES = tuple(name for name in RUNTIMES if ":" not in name)
 _VERSION_TIMEOUT_SECONDS = 20
 
 
@@ -80,10 +80,10 @@ def select_runtime(choices: Sequence[tuple[str, str]], env: Mapping[str, str]) -
             require_runtime(name, env)
             return Selection(name, source, tuple(warnings))
         warnings.append(f"{name} (from {source}) is disabled by {off[name]}; trying the next choice")
-    for name in (*_listed("BUS_AGENT_ORDER", env), *_AUTOMATIC, *enabled):
+    for name in (*_listed("BUS_AGENT_ORDER", env), *AUTOMATIC_RUNTIMES, *enabled):
         if name not in off and find_runtime(name, env):
             return Selection(name, "first found on PATH", tuple(warnings))
-    hint = "install one: " + ", ".join(f"{name} ({install_page(name)})" for name in _AUTOMATIC)
+    hint = "install one: " + ", ".join(f"{name} ({install_page(name)})" for name in AUTOMATIC_RUNTIMES)
     if held := [f"{name} (disabled by {why})" for name, why in off.items() if find_runtime(name, env)]:
         raise NoRuntime("no enabled agent runtime was found on PATH", f"enable {' or '.join(held)}, or {hint}")
     raise NoRuntime("no agent runtime was found on PATH", hint)

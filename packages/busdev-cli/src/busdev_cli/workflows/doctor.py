@@ -102,7 +102,7 @@ def _runtimes(inv: Invocation) -> Iterator[Finding]:
         return Finding("warning", name, f"{path} does not give its version", f"see what `{path} --version` says")
 
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(look, [name for name in bridge.RUNTIMES if ":" not in name])
+        yield from pool.map(look, bridge.AUTOMATIC_RUNTIMES)
 
 
 def _preferences(inv: Invocation, exam: _Exam) -> Iterator[Finding]:
