@@ -63,11 +63,10 @@ def run_agent(step: RunningStep, job: Job, changed: Callable[[], list[str]] = li
                 run.ledger.forget("rest", executor.name)
             return outcome
         failure = _failure(step, executor, outcome)
-        if outcome.cause == "quota" or (inv.unattended and outcome.cause in OUTAGES):
-            run.ledger.remember("rest", executor.name, bridge.rest_until(outcome, inv.clock.now()).timestamp())
-            run.shared.exhausted.add(executor.name)
-        else:
+        if outcome.cause not in (OUTAGES if inv.unattended else ("quota",)):
             raise failure
+        run.ledger.remember("rest", executor.name, bridge.rest_until(outcome, inv.clock.now()).timestamp())
+        run.shared.exhausted.add(executor.name)
         tried.add(executor.name)
         if relief := _relief(run, executor, tried):
             cause = "resource-exhaustion" if outcome.cause == "quota" else f"a {outcome.cause} error"
