@@ -18,12 +18,13 @@ def status(ctx: typer.Context) -> None:
     inv = invocation(ctx)
     module = require_module(inv)
     settings, ledger = read_project(module.root), Ledger.of(module.repo)
+    project = open_store(inv, module, settings).project()
     held: list[str] = []
     if ledger.facts("failures") or ledger.facts("dispatch"):
         from busdev_cli.workflows.drive.boards import site_of
         from busdev_cli.workflows.drive.dispatches import Memory
 
-        memory = Memory(module, ledger, site_of(inv, module, settings).digests())
+        memory = Memory(module, ledger, site_of(inv, module, settings, project).digests())
         fates = memory.fates()
         held = list(dict.fromkeys([*memory.parked(fates).values(), *memory.kept(fates).values()]))
-    print_status(inv, open_store(inv, module, settings).project(), ledger, held)
+    print_status(inv, project, ledger, held)

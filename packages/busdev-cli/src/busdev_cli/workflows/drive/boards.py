@@ -31,18 +31,21 @@ class Site(Protocol):
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work: ...
 
 
-def site_of(inv: Invocation, module: Module, project: Project) -> Site:
-    """A view of the project as it is when first read. Take a new one after anything slow."""
-    return Sdlc(inv, module) if (module.root / ".sdlc" / "features").is_dir() else Own(inv, module, project)
+def site_of(inv: Invocation, module: Module, project: Project, files: tasks.Project | None = None) -> Site:
+    """A view of the project as it is when first read. Take a new one after anything slow.
+
+    A caller that reads the task files too passes its own view of them, so that they are listed once.
+    """
+    return Sdlc(inv, module) if (module.root / ".sdlc" / "features").is_dir() else Own(inv, module, project, files)
 
 
 class Own:
     runtime: str | None = None
 
-    def __init__(self, inv: Invocation, module: Module, settings: Project) -> None:
+    def __init__(self, inv: Invocation, module: Module, settings: Project, files: tasks.Project | None) -> None:
         self._inv, self._module, self._settings = inv, module, settings
         self._store = open_store(inv, module, settings)
-        self._project = self._store.project()
+        self._project = files or self._store.project()
         self.lock_path = module.root / ".bus" / ".dev-driver.lock"
 
     def digests(self) -> dict[str, str]:
