@@ -12,11 +12,6 @@ def staged(repo):
     return repo
 
 
-def hook(repo, name, body):
-    repo.write({f".git/hooks/{name}": f"#!/bin/sh\n{body}\n"})
-    (repo / f".git/hooks/{name}").chmod(0o755)
-
-
 def conflicted(repo):
     repo.git("switch", "-qc", "other")
     repo.commit({"README.md": "other\n"})
@@ -85,12 +80,12 @@ def test_half_of_a_file_is_committed_as_staged(staged, agents):
 
 
 def test_a_hook_that_rewrites_a_file_is_reported_once_and_the_message_saved(staged, sandbox):
-    hook(staged, "pre-commit", "echo run >> .git/runs; echo tidy > src/app.py; echo 'reformatted app.py'; exit 1")
+    staged.hook("pre-commit", "echo run >> .git/runs; echo tidy > src/app.py; echo 'reformatted app.py'; exit 1")
     result = staged.run("commit")
     assert (result.code, staged.read(".git/runs"), len(staged.subjects())) == (1, "run\n", 1)
     assert "reformatted app.py" in result.err
     assert "stage again" in result.err
-    hook(staged, "pre-commit", "")
+    staged.hook("pre-commit", "")
     reuse = result.err.partition("saved message: ")[2].splitlines()[0]
     subprocess.run(["/bin/sh", "-c", reuse], env=sandbox.env, check=True)
     assert message(staged) == "Add a greeting"
@@ -106,13 +101,13 @@ def test_failed_signing_leaves_the_index_and_makes_no_commit(staged):
 
 def test_a_hook_may_call_bus_dev(staged):
     staged.script("lint", "echo linted > .git/linted")
-    hook(staged, "pre-commit", "bus-dev lint")
+    staged.hook("pre-commit", "bus-dev lint")
     assert staged.spawn("commit").wait(120) == 0
     assert staged.read(".git/linted") == "linted\n"
 
 
 def test_what_a_hook_leaves_running_is_not_waited_for(staged):
-    hook(staged, "post-commit", "(while test ! -e .git/stop; do sleep 0.1; done) &")
+    staged.hook("post-commit", "(while test ! -e .git/stop; do sleep 0.1; done) &")
     try:
         assert staged.spawn("commit").wait(120) == 0
     finally:
@@ -224,12 +219,12 @@ def test_a_submodules_message_is_written_under_its_own_rules(repo, agents):
 
 
 def test_what_a_passing_hook_says_is_shown(staged):
-    hook(staged, "pre-commit", "echo possible secret")
+    staged.hook("pre-commit", "echo possible secret")
     assert "possible secret" in staged.ok("commit").err
 
 
 def test_a_hook_that_hangs_is_ended_at_the_timeout(staged):
-    hook(staged, "pre-commit", "while kill -0 $PPID; do sleep 0.1; done")
+    staged.hook("pre-commit", "while kill -0 $PPID; do sleep 0.1; done")
     result = staged.run("--timeout", "1s", "commit", "-m", "Add the answer")
     assert (result.code, len(staged.subjects())) == (1, 1)
     assert "cut short" in result.err

@@ -170,8 +170,8 @@ def test_a_plain_folder_module_commits_nothing_outside_itself(sandbox, flags):
 
 
 def test_a_hook_that_commits_the_users_files_fails_the_flow(repo):
-    repo.write({"notes.txt": "mine\n", ".git/hooks/pre-commit": "#!/bin/sh\ngit add -A\n"})
-    (repo / ".git/hooks/pre-commit").chmod(0o755)
+    repo.write({"notes.txt": "mine\n"})
+    repo.hook("pre-commit", "git add -A")
     result = repo.run("task", "run", "1", "--auto")
     assert (result.code, "a hook added your uncommitted files to the commit: notes.txt" in result.err) == (1, True)
 

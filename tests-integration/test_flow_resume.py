@@ -167,8 +167,7 @@ def test_killed_at_a_partial_verdict(repo, agents):
 
 
 def hook_once(repo, command):
-    repo.write({".git/hooks/pre-commit": f'#!/bin/sh\nrm "$0"; {command}\n'})
-    (repo / ".git/hooks/pre-commit").chmod(0o755)
+    repo.hook("pre-commit", f'rm "$0"; {command}')
 
 
 def test_killed_after_a_refused_commit(repo):

@@ -122,14 +122,12 @@ def test_partial_pauses_for_a_person_whatever_the_flags(repo, agents):
 
 
 def test_a_task_whose_commit_fails_goes_back_to_testing(repo):
-    hook = repo / ".git/hooks/pre-commit"
-    hook.write_text("#!/bin/sh\necho not today; exit 1\n")
-    hook.chmod(0o755)
+    repo.hook("pre-commit", "echo not today; exit 1")
     result = repo.run("task", "run", "1", "--auto")
     assert (result.code, statuses(repo)) == (1, ["testing"])
     assert "not today" in result.err
 
-    hook.unlink()
+    (repo / ".git/hooks/pre-commit").unlink()
     repo.ok("flow", "continue", "1")
     assert (statuses(repo), repo.status(), repo.subjects()[:2]) == (["done"], [], ["Build one", "Add tasks"])
 
@@ -153,9 +151,7 @@ def test_no_command_starts_a_task_of_an_unfinished_run(repo, again):
 
 @pytest.mark.parametrize(("change", "status"), [("echo '# tidy' >> src/one.py", "done"), ("rm src/one.py", "testing")])
 def test_a_tree_that_a_hook_changed_is_verified_again(repo, change, status):
-    hook = repo / ".git/hooks/pre-commit"
-    hook.write_text(f'#!/bin/sh\nrm "$0"; {change}; git add -A src\n')
-    hook.chmod(0o755)
+    repo.hook("pre-commit", f'rm "$0"; {change}; git add -A src')
     assert repo.run("task", "run", "1", "--auto").code == (status != "done")
     assert (statuses(repo), repo.status()) == ([status], [])
 

@@ -50,6 +50,10 @@ class Project:
     def script(self, name, body):
         self.write({f".bus/dev/{name}.sh": f"#!/bin/sh\n{body}\n"})
 
+    def hook(self, name, body):
+        self.write({f".git/hooks/{name}": f"#!/bin/sh\n{body}\n"})
+        (self / f".git/hooks/{name}").chmod(0o755)
+
     def commit(self, files=None, message="Change files"):
         """Write `files`, and commit everything."""
         self.write(files or {})
