@@ -8,11 +8,11 @@ from busdev_gitops.diffs import describe_staged
 from busdev_gitops.environment import clean_environment, config_values, with_config
 from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
 from busdev_gitops.fingerprints import tree_fingerprint
-from busdev_gitops.furnishing import leave_virtualenv
 from busdev_gitops.guard import guard_remotes, lift_guard
 from busdev_gitops.history import names_on_branches, recent_subjects
 from busdev_gitops.index import index_fingerprint
 from busdev_gitops.landing import apply_commits, fast_forward
+from busdev_gitops.locating import locate
 from busdev_gitops.messages import message_from_rules
 from busdev_gitops.nesting import declared_submodules, submodules
 from busdev_gitops.patches import make_patch
@@ -23,6 +23,7 @@ from busdev_gitops.since import AddedLine, Changes, changes_since, describe_sinc
 from busdev_gitops.snapshot import Snapshot, load_snapshot
 from busdev_gitops.uncommitted import ignored, uncommitted
 from busdev_gitops.working import Status, refuse_conflicts, stage, status
+from busdev_gitops.worktree_setup import leave_virtualenv
 from busdev_gitops.worktrees import (
     add_worktree,
     discard_worktree,
@@ -70,6 +71,7 @@ __all__ = [
     "leave_virtualenv",
     "lift_guard",
     "load_snapshot",
+    "locate",
     "make_patch",
     "matching",
     "merge_message",

@@ -10,20 +10,25 @@ from busdev_gitops.controls import keep_controls
 from busdev_gitops.conversions import Converted, converted_files
 from busdev_gitops.index import Listing
 from busdev_gitops.nesting import nested
-from busdev_gitops.repository import Repository, file_errors
+from busdev_gitops.repository import Repository, file_errors, relative_path
 from busdev_gitops.snapshot import Layer, Snapshot
 from busdev_gitops.store import LARGEST_COPY, Entry, Store, read_blobs
 from busdev_gitops.working import Report, report
 
 
 def take_snapshot(
-    repo: Repository, store: Path, scope: str = "", since: Snapshot | None = None, also: Collection[str] = ()
+    repo: Repository,
+    store: str | Path,
+    scope: str | Path = "",
+    since: Snapshot | None = None,
+    also: Collection[str] = (),
 ) -> Snapshot:
     """Record the state under `scope`, and the files that the globs in `also` match even if they are ignored.
 
     With `since`, a file stays ignored or watched as it was then.
     """
-    kept = Store(store)
+    scope = relative_path(repo, scope)
+    kept = Store(Path(store))
     with file_errors(f"cannot take a snapshot of {repo.root} in {store}"):
         taken = kept.open()
         return Snapshot(repo, kept, scope, taken, dict(_layers(repo.root, repo, "", scope, kept, since, also)))

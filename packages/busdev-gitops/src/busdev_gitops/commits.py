@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.index import private_index, update_entries
@@ -15,6 +16,8 @@ from busdev_gitops.repository import (
     file_errors,
     join_paths,
     literal,
+    relative_path,
+    relative_paths,
     run_with_hooks,
     split_paths,
 )
@@ -45,8 +48,9 @@ def staged_paths(repo: Repository, scope: str = "") -> list[str]:
     return split_paths(repo.git("diff", *options, "--", literal(scope)))
 
 
-def commit_order(repo: Repository, scope: str = "") -> list[Repository]:
+def commit_order(repo: Repository, scope: str | Path = "") -> list[Repository]:
     """Return the repositories with staged changes under `scope`: submodules before what holds them."""
+    scope = relative_path(repo, scope)
     return [each for prefix, each in deepest_first(repo, scope) if staged_paths(each, "" if prefix else scope)]
 
 
@@ -68,12 +72,13 @@ def merge_message(repo: Repository) -> str | None:
 
 
 def commit_paths(
-    repo: Repository, paths: Iterable[str], message: str, *, stop: Callable[[], bool] = bool
+    repo: Repository, paths: Iterable[str | Path], message: str, *, stop: Callable[[], bool] = bool
 ) -> list[Commit]:
     """Commit only these files or folders, as they are now: submodules first, and with their gitlinks.
 
-    Whatever else is staged stays staged. Paths that are already committed, or ignored, are passed over.
+    Whatever else is staged stays staged. Paths that are already committed, or ignored, are skipped.
     """
+    paths = relative_paths(repo, paths)
     chosen = {path.rstrip("/") for path in paths}
     above = {folder for path in chosen for folder in folders_of(path)}
 
@@ -95,8 +100,9 @@ def commit_paths(
 
 
 @contextmanager
-def staging_only(repo: Repository, paths: Collection[str]) -> Iterator[Repository]:
+def staging_only(repo: Repository, paths: Collection[str | Path]) -> Iterator[Repository]:
     """Give a view of `repo` in which just these files are staged. The real index is left alone."""
+    paths = relative_paths(repo, paths)
     with private_index(repo, copy=True) as (view, _):
         view.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))
         update_entries(view, paths)

@@ -29,8 +29,9 @@ class Control:
         """Whether the snapshot has no such file."""
         return self._earlier is None
 
-    def write_earlier(self, target: Path) -> None:
+    def write_earlier(self, target: str | Path) -> None:
         """Make `target` what this file was: pass `path` to put it back."""
+        target = Path(target)
         with file_errors(f"cannot write {target}"):
             if self._earlier:
                 write_entry(target.parent, target.name, *self._earlier)

@@ -3,20 +3,22 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from busdev_gitops.errors import GitError
 from busdev_gitops.index import GITLINK, Listing, scratch, update_entries
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import selector
-from busdev_gitops.repository import Repository, join_paths, literal, split_paths
+from busdev_gitops.repository import Repository, join_paths, literal, relative_path, split_paths
 from busdev_gitops.working import report
 
 # Path, mode and id. An initialised submodule appears as its files.
 _Files = Iterator[tuple[str, str, str]]
 
 
-def tree_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str = "") -> str:
+def tree_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str | Path = "") -> str:
     """Fingerprint the files that are not ignored, in submodules too, less the pathspecs in `exclude`."""
+    scope = relative_path(repo, scope)
     return _digest(_working_files(repo, scope, ""), selector(exclude))
 
 

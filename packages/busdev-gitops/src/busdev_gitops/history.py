@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from busdev_gitops.errors import GitError
-from busdev_gitops.repository import Repository
+from busdev_gitops.repository import Repository, relative_path
 
 if TYPE_CHECKING:
     import pygit2
@@ -21,8 +22,9 @@ def recent_subjects(repo: Repository, count: int) -> list[str]:
         return [commit.raw_message.decode(errors="replace").partition("\n")[0] for commit in islice(commits, count)]
 
 
-def names_on_branches(repo: Repository, folder: str) -> set[str]:
+def names_on_branches(repo: Repository, folder: str | Path) -> set[str]:
     """Return the names of the entries of `folder` on every local branch."""
+    folder = relative_path(repo, folder)
     import pygit2
 
     with _opened(repo) as history:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from busdev_gitops.errors import BranchMovedError, GitError, name_some
 from busdev_gitops.fingerprints import require_commit
-from busdev_gitops.furnishing import copy_submodule_commits
 from busdev_gitops.index import GITLINK
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.replay import has_dropped, note_applied, replay
 from busdev_gitops.repository import Repository, file_errors, is_ancestor, split_paths
 from busdev_gitops.working import report
+from busdev_gitops.worktree_setup import copy_submodule_commits
 from busdev_gitops.worktrees import find_worktree
 
 

@@ -6,18 +6,19 @@ from pathlib import Path
 
 from busdev_gitops.conversions import filters
 from busdev_gitops.index import scratch
-from busdev_gitops.repository import Repository, join_paths
+from busdev_gitops.repository import Repository, join_paths, relative_paths
 from busdev_gitops.snapshot import Snapshot, contents, entry_at, is_hidden
 
 # Each file's git mode, and where its bytes are.
 _Side = dict[str, tuple[str, Path]]
 
 
-def make_patch(before: Snapshot, after: Snapshot, paths: Iterable[str]) -> bytes:
+def make_patch(before: Snapshot, after: Snapshot, paths: Iterable[str | Path]) -> bytes:
     """Return what `git apply` at the root needs to turn these files from `before` into `after`.
 
     Ignored files, and files too large to have been kept, are left out.
     """
+    paths = relative_paths(before.repo, paths)
     known = {path for path in paths if not is_hidden(before, path) and not is_hidden(after, path)}
     if not known:
         return b""

@@ -12,9 +12,9 @@ _KNOWN = {"exclude", "glob", "icase", "literal", "top"}
 _WILDCARD = re.compile(r"(?<![^/])\*\*(?:/|\Z)|\*+|\[[!^]?+\]?+[^\]]*\]|\\.|.", re.DOTALL)
 
 
-def matching(paths: Iterable[str], pathspecs: Iterable[str]) -> list[str]:
+def matching(paths: Iterable[str | Path], pathspecs: Iterable[str]) -> list[str]:
     """Return the paths that the pathspecs select; a folder selects all that is below it, and no pathspec nothing."""
-    return list(filter(selector(pathspecs), paths))
+    return list(filter(selector(pathspecs), map(str, paths)))
 
 
 def selector(pathspecs: Iterable[str]) -> Callable[[str], bool]:

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from busdev_gitops.config import core_settings
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
 
 _INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Repository:
     """A work tree, its git directories, and the environment in which git runs there."""
 
@@ -22,6 +23,10 @@ class Repository:
     common_dir: Path
     env: Mapping[str, str] = field(compare=False, repr=False)
 
+    def __init__(self, root: str | Path, git_dir: str | Path, common_dir: str | Path, env: Mapping[str, str]) -> None:
+        # The class is frozen, so plain assignment would raise.
+        vars(self).update(root=Path(root), git_dir=Path(git_dir), common_dir=Path(common_dir), env=env)
+
     @property
     def main_root(self) -> Path:
         """The main checkout if this is a linked worktree, else `root`."""
@@ -29,7 +34,7 @@ class Repository:
             return self.root
         if self.common_dir.name == ".git":
             return self.common_dir.parent
-        checkout = self.line("config", "--file", str(self.common_dir / "config"), "core.worktree")
+        checkout = core_settings(self.common_dir / "config").get("worktree")
         return (self.common_dir / checkout).resolve() if checkout else self.root
 
     def git(self, *args: str, stdin: bytes | None = None, check: bool = True) -> bytes:
@@ -80,13 +85,13 @@ class Repository:
         """Tell whether git knows the name and address to put on a commit."""
         return all(self.line("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"))
 
-    def ignores(self, path: Path) -> bool:
+    def ignores(self, path: str | Path) -> bool:
         """Tell whether an ignore rule keeps this file out of commits."""
         return self.run("check-ignore", "--quiet", "--", str(path)).returncode == 0
 
-    def committed(self, path: Path) -> bytes | None:
+    def committed(self, path: str | Path) -> bytes | None:
         """Return what HEAD has in the file at this path, if it has one."""
-        result = self.run("cat-file", "blob", f"HEAD:{path.relative_to(self.root).as_posix()}")
+        result = self.run("cat-file", "blob", f"HEAD:{relative_path(self, path)}")
         return None if result.returncode else result.stdout
 
     def exclude(self, *patterns: str) -> None:
@@ -101,12 +106,12 @@ class Repository:
                 with path.open("ab") as file:
                     file.write((b"\n" if old[-1:] not in b"\n" else b"") + b"\n".join(missing) + b"\n")
 
-    def is_tracked_executable(self, path: Path) -> bool:
+    def is_tracked_executable(self, path: str | Path) -> bool:
         """Tell whether the index has this file with mode 100755."""
         return self.git("ls-files", "--stage", "--", literal(str(path)), check=False).startswith(b"100755 ")
 
 
-def discover(path: Path, env: Mapping[str, str]) -> Repository | None:
+def discover(path: str | Path, env: Mapping[str, str]) -> Repository | None:
     """Return the repository whose work tree holds the folder `path`, or None."""
     env = clean_environment(env)
     probe = Repository(path, path, path, env | {"LC_ALL": "C"})
@@ -127,6 +132,26 @@ def discover(path: Path, env: Mapping[str, str]) -> Repository | None:
     if len(lines) != 3:
         raise GitError(f"the path of the repository at {str(path)!r} has a line break", "rename that folder")
     return Repository(Path(lines[0]), Path(lines[1]), Path(lines[2]), env)
+
+
+def relative_path(repo: Repository, path: str | Path) -> str:
+    """Return a caller's path as git names it: from the root, with slashes, and "" for the root itself.
+
+    A path outside the work tree stays as it is, for git or the caller to refuse.
+    """
+    if isinstance(path, str) and path != "." and not path.startswith(("/", "./", "../")):
+        return path
+    full = Path(os.path.normpath(repo.root / path))
+    # The last part is resolved only if nothing else helps: it may be a symlink that git tracks.
+    for found in (full, Path(os.path.realpath(full.parent), full.name), Path(os.path.realpath(full))):
+        if found.is_relative_to(repo.root):
+            return "/".join(found.relative_to(repo.root).parts)
+    return str(path)
+
+
+def relative_paths(repo: Repository, paths: Iterable[str | Path]) -> list[str]:
+    """Apply `relative_path` to each path."""
+    return [relative_path(repo, path) for path in paths]
 
 
 def with_variables(repo: Repository, **variables: str) -> Repository:

@@ -8,13 +8,14 @@ from pathlib import Path
 
 from busdev_gitops.index import EXECUTABLE, SYMLINK
 from busdev_gitops.pathspecs import behind_symlink, folders_of
-from busdev_gitops.repository import Repository, join_paths, literal
+from busdev_gitops.repository import Repository, join_paths, literal, relative_paths
 from busdev_gitops.snapshot import Layer, Snapshot, contents, entry_at, is_hidden, locate, repository_of
 from busdev_gitops.store import LARGEST_COPY, Entry, Store, temporary_beside
 
 
-def restore(snapshot: Snapshot, paths: Iterable[str]) -> list[str]:
+def restore(snapshot: Snapshot, paths: Iterable[str | Path]) -> list[str]:
     """Make these working files as they were, removing those that were absent; return the ones that it could not."""
+    paths = relative_paths(snapshot.repo, paths)
     asked = set(paths)
     root = snapshot.repo.root
     known = {path for path in asked if _is_inside(path) and not is_hidden(snapshot, path) and _can_go(root / path)}
@@ -100,8 +101,9 @@ def _reconnect(snapshot: Snapshot, prefix: str) -> None:
         link.write_bytes(os.fsencode(f"gitdir: {os.path.relpath(git_dir, link.parent)}\n"))
 
 
-def restore_index(snapshot: Snapshot, paths: Iterable[str]) -> None:
+def restore_index(snapshot: Snapshot, paths: Iterable[str | Path]) -> None:
     """Make the index entries of these paths as they were. Restore the working files first."""
+    paths = relative_paths(snapshot.repo, paths)
     names: dict[str, list[str]] = {}
     for path in paths:
         place = locate(snapshot, path)

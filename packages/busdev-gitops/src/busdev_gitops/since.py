@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from busdev_gitops.diffs import PLAIN_DIFF, Staged, describe, staged_files
 from busdev_gitops.fingerprints import as_if_staged, require_commit
 from busdev_gitops.nesting import children, gitlink_in
 from busdev_gitops.pathspecs import selector
-from busdev_gitops.repository import Repository, literal, stream_lines
+from busdev_gitops.repository import Repository, literal, relative_path, stream_lines
 
 _HUNK = re.compile(rb"@@ \S+ \+(\d+)")
 _LONGEST_LINE = 1 << 16
@@ -35,8 +36,9 @@ class Changes:
     added_lines: tuple[AddedLine, ...]
 
 
-def changes_since(repo: Repository, commit: str | None, exclude: Iterable[str] = (), scope: str = "") -> Changes:
+def changes_since(repo: Repository, commit: str | None, exclude: Iterable[str] = (), scope: str | Path = "") -> Changes:
     """Compare the working tree with `commit` (None: with nothing), less the pathspecs in `exclude`."""
+    scope = relative_path(repo, scope)
     with _compared(repo, commit, exclude, scope) as parts:
         files = [(part.prefix, file) for part in parts for file in part.files]
         present = {prefix + file.path: 1 for prefix, file in files if file.kind != "deleted"}
@@ -57,9 +59,10 @@ def changes_since(repo: Repository, commit: str | None, exclude: Iterable[str] =
 
 
 def describe_since(
-    repo: Repository, commit: str | None, limit_bytes: int, exclude: Iterable[str] = (), scope: str = ""
+    repo: Repository, commit: str | None, limit_bytes: int, exclude: Iterable[str] = (), scope: str | Path = ""
 ) -> str:
     """Describe the same changes as `describe_staged` does the staged ones."""
+    scope = relative_path(repo, scope)
     with _compared(repo, commit, exclude, scope) as parts:
         return describe(parts, limit_bytes)
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from busdev_gitops.errors import GitError
 from busdev_gitops.index import GITLINK, Listing
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.repository import Repository, file_errors
+from busdev_gitops.repository import Repository, file_errors, relative_path
 from busdev_gitops.store import Entry, Store, read_blobs, write_atomically
 
 _VERSION = 1
@@ -71,9 +71,9 @@ class Snapshot:
     taken: int  # By the file system's clock, in nanoseconds.
     layers: Mapping[str, Layer]  # By the prefix of their paths: "" or "folder/".
 
-    def read(self, path: str) -> bytes | None:
+    def read(self, path: str | Path) -> bytes | None:
         """Return the bytes that a file had (for a symlink, its target), or None if it is absent or was not kept."""
-        return next((data for _, _, data in contents(self, [path])), None)
+        return next((data for _, _, data in contents(self, [relative_path(self.repo, path)])), None)
 
     def save(self, name: str) -> None:
         """Write the snapshot into its store, for `load_snapshot`."""
@@ -83,9 +83,9 @@ class Snapshot:
             write_atomically(self.store.folder / f"{name}.json", json.dumps(document).encode())
 
 
-def load_snapshot(repo: Repository, store: Path, name: str) -> Snapshot:
+def load_snapshot(repo: Repository, store: str | Path, name: str) -> Snapshot:
     """Read the snapshot that was saved in `store` under `name`."""
-    path, kept = store / f"{name}.json", Store(store)
+    path, kept = Path(store, f"{name}.json"), Store(Path(store))
     try:
         document = json.loads(path.read_bytes())
         if document["version"] != _VERSION:

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from busdev_gitops.nesting import deepest_first, nested
-from busdev_gitops.repository import Repository, split_paths
+from busdev_gitops.repository import Repository, relative_path, split_paths
 from busdev_gitops.store import LARGEST_COPY
 from busdev_gitops.working import status
 
 
-def uncommitted(repo: Repository, scope: str = "") -> dict[str, str]:
+def uncommitted(repo: Repository, scope: str | Path = "") -> dict[str, str]:
     """Map each path that is not as committed to a digest, which changes when what is there does."""
+    scope = relative_path(repo, scope)
     return dict(_walk(repo, scope, ""))
 
 

@@ -1,11 +1,12 @@
 """What differs between the working tree, the index and HEAD; and staging it."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.nesting import nested
-from busdev_gitops.repository import Repository, join_paths, literal, split_paths
+from busdev_gitops.repository import Repository, join_paths, literal, relative_path, split_paths
 
 _LOCK = ".bus-dev.lock"
 
@@ -67,8 +68,9 @@ def report(repo: Repository, scope: str, *options: str) -> Report:
     return result
 
 
-def status(repo: Repository, scope: str = "") -> Status:
+def status(repo: Repository, scope: str | Path = "") -> Status:
     """Return what is staged, unstaged, untracked and in conflict under `scope`."""
+    scope = relative_path(repo, scope)
     found = report(repo, scope, "--ignore-submodules=none")
     changed = found.tracked.items()
     return Status(
@@ -94,8 +96,9 @@ def refuse_conflicts(repo: Repository) -> None:
         )
 
 
-def stage(repo: Repository, scope: str = "") -> list[str]:
+def stage(repo: Repository, scope: str | Path = "") -> list[str]:
     """Stage everything under `scope`, nothing inside submodules, and return warnings."""
+    scope = relative_path(repo, scope)
     refuse_conflicts(repo)
     pathspecs = [literal(scope), f":(exclude,glob)**/{_LOCK}*"]
     warnings = []

@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_gitops.errors import GitError, name_some
-from busdev_gitops.furnishing import copy_ignored, copy_submodule_commits, fill_submodules
 from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.replay import receipt, was_applied
 from busdev_gitops.repository import Repository, discover, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
 from busdev_gitops.store import write_atomically
 from busdev_gitops.working import status
+from busdev_gitops.worktree_setup import copy_ignored, copy_submodule_commits, fill_submodules
 
 # A worktree is locked with this reason while it is being made or removed: then it holds nobody's work.
 _UNFINISHED = "bus-dev-unfinished"
@@ -84,8 +84,9 @@ def remove_worktree(repo: Repository, branch: str) -> None:
     _delete(repo, branch)
 
 
-def discard_worktree(repo: Repository, branch: str, patch: Path) -> bool:
+def discard_worktree(repo: Repository, branch: str, patch: str | Path) -> bool:
     """Save all that a worktree changed as `patch`, then remove it and its branch; tell whether there is a patch."""
+    patch = Path(patch)
     worktree = find_worktree(repo, branch)
     tip = _tip(repo, branch)
     changes = b""

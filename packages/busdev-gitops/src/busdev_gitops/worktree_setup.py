@@ -1,4 +1,4 @@
-"""What passes between a worktree and its origin beside commits: submodules, ignored files, and no borrowed Python."""
+"""Setting up a worktree: its submodules, copies of ignored files, and an environment with no virtualenv active."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -1,0 +1,70 @@
+"""Finding a repository from its files alone, by git's rules, for commands that run no git."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from busdev_gitops.config import core_settings, is_true
+from busdev_gitops.environment import clean_environment
+from busdev_gitops.errors import GitError
+from busdev_gitops.repository import Repository, file_errors
+
+
+def locate(path: str | Path, env: Mapping[str, str]) -> Repository | None:
+    """Return what `discover` would, without running git. It does not check who owns the repository."""
+    if not Path(path).is_dir():
+        raise GitError(f"{path} is not a folder")
+    with file_errors(f"cannot look for a repository at {path}"):
+        for folder in _folders_to_search(Path(path).resolve(), env):
+            marker = folder / ".git"
+            if marker.is_file():
+                git_dir = _linked_git_dir(marker)
+                return _work_tree(folder, git_dir, env) if _is_git_dir(git_dir) else None
+            if _is_git_dir(marker):
+                return _work_tree(folder, marker.resolve(), env)
+            if _is_git_dir(folder):
+                return None
+    return None
+
+
+def _folders_to_search(start: Path, env: Mapping[str, str]) -> Iterator[Path]:
+    entries = env.get("GIT_CEILING_DIRECTORIES", "").split(os.pathsep)
+    ceilings = {Path(os.path.realpath(entry)) for entry in entries if Path(entry).is_absolute()}
+    crosses_mounts = is_true(env.get("GIT_DISCOVERY_ACROSS_FILESYSTEM", ""))
+    yield start
+    for folder in start.parents:
+        if folder in ceilings or not (crosses_mounts or folder.stat().st_dev == start.stat().st_dev):
+            return
+        yield folder
+
+
+def _linked_git_dir(marker: Path) -> Path:
+    text = _read_line(marker)
+    if not text.startswith("gitdir: ") or "\0" in text:
+        raise GitError(f'{marker} is a file that does not hold "gitdir: PATH"', "fix or remove it")
+    return (marker.parent / text.removeprefix("gitdir: ")).resolve()
+
+
+def _common_dir(git_dir: Path) -> Path:
+    pointer = git_dir / "commondir"
+    return (git_dir / _read_line(pointer)).resolve() if pointer.is_file() else git_dir
+
+
+def _is_git_dir(folder: Path) -> bool:
+    return os.path.lexists(folder / "HEAD") and all(
+        (_common_dir(folder) / name).is_dir() for name in ("objects", "refs")
+    )
+
+
+def _work_tree(folder: Path, git_dir: Path, env: Mapping[str, str]) -> Repository | None:
+    common_dir = _common_dir(git_dir)
+    # A linked worktree has no `config` of its own: core.bare and core.worktree there describe the main checkout.
+    core = core_settings(git_dir / "config") | core_settings(git_dir / "config.worktree")
+    if is_true(core.get("bare", "")):
+        return None
+    root = (git_dir / core["worktree"]).resolve() if "worktree" in core else folder
+    return Repository(root, git_dir, common_dir, clean_environment(env))
+
+
+def _read_line(path: Path) -> str:
+    return os.fsdecode(path.read_bytes()).rstrip("\r\n")
