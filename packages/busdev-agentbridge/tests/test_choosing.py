@@ -109,7 +109,7 @@ def test_the_lowest_executor_that_is_good_enough_is_taken():
         lowest_executor(EXECUTORS, "best", ())
 
 
-@pytest.mark.parametrize(("stated", "rest"), [(None, 1800), (7200, 7200), (-20, 60), (-86400, 1800)])
-def test_a_rest_lasts_until_the_stated_reset_or_half_an_hour(bench, stated, rest):
+@pytest.mark.parametrize(("stated", "cooldown"), [(None, 1800), (7200, 7200), (-20, 60), (-86400, 1800)])
+def test_a_cooldown_lasts_until_the_stated_reset_or_half_an_hour(bench, stated, cooldown):
     outcome = Outcome("quota", resets_at=stated and bench.now + timedelta(seconds=stated))
-    assert rest_until(outcome, bench.now) == bench.now + timedelta(seconds=rest)
+    assert rest_until(outcome, bench.now) == bench.now + timedelta(seconds=cooldown)

@@ -104,7 +104,7 @@ def _failed(outcome: Outcome, seen: Transcript, ended: Exit, stderr: str, runtim
 
 
 def _with_instructions(request: Request, runtime: Runtime, env: Mapping[str, str]) -> Request:
-    path = request.instructions
+    path = Path(request.instructions) if request.instructions else None
     if path is None or not path.is_file() or runtime.loads(path, request, env):
         return request
     try:

@@ -10,9 +10,9 @@ from .errors import AgentError
 from .request import Outcome
 
 TIERS = ("cheap", "standard", "capable-1", "capable-2", "capable-3")
-_DEFAULT_REST = timedelta(minutes=30)
+_DEFAULT_COOLDOWN = timedelta(minutes=30)
 # A reset is stated to the minute, so one that seems to have just passed may still be ahead.
-_SHORTEST_REST = timedelta(minutes=1)
+_SHORTEST_COOLDOWN = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,10 @@ def next_executor(executors: Sequence[Executor], failed: Executor, unavailable: 
 
 
 def rest_until(outcome: Outcome, now: datetime) -> datetime:
-    """Say until when an exhausted executor rests: its stated reset, or else for 30 minutes."""
-    if outcome.resets_at is None or outcome.resets_at < now - _SHORTEST_REST:
-        return now + _DEFAULT_REST
-    return outcome.resets_at if outcome.resets_at > now else now + _SHORTEST_REST
+    """Return when an exhausted executor's cooldown ends: at its stated reset, or else in 30 minutes."""
+    if outcome.resets_at is None or outcome.resets_at < now - _SHORTEST_COOLDOWN:
+        return now + _DEFAULT_COOLDOWN
+    return outcome.resets_at if outcome.resets_at > now else now + _SHORTEST_COOLDOWN
 
 
 def _rank(tier: str) -> int:

@@ -66,8 +66,11 @@ def end_family(leader: int, mark: str | None = None, pause: Callable[[float], ob
     import psutil
 
     family = _family(leader, mark)
-    for send, patience in ((psutil.Process.terminate, TERM_GRACE_SECONDS), (psutil.Process.kill, _KILL_WAIT_SECONDS)):
-        deadline = time.monotonic() + patience
+    for send, wait_seconds in (
+        (psutil.Process.terminate, TERM_GRACE_SECONDS),
+        (psutil.Process.kill, _KILL_WAIT_SECONDS),
+    ):
+        deadline = time.monotonic() + wait_seconds
         signalled: set[psutil.Process] = set()
         while family and time.monotonic() < deadline:
             # Parents first: a shell whose command dies before it would go on to the next one.

@@ -17,16 +17,16 @@ class Request:
 
     runtime: str
     prompt: str
-    cwd: Path
+    cwd: str | Path
     text_only: bool = False
     model: str = "auto"
     effort: str | None = None
     verbosity: str | None = None
     timeout: float | None = None
-    writable_dirs: Sequence[Path] = ()
-    git_dirs: Sequence[Path] = ()
+    writable_dirs: Sequence[str | Path] = ()
+    git_dirs: Sequence[str | Path] = ()
     network: bool = False
-    instructions: Path | None = None
+    instructions: str | Path | None = None
     in_repository: bool = True
     command: bool = False
 

@@ -20,7 +20,7 @@ _VERSION_TIMEOUT_SECONDS = 20
 
 @dataclass(frozen=True)
 class Selection:
-    """The runtime to use, where that choice came from, and the choices that were passed over."""
+    """The runtime to use, where that choice came from, and the choices that were skipped."""
 
     runtime: str
     source: str

@@ -31,7 +31,7 @@ class Exit:
 def supervise(
     argv: Sequence[str | Path],
     *,
-    cwd: Path,
+    cwd: str | Path,
     env: Mapping[str, str],
     stdin: bytes | int | None = None,
     stdout: Sink | int,
@@ -48,7 +48,7 @@ def supervise(
     """
     mark = os.urandom(8).hex()
     marked = {**env, MARKS: f"{env.get(MARKS, '')} {mark}".strip()}
-    child = _start(argv, cwd, marked, stdin, stdout, stderr, foreground)
+    child = _start(argv, Path(cwd), marked, stdin, stdout, stderr, foreground)
     deadline = time.monotonic() + timeout if timeout else float("inf")
     timed_out = was_cancelled = False
     try:

@@ -42,10 +42,11 @@ class Claude:
             return False
         # Any CLAUDE.md from here up, but for the user's own, takes the place of AGENTS.md.
         users_own = Path(env.get("HOME", ""), ".claude/CLAUDE.md")
-        candidates = (folder / name for folder in (request.cwd, *request.cwd.parents) for name in _MEMORY_FILES)
+        cwd = Path(request.cwd)
+        candidates = (folder / name for folder in (cwd, *cwd.parents) for name in _MEMORY_FILES)
         if memories := [path for path in candidates if path != users_own and path.is_file()]:
             return any(brings_in(memory, instructions) for memory in memories)
-        return instructions == request.cwd / "AGENTS.md"
+        return instructions == cwd / "AGENTS.md"
 
     def command(self, request: Request, env: Mapping[str, str], scratch: Path) -> Command:
         args = ["-p", "--output-format", "stream-json", "--verbose", "--settings", _NO_ATTRIBUTION]

@@ -29,7 +29,7 @@ class Codex:
         self.local = local
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
-        return instructions == request.cwd / "AGENTS.md" and not (request.cwd / "AGENTS.override.md").exists()
+        return instructions == Path(request.cwd, "AGENTS.md") and not Path(request.cwd, "AGENTS.override.md").exists()
 
     def command(self, request: Request, env: Mapping[str, str], scratch: Path) -> Command:
         if len(request.prompt) > _MAX_PROMPT_CHARS:

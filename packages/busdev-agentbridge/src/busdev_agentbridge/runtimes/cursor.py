@@ -19,7 +19,7 @@ class Cursor:
     exit_statuses: Mapping[int, int] = {}
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
-        return instructions == request.cwd / "AGENTS.md"
+        return instructions == Path(request.cwd, "AGENTS.md")
 
     def command(self, request: Request, env: Mapping[str, str], scratch: Path) -> Command:
         mode = ["--mode", "ask"] if request.text_only else ["--force"]

@@ -26,7 +26,8 @@ class Gemini:
     exit_statuses: Mapping[int, int] = {429 % 256: 429, 401 % 256: 401}
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
-        return any(brings_in(request.cwd / name, instructions) for name in _context_files(request.cwd, env))
+        cwd = Path(request.cwd)
+        return any(brings_in(cwd / name, instructions) for name in _context_files(cwd, env))
 
     def command(self, request: Request, env: Mapping[str, str], scratch: Path) -> Command:
         prompt, escaped = re.subn(r"(?<!\\)@", r"\\@", as_text(request.prompt))
