@@ -81,7 +81,7 @@ def test_a_failing_check_goes_to_a_fixer_twice_at_most(repo, agents):
     result = repo.run("task", "run", "1", "--auto")
     assert (result.code, agents.steps()) == (1, ["implement", "fix", "fix"])
     assert "BROKEN is here" in agents.calls("fix")[0].prompt
-    assert "fix has had its 2 visits" in result.err
+    assert "fix already ran twice, which is its limit" in result.err
 
 
 @pytest.mark.parametrize(("second", "code"), [(PASS, 0), (FAIL, 1)])

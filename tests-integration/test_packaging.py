@@ -1,8 +1,11 @@
 """What we ship holds together: the bundle, the READMEs' examples and the demo."""
 
+import ast
+import re
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -35,6 +38,30 @@ def test_the_bundle_holds_every_member_with_its_type_marker():
         path.parent for path in ROOT.glob("packages/*/src/*/py.typed")
     )
     assert len(held) == len(PACKAGES)
+
+
+def imported(folder):
+    nodes = [node for path in folder.rglob("*.py") for node in ast.walk(ast.parse(path.read_bytes()))]
+    names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
+    names |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level}
+    own = {path.stem for path in folder.rglob("*")}
+    return {name.partition(".")[0] for name in names} - sys.stdlib_module_names - own
+
+
+def distribution(requirement):
+    return re.sub(r"[-_.]+", "-", re.match(r"[\w.-]+", requirement)[0]).lower()
+
+
+def test_each_library_declares_what_its_tests_import():
+    providers = packages_distributions()
+    for package in PACKAGES:
+        if package.name == "busdev-cli":
+            continue
+        project, groups = settings(package)["project"], settings(package).get("dependency-groups", {})
+        declared = set(map(distribution, [project["name"], *project.get("dependencies", ()), *groups.get("test", ())]))
+        needed = imported(package / "tests") | {"pytest"}
+        missing = {name for name in needed if declared.isdisjoint(map(distribution, providers.get(name, [name])))}
+        assert not missing, f"{package.name} does not declare {missing}"
 
 
 @pytest.mark.parametrize("page", [*(f"packages/{package.name}/README.md" for package in PACKAGES), "docs/libraries.md"])

@@ -30,7 +30,7 @@ def test_a_state_reached_by_fail_is_given_the_output():
 
 def test_going_past_visits_fails_the_flow():
     point = after(start(FIXING, {}, Policy()), FAIL, OK, FAIL, OK, FAIL)
-    assert (point.state, point.reason) == ("failed", "fix has had its 2 visits")
+    assert (point.state, point.reason) == ("failed", "fix already ran twice, which is its limit")
 
 
 def test_a_failed_flow_reopens_where_it_failed_with_fresh_bounds():

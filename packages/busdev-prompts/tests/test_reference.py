@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 
 import httpx
 import pytest
@@ -108,3 +110,40 @@ def test_bad_settings_are_a_warning(fetch, base, env):
 def test_no_proxy_is_honoured(site, fetch):
     site.get().respond(text="fine")
     assert not fetch(env={"https_proxy": "ftp://proxy.test", "NO_PROXY": "docs.test"}).warnings
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<table><tr><th>Flag</th></tr><tr><td>a_b *</td></tr></table>", "| Flag |\n| --- |\n| a_b * |"),
+        ('<ol><li>See <a href="/a.png">this</a></li></ol>', "1. See this"),
+        ("<p>item" * 2000, "\n".join(["item"] * 2000)),
+        ("https://docs.test/moved", "https://docs.test/moved"),
+    ],
+    ids=["table", "link", "unclosed tags", "only a URL"],
+)
+def test_a_page_keeps_its_text(site, fetch, html, text):
+    site.get().respond(html=html)
+    assert fetch().pages[0].path.read_text() == f"Source: {URLS[0]}\n\n{text}\n"
+
+
+def test_malformed_html_costs_at_most_its_own_page(site, fetch):
+    site.get(URLS[0]).respond(html="<p>Start<![nonsense]>")
+    site.get().respond(text="fine")
+    reference = fetch()
+    # Whether Python's parser rejects this depends on its patch release.
+    assert bool(reference.pages[0].path) != bool(reference.warnings)
+    assert all(page.path for page in reference.pages[1:])
+
+
+def test_the_folder_may_be_a_string(site, tmp_path):
+    site.get().respond(text="fine")
+    reference = fetch_reference(variables(tmp_path, "x", docs_base_url=BASE), str(tmp_path / "copies"), env={})
+    assert {page.path.parent for page in reference.pages} == {tmp_path / "copies"}
+
+
+def test_the_converter_is_loaded_only_for_html():
+    code = "import sys, busdev_prompts.pagetext as p; p.read_page('a', 'b', html=False); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "busdev_prompts" in loaded and not {"markdownify", "bs4"} & set(loaded)

@@ -1,4 +1,4 @@
-"""Writes that must lose nothing, and proofs that must not be passed over."""
+"""Writes that must lose nothing, and proofs that must not be skipped."""
 
 import pytest
 

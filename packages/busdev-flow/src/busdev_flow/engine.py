@@ -123,7 +123,8 @@ def _enter(checkpoint: Checkpoint, target: str) -> Checkpoint:
             history.append((target, "passed"))
             target, failure = state.ok, None
         elif state.visits is not None and visits.get(target, 0) >= state.visits:
-            target, reason = "failed", f"{target} has had its {state.visits} visit{'s' * (state.visits > 1)}"
+            times = {1: "once", 2: "twice"}.get(state.visits, f"{state.visits} times")
+            target, reason = "failed", f"{target} already ran {times}, which is its limit"
         else:
             visits[target] = visits.get(target, 0) + 1
             break

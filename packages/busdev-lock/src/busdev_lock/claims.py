@@ -38,8 +38,9 @@ def claim(path: Path, *, note: str = "", keep: bool = False) -> Iterator[bool]:
 
 
 @contextmanager
-def try_lock(path: Path) -> Iterator[bool]:
+def try_lock(path: str | Path) -> Iterator[bool]:
     """Hold `path` for the block, and yield True; or yield False at once, if a live process or thread holds it."""
+    path = Path(path)
     with ExitStack() as stack:
         with explained("lock", path):
             path.parent.mkdir(parents=True, exist_ok=True)

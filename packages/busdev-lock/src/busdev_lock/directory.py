@@ -35,9 +35,9 @@ class _Holder:
 
 @contextmanager
 def directory_lock(
-    directory: Path,
+    directory: str | Path,
     *,
-    twin_dir: Path | None,
+    twin_dir: str | Path | None,
     tokens: Collection[str] = (),
     holder: str,
     on_wait: Callable[[str], None] = lambda holder: None,
@@ -48,6 +48,7 @@ def directory_lock(
     Each file has a twin in `twin_dir`, so that cleaning the directory lets nobody in. A caller whose `tokens` has
     the present holder's joins it. `on_wait` is told once whom we wait for.
     """
+    directory, twin_dir = Path(directory), None if twin_dir is None else Path(twin_dir)
     token = os.urandom(16).hex()
     folders = [twin_dir, directory] if twin_dir and twin_dir != directory else [directory]
     for attempt in count():

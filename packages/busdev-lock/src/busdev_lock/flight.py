@@ -34,8 +34,9 @@ class Flight:
         return abs(now - self.started_at) >= TIME_TO_LIVE
 
 
-def read_flight(path: Path) -> Flight | None:
+def read_flight(path: str | Path) -> Flight | None:
     """The lock at `path`, of any age. One that cannot be parsed counts from when its file was written."""
+    path = Path(path)
     with explained("read the flight lock", path):
         try:
             data, written = path.read_bytes(), path.stat().st_mtime
@@ -56,11 +57,14 @@ def read_flight(path: Path) -> Flight | None:
     )
 
 
-def take_flight(path: Path, flight: Flight, *, is_dead: Callable[[Flight], bool] = lambda _: False) -> Flight | None:
+def take_flight(
+    path: str | Path, flight: Flight, *, is_dead: Callable[[Flight], bool] = lambda _: False
+) -> Flight | None:
     """Write the lock and return None; or return the lock that is in the way.
 
     One that has expired by `flight.started_at`, or for which `is_dead` is true, is not in the way.
     """
+    path = Path(path)
     with _guard(path):
         present = read_flight(path)
         if present and not present.expired(flight.started_at) and not is_dead(present):
@@ -69,16 +73,18 @@ def take_flight(path: Path, flight: Flight, *, is_dead: Callable[[Flight], bool]
         return None
 
 
-def replace_flight(path: Path, old: Flight, new: Flight) -> bool:
+def replace_flight(path: str | Path, old: Flight, new: Flight) -> bool:
     """Write `new` if the lock is still `old`, and say whether it was."""
+    path = Path(path)
     with _guard(path):
         if ours := _is(path, old):
             _write(path, new)
         return ours
 
 
-def remove_flight(path: Path, flight: Flight) -> bool:
+def remove_flight(path: str | Path, flight: Flight) -> bool:
     """Remove the lock if it is still `flight`, and say whether it was."""
+    path = Path(path)
     with _guard(path):
         if ours := _is(path, flight):
             with explained("remove the flight lock", path):

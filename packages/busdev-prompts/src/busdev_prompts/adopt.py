@@ -19,8 +19,9 @@ class ScriptAction:
     text: str
 
 
-def adoptable(root: Path) -> tuple[ScriptAction, ...]:
+def adoptable(root: str | Path) -> tuple[ScriptAction, ...]:
     """Return whichever of `test` and `lint` the project at `root` has a tool for. A make target comes first."""
+    root = Path(root)
     makefile = read_config(root, "GNUmakefile", "Makefile", "makefile")
     native = native_commands(root)
     actions = []

@@ -51,7 +51,7 @@ def builtin_prompt(
     return finished(assembled(name), values, name)
 
 
-def granted(network: bool, folders: Sequence[str]) -> str:
+def granted(network: bool, folders: Sequence[str | Path]) -> str:
     """Return what must follow a built-in prompt where the user has lifted its limits; empty if they have not."""
     values = {"NETWORK": "yes" * network, "FOLDERS": "\n".join(f"  - {folder}" for folder in folders)}
     return finished(assembled("parts/granted"), values, "granted") if network or folders else ""

@@ -25,8 +25,9 @@ def uses_reference(name: str, docs_base_url: str | None) -> bool:
     return is_bus_module(name) or bool((docs_base_url or "").strip())
 
 
-def variables(root: Path, name: str, *, docs_base_url: str | None) -> dict[str, str]:
-    """Return the whole catalog, sorted by key, for the module `name` whose absolute path is `root`."""
+def variables(root: str | Path, name: str, *, docs_base_url: str | None) -> dict[str, str]:
+    """Return the whole catalog, sorted by key, for the module `name` in the folder `root`."""
+    root = Path(root).absolute()
     base = (docs_base_url or "").strip().rstrip("/") or DEFAULT_DOCS_BASE_URL
     suffix = name.removeprefix("bus-")
     script = "e2e.sh" if _has_plain_e2e_script(root) else f"e2e_bus_{suffix}.sh"

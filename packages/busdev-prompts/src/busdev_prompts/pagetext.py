@@ -1,36 +1,19 @@
-"""A web page as plain Markdown-like text, with its links."""
+"""A web page as Markdown, with its links."""
 
 import re
+import warnings
 from contextlib import suppress
-from html.parser import HTMLParser
 from urllib.parse import urljoin, urlsplit
 
-_HIDDEN = {"script", "style", "nav", "footer", "aside", "svg", "template", "noscript", "title"}
-_BEFORE = {
-    **{f"h{level}": f"\n\n{'#' * level} " for level in range(1, 7)},
-    **dict.fromkeys(("p", "table", "ul", "ol", "dl", "blockquote"), "\n\n"),
-    **dict.fromkeys(("br", "div", "tr", "dt", "dd"), "\n"),
-    **dict.fromkeys(("td", "th"), " | "),
-    "li": "\n- ",
-    "pre": "\n\n```\n",
-    "code": "`",
-}
-_AFTER = {**{f"h{level}": "\n\n" for level in range(1, 7)}, "p": "\n\n", "pre": "\n```\n\n", "code": "`"}
+from busdev_prompts.errors import PromptError
+
+_HIDDEN = ["script", "style", "nav", "footer", "aside", "svg", "template", "noscript", "title"]
 _MARKDOWN_LINK = re.compile(r"\]\(([^()\s]+)\)")
 
 
 def read_page(source: str, url: str, *, html: bool) -> tuple[str, list[str]]:
     """Return the readable text of the page at `url`, and its links made absolute, less query and fragment."""
-    if html:
-        reader = _Reader()
-        # The parser asserts on a malformed marked section; the text before it is still of use.
-        with suppress(AssertionError):
-            reader.feed(source)
-            reader.close()
-        lines = "\n".join(line.rstrip() for line in "".join(reader.parts).split("\n"))
-        text, targets = re.sub(r"\n{3,}", "\n\n", lines), reader.links
-    else:
-        text, targets = source, _MARKDOWN_LINK.findall(source)
+    text, targets = _convert(source) if html else (source, _MARKDOWN_LINK.findall(source))
     links = []
     for target in targets:
         with suppress(ValueError):
@@ -38,31 +21,24 @@ def read_page(source: str, url: str, *, html: bool) -> tuple[str, list[str]]:
     return text.strip(), links
 
 
-class _Reader(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.parts: list[str] = []
-        self.links: list[str] = []
-        self._hidden = 0
-        self._verbatim = False
+def _convert(html: str) -> tuple[str, list[str]]:
+    from bs4 import BeautifulSoup, ParserRejectedMarkup, UnusualUsageWarning
+    from markdownify import MarkdownConverter
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._hidden += tag in _HIDDEN
-        if self._hidden:
-            return
-        if tag == "a" and (target := dict(attrs).get("href")):
-            self.links.append(target)
-        if not self._verbatim:
-            self.parts.append(_BEFORE.get(tag, ""))
-        self._verbatim |= tag == "pre"
-
-    def handle_endtag(self, tag: str) -> None:
-        self._verbatim &= tag != "pre"
-        if not (self._hidden or self._verbatim):
-            self.parts.append(_AFTER.get(tag, ""))
-        if tag in _HIDDEN and self._hidden:
-            self._hidden -= 1
-
-    def handle_data(self, data: str) -> None:
-        if not self._hidden:
-            self.parts.append(data if self._verbatim else re.sub(r"\s+", " ", data))
+    try:
+        with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+            page = BeautifulSoup(html, "html.parser")
+    except ParserRejectedMarkup:
+        raise PromptError("its HTML cannot be parsed") from None
+    for element in page.find_all(_HIDDEN):
+        element.extract()
+    # An agent reads this as text, so backslashes and relative URLs would only be noise.
+    converter = MarkdownConverter(
+        heading_style="atx", bullets="-", strip=["a", "img"], escape_asterisks=False, escape_underscores=False
+    )
+    try:
+        text = converter.convert_soup(page)
+    except RecursionError:
+        # Each unclosed <p> or <li> nests one level deeper, and markdownify recurses.
+        text = page.get_text("\n")
+    return text, [str(link["href"]) for link in page.find_all("a", href=True)]

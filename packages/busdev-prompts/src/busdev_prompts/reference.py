@@ -37,7 +37,7 @@ class Reference:
 
 def fetch_reference(
     variables: Mapping[str, str],
-    folder: Path,
+    folder: str | Path,
     *,
     env: Mapping[str, str],
     clock: Callable[[], float] = time.monotonic,
@@ -59,8 +59,8 @@ def fetch_reference(
         if cut:
             warnings.append(f"{url} is larger than {_PAGE_BYTES // 1_000_000} MB; only its start was kept")
         slug = re.sub(r"[^A-Za-z0-9]+", "-", url.removeprefix(base)).strip("-")[:80]
-        path = folder / f"{len(links)}-{slug}.md"
-        folder.mkdir(parents=True, exist_ok=True)
+        path = Path(folder, f"{len(links)}-{slug}.md")
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"Source: {url}\n\n{text}\n", encoding="utf-8")
         copies[url] = path
 

@@ -81,7 +81,7 @@ def _node(root: Path) -> dict[str, Command]:
     try:
         package = json.loads(read_config(root, "package.json") or "{}")
     except ValueError as error:
-        raise PromptError(f"package.json is not valid JSON: {error}", hint="mend it, then try again") from error
+        raise PromptError(f"package.json is not valid JSON: {error}", hint="fix it, then try again") from error
     scripts = package.get("scripts") if isinstance(package, dict) else None
     if not isinstance(scripts, dict):
         return {}

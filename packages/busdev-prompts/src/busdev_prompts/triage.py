@@ -30,8 +30,9 @@ class TriageContext:
     may_add: tuple[str, ...]
 
 
-def triage_context(root: Path, name: str) -> TriageContext:
+def triage_context(root: str | Path, name: str) -> TriageContext:
     """Classify the module at `root`; raise PromptError unless exactly one of the three layouts fits."""
+    root = Path(root).absolute()
     try:
         found = _candidates(root, name)
         if not found:

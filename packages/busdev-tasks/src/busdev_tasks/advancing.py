@@ -51,12 +51,12 @@ def follow_review(store: Store, feature: str, review: str, proof: str = "") -> s
 
 
 def _fix_task(feature: Entry, review: str, findings: str, proof: str) -> dict[str, str | Sequence[str]]:
-    criterion = "AC1. Each finding is mended, and has a test that failed before."
+    criterion = "AC1. Each finding is fixed, and has a test that failed before."
     return {
         "name": f"Fix what the {review} of {feature.id} found",
         "priority": "P1",
         "background": f"The {review} of {feature.id} ({feature.name}) failed with these findings.\n\n{findings}",
         "acceptance_criteria": [f"{criterion} verify: `{proof}`" if proof else criterion],
         "design": f"Keep to the feature's design. The {review} is done again afterwards.",
-        "plan": ["Reproduce each finding with a test.", "Mend its cause.", "Run the checks."],
+        "plan": ["Reproduce each finding with a test.", "Fix its cause.", "Run the checks."],
     }

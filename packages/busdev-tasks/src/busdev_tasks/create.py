@@ -3,13 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from busdev_tasks.document import Document, yaml_value
 from busdev_tasks.entry import canonical
 from busdev_tasks.errors import TaskError
 from busdev_tasks.markdown import one_line
 from busdev_tasks.rules import PRIORITIES, RULES, Kind
-from busdev_tasks.store import Store, writing
+from busdev_tasks.store import Store, relative_path, writing
 
 MAX_TITLE, MAX_SLUG_BYTES = 300, 60
 
@@ -64,8 +65,9 @@ def create_milestone(store: Store, title: str) -> str:
     return slug
 
 
-def renumber(store: Store, path: str) -> str:
+def renumber(store: Store, path: str | Path) -> str:
     """Give a task or feature file a new id, and return it. Other files' links keep meaning the old id."""
+    path = relative_path(store.root, path)
     kind = store.kind_of(path)
     with writing(store, new_ids=True) as writer:
         entry = next((e for e in writer.project.entries(kind or "task") if e.path == path), None)
@@ -73,7 +75,7 @@ def renumber(store: Store, path: str) -> str:
             hint = "give the path of a file that `bus-dev task list` or `bus-dev feature list` shows"
             raise TaskError(f"{path} is not a readable task or feature file", hint, usage=True)
         if len(writer.project.matches(entry.kind, entry.id)) == 1:
-            raise TaskError(f"no other file has the id {entry.id}", "renumber mends duplicates only")
+            raise TaskError(f"no other file has the id {entry.id}", "renumber fixes duplicates only")
         number = writer.next_number(entry.kind)
         new_id = f"F{number}" if entry.kind == "feature" else canonical("task", str(number))
         text = re.sub(rf"(?m)^(#{{1,2}} ){entry.id}(?=[.:] )", rf"\g<1>{new_id}", store.read(entry).text, count=1)

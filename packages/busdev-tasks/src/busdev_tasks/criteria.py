@@ -31,7 +31,7 @@ def criteria_of(document: Document) -> list[Criterion]:
     """The acceptance criteria of a task or feature: list items, then scenarios and other lines that name a proof."""
     lines = split_lines(document.section(CRITERIA))
     tokens = blocks(lines)
-    # A plain bullet is a criterion too: passing over it would make the exam easier than its author wrote it.
+    # A plain bullet is a criterion too: skipping it would make the exam easier than its author wrote it.
     for token in tokens:
         if token.type == "list_item_open" and token.level == 1 and token.map:
             lines[token.map[0]] = _BULLET.sub(r"\1 [ ] ", lines[token.map[0]], count=1)

@@ -17,7 +17,7 @@ Tell = Literal["now", "idle", "never"]
 
 @dataclass(frozen=True)
 class Card:
-    """A feature on the board. `directive` is the command that advances it; `skipped` says why it is passed over.
+    """A feature on the board. `directive` is the command that advances it; `skipped` says why it is skipped.
 
     `tell` is when a person should hear of that: `now`, once the driver is `idle`, or `never`.
     """
@@ -92,7 +92,7 @@ def read_board(
             skip = step.reason, "idle"
         command = f"bus-dev feature advance {feature.id}" if step.action else None
         cards.append(Card(feature.id, feature.slug, step.phase, command, *skip or ()))
-        # A feature under way either has a directive, which comes before any wave, or is passed over and stops none.
+        # A feature under way either has a directive, which comes before any wave, or is skipped and stops none.
         if step.phase == "ready" and not skip and feature.parent in waves:
             waves[feature.parent].append(feature.id)
     return Board(cards, waves)
@@ -117,7 +117,7 @@ def _only_a_person_can_start(project: Project, feature: Entry) -> bool:
 def _skips(
     project: Project, feature: Entry, step: Step, holds: Mapping[str, str], uncommitted: Iterable[str]
 ) -> Iterator[tuple[str, Tell]]:
-    """The reasons to pass over a feature, the weightiest first."""
+    """The reasons to skip a feature, the most important first."""
     tasks = project.tasks_of(feature)
     left = [task for task in tasks if task.is_open]
     yield from ((f"held by task {task.id} ({MARKER})", "never") for task in left if task.is_marker)

@@ -52,7 +52,7 @@ def spans(tokens: Sequence[Token], *types: str) -> list[range]:
 
 
 def without_comments(text: str) -> str:
-    """The text less its HTML comments. One that is never closed is left."""
+    """The text less its HTML comments. One that is never closed is kept."""
     head, *rest = text.split("<!--")
     return head + "".join(part.partition("-->")[2] if "-->" in part else "<!--" + part for part in rest)
 

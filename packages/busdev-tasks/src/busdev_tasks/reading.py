@@ -55,7 +55,7 @@ def load_mapping(text: str, label: str) -> tuple[dict[str, Any], dict[str, tuple
         problem = f"invalid YAML{f' on line {mark.line + 1}' if mark else ''}: {cause}"
     except ValueError as error:
         problem = str(error)
-    raise TaskError(f"{label} has {problem}", 'mend it by hand; a value that holds ": " needs quotes', usage=True)
+    raise TaskError(f"{label} has {problem}", 'fix it by hand; a value that holds ": " needs quotes', usage=True)
 
 
 class _Builder:

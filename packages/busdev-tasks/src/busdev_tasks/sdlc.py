@@ -13,8 +13,9 @@ _CHECKS = ".sdlc/tools/quality-check/config.yaml"
 _WAITING = ("planned", "ready")
 
 
-def read_sdlc_board(root: Path) -> Board:
-    """The board of `.sdlc/`. A manifest that cannot be read is passed over, and stops its milestone's wave."""
+def read_sdlc_board(root: str | Path) -> Board:
+    """The board of `.sdlc/`. A manifest that cannot be read is skipped, and stops its milestone's wave."""
+    root = Path(root)
     cards = {card.slug: card for card in (_card(root, path) for path in _manifests(root, "features"))}
     waves, unreadable = {}, []
     for path in _manifests(root, "milestones"):
@@ -30,8 +31,9 @@ def read_sdlc_board(root: Path) -> Board:
     return Board([*cards.values(), *unreadable], dict(sorted(waves.items())))
 
 
-def read_sdlc_checks(root: Path) -> list[tuple[str, str]]:
+def read_sdlc_checks(root: str | Path) -> list[tuple[str, str]]:
     """The name and shell line of each quality check."""
+    root = Path(root)
     checks = _load(root, root / _CHECKS).get("checks") or [] if (root / _CHECKS).exists() else []
     found = [(text_of(check.get("name")), text_of(check.get("script"))) for check in _mappings(checks)]
     if len(found) != len(checks) or not all(name and script for name, script in found):

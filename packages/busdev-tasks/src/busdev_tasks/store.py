@@ -62,7 +62,7 @@ class Repository(Protocol):
         """The file names in this folder in other worktrees and on local branches."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Store:
     """The task, feature and milestone files under `root`. Worktrees lock one `shared` folder for new ids."""
 
@@ -74,6 +74,29 @@ class Store:
     features_dir: str = "docs/features"
     milestones_dir: str = "docs/milestones"
     shared: Path | None = None
+
+    def __init__(
+        self,
+        root: str | Path,
+        repository: Repository,
+        actor: Actor,
+        clock: Callable[[], datetime],
+        tasks_dir: str | Path = tasks_dir,
+        features_dir: str | Path = features_dir,
+        milestones_dir: str | Path = milestones_dir,
+        shared: str | Path | None = None,
+    ) -> None:
+        # The class is frozen, so plain assignment would raise.
+        vars(self).update(
+            root=Path(root),
+            repository=repository,
+            actor=actor,
+            clock=clock,
+            tasks_dir=relative_path(root, tasks_dir),
+            features_dir=relative_path(root, features_dir),
+            milestones_dir=relative_path(root, milestones_dir),
+            shared=None if shared is None else Path(shared),
+        )
 
     @property
     def folders(self) -> dict[Kind, str]:
@@ -89,14 +112,14 @@ class Store:
         """A file's whole text."""
         return Document(entry.kind, decode(read_bytes(self.root / entry.path, entry.path), entry.path), entry.path)
 
-    def kind_of(self, path: str) -> Kind | None:
+    def kind_of(self, path: str | Path) -> Kind | None:
         """The kind of file at a path relative to the root, if it is one of ours."""
-        folder, _, name = path.rpartition("/")
+        folder, _, name = relative_path(self.root, path).rpartition("/")
         return next((kind for kind, own in self.folders.items() if own == folder and identify(kind, name)), None)
 
-    def explains(self, path: str, before: bytes | None, after: bytes | None) -> bool:
+    def explains(self, path: str | Path, before: bytes | None, after: bytes | None) -> bool:
         """Whether writes through this package account for a file's whole change. None is an absent file."""
-        return State(self.root).explains(path, before, after)
+        return State(self.root).explains(relative_path(self.root, path), before, after)
 
     def now(self) -> str:
         """The time as the files spell it."""
@@ -139,6 +162,14 @@ class Writer:
         """Write documents to the paths that label them, and remove others, all or nothing."""
         files = {doc.label: within_limit(doc.text.encode(errors="replace"), doc.label) for doc in documents}
         State(self.store.root).write({**files, **dict.fromkeys(remove)})
+
+
+def relative_path(root: str | Path, path: str | Path) -> str:
+    """A caller's path as entries spell it: from the root, with slashes."""
+    if isinstance(path, str) and not path.startswith(("/", "./")):
+        return path
+    top, given = Path(root).absolute(), Path(path)
+    return (given.relative_to(top) if given.is_relative_to(top) else given).as_posix()
 
 
 @contextmanager

@@ -46,7 +46,7 @@ def find_suppressions(changes: Changes) -> dict[str, str]:
 
 
 def _is_as_much_a_test(old: str, new: str) -> bool:
-    """Whether a renamed file still looks like a test, by its name too: runners pass over `tests/a.py.off`."""
+    """Whether a renamed file still looks like a test, by its name too: runners skip `tests/a.py.off`."""
     names = [path.rpartition("/")[2] for path in (old, new)]
     by_name = [bool(re.search(_TEST_FILE, name)) for name in names]
     same_type = names[0].rpartition(".")[2] == names[1].rpartition(".")[2] or "." not in names[0]

@@ -1,4 +1,4 @@
-"""The one door to a repository's tokens."""
+"""The catalog: reading, expanding and writing a repository's tokens."""
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -27,15 +27,15 @@ class Catalog:
 
     def __init__(
         self,
-        root: Path | None,
+        root: str | Path | None,
         preferences: Mapping[str, object],
         *,
-        repository: Path | None = None,
+        repository: str | Path | None = None,
         platform: str = sys.platform,
         is_tracked_executable: Callable[[Path], bool] | None = None,
     ) -> None:
-        self._root = root
-        self._folder = Folder(root or Path(), repository or root or Path())
+        self._root = None if root is None else Path(root)
+        self._folder = Folder(Path(root or ""), Path(repository or root or ""))
         self._preferences = preferences
         self._windows = platform.startswith("win")
         self._is_tracked_executable = is_tracked_executable

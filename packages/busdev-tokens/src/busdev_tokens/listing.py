@@ -26,7 +26,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Listing:
-    """The tokens, the definitions that are broken (`warnings`), and those that are passed over (`notes`)."""
+    """The tokens, the definitions that are broken (`warnings`), and those that are skipped (`notes`)."""
 
     entries: tuple[Entry, ...]
     warnings: tuple[TokenError, ...]

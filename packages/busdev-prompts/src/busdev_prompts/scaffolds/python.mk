@@ -10,7 +10,7 @@ has = $(shell $(PYTHON) -c 'import $(1)' 2>/dev/null && echo yes)
 build:
 	@$(PYTHON) -c 'import sys; [compile(open(f, "rb").read(), f, "exec") for f in sys.argv[1:]]' $(SOURCES)
 
-# unittest would pass over plain test functions in silence, so those always need pytest.
+# unittest would skip plain test functions in silence, so those always need pytest.
 test:
 ifeq ($(TESTS),)
 	@echo "test: there are no tests yet"; test -z "$(if $(ARGS),x)"
