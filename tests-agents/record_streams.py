@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run real agent CLIs against scripted_model.py and record what they print.
 
-    record_streams.py --bin-dir .tools/agents/node_modules/.bin --out tests-integration/streams [claude-text ...]
+    record_streams.py --bin-dir .tools/agents/node_modules/.bin --out FOLDER [claude-text ...]
 
 Each run gets an empty environment, a throwaway HOME, a dummy key and its own
 network namespace with only loopback, so no vendor host can be reached.

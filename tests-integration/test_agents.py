@@ -10,7 +10,7 @@ import pytest
 from busdev_agentbridge import ProcessRef
 from harness import until
 
-STREAMS = Path(__file__).with_name("streams")
+STREAMS = Path(__file__).parents[1] / "packages/busdev-agentbridge/tests/streams"
 RECORDED = ["claude", "codex", "gemini"]
 RESULT = {"type": "result", "is_error": False, "result": "ok", "usage": {"input_tokens": 5, "output_tokens": 2}}
 STUBBORN_CHILD = "(trap '' TERM; while :; do echo x >> ../growing; sleep 0.05; done) & echo $! > ../pid; wait"

@@ -7,7 +7,7 @@ import re
 import subprocess
 import sys
 
-STREAMS = os.path.join(os.path.dirname(__file__), "..", "streams")
+STREAMS = os.path.join(os.path.dirname(__file__), "../../packages/busdev-agentbridge/tests/streams")
 RECORDED_ANSWER = json.dumps("Add a greeting\n\nSay hello on start-up.")
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from busdev_agentbridge import Line, Notice, ProcessRef, Said, ToolCall, Usage
 
-STREAMS = Path(__file__).parents[3] / "tests-integration" / "streams"
+STREAMS = Path(__file__).with_name("streams")
 RECORDED = ["claude", "codex", "gemini"]
 RESULT = "emit(type='result', is_error=False, result='ok', usage=dict(input_tokens=5, output_tokens=2))\n"
 
