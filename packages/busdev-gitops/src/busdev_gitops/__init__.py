@@ -3,6 +3,7 @@
 from busdev_gitops.capture import take_snapshot
 from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
 from busdev_gitops.controls import Control, changed_controls
+from busdev_gitops.conventions import in_history_style
 from busdev_gitops.difference import Change, Difference, HeadMove, compare
 from busdev_gitops.diffs import describe_staged
 from busdev_gitops.environment import clean_environment, config_values, with_config
@@ -10,15 +11,20 @@ from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
 from busdev_gitops.fingerprints import tree_fingerprint
 from busdev_gitops.guard import guard_remotes, lift_guard
 from busdev_gitops.history import names_on_branches, recent_subjects
+from busdev_gitops.ignored_files import is_tool_cache, left_behind
 from busdev_gitops.index import index_fingerprint
 from busdev_gitops.landing import apply_commits, fast_forward
 from busdev_gitops.locating import locate
+from busdev_gitops.manifests import Manifest, changed_manifests, note_set_up
+from busdev_gitops.merging import merge_into_files, unresolved
 from busdev_gitops.messages import message_from_rules
 from busdev_gitops.nesting import declared_submodules, submodules
 from busdev_gitops.patches import make_patch
 from busdev_gitops.pathspecs import matching
+from busdev_gitops.preparing import checkout_environment, prepare_checkout
 from busdev_gitops.repository import Repository, discover
 from busdev_gitops.restoring import restore, restore_index
+from busdev_gitops.shared_hooks import keeping_hooks
 from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
 from busdev_gitops.snapshot import Snapshot, load_snapshot
 from busdev_gitops.uncommitted import ignored, uncommitted
@@ -44,13 +50,16 @@ __all__ = [
     "Difference",
     "GitError",
     "HeadMove",
+    "Manifest",
     "Repository",
     "Snapshot",
     "Status",
     "add_worktree",
     "apply_commits",
     "changed_controls",
+    "changed_manifests",
     "changes_since",
+    "checkout_environment",
     "clean_environment",
     "commit",
     "commit_order",
@@ -66,17 +75,24 @@ __all__ = [
     "find_worktree",
     "guard_remotes",
     "ignored",
+    "in_history_style",
     "index_fingerprint",
+    "is_tool_cache",
     "keep_submodule_commits",
+    "keeping_hooks",
     "leave_virtualenv",
+    "left_behind",
     "lift_guard",
     "load_snapshot",
     "locate",
     "make_patch",
     "matching",
+    "merge_into_files",
     "merge_message",
     "message_from_rules",
     "names_on_branches",
+    "note_set_up",
+    "prepare_checkout",
     "recent_subjects",
     "refuse_conflicts",
     "remove_worktree",
@@ -89,6 +105,7 @@ __all__ = [
     "take_snapshot",
     "tree_fingerprint",
     "uncommitted",
+    "unresolved",
     "with_config",
     "worktree_roots",
 ]

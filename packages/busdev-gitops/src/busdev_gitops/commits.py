@@ -134,7 +134,8 @@ def _commit(repo: Repository, message: str, next_step: str, stop: Callable[[], b
     args = ("commit", "--cleanup=whitespace", "--file", str(saved))
     paths = staged_paths(repo)
     before, head = _stamps(repo, paths), repo.head()
-    code, output = run_with_hooks(repo, *args, "--quiet", stop=stop)
+    # With `diff.ignoreSubmodules=all`, git takes an index in which only a gitlink changed for an empty commit.
+    code, output = run_with_hooks(repo, "-c", "diff.ignoreSubmodules=none", *args, "--quiet", stop=stop)
     if code and repo.head() == head:  # It may have been stopped in a post-commit hook.
         rewritten = [path for path, _ in sorted(_stamps(repo, paths) - before)]
         command = shlex.join(["git", "-C", str(repo.root), *args])

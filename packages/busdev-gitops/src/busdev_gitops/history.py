@@ -12,6 +12,8 @@ from busdev_gitops.repository import Repository, relative_path
 if TYPE_CHECKING:
     import pygit2
 
+_BRANCHES = ("refs/heads/", "refs/remotes/")
+
 
 def recent_subjects(repo: Repository, count: int) -> list[str]:
     """Return the subjects of the latest commits that are not merges, newest first."""
@@ -23,12 +25,14 @@ def recent_subjects(repo: Repository, count: int) -> list[str]:
 
 
 def names_on_branches(repo: Repository, folder: str | Path) -> set[str]:
-    """Return the names of the entries of `folder` on every local branch."""
+    """Return the names of the entries of `folder` on every branch, those already fetched from a remote included."""
     folder = relative_path(repo, folder)
     import pygit2
 
     with _opened(repo) as history:
-        roots = (history.branches.local[name].peel(pygit2.Tree) for name in history.branches.local)
+        # A symbolic one, such as origin/HEAD, adds nothing and may lead nowhere.
+        tips = (history.references[name] for name in history.references if name.startswith(_BRANCHES))
+        roots = (tip.peel(pygit2.Tree) for tip in tips if isinstance(tip.target, pygit2.Oid))
         trees = {root[folder].id: root[folder] for root in roots if folder in root}
         return {entry.name or "" for tree in trees.values() if isinstance(tree, pygit2.Tree) for entry in tree}
 

@@ -58,7 +58,8 @@ def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str
         if new_mode == GITLINK and (child := nested(repo, path)):
             warnings += _advance_submodule(child, old, new)
     move = ("checkout", "--no-recurse-submodules", "--detach") if detach else ("merge", "--ff-only", "--no-autostash")
-    repo.git(*move, "--quiet", "--no-overwrite-ignore", commit)
+    # The user's options for merges into this branch, such as --squash, would make this something else.
+    repo.git("-c", f"branch.{repo.branch()}.mergeoptions=", *move, "--quiet", "--no-overwrite-ignore", commit)
     return warnings
 
 

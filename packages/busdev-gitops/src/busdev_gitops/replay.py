@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from busdev_gitops.errors import ConflictError, GitError, name_some
+from busdev_gitops.errors import ConflictError, name_some
 from busdev_gitops.index import GITLINK, private_index
+from busdev_gitops.merging import merge_by_index
 from busdev_gitops.nesting import nested
 from busdev_gitops.repository import Repository, failure, is_ancestor, split_paths, with_variables
 from busdev_gitops.store import write_atomically
@@ -55,12 +56,13 @@ def _picked_tree(repo: Repository, commit: str, onto: str) -> str:
     ours = repo.git("commit-tree", "--no-gpg-sign", "-m", "base", "-p", f"{commit}^", f"{onto}^{{tree}}")
     args = ("merge-tree", "--write-tree", "--no-messages", "-z", ours.decode().strip(), commit)
     result = repo.run(*args)
-    if result.returncode == 129:
-        raise GitError("applying commits to a branch that has moved needs Git 2.38 or later", "upgrade Git")
-    if not result.stdout:
+    if result.returncode == 129:  # Git before 2.38 does not know these options.
+        tree, entries = merge_by_index(repo, f"{commit}^", onto, commit)
+    elif result.stdout:
+        tree, *entries = split_paths(result.stdout)
+    else:
         raise failure(repo, args, result.stderr)
-    tree, *entries = split_paths(result.stdout)
-    if not result.returncode:
+    if not entries and result.returncode != 1:
         return tree
     conflicts: dict[str, list[list[str]]] = {}
     for details, _, path in (entry.partition("\t") for entry in entries):
@@ -77,7 +79,8 @@ def _picked_tree(repo: Repository, commit: str, onto: str) -> str:
         for path, child in inner.items():
             assert child
             base, mine, theirs = (stage[1] for stage in conflicts[path])
-            view.git("update-index", "--cacheinfo", f"{GITLINK},{replay(child, theirs, mine, after=base)},{path}")
+            merged = replay(child, theirs, mine, after=base)
+            view.git("update-index", "--add", "--cacheinfo", f"{GITLINK},{merged},{path}")
         return view.git("write-tree").decode().strip()
 
 

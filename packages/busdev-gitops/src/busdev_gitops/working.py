@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from busdev_gitops.errors import GitError, name_some
+from busdev_gitops.index import update_entries
 from busdev_gitops.nesting import nested
 from busdev_gitops.repository import Repository, join_paths, literal, relative_path, split_paths
 
@@ -115,4 +116,8 @@ def stage(repo: Repository, scope: str | Path = "") -> list[str]:
             pathspecs.append(f":(exclude,literal){folder[:-1]}")
             warnings.append(f"{folder} is a repository with no commits and was not staged")
     repo.git("add", "--all", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=join_paths(pathspecs))
+    if (repo.root / ".gitmodules").is_file():
+        # Newer versions of `git add` pass over a submodule that has `ignore = all`.
+        left = report(repo, scope, "--ignore-submodules=dirty").tracked.items()
+        update_entries(repo, [path for path, item in left if item.submodule.startswith("SC")])
     return warnings
