@@ -1,0 +1,72 @@
+"""A program that imports a released package keeps working."""
+
+import json
+
+import pytest
+
+from pinning import RELEASES
+from pinning.exports import breaks, describe, describe_package
+
+PINNED = [
+    pytest.param(package, exports, id=f"{release.name}-{package}")
+    for release in RELEASES
+    for package, exports in json.loads((release / "exports.json").read_text()).items()
+]
+
+
+def test_the_first_release_is_on_record():
+    assert "87be307" in [release.name for release in RELEASES]
+
+
+@pytest.mark.parametrize(("package", "released"), PINNED)
+def test_each_export_still_takes_what_it_took(package, released):
+    assert list(breaks(released, describe_package(package))) == []
+
+
+def described(source):
+    names = {"__name__": "example"}
+    exec(f"from dataclasses import dataclass\nfrom typing import NamedTuple\n{source}", names)
+    return describe({name: value for name, value in names.items() if len(name) == 1})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "complaint"),
+    [
+        ("def f(a): ...", "def g(a): ...", "f is gone"),
+        ("def f(a): ...", "def f(b): ...", "a is gone"),
+        ("def f(a, b): ...", "def f(b, a): ...", "a has moved"),
+        ("def f(a, b=1): ...", "def f(a, c=1, b=1): ...", "b has moved"),
+        ("def f(a): ...", "def f(a, *, b): ...", "b is new and required"),
+        ("def f(a=1): ...", "def f(a): ...", "a is now required"),
+        ("def f(a=1): ...", "def f(a=2): ...", "the default of a was 1"),
+        ("def f(a): ...", "def f(*, a): ...", "is keyword_only"),
+        ("def f(a): ...", "def f(a, /): ...", "is positional_only"),
+        ("def f(*a): ...", "def f(): ...", "*a is gone"),
+        ("def f(*a): ...", "def f(b=1, *a): ...", "*a has moved"),
+        ("X = (1,)", "X = {1}", "of kind Set"),
+        ("class E(ValueError): ...", "class E(Exception): ...", "no longer a ValueError"),
+        ("class C:\n def m(self): ...", "class C: ...", "C.m is gone"),
+        ("class C:\n def m(self): ...", "class C:\n m = property(id)", "of kind attribute"),
+        ("class C:\n def m(self): ...", "class C:\n def m(self, a): ...", "a is new and required"),
+        ("class C:\n def __init__(s): s.a = 1", "class C:\n def __init__(s): s.b = 1", "C.a is gone"),
+        ("@dataclass\nclass C: a: int; b: int", "@dataclass\nclass C: b: int; a: int", "a has moved"),
+        ("class C(NamedTuple): a: int", "@dataclass\nclass C: a: int", "no longer a tuple"),
+    ],
+)
+def test_a_breaking_change_is_named(old, new, complaint):
+    assert complaint in "\n".join(breaks(described(old), described(new)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("def f(a: int): ...", "def f(a: int | str, b=1, *, c=2): ...\ndef g(): ..."),
+        ("def f(a, *, b, c): ...", "def f(a=1, c=1, *, b): ..."),
+        ("def f(a, /): ...", "def f(b): ..."),
+        ("X = (1,)", "X = (1, 2)"),
+        ("@dataclass\nclass C: a: int", "@dataclass\nclass C:\n a: int\n b: int = 0\n def m(self): ..."),
+        ("class C:\n a = property(id)", "class C:\n def __init__(self): self.a = 1"),
+    ],
+)
+def test_an_addition_is_no_break(old, new):
+    assert list(breaks(described(old), described(new))) == []
