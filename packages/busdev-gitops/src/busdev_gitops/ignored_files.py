@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,14 +37,17 @@ def needed(source: Repository, skip: Collection[str]) -> Needed:
     """Choose what a new checkout gets. What is not known to be needed stays behind: it may be a build, or a secret."""
     from busdev_gitops.ecosystems import ECOSYSTEMS
 
+    @cache
+    def installer(folder: str) -> str | None:
+        return next((name for name, each in ECOSYSTEMS.items() if each.is_install(source.root / folder)), None)
+
     hooks, skipped = _hook_folders(source), {path.rstrip("/") for path in skip}
     paths, installs, complete = [], {}, True
     for entry in sorted(ignored(source)):
         path = entry.rstrip("/")
         # Git lists the entries of a folder that ignores itself, as a virtual environment does, and not the folder.
         around = [*reversed([folder[:-1] for folder in folders_of(path)]), path]
-        found = ((at, name) for at in around for name, each in ECOSYSTEMS.items() if each.is_install(source.root / at))
-        install = next(found, None)
+        install = next(((at, name) for at in around if (name := installer(at))), None)
         if not skipped.isdisjoint(around):
             complete = complete and not install
         elif install:

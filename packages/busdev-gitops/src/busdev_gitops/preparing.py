@@ -28,7 +28,7 @@ def prepare_checkout(
 ) -> None:
     """Copy installed dependencies, generated sources and hooks from the user's checkout, `source`, once.
 
-    `copy` has pathspecs of further ignored files, and `skip` ignored paths to leave out. `scope` is the module's folder.
+    `copy` has pathspecs of more ignored files, and `skip` ignored paths to leave out. `scope` is the module's folder.
     """
     if load_prepared(checkout):
         return
@@ -105,7 +105,8 @@ def _free_port(checkout: Repository) -> int:
 
     # Starting from the folder's name keeps apart the worktrees that other processes prepare at this moment.
     taken, start = ports_in_use(checkout), zlib.crc32(os.fsencode(checkout.root)) % len(_PORTS)
-    for port in (port for port in (*_PORTS[start:], *_PORTS[:start]) if port not in taken):
+    ports: list[int] = [*_PORTS[start:], *_PORTS[:start]]
+    for port in (port for port in ports if port not in taken):
         try:
             with socket.socket() as probe:
                 probe.bind(("127.0.0.1", port))
