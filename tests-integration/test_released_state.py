@@ -2,7 +2,10 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
+import psutil
 import pytest
 
 from harness.flows import PASS, item, statuses, teach, think, waiting_at, worktrees
@@ -141,6 +144,8 @@ def test_an_inline_flow_still_checks_the_contract(stored):
     repo.write({"src/one.py": "pass\n", ".bus/dev/test.sh": "exit 0\n"})
     result = repo.run("flow", "continue", env=CALLING_AGENT)
     assert (result.code, ".bus/dev/test.sh" in result.err) == (1, True)
+    repo.git("checkout", ".bus/dev/test.sh")
+    assert "# bus-dev: review" in repo.run("flow", "continue", env=CALLING_AGENT).out
 
 
 def test_an_inner_flow_goes_on_and_then_the_outer_one(stored, agents):
@@ -206,6 +211,16 @@ def test_the_driver_keeps_a_killed_dispatchs_work_as_a_patch_and_starts_afresh(s
     assert_landed(repo)
     (patch,) = repo.ok("runs", "show", "1", "--json").json["set_aside"]
     assert "+# half" in repo.read(patch)
+
+
+def test_todays_worker_carries_out_a_dispatch_that_the_release_recorded(stored):
+    repo, me = stored("dispatch_killed"), psutil.Process()
+    # `drive work` serves only a run that names its own process, as a tick leaves it.
+    with closing(sqlite3.connect(repo.sandbox.root / LEDGER)) as ledger, ledger:
+        ledger.execute("UPDATE runs SET pid = ?, pid_started = ?", (me.pid, me.create_time()))
+    repo.ok("drive", "work", "1")
+    assert_landed(repo)
+    assert (runs(repo), (repo / ".bus/.dev-driver.lock").exists()) == ([(1, "ok")], False)
 
 
 def test_two_stored_failures_and_a_new_one_park_the_task(stored, agents):

@@ -41,7 +41,8 @@ def _describe_class(name, cls, exports):
     found = {name: {"kind": "class", "bases": bases}}
     fields = _fields(cls)
     hidden = fields if "fields are not public" in (cls.__doc__ or "") else []
-    if not hidden and (fields or any("__init__" in vars(base) for base in own)):
+    has_constructor = fields or any("__init__" in vars(base) for base in own)
+    if has_constructor and not hidden and typing.Protocol not in cls.__bases__:
         found[name]["parameters"] = _parameters(cls)
     if issubclass(cls, tuple):
         found[name]["fields"] = fields
