@@ -81,3 +81,11 @@ def test_an_unknown_language():
     with pytest.raises(PromptError, match='"cobol"') as caught:
         scaffold("cobol", "app")
     assert "go, python" in caught.value.hint
+
+
+def test_a_go_build_leaves_its_one_program_in_bin_only(project):
+    project.needs("make", "go")
+    project.write({**scaffold("go", "app"), "main.go": "package main\n\nfunc main() {}\n"})
+    assert project.run("make", "build").returncode == 0
+    assert (project.root / "bin/app").is_file()
+    assert not (project.root / "app").exists()

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from busdev_tasks import TaskError, create_batch, create_task, write_section
+from busdev_tasks import TaskError, create_batch, create_task, relink, write_section
 
 PATH = "docs/tasks/0001_one.md"
 KILLED_BATCH = """
@@ -137,3 +137,23 @@ def test_a_write_keeps_a_symlink_and_the_mode(store, put):
     write_section(store, "task", "1", "Plan", "Steps.")
 
     assert ("Steps." in real.read_text(), real.stat().st_mode & 0o777) == (True, 0o640)
+
+
+def test_a_features_table_keeps_the_rows_of_tasks_whose_files_are_elsewhere(store, add_feature, add_task):
+    feature, other = add_feature("Greetings"), add_feature("Farewells")
+    for name in ("Archived", "Moved", "Here"):
+        add_task(name, feature_id=feature)
+    write_section(store, "feature", feature, "Goal", "First.")
+    (store.root / "docs/tasks/0001_archived.md").unlink()
+    relink(store, "task", "0002", parent=other)
+    write_section(store, "feature", feature, "Goal", "Second.")
+    table = store.read(store.project().find("feature", feature)).section("Tasks")
+    assert table.splitlines()[3:-1] == ["| 0001 | Archived | todo |", "| 0003 | Here | todo |"]
+
+
+def test_another_tools_files_are_counted_while_there_are_none_of_ours(store, put):
+    for name in ("task-1 - One.md", "README.md", ".gitkeep"):
+        put(f"docs/tasks/{name}", "")
+    assert store.project().skipped("task") == ["docs/tasks/task-1 - One.md"]
+    create_task(store, "one")
+    assert store.project().skipped("task") == []

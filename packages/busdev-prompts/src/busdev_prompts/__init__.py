@@ -1,6 +1,6 @@
 """What coding agents are told: prompts, scaffolds, the variable catalog and strict rendering."""
 
-from busdev_prompts.adopt import ScriptAction, adoptable
+from busdev_prompts.adopt import ScriptAction, adoptable, setup_action
 from busdev_prompts.answers import CommitAnswer, parse_commit_answer, unfence
 from busdev_prompts.builtin import builtin_prompt, granted
 from busdev_prompts.catalog import uses_reference, variables
@@ -29,6 +29,7 @@ __all__ = [
     "quoted",
     "render",
     "scaffold",
+    "setup_action",
     "triage_context",
     "unfence",
     "uses_reference",

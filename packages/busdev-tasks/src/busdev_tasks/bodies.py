@@ -35,6 +35,12 @@ def generated(body: str) -> str:
     return inside + closing if closing else ""
 
 
+def listed_tasks(feature: Document) -> list[tuple[str, str]]:
+    """The id and the whole line of each row in a feature's table of tasks."""
+    rows = [line for line in generated(feature.section("Tasks")).splitlines() if line.startswith("|")]
+    return [(row.split("|")[1].strip(), row) for row in rows[2:]]
+
+
 def with_generated(document: Document, name: str, text: str) -> Document:
     """The document with this text as the generated block of a section. What others wrote there stays."""
     body = document.section(name)

@@ -13,7 +13,12 @@ from busdev_tasks.rules import Kind, known_status
 class Project:
     """A view of the files. Each kind is listed once, on first use; ask the store again after a write."""
 
-    def __init__(self, list_kind: Callable[[Kind], tuple[list[Entry], list[Broken]]]) -> None:
+    def __init__(
+        self,
+        list_kind: Callable[[Kind], tuple[list[Entry], list[Broken]]],
+        list_others: Callable[[Kind], list[str]] = lambda _: [],
+    ) -> None:
+        self._list_others = list_others
         self._list = cache(list_kind)
         self._indexes: dict[Kind, dict[str, list[Entry | Broken]]] = {}
 
@@ -24,6 +29,10 @@ class Project:
     def broken(self, kind: Kind) -> list[Broken]:
         """The files of a kind that cannot be read."""
         return self._list(kind)[1]
+
+    def skipped(self, kind: Kind) -> list[str]:
+        """The paths in a kind's folder, if none of them is named as ours: it may be another tool's folder."""
+        return [] if any(self._list(kind)) else self._list_others(kind)
 
     def matches(self, kind: Kind, reference: str) -> list[Entry | Broken]:
         """Every file that an id, or a feature's slug, names."""

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Protocol
 
-from busdev_tasks.bodies import with_generated
+from busdev_tasks.bodies import listed_tasks, with_generated
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Entry, identify
 from busdev_tasks.errors import TaskError
@@ -59,7 +59,7 @@ class Repository(Protocol):
         """The changes since a commit (an empty string: since nothing); None if that commit is not here."""
 
     def names_elsewhere(self, folder: str) -> Iterable[str]:
-        """The file names in this folder in other worktrees and on local branches."""
+        """The file names in this folder in other worktrees and on branches."""
 
 
 @dataclass(frozen=True, init=False)
@@ -106,7 +106,12 @@ class Store:
     def project(self) -> Project:
         """The files as they are now."""
         State(self.root).recover()
-        return Project(lambda kind: list_folder(State(self.root), kind, self.folders[kind]))
+        return Project(lambda kind: list_folder(State(self.root), kind, self.folders[kind]), self._skipped)
+
+    def _skipped(self, kind: Kind) -> list[str]:
+        folder = self.folders[kind]
+        names = (name for name in file_names(State(self.root), folder) if not identify(kind, name))
+        return sorted(f"{folder}/{name}" for name in names if not name.lower().startswith((".", "readme", "index.")))
 
     def read(self, entry: Entry) -> Document:
         """A file's whole text."""
@@ -134,7 +139,7 @@ class Writer:
     project: Project
 
     def next_number(self, kind: Kind) -> int:
-        """A number above every id here, in other worktrees and on local branches."""
+        """A number above every id here, in other worktrees and on branches."""
         folder = self.store.folders[kind]
         names = {*file_names(State(self.store.root), folder), *self.store.repository.names_elsewhere(folder)}
         ids = (identity[0].removeprefix("F") for name in names if (identity := identify(kind, name)))
@@ -152,6 +157,11 @@ class Writer:
             rows = [
                 f"| {task.id} | {name} | {one_line(task.status)} |" for task, name in zip(tasks, names, strict=True)
             ]
+            # A task whose file is on another branch, or archived, is known only by its row.
+            for task_id, row in listed_tasks(document):
+                if not any(isinstance(file, Entry) for file in self.project.matches("task", task_id)):
+                    rows.append(row)
+            rows.sort(key=lambda row: row.split("|")[1].strip().zfill(9))
             table = ["| WBS | Task | Status |", "| --- | ---- | ------ |", *rows]
             document = with_generated(document, "Tasks", "\n".join(table))
         if entry.kind != "milestone":

@@ -8,7 +8,7 @@ build test lint fmt:
 	@echo "$@: there is no Go code yet"
 else
 build: go.mod
-	$(GO) build ./...
+	$(GO) build -o /dev/null ./...
 	@if grep -q '^package main' $(SOURCES); then $(GO) build -o bin/ ./...; fi
 
 test: go.mod

@@ -8,17 +8,17 @@ build test lint fmt clean:
 	@test ! -d src
 else
 build:
-	$(CARGO) build
+	$(CARGO) build --workspace
 
 test:
-	$(CARGO) test $(ARGS)
+	$(CARGO) test --workspace $(ARGS)
 
 lint:
-	$(CARGO) fmt --check
-	$(CARGO) clippy --all-targets $(ARGS) -- -D warnings
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --workspace --all-targets $(ARGS) -- -D warnings
 
 fmt:
-	$(CARGO) fmt
+	$(CARGO) fmt --all
 
 clean:
 	$(CARGO) clean
