@@ -23,7 +23,7 @@ class Lab:
         self.write(root, {"home/.gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
         (root / "bin").mkdir()
         # Only these, so that no real agent can be found.
-        for name in ("git", "node", "sh", "sleep", "cat", "yes", "head"):
+        for name in ("git", "node", "sh", "sleep", "cat", "cp", "yes", "head"):
             (root / "bin" / name).symlink_to(shutil.which(name) or name)
         for name in ("bus-dev", "pre-commit"):
             (root / "bin" / name).symlink_to(Path(sys.executable).with_name(name))

@@ -148,4 +148,28 @@ def stream(lab: Lab, scale: float) -> list[Row]:
     ]
 
 
-ROWS = {row.__name__.replace("_", "-"): row for row in (start, contract, each_check, each_jobs, tasks, stream)}
+def worktree(lab: Lab, scale: float) -> list[Row]:
+    megabytes = round(300 * scale)
+    repo = lab.repo("app", {"package.json": "{}", ".gitignore": "node_modules\n"})
+    # As in a real one, most files are small and a few are large: 100 files and 1 MB to a package.
+    sizes = [400] * 30 + [2_000] * 45 + [10_000] * 20 + [50_000] * 4 + [498_000]
+    for package in range(megabytes):
+        lab.write(repo / f"node_modules/p{package}", {f"d{n % 10}/f{n}.js": "x" * size for n, size in enumerate(sizes)})
+
+    def copy() -> Cost:
+        cost = lab.once(repo, ["cp", "-a", "node_modules", lab.root / "copy"])
+        shutil.rmtree(lab.root / "copy")
+        return cost
+
+    def prepare() -> Cost:
+        memory = lab.once(repo, [sys.executable, "-I", Path(__file__).with_name("worktree.py")]).megabytes
+        lab.expect(f"files {100 * megabytes} ")
+        return Cost(float(lab.output().split("seconds ")[1].split()[0]), memory)
+
+    base, cost = medians(5, copy, prepare)
+    return [_against(f"Preparing a worktree, {megabytes} MB of `node_modules`", cost, "`cp -a`", base, 1.5)]
+
+
+ROWS = {
+    row.__name__.replace("_", "-"): row for row in (start, contract, each_check, each_jobs, tasks, stream, worktree)
+}
