@@ -1,6 +1,9 @@
 """Local Git for tools that supervise agents: snapshots, commits, worktrees and a remote guard."""
 
+from busdev_gitops.branches import checkout_of, commit_to_land, move_branch
 from busdev_gitops.capture import take_snapshot
+from busdev_gitops.clean import clean_checkout
+from busdev_gitops.commit_files import CommitFiles, freeze
 from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
 from busdev_gitops.controls import Control, changed_controls
 from busdev_gitops.conventions import in_history_style
@@ -28,12 +31,14 @@ from busdev_gitops.shared_hooks import keeping_hooks
 from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
 from busdev_gitops.snapshot import Snapshot, load_snapshot
 from busdev_gitops.uncommitted import ignored, uncommitted
+from busdev_gitops.unseen import note_untouched, save_files, unseen_files, written_unseen
 from busdev_gitops.working import Status, refuse_conflicts, stage, status
 from busdev_gitops.worktree_setup import leave_virtualenv
 from busdev_gitops.worktrees import (
     add_worktree,
     discard_worktree,
     find_worktree,
+    is_merged,
     keep_submodule_commits,
     remove_worktree,
     worktree_roots,
@@ -45,6 +50,7 @@ __all__ = [
     "Change",
     "Changes",
     "Commit",
+    "CommitFiles",
     "ConflictError",
     "Control",
     "Difference",
@@ -60,10 +66,13 @@ __all__ = [
     "changed_manifests",
     "changes_since",
     "checkout_environment",
+    "checkout_of",
+    "clean_checkout",
     "clean_environment",
     "commit",
     "commit_order",
     "commit_paths",
+    "commit_to_land",
     "compare",
     "config_values",
     "declared_submodules",
@@ -73,10 +82,12 @@ __all__ = [
     "discover",
     "fast_forward",
     "find_worktree",
+    "freeze",
     "guard_remotes",
     "ignored",
     "in_history_style",
     "index_fingerprint",
+    "is_merged",
     "is_tool_cache",
     "keep_submodule_commits",
     "keeping_hooks",
@@ -90,14 +101,17 @@ __all__ = [
     "merge_into_files",
     "merge_message",
     "message_from_rules",
+    "move_branch",
     "names_on_branches",
     "note_set_up",
+    "note_untouched",
     "prepare_checkout",
     "recent_subjects",
     "refuse_conflicts",
     "remove_worktree",
     "restore",
     "restore_index",
+    "save_files",
     "stage",
     "staging_only",
     "status",
@@ -106,6 +120,8 @@ __all__ = [
     "tree_fingerprint",
     "uncommitted",
     "unresolved",
+    "unseen_files",
     "with_config",
     "worktree_roots",
+    "written_unseen",
 ]

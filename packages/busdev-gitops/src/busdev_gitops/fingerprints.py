@@ -19,7 +19,7 @@ _Files = Iterator[tuple[str, str, str]]
 def tree_fingerprint(repo: Repository, exclude: Iterable[str] = (), scope: str | Path = "") -> str:
     """Fingerprint the files that are not ignored, in submodules too, less the pathspecs in `exclude`."""
     scope = relative_path(repo, scope)
-    return _digest(_working_files(repo, scope, ""), selector(exclude))
+    return digest_files(_working_files(repo, scope, ""), selector(exclude))
 
 
 def require_commit(repo: Repository, name: str) -> str:
@@ -60,7 +60,8 @@ def _working_files(repo: Repository, scope: str, prefix: str) -> _Files:
             yield prefix + record.path, record.mode, record.id
 
 
-def _digest(files: _Files, is_excluded: Callable[[str], bool]) -> str:
+def digest_files(files: _Files, is_excluded: Callable[[str], bool]) -> str:
+    """Hash a listing of files."""
     import hashlib
 
     lines = sorted(f"{mode} {blob} {path}" for path, mode, blob in files if not is_excluded(path))

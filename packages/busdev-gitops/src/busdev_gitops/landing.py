@@ -45,6 +45,11 @@ def apply_commits(repo: Repository, branch: str, *, base: str | None = None) -> 
     return _advance(repo, result) if result != head else []
 
 
+def fast_forward_to(repo: Repository, commit: str) -> list[str]:
+    """Move the checkout `repo` up to a commit that descends from its own; return warnings."""
+    return _advance(repo, commit) if repo.head() != commit else []
+
+
 def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str]:
     """Check out `commit`. Submodules go first, so that a repeat after a kill still sees what is left to do."""
     changes = dict(_changes(repo, commit))

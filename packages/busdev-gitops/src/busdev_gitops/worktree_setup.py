@@ -39,12 +39,17 @@ def copy_submodule_commits(source: Repository | None, target: Repository, keep: 
     """Give the submodules of `target` the commits of those of `source`. The ref `keep` holds any that HEAD does not."""
     for path, child in (children(source) if source else {}).items():
         if (twin := nested(target, path)) and (head := child.head()):
-            if not twin.commit_id(head):
-                options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
-                twin.git(*LOCAL, "fetch", *options, str(child.git_dir), head)
+            fetch_commit(twin, child, head)
             if keep:
                 twin.git("update-ref", *(("-d", keep) if is_ancestor(twin, head, "HEAD") else (keep, head)))
             copy_submodule_commits(child, twin, keep)
+
+
+def fetch_commit(target: Repository, source: Repository, commit: str) -> None:
+    """Give `target` a commit of `source`, another clone on this machine."""
+    if not target.commit_id(commit):
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")
+        target.git(*LOCAL, "fetch", *options, str(source.git_dir), commit)
 
 
 def copy_ignored(source: Repository, worktree: Repository, pathspecs: Sequence[str]) -> None:

@@ -12,6 +12,7 @@ from busdev_gitops.replay import receipt, was_applied
 from busdev_gitops.repository import Repository, discover, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
 from busdev_gitops.store import write_atomically
+from busdev_gitops.unseen import save_files, written_unseen
 from busdev_gitops.working import status
 from busdev_gitops.worktree_setup import copy_ignored, copy_submodule_commits, fill_submodules
 
@@ -49,7 +50,7 @@ def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = ()) -> Rep
         raise GitError(f"the branch {branch} already exists, with commits of its own", "merge or delete that branch")
     path = worktree_path(repo, branch)
     with file_errors(f"cannot make the worktree {path}"):
-        _delete_folder(repo, branch)
+        delete_checkout(repo, worktree_path(repo, branch))
         if path.exists() and any(path.iterdir()):
             raise GitError(f"the folder {path} already exists, and is not a worktree of {repo.root}", "move it away")
         with _ONE_AT_A_TIME:
@@ -66,26 +67,47 @@ def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = ()) -> Rep
     return worktree
 
 
+def add_detached(repo: Repository, path: Path, commit: str) -> Repository:
+    """Check out `commit` in a new worktree that is marked as holding nobody's work."""
+    with _ONE_AT_A_TIME:
+        repo.git("worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, "--detach", "--", str(path), commit)
+    return Repository(path, _registered(repo)[path], repo.common_dir, repo.env)
+
+
 def keep_submodule_commits(repo: Repository, branch: str) -> None:
     """Copy the commits in a worktree's submodules to those of `repo`, so that merging `branch` by hand loses none."""
     copy_submodule_commits(find_worktree(repo, branch), repo, f"refs/kept/{branch}")
 
 
-def remove_worktree(repo: Repository, branch: str) -> None:
-    """Remove a worktree and its branch, but only if the checkout `repo` has all of its work."""
-    tip, head = _tip(repo, branch), repo.head() or "HEAD"
-    worktree = find_worktree(repo, branch)
-    for commit in filter(None, (tip, worktree.head() if worktree else None)):
-        if not is_ancestor(repo, commit, head) and not was_applied(repo, commit, head):
-            raise GitError(f"{branch} has commits that {repo.root} lacks", "merge them, or discard the worktree")
+def is_merged(repo: Repository, commit: str, into: str = "HEAD") -> bool:
+    """Tell whether merging `commit` would change nothing: it was merged, squashed, or applied by this package."""
+    if is_ancestor(repo, commit, into) or was_applied(repo, commit, into):
+        return True
+    merged = repo.line("merge-tree", "--write-tree", "--no-messages", into, commit)
+    # Git before 2.38 cannot merge without a checkout, which leaves the case of equal trees.
+    return repo.line("rev-parse", f"{into}^{{tree}}") in (merged, repo.line("rev-parse", f"{commit}^{{tree}}"))
+
+
+def remove_worktree(repo: Repository, branch: str, *, into: str = "HEAD") -> None:
+    """Remove a worktree and its branch, but only if the commit `into` has all of its work."""
+    tip, worktree = _tip(repo, branch), find_worktree(repo, branch)
+    for commit in {tip, worktree.head() if worktree else None}:
+        if commit and not is_merged(repo, commit, into):
+            holder = repo.root if into == "HEAD" else into
+            raise GitError(f"{branch} has commits that {holder} lacks", "merge them, or discard the worktree")
     if worktree:
         _refuse_loss(worktree, repo)
     keep_submodule_commits(repo, branch)
+    if _tip(repo, branch) != tip:
+        raise GitError(f"{branch} has just been given another commit", "merge it, or discard the worktree")
     _delete(repo, branch)
 
 
 def discard_worktree(repo: Repository, branch: str, patch: str | Path) -> bool:
-    """Save all that a worktree changed as `patch`, then remove it and its branch; tell whether there is a patch."""
+    """Save all that a worktree changed as `patch`, then remove it and its branch; tell whether there is a patch.
+
+    Ignored files and nested repositories, which a patch cannot hold, go to a folder of its name that ends in `.files`.
+    """
     patch = Path(patch)
     worktree = find_worktree(repo, branch)
     tip = _tip(repo, branch)
@@ -97,6 +119,8 @@ def discard_worktree(repo: Repository, branch: str, patch: str | Path) -> bool:
         with file_errors(f"cannot save the patch {patch}"):
             patch.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(patch, changes)
+    if worktree:
+        save_files(worktree, written_unseen(worktree, repo), patch.with_suffix(".files"))
     _delete(repo, branch)
     return patch.exists()
 
@@ -135,18 +159,17 @@ def _is_unfinished(admin: Path) -> bool:
 
 def _delete(repo: Repository, branch: str) -> None:
     with file_errors(f"cannot remove the worktree {worktree_path(repo, branch)}"):
-        _delete_folder(repo, branch)
+        delete_checkout(repo, worktree_path(repo, branch))
         if tip := _tip(repo, branch):
             with _ONE_AT_A_TIME:
                 repo.git("branch", "--delete", "--force", "--", branch)
             receipt(repo, tip).unlink(missing_ok=True)
 
 
-def _delete_folder(repo: Repository, branch: str) -> None:
-    """`git worktree remove` refuses submodules, and cannot finish what a kill interrupted."""
+def delete_checkout(repo: Repository, path: Path) -> None:
+    """Remove a linked worktree. `git worktree remove` refuses submodules, and cannot finish what a kill interrupted."""
     import shutil
 
-    path = worktree_path(repo, branch)
     if not (admin := _registered(repo).get(path)):
         return
     if (admin / "locked").exists() and not _is_unfinished(admin):

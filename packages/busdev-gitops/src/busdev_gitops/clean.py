@@ -1,0 +1,82 @@
+"""A checkout of one commit that nobody has touched, for as long as a check needs it."""
+
+import fcntl
+import itertools
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from busdev_gitops.errors import GitError
+from busdev_gitops.nesting import children, declared_submodules, nested
+from busdev_gitops.repository import Repository, file_errors
+from busdev_gitops.worktree_setup import fill_submodules
+from busdev_gitops.worktrees import add_detached, delete_checkout
+
+# Each checkout has a numbered lock here. A lock that is free marks a checkout whose process was killed.
+_LOCKS = "bus-dev-clean-v1"
+
+
+@contextmanager
+def clean_checkout(repo: Repository, commit: str, *, home: Repository | None = None) -> Iterator[Repository]:
+    """Give a detached worktree of `commit` beside the main checkout, and remove it afterwards.
+
+    Submodules get their objects from those of `repo`. One stays empty, as it would in a landing, unless `.gitmodules`
+    names it and the checkout `home` (by default `repo`) has it too.
+    """
+    with ExitStack() as stack:
+        with file_errors(f"cannot make a clean checkout beside {repo.main_root}"):
+            path = stack.enter_context(_free_place(repo))
+            stack.callback(_remove, repo, path)
+            checkout = add_detached(home or repo, path, commit)
+            fill_submodules(repo, checkout)
+            _empty_strangers(checkout, home or repo)
+        yield checkout
+
+
+@contextmanager
+def _free_place(repo: Repository) -> Iterator[Path]:
+    """Take the lowest free number, since build caches go by path; and clear away what killed processes left."""
+    folder = repo.common_dir / _LOCKS
+    folder.mkdir(exist_ok=True)
+    for lock in folder.iterdir():
+        with _held(lock) as ours:
+            if ours:
+                _remove(repo, _place(repo, lock.name))
+    for number in map(str, itertools.count(1)):
+        with _held(folder / number) as ours:
+            if ours and not _place(repo, number).exists():
+                yield _place(repo, number)
+                return
+
+
+def _place(repo: Repository, number: str) -> Path:
+    return repo.main_root.with_name(f"{repo.main_root.name}.bus-dev-clean-{number}")
+
+
+@contextmanager
+def _held(lock: Path) -> Iterator[bool]:
+    with lock.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            ours = True
+        except BlockingIOError:
+            ours = False
+        yield ours
+
+
+def _remove(repo: Repository, path: Path) -> None:
+    # What cannot be removed, such as root's files from a container, must not turn a result into an error.
+    with suppress(GitError, OSError):
+        delete_checkout(repo, path)
+
+
+def _empty_strangers(checkout: Repository, home: Repository) -> None:
+    filled = children(checkout)
+    declared = declared_submodules(checkout) if filled else []
+    for path, child in filled.items():
+        if path in declared and (original := nested(home, path)):
+            _empty_strangers(child, original)
+        else:
+            shutil.rmtree(child.root)
+            child.root.mkdir()
