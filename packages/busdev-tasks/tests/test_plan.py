@@ -1,6 +1,6 @@
 import pytest
 
-from busdev_tasks import plan_items, prune_checked, restore_checked
+from busdev_tasks import lacks_checkboxes, plan_items, prune_checked, restore_checked, unchecked_again
 from busdev_tasks.plan import PlanItem
 
 PLAN = """\
@@ -74,3 +74,30 @@ def test_an_item_that_was_moved_wrapped_unchecked_or_annotated_has_not_vanished(
 
 def test_one_of_two_equal_items_can_vanish():
     assert restore_checked("- [x] a\n- [x] a\n", "- [x] a") == ("- [x] a\n- [x] a\n", ["a"])
+
+
+@pytest.mark.parametrize("mark", ["-", "~", "/", "?", "✓", "o", ""])
+def test_only_an_x_checks_an_item(mark):
+    text = f"- [{mark}] a\n- [1] A footnote\n"
+    assert plan_items(text) == [PlanItem("a", False)]
+    assert prune_checked(text) == text
+
+
+@pytest.mark.parametrize("save", [str, saved_on_windows])
+@pytest.mark.parametrize(
+    ("text", "lacks"),
+    [
+        ("# Plan\n\n## Parse\n\nThe input.\n", True),
+        ("# Parse\n# Print\n", True),
+        ("1. Parse\n", True),
+        ("# Plan\n", False),
+        ("# Plan\n## Open\nNo open items were found.\n", False),
+        ("## Parse\n- [x] a\n", False),
+    ],
+)
+def test_a_plan_may_list_work_that_no_checkbox_counts(save, text, lacks):
+    assert lacks_checkboxes(save(text)) == lacks
+
+
+def test_an_item_that_was_unchecked_is_named():
+    assert unchecked_again("- [x] a\n- [x] b\n- [ ] c\n", "- [-] A.\n- [x] b\n- [ ] c\n") == ["A."]

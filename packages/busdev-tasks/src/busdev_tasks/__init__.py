@@ -9,15 +9,18 @@ from busdev_tasks.driver import Board, Card, Decision, decide, read_board
 from busdev_tasks.edits import record_review, record_solution, record_verdict, relink, write_section
 from busdev_tasks.entry import Entry
 from busdev_tasks.errors import TaskError
+from busdev_tasks.evidence import Evidence, requiring_proof, weigh_evidence
+from busdev_tasks.exam import split_exam
 from busdev_tasks.findings import Report, check
 from busdev_tasks.phases import Step, milestone_status, next_step
-from busdev_tasks.plan import plan_items, prune_checked, restore_checked
+from busdev_tasks.plan import lacks_checkboxes, plan_items, prune_checked, restore_checked, unchecked_again
 from busdev_tasks.project import Project
 from busdev_tasks.rules import Kind, known_status
 from busdev_tasks.sdlc import read_sdlc_board, read_sdlc_checks
 from busdev_tasks.store import Actor, Changes, Repository, Store
+from busdev_tasks.suppressions import doubts_about
 from busdev_tasks.transitions import transition, withdraw
-from busdev_tasks.verdicts import Verdict, verdict_of, verdict_problem, verify
+from busdev_tasks.verdicts import Verdict, evidence_of, proofs_of, start_of, verdict_of, verdict_problem, verify
 
 __all__ = [
     "Actor",
@@ -27,6 +30,7 @@ __all__ = [
     "Decision",
     "Document",
     "Entry",
+    "Evidence",
     "Kind",
     "Project",
     "Report",
@@ -44,11 +48,15 @@ __all__ = [
     "create_task",
     "criteria_of",
     "decide",
+    "doubts_about",
+    "evidence_of",
     "follow_review",
     "known_status",
+    "lacks_checkboxes",
     "milestone_status",
     "next_step",
     "plan_items",
+    "proofs_of",
     "prune_checked",
     "read_board",
     "read_sdlc_board",
@@ -58,12 +66,17 @@ __all__ = [
     "record_verdict",
     "relink",
     "renumber",
+    "requiring_proof",
     "restore_checked",
     "settle",
+    "split_exam",
+    "start_of",
     "transition",
+    "unchecked_again",
     "verdict_of",
     "verdict_problem",
     "verify",
+    "weigh_evidence",
     "withdraw",
     "write_section",
 ]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 BOM = "\ufeff"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+\[([ xX])\](?![(\[])")
+_ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+\[([^\]\d\r\n]?)\](?![(\[])")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def printable(text: str) -> str:
 
 
 def checklist(lines: Sequence[str]) -> list[Item]:
-    """The checklist items outside code fences and comments, in order."""
+    """The checklist items outside code fences and comments, in order. Only `[x]` is checked; `[-]` is open."""
     tokens = blocks(lines)
     literal = {number for span in spans(tokens, "fence", "html_block") for number in span}
     # An item that is indented oddly is only a line of a paragraph to Markdown, but it is still an item to its author.
@@ -99,7 +99,9 @@ def checklist(lines: Sequence[str]) -> list[Item]:
         while not lines[own[start][-1]].strip():
             own[start].pop()
         text = " ".join("".join(lines[number] for number in own[start])[mark.end() :].split())
-        items.append(Item(start, len(mark[1]), mark[2] != " ", text, tuple(own[start]), position.get(parents[start])))
+        items.append(
+            Item(start, len(mark[1]), mark[2] in ("x", "X"), text, tuple(own[start]), position.get(parents[start]))
+        )
     return items
 
 

@@ -23,10 +23,26 @@ def plan_items(text: str) -> list[PlanItem]:
     return [PlanItem(item.text, item.checked) for item in _read(text)[2]]
 
 
+def lacks_checkboxes(text: str) -> bool:
+    """Whether a plan has a list, or headings below its title, but no item that could be checked."""
+    _, lines, items = _read(text)
+    if items or NOTHING_LEFT in text:
+        return False
+    tokens = blocks(lines)
+    titles = [token.tag for token in tokens if token.type == "heading_open"]
+    return bool(spans(tokens, "list_item_open")) or titles not in ([], ["h1"])
+
+
+def unchecked_again(before: str, after: str) -> list[str]:
+    """The texts of the items that were checked, and are now open."""
+    was, now = (Counter(_key(item.text) for item in plan_items(text) if item.checked) for text in (before, after))
+    return [item.text for item in plan_items(after) if not item.checked and _key(item.text) in was - now]
+
+
 def prune_checked(text: str) -> str:
     """The plan without its checked items. An open child moves up to its checked parent's place."""
     bom, lines, items = _read(text)
-    if not items and NOTHING_LEFT not in text and spans(blocks(lines), "list_item_open"):
+    if lacks_checkboxes(text):
         raise TaskError("the plan's items have no checkboxes, so none would count as open", "begin each with `- [ ]`")
     shifts: list[int] = []
     for item in items:

@@ -3,6 +3,7 @@
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Entry
 from busdev_tasks.errors import TaskError
+from busdev_tasks.evidence import EXEMPT_TAGS
 from busdev_tasks.findings import check_document
 from busdev_tasks.markdown import one_line
 from busdev_tasks.rules import CLOSED, IMPLIED, REVIEWS, RULES, Kind, known_status
@@ -101,4 +102,6 @@ def _side_effects(store: Store, entry: Entry, document: Document, status: str, r
     # The first base stays, so that a trip through blocked or testing cannot hide a suppression that was committed.
     if status in ("wip", "testing") and (entry.status == "done" or not document.fields.get("base_commit")):
         fields["base_commit"] = store.repository.head() or NO_COMMIT
+        # A tag that is added later excuses nothing.
+        fields["tags_at_start"] = [tag for tag in entry.tags if tag.casefold() in EXEMPT_TAGS] or None
     return fields

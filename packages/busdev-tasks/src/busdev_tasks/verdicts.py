@@ -12,11 +12,11 @@ from busdev_tasks.bodies import generated, with_generated
 from busdev_tasks.criteria import criteria_digest, criteria_of
 from busdev_tasks.document import Document
 from busdev_tasks.errors import TaskError
+from busdev_tasks.evidence import Evidence
 from busdev_tasks.markdown import one_line, printable
 from busdev_tasks.reading import text_of, texts_of
-from busdev_tasks.state import digest
 from busdev_tasks.store import Changes, Store, writing
-from busdev_tasks.suppressions import find_suppressions
+from busdev_tasks.suppressions import doubts_about, short_key
 
 NO_COMMIT = "none"
 TAIL_LINES, TAIL_WIDTH = 20, 200
@@ -38,13 +38,25 @@ class Verdict:
     result: str
     reasons: tuple[str, ...]
     outcomes: tuple[Outcome, ...]
+    evidence: Evidence | None = None
 
 
 Run = Callable[[list[str]], tuple[int | None, str]]
 
 
-def verify(store: Store, task: str, checks: Sequence[str], run: Run, *, allow_suppressions: bool = False) -> Verdict:
-    """Run the checks and every proof through `run`, which gives an exit code and output, and record the verdict."""
+def verify(
+    store: Store,
+    task: str,
+    checks: Sequence[str],
+    run: Run,
+    *,
+    allow_suppressions: bool = False,
+    weigh: Callable[[Document], Evidence] | None = None,
+) -> Verdict:
+    """Run the checks and every proof through `run`, which gives an exit code and output, and record the verdict.
+
+    If all pass, `weigh` is asked for the task's evidence, which is recorded too.
+    """
     signed = store.actor.decide("allow suppressions") if allow_suppressions else ""
     entry = store.project().find("task", task)
     if entry.status == "cancelled":
@@ -53,19 +65,20 @@ def verify(store: Store, task: str, checks: Sequence[str], run: Run, *, allow_su
         raise TaskError(f"task {entry.id} is a marker, so it takes no verdict", f"bus-dev task update {entry.id} done")
     document = store.read(entry)
     criteria = criteria_of(document)
-    commands = list(dict.fromkeys([*checks, *(proof for criterion in criteria for proof in criterion.proofs)]))
-    outcomes, tree, settled = _run_on_one_tree(store, commands, run)
+    outcomes, tree, settled = _run_on_one_tree(store, list(dict.fromkeys([*checks, *proofs_of(document)])), run)
+    failures = [f"`{outcome.command}` {_ending(outcome)}" for outcome in outcomes if outcome.exit_code != 0]
+    evidence = weigh(document) if weigh and not failures else None
 
     doubts = [f'"{c.text[:120]}" has no proof (verify: `SCRIPT ARGS`, in backticks)' for c in criteria if not c.proofs]
     doubts += [] if criteria else ["the task has no acceptance criteria"]
     doubts += [] if settled else ["the files changed while the commands ran, twice; have git ignore what they write"]
     allowed = texts_of(document.fields.get("allowed_suppressions"))
-    new = {key: text for key, text in _suppressions(store, document).items() if key not in allowed}
+    new = {key: text for key, text in _suppressions(store, document, evidence).items() if key not in allowed}
     doubts += [] if signed else [f"{text} (a person may pass --allow-suppressions)" for text in new.values()]
-    failures = [f"`{outcome.command}` {_ending(outcome)}" for outcome in outcomes if outcome.exit_code != 0]
     result = "FAIL" if failures else "PARTIAL" if doubts else "PASS"
-    verdict = Verdict(result, tuple(map(one_line, failures + doubts)), outcomes)
+    verdict = Verdict(result, tuple(map(one_line, failures + doubts)), outcomes, evidence)
     stamp = {"result": result, "tree": tree, "criteria": criteria_digest(document)}
+    stamp |= {"evidence": evidence.level} if evidence else {}
 
     with writing(store) as writer:
         entry = writer.project.find("task", entry.id)
@@ -76,7 +89,7 @@ def verify(store: Store, task: str, checks: Sequence[str], run: Run, *, allow_su
                 document = writer.noted(document, f"allowed: {text}", signed)
         elif result == "PASS" and document.fields.get("verdict") == stamp and generated(document.section("Testing")):
             return verdict  # Saying the same again would only dirty a committed file.
-        document = with_generated(document, "Testing", _evidence(verdict, store.now()))
+        document = with_generated(document, "Testing", _testing_section(verdict, store.now()))
         writer.save(entry, document.with_fields(verdict=stamp))
     return verdict
 
@@ -85,6 +98,23 @@ def verdict_of(document: Document) -> str:
     """The recorded result, fresh or not; empty if there is none."""
     stamp = document.fields.get("verdict")
     return text_of(stamp.get("result")) if isinstance(stamp, dict) else ""
+
+
+def evidence_of(document: Document) -> str:
+    """The evidence recorded with the verdict, "proven" or "checked"; empty if there is none."""
+    stamp = document.fields.get("verdict")
+    return text_of(stamp.get("evidence")) if isinstance(stamp, dict) else ""
+
+
+def proofs_of(document: Document) -> list[str]:
+    """The commands that the criteria name, each once."""
+    return list(dict.fromkeys(proof for criterion in criteria_of(document) for proof in criterion.proofs))
+
+
+def start_of(store: Store, document: Document) -> str:
+    """The commit at which the task entered wip, or the present one if it never did; empty before the first."""
+    base = text_of(document.fields.get("base_commit")) or store.repository.head()
+    return "" if base == NO_COMMIT else base
 
 
 def verdict_problem(store: Store, document: Document) -> str | None:
@@ -101,16 +131,15 @@ def verdict_problem(store: Store, document: Document) -> str | None:
 
 def changes_of(store: Store, document: Document) -> Changes | None:
     """The changes since the task entered wip, or the uncommitted ones if it never did."""
-    base = text_of(document.fields.get("base_commit")) or store.repository.head()
-    return store.repository.changes("" if base == NO_COMMIT else base)
+    return store.repository.changes(start_of(store, document))
 
 
-def _suppressions(store: Store, document: Document) -> dict[str, str]:
-    changes = changes_of(store, document)
+def _suppressions(store: Store, document: Document, evidence: Evidence | None) -> dict[str, str]:
+    if (changes := changes_of(store, document)) is not None:
+        return doubts_about(changes, evidence)
     base = text_of(document.fields.get("base_commit"))
-    lost = {base: f"commit {base[:12]}, where the task began, is not here, so new suppressions cannot be found"}
-    found = lost if changes is None else find_suppressions(changes)
-    return {digest(key.encode(errors="replace"))[:12]: text for key, text in found.items()}
+    text = f"commit {base[:12]}, where the task began, is not here, so new suppressions cannot be found"
+    return {short_key(base): text}
 
 
 def _run_on_one_tree(store: Store, commands: list[str], run: Run) -> tuple[tuple[Outcome, ...], str, bool]:
@@ -141,8 +170,10 @@ def _ending(outcome: Outcome) -> str:
     return "did not run to an end" + "".join(f" ({cause})" for cause in outcome.output.splitlines()[-1:])
 
 
-def _evidence(verdict: Verdict, now: str) -> str:
+def _testing_section(verdict: Verdict, now: str) -> str:
     lines = [f"Verdict: **{verdict.result}** at {now}", ""]
+    if verdict.evidence:
+        lines += [f"Evidence: **{verdict.evidence.level}**: {verdict.evidence.summary}", ""]
     lines += [f"- {reason}" for reason in verdict.reasons] + ([""] if verdict.reasons else [])
     log = []
     for outcome in verdict.outcomes:
