@@ -1,6 +1,6 @@
 import pytest
 
-from busdev_prompts import parse_commit_answer, unfence
+from busdev_prompts import close_fence, commit_message_fault, parse_commit_answer, unfence
 
 MESSAGE = "Refuse empty input\n\nIt used to crash."
 
@@ -27,6 +27,10 @@ MESSAGE = "Refuse empty input\n\nIt used to crash."
         "**Commit message**\n\n```\n@\n```",
         "Sure. <commit-message>\n@\n</commit-message>",
         "I reviewed the diff. It adds a check.\n\n@",
+        "<think>\nIt adds a check.\n\n```\nif not x\n```\n</think>\n\n@",
+        "<Thinking>Hm.</Thinking><reasoning>So.</reasoning>\nHere is the message:\n@",
+        "<thinking>Hm.\n<commit-message>\n@\n</commit-message>",
+        "<commit-message>\n<think>Hm.</think>\n@\n</commit-message>",
         "Here you go:\n\n@\n\nLet me know if that works.",
     ],
 )
@@ -42,6 +46,7 @@ def test_only_the_message_is_kept(answer, newline):
         "Add an example\n\n```json\n{}\n```",
         "Parse <commit-message> tags",
         "fix: handle #12\n\n# not a comment",
+        "Strip <think>...</think> from answers",
         "i18n: add Finnish",
         "Show the split plan on stderr",
     ],
@@ -117,3 +122,28 @@ def test_unfence_takes_the_file_out(answer, content):
 )
 def test_unfence_leaves_a_bare_file_alone(content):
     assert unfence(content) == content
+
+
+@pytest.mark.parametrize("subject", ["", "wip", "WIP.", "chore: update", "Various fixes", "...", "Add x and y, " * 16])
+def test_a_subject_that_says_nothing_or_too_much_is_a_fault(subject):
+    assert commit_message_fault(f"{subject}\n\n" + "Why." * bool(subject))
+
+
+@pytest.mark.parametrize("subject", ["Fix the wip counter", "fix: update the parser", "修正", "Update README.md"])
+def test_a_short_precise_subject_is_no_fault(subject):
+    assert commit_message_fault(f"{subject}\n\n{'A long body. ' * 30}") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "closing"),
+    [
+        ("See:\n```py\nx = 1", "\n```"),
+        ("````\n```\nx\n```", "\n````"),
+        ("- See:\n  ~~~\n  x\n```", "\n  ~~~"),
+        ("```\nx\n```py", "\n```"),
+        ("```\r\nx\r\n```\r\n", ""),
+        ("```x``` is inline", ""),
+    ],
+)
+def test_only_an_open_fence_is_closed(text, closing):
+    assert close_fence(text) == text + closing

@@ -18,6 +18,17 @@ _PLAN_HEADING = re.compile(
     r"^[#* ]*(?:suggested |proposed )?split plan\**(?::\**|[ \t]*$)", re.IGNORECASE | re.MULTILINE
 )
 _NO_PLAN = re.compile(r"\W*(none|n/a|no split( plan)?( is)?( needed)?|not needed)?\W*", re.IGNORECASE)
+_REASONING = re.compile(
+    r"\A(?:\s*<(think|thinking|thought|thoughts|reasoning|analysis|scratchpad)>.*?(?:</\1>|(?=<commit-message>)|\Z))+",
+    re.IGNORECASE | re.DOTALL,
+)
+_ANY_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_EMPTY_SUBJECT = re.compile(
+    r"(\w+(\(.*\))?!?: *)?\W*(wip|work in progress|todo|tmp|temp|commit|stuff|misc|done|ok|n/a|none|the subject"
+    r"|((various|minor|some|small|misc) )?(updates?|fix(es)?|changes?)( (files?|code|stuff))?)?\W*",
+    re.IGNORECASE,
+)
+_LONGEST_SUBJECT = 100
 
 
 class CommitAnswer(NamedTuple):
@@ -29,7 +40,7 @@ class CommitAnswer(NamedTuple):
 
 def parse_commit_answer(text: str) -> CommitAnswer:
     """Read the answer to the `commit` prompt: in its tags, in a code fence, or plain."""
-    text = _CONTROL.sub("", text)
+    text = _REASONING.sub("", _CONTROL.sub("", text))
     plan, text = _take(text, "split-plan")
     message, text = _take(text, "commit-message")
     if plan is None and (heading := _PLAN_HEADING.search(text)):
@@ -40,11 +51,33 @@ def parse_commit_answer(text: str) -> CommitAnswer:
         message = unfence(message)
     if message is None:
         message = _without_talk(text.strip())
-    plan = (plan or "").strip()
+    message, plan = _REASONING.sub("", message), (plan or "").strip()
     lines = [line.rstrip() for line in message.strip().split("\n")]
     if any(lines[1:2]):  # Git would fold the body into the subject.
         lines.insert(1, "")
     return CommitAnswer("\n".join(lines), "" if _NO_PLAN.fullmatch(plan) else plan)
+
+
+def commit_message_fault(message: str) -> str | None:
+    """Say why a commit message should be asked for again, if it should."""
+    subject = message.strip().partition("\n")[0]
+    if not subject:
+        return "there is no commit message"
+    if len(subject) > _LONGEST_SUBJECT:
+        return f"the subject has {len(subject)} characters, and should have at most 72"
+    return f'the subject "{subject}" does not say what changed' if _EMPTY_SUBJECT.fullmatch(subject) else None
+
+
+def close_fence(markdown: str) -> str:
+    """Close a code fence that was left open, which would swallow whatever follows the text in a file."""
+    opening = ""
+    for line in markdown.splitlines():
+        if fence := _ANY_FENCE.fullmatch(line):
+            if not opening:
+                opening = line[: fence.end(1)]
+            elif fence[1].startswith(opening.lstrip()) and not fence[2].strip():
+                opening = ""
+    return f"{markdown.rstrip()}\n{opening}" if opening else markdown
 
 
 def unfence(text: str) -> str:

@@ -1,9 +1,11 @@
 """The prompts of the built-in flows' states."""
 
+import json
 from collections.abc import Callable, Mapping
 
 from busdev_prompts.builtin import assembled, finished
 from busdev_prompts.rendering import bounded, placeholders, quoted
+from busdev_prompts.schemas import tasks_object
 
 FLOW_PROMPTS = (
     "assess",
@@ -26,7 +28,7 @@ _QUOTED = {
     "CHANGE": ("The change", 64_000),
     "SETUP_CHANGES": ("Build and test set-up that the change touches", 4_000),
     "SCRIPTS": ("The script actions that a proof may name", 4_000),
-    "SCHEMA": ("The JSON Schema of the list of tasks", 16_000),
+    "SCHEMA": ("The JSON Schema of your answer", 16_000),
     "FINISHED": ("The finished tasks", 32_000),
 }
 
@@ -37,6 +39,8 @@ def flow_prompt(name: str, variables: Mapping[str, str], material: Callable[[str
     values = dict(variables)
     for key in placeholders(template) - values.keys():
         values[key] = material(key)
+        if key == "SCHEMA" and (schema := tasks_object(values[key])):
+            values[key] = json.dumps(schema)
         if key in _QUOTED and values[key].strip():
             title, limit = _QUOTED[key]
             values[key] = quoted(title, bounded(values[key], limit)).rstrip("\n")

@@ -58,3 +58,12 @@ def bounded(text: str, limit: int) -> str:
         return text
     head = data[: limit - 60].decode(errors="ignore")
     return f"{head}\n[cut here: {len(data) - len(head.encode())} more bytes are not shown]\n"
+
+
+def last_part(text: str, limit: int) -> str:
+    """Return the last `limit` characters of `text`, saying how many were left out."""
+    return (
+        text
+        if len(text) <= limit
+        else f"[cut here: the first {len(text) - limit} characters are not shown]\n{text[-limit:]}"
+    )
