@@ -304,7 +304,7 @@ def test_snapshots_of_different_stores_compare(project, tmp_path):
     assert now.read("a.txt") == b"mine"
 
 
-@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), (json.dumps({"version": 2}), "later release")])
+@pytest.mark.parametrize(("text", "cause"), [("{", "damaged"), (json.dumps({"version": 3}), "later release")])
 def test_a_snapshot_that_cannot_be_read_is_a_clear_error(project, text, cause):
     step = Step(project)
     (step.store / "before.json").write_text(text)

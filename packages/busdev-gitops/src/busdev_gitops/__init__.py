@@ -2,6 +2,7 @@
 
 from busdev_gitops.branches import checkout_of, commit_to_land, move_branch
 from busdev_gitops.capture import take_snapshot
+from busdev_gitops.checkouts import finish_interrupted
 from busdev_gitops.clean import clean_checkout
 from busdev_gitops.commit_files import CommitFiles, freeze
 from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
@@ -25,9 +26,12 @@ from busdev_gitops.nesting import declared_submodules, submodules
 from busdev_gitops.patches import make_patch
 from busdev_gitops.pathspecs import matching
 from busdev_gitops.preparing import checkout_environment, prepare_checkout
+from busdev_gitops.refs import LostRef
 from busdev_gitops.repository import Repository, discover
-from busdev_gitops.restoring import restore, restore_index
+from busdev_gitops.restoring import recover_commits, restore, restore_index
+from busdev_gitops.scanning import Finding, added_secrets, remaining_secrets, staged_secrets
 from busdev_gitops.shared_hooks import keeping_hooks
+from busdev_gitops.sharing import SharedStore
 from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
 from busdev_gitops.snapshot import Snapshot, load_snapshot
 from busdev_gitops.uncommitted import ignored, uncommitted
@@ -54,13 +58,17 @@ __all__ = [
     "ConflictError",
     "Control",
     "Difference",
+    "Finding",
     "GitError",
     "HeadMove",
+    "LostRef",
     "Manifest",
     "Repository",
+    "SharedStore",
     "Snapshot",
     "Status",
     "add_worktree",
+    "added_secrets",
     "apply_commits",
     "changed_controls",
     "changed_manifests",
@@ -82,6 +90,7 @@ __all__ = [
     "discover",
     "fast_forward",
     "find_worktree",
+    "finish_interrupted",
     "freeze",
     "guard_remotes",
     "ignored",
@@ -107,12 +116,15 @@ __all__ = [
     "note_untouched",
     "prepare_checkout",
     "recent_subjects",
+    "recover_commits",
     "refuse_conflicts",
+    "remaining_secrets",
     "remove_worktree",
     "restore",
     "restore_index",
     "save_files",
     "stage",
+    "staged_secrets",
     "staging_only",
     "status",
     "submodules",

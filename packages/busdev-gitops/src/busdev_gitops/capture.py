@@ -2,18 +2,42 @@
 
 import glob
 import os
+import stat
+import threading
 from collections.abc import Callable, Collection, Iterator
-from functools import cache
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from busdev_gitops.controls import keep_controls
-from busdev_gitops.conversions import Converted, converted_files
-from busdev_gitops.index import Listing
+from busdev_gitops.conversions import Converted, converted_files, rewritten_files
+from busdev_gitops.git_folders import keep_git_folder
+from busdev_gitops.index import Listing, index_stamp, with_full_index
+from busdev_gitops.layer import Layer
 from busdev_gitops.nesting import nested
+from busdev_gitops.object_links import link_objects
+from busdev_gitops.pathspecs import folders_of
+from busdev_gitops.permissions import file_permissions, folder_permissions
+from busdev_gitops.refs import read_refs
 from busdev_gitops.repository import Repository, file_errors, relative_path
-from busdev_gitops.snapshot import Layer, Snapshot
+from busdev_gitops.sharing import SharedStore
+from busdev_gitops.snapshot import Snapshot, latest_snapshot
 from busdev_gitops.store import LARGEST_COPY, Entry, Store, read_blobs
 from busdev_gitops.working import Report, report
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class _Capture:
+    top: Path
+    store: Store
+    taken: int
+    since: Snapshot | None
+    # A file whose stat data is as in this snapshot is not read again.
+    known: Snapshot | None
+    also: Collection[str]
 
 
 def take_snapshot(
@@ -22,24 +46,42 @@ def take_snapshot(
     scope: str | Path = "",
     since: Snapshot | None = None,
     also: Collection[str] = (),
+    *,
+    shared: SharedStore | None = None,
 ) -> Snapshot:
     """Record the state under `scope`, and the files that the globs in `also` match even if they are ignored.
 
-    With `since`, a file stays ignored or watched as it was then.
+    With `since`, a file stays ignored or watched as it was then. With `shared`, the contents are kept there.
     """
     scope = relative_path(repo, scope)
-    kept = Store(Path(store))
+    kept = Store(Path(store), shared.folder if shared else None)
     with file_errors(f"cannot take a snapshot of {repo.root} in {store}"):
         taken = kept.open()
-        return Snapshot(repo, kept, scope, taken, dict(_layers(repo.root, repo, "", scope, kept, since, also)))
+        capture = _Capture(repo.root, kept, taken, since, since or latest_snapshot(repo, kept, scope), also)
+        snapshot = Snapshot(repo, kept, scope, taken, dict(_layers(capture, repo, "", scope)))
+        kept.note_growth()
+        return snapshot
 
 
-def _layers(
-    top: Path, repo: Repository, prefix: str, scope: str, store: Store, since: Snapshot | None, also: Collection[str]
-) -> Iterator[tuple[str, Layer]]:
+def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Iterator[tuple[str, Layer]]:
+    store, since = capture.store, capture.since
     earlier = since.layers.get(prefix) if since else None
-    found = report(repo, scope, "--ignore-submodules=all", "--ignored=matching")
-    index = Listing.read(repo, scope)
+    stamp, repo = index_stamp(repo), with_full_index(repo)
+    with _meanwhile(lambda: report(repo, scope, "--ignore-submodules=all", "--ignored=matching")) as status:
+        same_index = earlier and stamp and stamp == earlier.index_stamp and since and since.scope == scope
+        index = earlier.index if earlier and same_index else Listing.read(repo, scope)
+        refs, stashes = read_refs(repo)
+        if since and earlier:
+            rewritten = set() if same_index else rewritten_files(repo, scope, since.taken) - earlier.smudged
+            converted = Converted({*earlier.files, *earlier.index.differences(index), *rewritten}, {*earlier.smudged})
+            unusual = list(map(os.fsencode, earlier.permissions))
+            usual, permissions = file_permissions(repo.root, unusual, earlier.usual_permissions)
+            folders = set(earlier.folders)
+        else:
+            converted, names = converted_files(repo, scope), index.checked_out()
+            usual, permissions = file_permissions(repo.root, names)
+            folders = set(map(os.fsdecode, {name.rpartition(b"/")[0] for name in names}))
+        found = status()
     is_folder = _folder_test(repo.root)
     uncommitted = {*found.tracked, *found.conflicted, *found.untracked}
     unwatched = {
@@ -47,46 +89,112 @@ def _layers(
         for record in index.unwatched()
         if record.flag not in "Ss" or is_folder(record.path.rpartition("/")[0])
     }
-    if earlier:
-        converted = Converted({*earlier.files, *earlier.index.differences(index)}, set(earlier.smudged))
-    else:
-        converted = converted_files(repo, scope)
     wanted = uncommitted | unwatched.keys() | converted.copy
     # What was ignored may be a secret: it is not copied because .gitignore has changed.
-    still_ignored = {path for path in wanted if earlier and earlier.hides(path)}
-    names = {pattern.removeprefix(glob.escape(prefix)) for pattern in also if pattern.startswith(glob.escape(prefix))}
-    globs = {name for name in names if glob.escape(name) != name}.union(earlier.globs if earlier else ())
-    matches = (path.relative_to(repo.root).as_posix() for pattern in globs for path in repo.root.glob(pattern))
-    wanted = (wanted - still_ignored).union(names - globs, matches)
+    still_ignored = {path for path in wanted if earlier.hides(path)} if earlier else set()
+    globs, named = _asked_for(capture, repo, prefix, earlier)
+    wanted = (wanted - still_ignored) | named
 
     algorithm = _algorithm(repo, found)
-    files: dict[str, Entry | None] = dict.fromkeys(path for path in wanted if not path.endswith("/"))
-    for path in files:
-        if is_folder(path.rpartition("/")[0]):
-            known = earlier.files.get(path) if earlier else None
-            files[path] = store.keep(repo.root / path, algorithm, known, since.taken if since else 0)
-    staged = (item for path, item in found.tracked.items() if path in wanted and item.staged in "AMT")
-    _keep_blobs(repo, {item.blob for item in staged if item.submodule[0] == "N"}, store, algorithm)
-    uncommitted.update(path for path, blob in unwatched.items() if (entry := files.get(path)) and entry.id != blob)
+    files = _keep_files(capture, repo, prefix, wanted, algorithm, is_folder)
+    staged = {path: item for path, item in found.tracked.items() if item.staged in "AMT" and item.submodule[0] == "N"}
+    _keep_blobs(repo, {item.blob for path, item in staged.items() if path in wanted}, store, algorithm)
+    hidden_edits = {path for path, blob in unwatched.items() if (entry := files.get(path)) and entry.id != blob}
+    only_staged = {path for path, item in staged.items() if item.unstaged != "." or path in hidden_edits}
+    folders.update(path.rpartition("/")[0] for path, entry in files.items() if entry)
 
     yield (
         prefix,
         Layer(
-            git_dir=os.path.relpath(repo.git_dir, top),
+            git_dir=os.path.relpath(repo.git_dir, capture.top),
             head=found.head,
             branch=found.branch,
             index=index,
             files=files,
-            uncommitted=frozenset(uncommitted),
+            uncommitted=frozenset(uncommitted | hidden_edits),
             ignored=frozenset(still_ignored.union(found.ignored)),
             globs=frozenset(globs),
             intended=frozenset(path for path, item in found.tracked.items() if item.unstaged == "A"),
             smudged=frozenset(converted.smudged),
             controls=keep_controls(repo, store),
+            index_stamp=stamp,
+            only_staged=frozenset(only_staged),
+            usual_permissions=usual,
+            permissions=permissions,
+            folders=folder_permissions(repo.root, folders),
+            refs=refs,
+            stashes=stashes,
+            git_files={} if since else _keep_history(capture, repo, prefix),
         ),
     )
-    for path, child in _inner_repositories(repo, index, wanted):
-        yield from _layers(top, child, f"{prefix}{path}/", "", store, since, also)
+    for path, child in _inner_repositories(repo, index, wanted | _watched_repositories(since, prefix)):
+        yield from _layers(capture, child, f"{prefix}{path}/", "")
+
+
+@contextmanager
+def _meanwhile(work: Callable[[], _T]) -> Iterator[Callable[[], _T]]:
+    """Do `work` in a thread, and give a function that waits for its result."""
+    results: list[_T] = []
+    errors: list[Exception] = []
+
+    def attempt() -> None:
+        try:
+            results.append(work())
+        except Exception as error:
+            errors.append(error)
+
+    def result() -> _T:
+        thread.join()
+        if errors:
+            raise errors[0]
+        return results[0]
+
+    thread = threading.Thread(target=attempt, daemon=True)
+    thread.start()
+    yield result
+
+
+def _asked_for(capture: _Capture, repo: Repository, prefix: str, earlier: Layer | None) -> tuple[set[str], set[str]]:
+    """Return the globs of `also` that belong to this repository, and the paths that it names or matches."""
+    start = glob.escape(prefix)
+    names = {pattern.removeprefix(start) for pattern in capture.also if pattern.startswith(start)} - {"", ".git"}
+    globs = {name for name in names if glob.escape(name) != name}.union(earlier.globs if earlier else ())
+    matches = (path.relative_to(repo.root).as_posix() for pattern in globs for path in repo.root.glob(pattern))
+    return globs, {name.removesuffix(".git") if name.endswith("/.git") else name for name in (*names - globs, *matches)}
+
+
+def _keep_files(
+    capture: _Capture, repo: Repository, prefix: str, wanted: set[str], algorithm: str, is_folder: Callable[[str], bool]
+) -> dict[str, Entry | None]:
+    store, known, root = capture.store, capture.known, f"{repo.root}/"
+    before = known.layers[prefix].files if known and prefix in known.layers else {}
+    held = bool(known and store.generation and known.store.generation == store.generation)
+    time = known.taken if known else 0
+    return {
+        path: store.keep(root + path, algorithm, before.get(path), time, held)
+        if is_folder(path.rpartition("/")[0])
+        else None
+        for path in wanted
+        if not path.endswith("/")
+    }
+
+
+def _keep_history(capture: _Capture, repo: Repository, prefix: str) -> dict[str, Entry | None]:
+    """Keep a nested git directory whole. Of any other, only the objects can be lost with the working files."""
+    known, store = capture.known, capture.store
+    if prefix and repo.git_dir == repo.root / ".git":
+        earlier = known.layers[prefix].git_files if known and prefix in known.layers else {}
+        return keep_git_folder(repo.git_dir, store, earlier, known.taken if known else 0)
+    if store.shared:
+        link_objects(store.shared, repo.common_dir, capture.taken)
+    return {}
+
+
+def _watched_repositories(since: Snapshot | None, prefix: str) -> set[str]:
+    """Return those directly in this repository that were watched before, though a rule may hide them now."""
+    layers = since.layers if since else {}
+    outer = {inner: next((up for up in folders_of(inner[:-1]) if up in layers), "") for inner in layers if inner}
+    return {inner.removeprefix(prefix) for inner, holder in outer.items() if holder == prefix}
 
 
 def _inner_repositories(repo: Repository, index: Listing, wanted: set[str]) -> Iterator[tuple[str, Repository]]:
@@ -100,12 +208,20 @@ def _inner_repositories(repo: Repository, index: Listing, wanted: set[str]) -> I
 
 def _folder_test(root: Path) -> Callable[[str], bool]:
     """Return a test for a folder that is reached through no symlink."""
+    answers = {"": True}
 
-    @cache
     def is_folder(path: str) -> bool:
-        return not path or (
-            is_folder(path.rpartition("/")[0]) and (root / path).is_dir() and not (root / path).is_symlink()
-        )
+        unknown, above = [], path
+        while above not in answers:
+            unknown.append(above)
+            above = above.rpartition("/")[0]
+        for folder in reversed(unknown):
+            try:
+                answers[folder] = answers[above] and stat.S_ISDIR(os.lstat(f"{root}/{folder}").st_mode)
+            except (FileNotFoundError, NotADirectoryError):
+                answers[folder] = False
+            above = folder
+        return answers[path]
 
     return is_folder
 
@@ -118,6 +234,6 @@ def _algorithm(repo: Repository, found: Report) -> str:
 
 def _keep_blobs(repo: Repository, staged: set[str], store: Store, algorithm: str) -> None:
     """Copy the blobs that only the index holds on to, since `git gc` drops them once it lets go."""
-    for data in read_blobs(repo, [blob for blob in staged if not store.path(blob).exists()]):
+    for data in read_blobs(repo, [blob for blob in staged if not store.has(blob)]):
         if data is not None and len(data) <= LARGEST_COPY:
             store.add(data, algorithm)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from busdev_gitops.repository import Repository, file_errors, split_paths
-from busdev_gitops.restoring import write_entry
 from busdev_gitops.snapshot import Snapshot, repository_of
 from busdev_gitops.store import Entry, Store, same_file
+from busdev_gitops.writing import write_entry
 
 # What names a program, an author or more settings. Editors and ordinary git commands write other keys at any time.
 _WATCHED = re.compile(
@@ -34,6 +34,7 @@ class Control:
         target = Path(target)
         with file_errors(f"cannot write {target}"):
             if self._earlier:
+                target.parent.mkdir(parents=True, exist_ok=True)
                 write_entry(target.parent, target.name, *self._earlier)
             else:
                 target.unlink(missing_ok=True)
@@ -45,7 +46,7 @@ def keep_controls(repo: Repository, store: Store) -> dict[str, Entry]:
     # The files behind a symlink are somebody's working files.
     inside = [] if hooks.is_symlink() else [path for path in hooks.glob("*") if path.suffix != ".sample"]
     paths = (repo.common_dir / "config", repo.git_dir / "config.worktree", hooks, *inside)
-    found = {os.path.relpath(path, repo.common_dir): store.keep(path, "sha1", None, 0) for path in paths}
+    found = {os.path.relpath(path, repo.common_dir): store.keep(path, "sha1") for path in paths}
     return {name: entry for name, entry in found.items() if entry}
 
 

@@ -12,6 +12,8 @@ _ATTRIBUTES = ("text", "eol", "crlf", "ident", "filter", "working-tree-encoding"
 # A checked-out file's blob, path, and size on disk as the index has it: far quicker than a stat of each file.
 _ENTRY = re.compile(rb"H 100... ([^ ]+) 0\t([^\0]*)\0[^s]*size: (\d+)")
 
+_WRITTEN = re.compile(rb"([^\0]*)\0  ctime: (\d+):(\d+)\n[^f]*flags: \w+\n")
+
 
 class Converted(NamedTuple):
     """Files that need a copy, and those of Git LFS, which keeps a copy of its own."""
@@ -31,6 +33,14 @@ def converted_files(repo: Repository, scope: str) -> Converted:
     filtered = set(matching(split_paths(_list(repo, ("filter", "working-tree-encoding"))), [literal(scope)]))
     lfs = {path for path, name in filters(repo, filtered).items() if name == "lfs"}
     return Converted((resized | filtered) - lfs, resized & lfs)
+
+
+def rewritten_files(repo: Repository, scope: str, since: int) -> set[str]:
+    """Find the files that were written after `since` and that git has taken in, so that it calls them unchanged."""
+    entries = _WRITTEN.findall(repo.git("ls-files", "-z", "--debug", "--", literal(scope)))
+    moment = divmod(since, 10**9)
+    # Some builds of git keep only the seconds.
+    return {os.fsdecode(path) for path, seconds, rest in entries if (int(seconds), int(rest) or 10**9) >= moment}
 
 
 def filters(repo: Repository, paths: set[str]) -> dict[str, str]:

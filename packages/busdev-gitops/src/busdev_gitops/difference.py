@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from busdev_gitops.index import Listing
+from busdev_gitops.layer import Layer
+from busdev_gitops.refs import LostRef, lost_refs
 from busdev_gitops.repository import is_ancestor
 from busdev_gitops.snapshot import Snapshot, entry_at, is_hidden, locate, repository_of
 from busdev_gitops.store import same_file
@@ -13,7 +15,10 @@ from busdev_gitops.store import same_file
 
 @dataclass(frozen=True)
 class Change:
-    """A working file that differs. `tracked` and `uncommitted` (it held work that no commit has) are as before."""
+    """A working file that differs. `tracked` and `uncommitted` (it held work that no commit has) are as before.
+
+    The path "folder/" is a folder whose permissions changed, and "folder/.git" a nested repository that is gone.
+    """
 
     path: str
     kind: Literal["added", "changed", "deleted"]
@@ -41,6 +46,9 @@ class Difference:
     moves: tuple[HeadMove, ...]
     vanished_ignored: tuple[str, ...]
     uncovered: tuple[str, ...]
+    # Those of `staged` for which the index had held a version that neither HEAD nor the file had.
+    lost_staged: tuple[str, ...] = ()
+    lost_refs: tuple[LostRef, ...] = ()
 
 
 def compare(before: Snapshot, after: Snapshot) -> Difference:
@@ -48,20 +56,49 @@ def compare(before: Snapshot, after: Snapshot) -> Difference:
     suspects: set[str] = set()
     staged: set[str] = set()
     uncovered: set[str] = set()
-    for prefix in {*before.layers, *after.layers}:
+    lost_staged: set[str] = set()
+    refs: list[LostRef] = []
+    for prefix in sorted({*before.layers, *after.layers}):
         old, new = before.layers.get(prefix), after.layers.get(prefix)
         entries = (old.index if old else Listing()).differences(new.index if new else Listing())
-        suspects.update(prefix + path for path in entries.union(old.files if old else (), new.files if new else ()))
         if old and new:
+            names = {path for path, _ in old.files.items() ^ new.files.items()}
+            names.update(path for path, _ in old.permissions.items() ^ new.permissions.items())
             staged.update(prefix + path for path in entries | (old.intended ^ new.intended))
             uncovered.update(prefix + path for path in entries | new.uncommitted if old.hides(path))
+            lost_staged.update(prefix + path for path in old.only_staged & entries if _restaged(old, new, path))
+            if (old.refs, old.stashes) != (new.refs, new.stashes):
+                refs += lost_refs(repository_of(after, prefix), prefix.removesuffix("/"), old, new)
+        else:
+            names = {*(old.files if old else ()), *(new.files if new else ())}
+            lost_staged.update(prefix + path for path in (old.only_staged if old else ()))
+        suspects.update(prefix + path for path in entries | names)
+    files = [*filter(None, (_change(before, after, path) for path in suspects)), *_folder_changes(before, after)]
     return Difference(
-        files=tuple(change for path in sorted(suspects) if (change := _change(before, after, path))),
-        staged=tuple(sorted(staged)),
+        files=tuple(sorted(files, key=lambda change: change.path)),
+        staged=tuple(sorted(staged | lost_staged)),
         moves=tuple(_moves(before, after)),
         vanished_ignored=tuple(sorted(_vanished(before, after))),
         uncovered=tuple(sorted(uncovered)),
+        lost_staged=tuple(sorted(lost_staged)),
+        lost_refs=tuple(refs),
     )
+
+
+def _restaged(old: Layer, new: Layer, path: str) -> bool:
+    return [record.id for record in old.index.find(path)] != [record.id for record in new.index.find(path)]
+
+
+def _folder_changes(before: Snapshot, after: Snapshot) -> Iterator[Change]:
+    for prefix, old in before.layers.items():
+        if not (new := after.layers.get(prefix)):
+            if old.git_files:
+                yield Change(f"{prefix}.git", "deleted", tracked=False, uncommitted=True)
+            continue
+        for name, _ in old.folders.items() - new.folders.items():
+            path = f"{prefix}{name}/" if name else prefix
+            if path and name in new.folders and not is_hidden(before, path):
+                yield Change(path, "changed", tracked=False, uncommitted=False)
 
 
 def _change(before: Snapshot, after: Snapshot, path: str) -> Change | None:

@@ -32,13 +32,16 @@ class Record(NamedTuple):
 class Listing:
     """The output of `git ls-files --stage -v -z`. Only the entries asked for are parsed: there may be very many."""
 
-    def __init__(self, data: bytes = b"") -> None:
+    def __init__(self, data: bytes = b"", stored_as: str = "") -> None:
         self.data = data
+        # Its id in a store, once that is known: hashing a large listing takes time.
+        self.stored_as = stored_as
 
     @classmethod
     def read(cls, repo: Repository, scope: str = "") -> "Listing":
         """List the index of `repo`."""
-        return cls(repo.git("ls-files", "--stage", "-v", "-z", *(["--", literal(scope)] if scope else [])))
+        data = repo.git("ls-files", "--stage", "-v", "-z", *(["--", literal(scope)] if scope else []))
+        return cls(b"".join(_unfolded(repo, data)) if b"S 040000 " in data else data)
 
     @cached_property
     def _lines(self) -> list[bytes]:
@@ -52,6 +55,10 @@ class Listing:
         name = os.fsencode(path)
         start = bisect_left(self._lines, name, key=_name)
         return [_parse(line) for line in self._lines[start : start + 3] if _name(line) == name]
+
+    def checked_out(self) -> list[bytes]:
+        """Return the names of the regular files that `git status` looks at."""
+        return re.findall(rb"H 100[^\t]*\t([^\0]*)", self.data)
 
     def gitlinks(self) -> list[Record]:
         """Return the entries of submodules."""
@@ -71,6 +78,25 @@ class Listing:
         return [_parse(line) for line in re.findall(rb"\0(" + start + rb"[^\0]*)", b"\0" + self.data)]
 
 
+def _unfolded(repo: Repository, listing: bytes) -> Iterator[bytes]:
+    """Where an index is both split and sparse, git lists a folder outside the checkout in place of its files."""
+    for line in listing.split(b"\0")[:-1]:
+        if not line.startswith(b"S 040000 "):
+            yield line + b"\0"
+            continue
+        for item in repo.git("ls-tree", "-r", "-z", _parse(line).id).split(b"\0")[:-1]:
+            details, _, name = item.partition(b"\t")
+            mode, _, blob = details.split()
+            yield b"S %s %s 0\t%s%s\0" % (mode, blob, _name(line), name)
+
+
+def with_full_index(repo: Repository) -> Repository:
+    """Give a view that reads and writes every entry. Git can leave a split, sparse index that it reads no other way."""
+    if not (repo.git_dir / "info" / "sparse-checkout").exists() or not any(repo.git_dir.glob("sharedindex.*")):
+        return repo
+    return with_variables(repo, **with_config(repo.env, "index.sparse", "false"))
+
+
 def _name(line: bytes) -> bytes:
     return line.partition(b"\t")[2]
 
@@ -86,6 +112,21 @@ def index_fingerprint(repo: Repository) -> str:
     import hashlib
 
     return hashlib.sha256(repo.git("ls-files", "--stage", "-z")).hexdigest()
+
+
+def index_stamp(repo: Repository) -> str:
+    """Return a value that changes whenever the index is written; "" if its listing can change without that."""
+    # In a sparse checkout, git clears the flag of a file that is there as it reads the index.
+    if (repo.git_dir / "info" / "sparse-checkout").exists():
+        return ""
+    try:
+        with (repo.git_dir / "index").open("rb") as file:
+            found = os.fstat(file.fileno())
+            file.seek(max(found.st_size - 20, 0))
+            checksum = file.read()
+    except FileNotFoundError:
+        return ""
+    return f"{found.st_size}:{found.st_mtime_ns}:{found.st_ino}:{checksum.hex()}"
 
 
 def update_entries(repo: Repository, paths: Collection[str], *options: str) -> None:

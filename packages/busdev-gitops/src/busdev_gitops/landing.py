@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from busdev_gitops.checkouts import finish_interrupted, move_checkout
 from busdev_gitops.errors import BranchMovedError, GitError, name_some
 from busdev_gitops.fingerprints import require_commit
 from busdev_gitops.index import GITLINK
@@ -24,7 +25,7 @@ def fast_forward(repo: Repository, branch: str, *, onto: str | None = None, base
     if onto and repo.branch() != onto:
         raise GitError(f"{repo.root} is no longer on the branch {onto}", f"switch back to {onto} and try again")
     if is_ancestor(repo, tip, head):
-        return []
+        return finish_interrupted(repo)
     if not is_ancestor(repo, head, tip) or has_dropped(repo, head, base):
         raise BranchMovedError(
             f"{repo.branch() or 'HEAD'} has moved since {branch} left it, so it cannot be fast-forwarded",
@@ -47,28 +48,30 @@ def apply_commits(repo: Repository, branch: str, *, base: str | None = None) -> 
 
 def fast_forward_to(repo: Repository, commit: str) -> list[str]:
     """Move the checkout `repo` up to a commit that descends from its own; return warnings."""
-    return _advance(repo, commit) if repo.head() != commit else []
+    return _advance(repo, commit) if repo.head() != commit else finish_interrupted(repo)
 
 
 def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str]:
     """Check out `commit`. Submodules go first, so that a repeat after a kill still sees what is left to do."""
+    warnings = finish_interrupted(repo)
     changes = dict(_changes(repo, commit))
     if blocked := _in_the_way(repo, changes):
         raise GitError(
             f"uncommitted files in {repo.root} are in the way: {name_some(blocked)}",
             "commit, stash or move them, and try again",
         )
-    warnings = []
     for path, (_, new_mode, old, new, _) in changes.items():
         if new_mode == GITLINK and (child := nested(repo, path)):
             warnings += _advance_submodule(child, old, new)
     move = ("checkout", "--no-recurse-submodules", "--detach") if detach else ("merge", "--ff-only", "--no-autostash")
     # The user's options for merges into this branch, such as --squash, would make this something else.
-    repo.git("-c", f"branch.{repo.branch()}.mergeoptions=", *move, "--quiet", "--no-overwrite-ignore", commit)
+    plain = ("-c", f"branch.{repo.branch()}.mergeoptions=")
+    move_checkout(repo, commit, *plain, *move, "--quiet", "--no-overwrite-ignore", commit)
     return warnings
 
 
 def _advance_submodule(child: Repository, old: str, new: str) -> list[str]:
+    finish_interrupted(child)
     head = require_commit(child, "HEAD")
     if not child.commit_id(new):
         return [f"the submodule {child.root} lacks commit {new[:12]} and was left as it is"]

@@ -1,5 +1,6 @@
 """Git's pathspecs, matched against names alone: git itself sees neither deleted files nor into submodules."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -38,7 +39,7 @@ def folders_of(path: str) -> Iterator[str]:
 
 def behind_symlink(root: Path, path: str) -> bool:
     """Tell whether a folder on the way from `root` to `path` is a symlink."""
-    return any((root / folder).is_symlink() for folder in folders_of(path))
+    return any(os.path.islink(f"{root}/{folder[:-1]}") for folder in folders_of(path))  # noqa: PTH114 (Path is slow)
 
 
 def _split(pathspec: str) -> tuple[set[str], str]:

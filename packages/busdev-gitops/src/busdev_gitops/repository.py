@@ -12,6 +12,10 @@ from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
 
 _INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
+_REPEATABLE = frozenset(
+    {"cat-file", "check-attr", "config", "diff", "diff-tree", "for-each-ref", "hash-object", "log", "ls-files"}
+    | {"ls-tree", "merge-base", "read-tree", "rev-parse", "status", "symbolic-ref", "update-index", "write-tree"}
+)
 
 
 @dataclass(frozen=True, init=False)
@@ -45,16 +49,22 @@ class Repository:
         return result.stdout
 
     def run(self, *args: str, stdin: bytes | None = None) -> subprocess.CompletedProcess[bytes]:
-        """Run git at the root, for a caller that reads the exit code."""
-        with _starting(self.root):
-            return subprocess.run(
-                ["git", "--no-optional-locks", *args],
-                cwd=self.root,
-                env=self.env,
-                input=stdin or b"",
-                capture_output=True,
-                check=False,
-            )
+        """Run git at the root, for a caller that reads the exit code. A git that a signal ended has no answer."""
+        verb = _verb(args)
+        # Ctrl-C reaches git too. What puts the user's files back must not fail for that; a second one stops it.
+        for _ in range(2 if verb in _REPEATABLE else 1):
+            with _starting(self.root):
+                result = subprocess.run(
+                    ["git", "--no-optional-locks", *args],
+                    cwd=self.root,
+                    env=self.env,
+                    input=stdin or b"",
+                    capture_output=True,
+                    check=False,
+                )
+            if result.returncode >= 0:
+                return result
+        raise GitError(f"git {verb} was ended by signal {-result.returncode} in {self.root}")
 
     def line(self, *args: str) -> str | None:
         """Return git's one-line answer, or None if it has none."""
@@ -210,9 +220,12 @@ def run_with_hooks(repo: Repository, *args: str, stop: Callable[[], bool]) -> tu
 
 def failure(repo: Repository, args: Iterable[str], output: bytes) -> GitError:
     """Turn what a failed git command printed into an error."""
-    command = next(arg for arg in args if arg != "-c" and "=" not in arg)
     said = output.decode(errors="replace").strip().removeprefix("fatal: ")
-    return GitError(f"git {command} failed in {repo.root}: {said}")
+    return GitError(f"git {_verb(args)} failed in {repo.root}: {said}")
+
+
+def _verb(args: Iterable[str]) -> str:
+    return next((arg for arg in args if arg != "-c" and "=" not in arg), "")
 
 
 def literal(path: str) -> str:

@@ -4,53 +4,22 @@ A file that is as committed costs nothing: the index listing names its blob. Eve
 """
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from busdev_gitops.errors import GitError
-from busdev_gitops.index import GITLINK, Listing
+from busdev_gitops.layer import Layer, decode_layer, encode_layer
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import Repository, file_errors, relative_path
-from busdev_gitops.store import Entry, Store, read_blobs, write_atomically
+from busdev_gitops.store import Entry, Store, blob_id, read_blobs, write_atomically
 
-_VERSION = 1
-_SETS = ("uncommitted", "ignored", "globs", "intended", "smudged")
-
-
-@dataclass(frozen=True)
-class Layer:
-    """One repository's part of a snapshot; its paths are relative to that repository."""
-
-    git_dir: str  # From the top root, so that the whole can be moved.
-    head: str | None
-    branch: str | None
-    index: Listing
-    files: Mapping[str, Entry | None]  # Those that the index does not describe; None is known to be absent.
-    uncommitted: frozenset[str]
-    ignored: frozenset[str]  # A folder ends in a slash.
-    globs: frozenset[str]  # What matches one was looked at, ignored or not.
-    intended: frozenset[str]  # Added with --intent-to-add.
-    smudged: frozenset[str]  # Git LFS files, whose blob is only a pointer.
-    controls: Mapping[str, Entry]  # Hooks and config files, from the common git directory.
-
-    def entry(self, path: str) -> Entry | None:
-        """Return the working file at `path`, or None."""
-        if path in self.files:
-            return self.files[path]
-        for record in self.index.find(path):
-            if record.mode != GITLINK and record.flag not in "Ss":
-                return Entry(record.mode, record.id)
-        return None
-
-    def hides(self, path: str) -> bool:
-        """Tell whether `path` was ignored, so that nothing is known of it."""
-        if not self.ignored or path in self.files:
-            return False
-        if self.ignored.isdisjoint((path, *folders_of(path))) or self.index.find(path):
-            return False
-        return not any(PurePosixPath("/", path).match(f"/{pattern}") for pattern in self.globs)
+_VERSION = 2
+# Begins the name under which a shared store has the snapshot that was last saved of a tree.
+LATEST = "latest-"
 
 
 class Place(NamedTuple):
@@ -78,43 +47,73 @@ class Snapshot:
     def save(self, name: str) -> None:
         """Write the snapshot into its store, for `load_snapshot`."""
         with file_errors(f"cannot save a snapshot in {self.store.folder}"):
-            layers = {prefix: _dump(layer, self.store) for prefix, layer in self.layers.items()}
-            document = {"version": _VERSION, "scope": self.scope, "taken": self.taken, "layers": layers}
-            write_atomically(self.store.folder / f"{name}.json", json.dumps(document).encode())
+            data = json.dumps(encode_snapshot(self)).encode()
+            write_atomically(self.store.folder / f"{name}.json", data)
+            if self.store.shared:
+                write_atomically(_latest_path(self.repo, self.store, self.scope), data)
 
 
 def load_snapshot(repo: Repository, store: str | Path, name: str) -> Snapshot:
     """Read the snapshot that was saved in `store` under `name`."""
-    path, kept = Path(store, f"{name}.json"), Store(Path(store))
+    path = Path(store, f"{name}.json")
     try:
         document = json.loads(path.read_bytes())
-        if document["version"] != _VERSION:
-            raise GitError(f"the snapshot {path} was written by a later release", "upgrade bus-dev")
-        layers = {prefix: _load(layer, kept) for prefix, layer in document["layers"].items()}
-        return Snapshot(repo, kept, document["scope"], document["taken"], layers)
+        check_version(document, path)
+        return decode_snapshot(repo, Path(store), document)
     except OSError as error:
         raise GitError(f"cannot read the snapshot {path}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError) as error:
         raise GitError(f"the snapshot {path} is damaged") from error
 
 
-def _dump(layer: Layer, store: Store) -> dict[str, Any]:
-    plain = {"git_dir": layer.git_dir, "head": layer.head, "branch": layer.branch, "files": layer.files}
-    plain["controls"] = layer.controls
-    return plain | {"index": store.add(layer.index.data)} | {name: sorted(getattr(layer, name)) for name in _SETS}
+def latest_snapshot(repo: Repository, store: Store, scope: str) -> Snapshot | None:
+    """Return the snapshot of this tree that was saved last with the shared store of `store`, if it can be read."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if store.shared and (document := json.loads(_latest_path(repo, store, scope).read_bytes())):
+            document["shared"] = os.path.relpath(store.shared, store.folder)
+            return decode_snapshot(repo, store.folder, document) if document["version"] == _VERSION else None
+    return None
 
 
-def _load(data: dict[str, Any], store: Store) -> Layer:
-    files = {path: entry and Entry(*entry) for path, entry in data["files"].items()}
-    index = Listing(store.path(data["index"]).read_bytes())
-    sets = {name: frozenset(data[name]) for name in _SETS}
-    controls = {name: Entry(*entry) for name, entry in data["controls"].items()}
-    return Layer(data["git_dir"], data["head"], data["branch"], index, files, controls=controls, **sets)
+def _latest_path(repo: Repository, store: Store, scope: str) -> Path:
+    return store.path(LATEST + blob_id("sha1", 0, [os.fsencode(repo.root / scope)]))
+
+
+def check_version(document: dict[str, Any], path: Path) -> None:
+    """Refuse a format that this release does not know."""
+    if document["version"] not in (1, _VERSION):
+        raise GitError(f"the snapshot {path} was written by a later release", "upgrade bus-dev")
+
+
+def encode_snapshot(snapshot: Snapshot) -> dict[str, Any]:
+    """Put its tables into the store, and return the small document that names them."""
+    store = snapshot.store
+    store.folder.mkdir(parents=True, exist_ok=True)
+    store.objects.mkdir(mode=0o700, parents=True, exist_ok=True)
+    layers = {prefix: encode_layer(layer, store) for prefix, layer in snapshot.layers.items()}
+    store.note_growth()
+    return {
+        "version": _VERSION,
+        "scope": snapshot.scope,
+        "taken": snapshot.taken,
+        "shared": store.shared and os.path.relpath(store.shared, store.folder),
+        "generation": store.generation,
+        "layers": layers,
+    }
+
+
+def decode_snapshot(repo: Repository, folder: Path, document: dict[str, Any]) -> Snapshot:
+    """Return the snapshot that a document of the store in `folder` describes."""
+    shared = Path(os.path.normpath(folder / document["shared"])) if document.get("shared") else None
+    store = Store(folder, shared, document.get("generation", ""))
+    layers = {prefix: decode_layer(layer, store) for prefix, layer in document["layers"].items()}
+    return Snapshot(repo, store, document["scope"], document["taken"], layers)
 
 
 def locate(snapshot: Snapshot, path: str) -> Place:
     """Find the layer that holds a path."""
-    prefix = next((folder for folder in folders_of(path) if folder in snapshot.layers), "")
+    above = folders_of(path) if len(snapshot.layers) > 1 else ()
+    prefix = next((folder for folder in above if folder in snapshot.layers), "")
     return Place(prefix, snapshot.layers[prefix], path[len(prefix) :])
 
 

@@ -4,7 +4,7 @@ import io
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from busdev_gitops.index import EXECUTABLE, REGULAR, SYMLINK
 from busdev_gitops.repository import Repository
 
 LARGEST_COPY = 50 * 1024 * 1024
+GENERATION, GROWTH = "generation", "growth"
 _BATCH = 200
 
 
@@ -26,54 +27,95 @@ class Entry(NamedTuple):
 
 def same_file(one: Entry | None, other: Entry | None) -> bool:
     """Tell whether two entries have the same mode and bytes, or are both absent."""
+    if one and other and one.permissions is not None and other.permissions is not None:
+        return (one.id, one.permissions) == (other.id, other.permissions)
     return (one and one[:2]) == (other and other[:2])
 
 
-@dataclass(frozen=True)
-class Store:
-    """Contents by blob id, so that a copy can be compared with an index entry."""
+def stamp_of(found: os.stat_result) -> str:
+    """Return a value that changes when the file does."""
+    return f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}:{found.st_ino}"
 
-    folder: Path
+
+class Store:
+    """Saved snapshots in `folder`, and contents by blob id, so that a copy can be compared with an index entry.
+
+    The contents are below `folder` too, or below `shared`, where the snapshots of many stores hold them once.
+    """
+
+    def __init__(self, folder: Path, shared: Path | None = None, generation: str = "") -> None:
+        self.folder, self.shared = folder, shared
+        self.objects = (shared or folder) / "objects"
+        # Names one life of the shared folder: a snapshot from another life cannot count on its contents.
+        self.generation = generation
+        self._added = 0
 
     def open(self) -> int:
-        """Make the folder, for its owner only, and return the time by the file system's clock."""
-        (self.folder / "objects").mkdir(mode=0o700, parents=True, exist_ok=True)
+        """Make the folders, for their owner only, and return the time by the file system's clock."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self.objects.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if self.shared:
+            if not self.path(GENERATION).exists():
+                write_atomically(self.path(GENERATION), os.urandom(8).hex().encode())
+            self.generation = self.path(GENERATION).read_text()
         os.utime(self.folder)
         return self.folder.stat().st_mtime_ns
 
+    def note_growth(self) -> None:
+        """Count what was added to the shared folder, so that nobody has to measure all of it."""
+        if self.shared and self._added:
+            with self.path(GROWTH).open("a") as file:
+                file.write(f"{self._added}\n")
+        self._added = 0
+
     def path(self, blob: str) -> Path:
         """Return where the content with this id is kept."""
-        return self.folder / "objects" / blob
+        return self.objects / blob
+
+    def has(self, blob: str) -> bool:
+        """Tell whether the content with this id is here."""
+        return os.access(f"{self.objects}/{blob}", os.F_OK)
 
     def read(self, blob: str) -> bytes | None:
         """Return the content with this id, if it is here."""
-        return self.path(blob).read_bytes() if self.path(blob).exists() else None
+        return self.path(blob).read_bytes() if self.has(blob) else None
 
     def add(self, data: bytes, algorithm: str = "sha1") -> str:
         """Keep `data` and return its id."""
-        if not (path := self.path(_blob_id(algorithm, len(data), [data]))).exists():
-            write_atomically(path, data)
-        return path.name
+        if not self.has(blob := blob_id(algorithm, len(data), [data])):
+            write_atomically(self.path(blob), data)
+            self._added += len(data)
+        return blob
 
-    def keep(self, path: Path, algorithm: str, earlier: Entry | None, earlier_time: int) -> Entry | None:
-        """Copy a working file, unless `earlier` still describes it. A folder, a socket or nothing gives None."""
+    def link(self, source: str, name: str) -> None:
+        """Keep a file that is never changed in place, of any size, under `name`."""
+        if not self.has(name):
+            link_or_copy(Path(source), self.path(name))
+            self._added += self.path(name).stat().st_size
+
+    def keep(
+        self, path: str | Path, algorithm: str, earlier: Entry | None = None, earlier_time: int = 0, held: bool = False
+    ) -> Entry | None:
+        """Copy a working file, unless `earlier` still describes it. A folder, a socket or nothing gives None.
+
+        `held` says that the content of `earlier` is known to be here.
+        """
         try:
-            found = path.lstat()
+            found = os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         if stat.S_ISLNK(found.st_mode):
-            target = os.readlink(bytes(path))  # noqa: PTH115 (Path.readlink would tidy the target)
+            target = os.readlink(os.fsencode(path))  # noqa: PTH115 (Path.readlink would tidy the target)
             return Entry(SYMLINK, self.add(target, algorithm))
         if not stat.S_ISREG(found.st_mode):
             return None
-        stamp = f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}:{found.st_ino}"
-        large = found.st_size > LARGEST_COPY
+        stamp, large = stamp_of(found), found.st_size > LARGEST_COPY
         # A file written in the same tick as the earlier snapshot can have changed under the same stamp.
         unchanged = earlier and earlier.stamp == stamp and found.st_ctime_ns < earlier_time
-        if earlier and unchanged and (large or self.path(earlier.id).exists()):
+        if earlier and unchanged and (held or large or self.has(earlier.id)):
             return earlier
         try:
-            file = path.open("rb")
+            file = io.FileIO(path)
         except FileNotFoundError:
             return None
         except PermissionError:
@@ -81,11 +123,12 @@ class Store:
         else:
             with file:
                 chunks = iter(lambda: file.read(1 << 20), b"")
-                blob = _blob_id(algorithm, found.st_size, chunks) if large else self.add(file.read(), algorithm)
+                blob = blob_id(algorithm, found.st_size, chunks) if large else self.add(file.read(), algorithm)
         return Entry(EXECUTABLE if found.st_mode & stat.S_IXUSR else REGULAR, blob, stat.S_IMODE(found.st_mode), stamp)
 
 
-def _blob_id(algorithm: str, size: int, chunks: Iterable[bytes]) -> str:
+def blob_id(algorithm: str, size: int, chunks: Iterable[bytes]) -> str:
+    """Return the id that git gives to these bytes."""
     import hashlib
 
     digest = hashlib.new(algorithm, b"blob %d\0" % size, usedforsecurity=False)
@@ -94,9 +137,9 @@ def _blob_id(algorithm: str, size: int, chunks: Iterable[bytes]) -> str:
     return digest.hexdigest()
 
 
-def temporary_beside(path: Path) -> Path:
-    """Return an unused name in the folder of `path`."""
-    return path.with_name(f".bus-dev-{os.urandom(8).hex()}")
+def temporary_beside(path: Path, token: str = "") -> Path:
+    """Return an unused name in the folder of `path`. With a journal's `token`, it can be found after a kill."""
+    return path.with_name(f".bus-dev-{token or os.urandom(8).hex()}")
 
 
 def write_atomically(path: Path, data: bytes) -> None:
@@ -108,6 +151,22 @@ def write_atomically(path: Path, data: bytes) -> None:
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def link_or_copy(source: Path, target: Path, token: str = "") -> None:
+    """Give a file that is never changed in place a second name, or a copy where links are not possible."""
+    try:
+        with suppress(FileExistsError):
+            target.hardlink_to(source)
+    except OSError:
+        import shutil
+
+        temporary = temporary_beside(target, token)
+        try:
+            shutil.copy(source, temporary)
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
 
 
 def read_blobs(repo: Repository, blobs: Sequence[str]) -> Iterator[bytes | None]:

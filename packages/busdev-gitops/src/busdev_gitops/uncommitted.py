@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from busdev_gitops.nesting import deepest_first, nested
+from busdev_gitops.nesting import declared_submodules, deepest_first, gitlink_in, nested
 from busdev_gitops.repository import Repository, relative_path, split_paths
 from busdev_gitops.store import LARGEST_COPY
 from busdev_gitops.working import status
@@ -31,10 +31,15 @@ def _walk(repo: Repository, scope: str, prefix: str) -> Iterator[tuple[str, str]
     for path in found.dirty:
         if (child := nested(repo, path)) is None:
             yield prefix + path, _digest(repo.root / path)
-        elif not path.endswith("/"):
+        elif not path.endswith("/") and _is_submodule(repo, path):
             if path in found.staged or path in found.unstaged:
                 yield prefix + path, f"gitlink:{child.head()}"
             yield from _walk(child, "", f"{prefix}{path}/")
+
+
+def _is_submodule(repo: Repository, path: str) -> bool:
+    """A nested repository does not become one, with its work ours to commit, because `git add -A` took it in."""
+    return path in declared_submodules(repo) or bool(repo.head() and gitlink_in(repo, "HEAD", path))
 
 
 def _digest(path: Path) -> str:

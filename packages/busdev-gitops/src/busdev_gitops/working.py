@@ -1,5 +1,6 @@
 """What differs between the working tree, the index and HEAD; and staging it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -97,11 +98,11 @@ def refuse_conflicts(repo: Repository) -> None:
         )
 
 
-def stage(repo: Repository, scope: str | Path = "") -> list[str]:
-    """Stage everything under `scope`, nothing inside submodules, and return warnings."""
+def stage(repo: Repository, scope: str | Path = "", *, leave: Iterable[str] = ()) -> list[str]:
+    """Stage everything under `scope` but the paths in `leave`, nothing inside submodules, and return warnings."""
     scope = relative_path(repo, scope)
     refuse_conflicts(repo)
-    pathspecs = [literal(scope), f":(exclude,glob)**/{_LOCK}*"]
+    pathspecs = [literal(scope), f":(exclude,glob)**/{_LOCK}*", *(f":(exclude,literal){path}" for path in leave)]
     warnings = []
     for folder in report(repo, scope, "--ignore-submodules=all").untracked:
         if not folder.endswith("/"):

@@ -1,0 +1,73 @@
+"""A note of work under way on a working tree, from which another process can finish it after a kill."""
+
+import fcntl
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from busdev_gitops.errors import GitError
+from busdev_gitops.repository import Repository, file_errors
+
+_VERSION = 1
+_PREFIX = "busdev-journal-"
+_PATIENCE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Journal:
+    """Whoever does the work has a lock on `file`. `token` is in the name of each temporary file that it makes."""
+
+    path: Path
+    file: IO[bytes]
+    token: str
+    data: dict[str, Any]
+
+
+@contextmanager
+def journalled(repo: Repository, kind: str, data: dict[str, Any]) -> Iterator[Journal]:
+    """Keep a journal while the block runs. It stays if the block raises."""
+    token = os.urandom(8).hex()
+    path = repo.git_dir / f"{_PREFIX}{kind}-{token}"
+    with file_errors(f"cannot write {path}"):
+        file = path.open("x+b", buffering=0)
+    with file:
+        with file_errors(f"cannot write {path}"):
+            fcntl.flock(file, fcntl.LOCK_EX)
+            text = json.dumps({"version": _VERSION, **data}).encode()
+            while text:
+                text = text[file.write(text) :]
+        yield Journal(path, file, token, data)
+        path.unlink(missing_ok=True)
+
+
+def abandoned(repo: Repository, kind: str) -> Iterator[Journal]:
+    """Yield each journal whose work was cut short. It is removed when the caller comes back for the next."""
+    for path in sorted(repo.git_dir.glob(f"{_PREFIX}{kind}-*")):
+        with suppress(FileNotFoundError), path.open("r+b") as file:
+            _wait_for(file, repo)
+            if not path.exists():
+                continue
+            try:
+                data = json.loads(file.read())
+            except ValueError:
+                data = None  # It was cut short itself, so the work had not begun.
+            if data and data["version"] != _VERSION:
+                raise GitError(f"{path} was written by a later release", "upgrade bus-dev")
+            if data:
+                yield Journal(path, file, path.name.rpartition("-")[2], data)
+            path.unlink()
+
+
+def _wait_for(file: IO[bytes], repo: Repository) -> None:
+    """A git that was started for the work can outlive the process that was killed."""
+    end = time.monotonic() + _PATIENCE_SECONDS
+    while time.monotonic() < end:
+        with suppress(BlockingIOError):
+            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.02)
+    raise GitError(f"another process is still changing the files in {repo.root}", "try again when it has ended")

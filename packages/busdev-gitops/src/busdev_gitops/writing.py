@@ -1,0 +1,78 @@
+"""Writing and removing working files, never through a symlink. Nothing here recurses: folders can be very deep."""
+
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from busdev_gitops.index import EXECUTABLE, SYMLINK
+from busdev_gitops.pathspecs import behind_symlink, folders_of
+from busdev_gitops.store import Entry, temporary_beside
+
+
+def write_entry(root: Path, path: str, entry: Entry, data: bytes, token: str = "") -> None:
+    """Replace a file below `root`, whole or not at all."""
+    make_folders(root, path)
+    target = root / path
+    if target.is_dir() and not target.is_symlink():
+        _remove_empty(target)
+    temporary = temporary_beside(target, token)
+    try:
+        if entry.mode == SYMLINK:
+            temporary.symlink_to(os.fsdecode(data))
+        else:
+            temporary.touch(0o777 if entry.mode == EXECUTABLE else 0o666)
+            permissions = _permissions(entry, target) or stat.S_IMODE(temporary.stat().st_mode)
+            temporary.chmod(0o600)
+            temporary.write_bytes(data)
+            temporary.chmod(permissions)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def make_folders(root: Path, path: str, permissions: Callable[[str], int | None] = lambda _: None) -> list[str]:
+    """Make the folders above `path` that are missing, each open to its owner at least, and return them."""
+    if behind_symlink(root, path):
+        raise NotADirectoryError(path)
+    missing = []
+    for folder in folders_of(path):
+        if os.access(f"{root}/{folder}", os.F_OK):
+            break
+        missing.append(folder)
+    for folder in reversed(missing):
+        wanted = permissions(folder)
+        os.mkdir(f"{root}/{folder}", 0o777 if wanted is None else wanted | 0o700)  # noqa: PTH102 (Path is slow here)
+    return missing
+
+
+def remove_file(root: Path, path: str, keep_folder: str = "") -> None:
+    """Remove a file or a symlink, and the folders that this leaves empty, up to `keep_folder`."""
+    target = root / path
+    if behind_symlink(root, path) or not (target.is_symlink() or target.is_file()):
+        return
+    target.unlink()
+    with suppress(OSError):
+        for folder in folders_of(path):
+            if folder == f"{keep_folder}/":
+                break
+            os.rmdir(f"{root}/{folder}")  # noqa: PTH106
+
+
+def _remove_empty(top: Path) -> None:
+    """Only empty folders give way: anything still in there was not asked for."""
+    folders = [str(top)]
+    for folder in folders:
+        with os.scandir(folder) as items:
+            folders += [item.path for item in items if item.is_dir(follow_symlinks=False)]
+    for folder in reversed(folders):
+        os.rmdir(folder)  # noqa: PTH106
+
+
+def _permissions(entry: Entry, target: Path) -> int | None:
+    """Where only the executable bit is known, a file keeps the other bits that it has now."""
+    if entry.permissions is not None or target.is_symlink() or not target.is_file():
+        return entry.permissions
+    plain = stat.S_IMODE(target.stat().st_mode) & 0o666
+    return plain | (plain & 0o444) >> 2 if entry.mode == EXECUTABLE else plain
