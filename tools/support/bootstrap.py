@@ -66,6 +66,16 @@ def programs(name: str, *requirements: str) -> Path:
     return TOOLS / name / "bin"
 
 
+def conda_programs(name: str, *packages: str) -> Path:
+    """The bin folder of an environment that holds these packages from conda-forge."""
+    with installing(name, *packages) as folder:
+        if folder:
+            if not shutil.which("micromamba"):
+                fail(f"{', '.join(packages)} cannot be installed without micromamba", "install micromamba")
+            run("micromamba", "create", "-qy", "-p", folder / "env", "-c", "conda-forge", *packages, stdout=sys.stderr)
+    return TOOLS / name / "env/bin"
+
+
 def hatch_programs() -> Path:
     """The folder with hatch and uv."""
     return programs("hatch", "hatch>=1.16,<2")

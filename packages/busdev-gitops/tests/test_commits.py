@@ -143,3 +143,13 @@ def test_paths_are_not_committed_in_the_middle_of_a_merge(project):
     project.git("merge", "--no-commit", "--no-ff", "other")
     with pytest.raises(GitError, match="merge is under way"):
         commit_paths(project.write({"new": ""}).repo, ["new"], "Do it")
+
+
+def test_a_hooks_question_is_shown_while_it_waits(project, tmp_path):
+    answer, seen = tmp_path / "answer", []
+    project.hook(
+        "pre-commit", f"printf 'Go on? '; for _ in $(seq 600); do test -e {answer} && exit; sleep 0.05; done; false"
+    )
+    project.write({"a.txt": "new"})
+    assert commit_paths(project.repo, ["a.txt"], "Change", show=lambda text: (seen.append(text), answer.touch()))
+    assert seen == ["Go on? "]

@@ -62,7 +62,7 @@ def test_a_virtual_environment_runs_the_worktrees_code(new_project, ignores_itse
     assert project.tree() == before
 
 
-@pytest.mark.parametrize("kept_by", ["the shell", "poetry"])
+@pytest.mark.parametrize("kept_by", ["the shell", "poetry", "no ignore rule"])
 def test_an_environment_kept_elsewhere_is_brought(new_project, env, tmp_path, kept_by):
     project = new_project("my app", files={**PYTHON, ".gitignore": ""})
     mark = base64.urlsafe_b64encode(hashlib.sha256(bytes(project.root)).digest()).decode()[:8]
@@ -70,6 +70,8 @@ def test_an_environment_kept_elsewhere_is_brought(new_project, env, tmp_path, ke
     if kept_by == "the shell":
         folder = tmp_path / "envs/greet"
         env |= {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:{env['PATH']}"}
+    elif kept_by == "no ignore rule":
+        folder = project.root / "venv"
     virtualenv(folder, project)
     worktree = prepared(project)
     inside = environment(project, worktree)

@@ -13,6 +13,7 @@ from busdev_gitops.nesting import deepest_first
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import (
     Repository,
+    Show,
     file_errors,
     join_paths,
     literal,
@@ -54,12 +55,13 @@ def commit_order(repo: Repository, scope: str | Path = "") -> list[Repository]:
     return [each for prefix, each in deepest_first(repo, scope) if staged_paths(each, "" if prefix else scope)]
 
 
-def commit(repo: Repository, message: str, *, stop: Callable[[], bool] = bool) -> Commit:
+def commit(repo: Repository, message: str, *, stop: Callable[[], bool] = bool, show: Show = None) -> Commit:
     """Commit the index. If git refuses, the message stays in a file and the error says how to use it.
 
-    `stop` is asked while hooks or signing take their time; once it is true, git is ended.
+    `stop` is asked while hooks or signing take their time; once it is true, git is ended. `show` is given
+    what they print, as it comes.
     """
-    return _commit(repo, message, "reuse the saved message: {command}", stop)
+    return _commit(repo, message, "reuse the saved message: {command}", stop, show)
 
 
 def merge_message(repo: Repository) -> str | None:
@@ -72,7 +74,7 @@ def merge_message(repo: Repository) -> str | None:
 
 
 def commit_paths(
-    repo: Repository, paths: Iterable[str | Path], message: str, *, stop: Callable[[], bool] = bool
+    repo: Repository, paths: Iterable[str | Path], message: str, *, stop: Callable[[], bool] = bool, show: Show = None
 ) -> list[Commit]:
     """Commit only these files or folders, as they are now: submodules first, and with their gitlinks.
 
@@ -94,7 +96,7 @@ def commit_paths(
         dirty = (*found.tracked, *found.conflicted, *found.untracked)
         names = {path for path in dirty if is_chosen(prefix + path) and not path.endswith("/")}
         names.update(path for path in gitlinks if f"{prefix}{path}/" in above)
-        if names and (new := _commit_only(each, names, message, stop)):
+        if names and (new := _commit_only(each, names, message, stop, show)):
             made.append(new)
     return made
 
@@ -109,14 +111,16 @@ def staging_only(repo: Repository, paths: Collection[str | Path]) -> Iterator[Re
         yield view
 
 
-def _commit_only(repo: Repository, names: set[str], message: str, stop: Callable[[], bool]) -> Commit | None:
+def _commit_only(
+    repo: Repository, names: set[str], message: str, stop: Callable[[], bool], show: Show
+) -> Commit | None:
     refuse_conflicts(repo)
     if unfinished := [word for ref, word in _UNFINISHED.items() if repo.commit_id(ref)]:
         raise GitError(f"a {unfinished[0]} is under way in {repo.root}", f"finish or abort the {unfinished[0]}")
     made = None
     with staging_only(repo, names) as view:
         if staged_paths(view):
-            made = _commit(view, message, "try again; the message is saved in {file}", stop)
+            made = _commit(view, message, "try again; the message is saved in {file}", stop, show)
     if made:  # A hook may have added files of its own.
         listed = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id", "-z", made.id)
         names = names.union(split_paths(repo.git(*listed)))
@@ -125,7 +129,7 @@ def _commit_only(repo: Repository, names: set[str], message: str, stop: Callable
     return made
 
 
-def _commit(repo: Repository, message: str, next_step: str, stop: Callable[[], bool]) -> Commit:
+def _commit(repo: Repository, message: str, next_step: str, stop: Callable[[], bool], show: Show) -> Commit:
     if not message.strip():
         raise GitError("the commit message is empty", "give a message that says what changed")
     saved = repo.git_dir / "BUS_DEV_COMMIT_MSG"
@@ -135,7 +139,7 @@ def _commit(repo: Repository, message: str, next_step: str, stop: Callable[[], b
     paths = staged_paths(repo)
     before, head = _stamps(repo, paths), repo.head()
     # With `diff.ignoreSubmodules=all`, git takes an index in which only a gitlink changed for an empty commit.
-    code, output = run_with_hooks(repo, "-c", "diff.ignoreSubmodules=none", *args, "--quiet", stop=stop)
+    code, output = run_with_hooks(repo, "-c", "diff.ignoreSubmodules=none", *args, "--quiet", stop=stop, show=show)
     if code and repo.head() == head:  # It may have been stopped in a post-commit hook.
         rewritten = [path for path, _ in sorted(_stamps(repo, paths) - before)]
         command = shlex.join(["git", "-C", str(repo.root), *args])

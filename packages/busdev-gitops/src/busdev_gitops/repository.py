@@ -11,6 +11,8 @@ from busdev_gitops.config import core_settings
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
 
+# Is given what hooks print, as they print it: one may be asking a question.
+Show = Callable[[str], object] | None
 _INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
 _REPEATABLE = frozenset(
     {"cat-file", "check-attr", "config", "diff", "diff-tree", "for-each-ref", "hash-object", "log", "ls-files"}
@@ -200,10 +202,12 @@ def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
             raise failure(repo, args, errors.read())
 
 
-def run_with_hooks(repo: Repository, *args: str, stop: Callable[[], bool]) -> tuple[int, str]:
+def run_with_hooks(repo: Repository, *args: str, stop: Callable[[], bool], show: Show = None) -> tuple[int, str]:
     """Return git's exit code and all that was printed. A pipe would wait for whatever a hook leaves running."""
+    import codecs
     import tempfile
 
+    shown, decode = 0, codecs.getincrementaldecoder("utf-8")("replace").decode
     with _starting(repo.root), tempfile.TemporaryFile() as output:
         with subprocess.Popen(
             ["git", *args], cwd=repo.root, env=repo.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
@@ -214,6 +218,9 @@ def run_with_hooks(repo: Repository, *args: str, stop: Callable[[], bool]) -> tu
                 except subprocess.TimeoutExpired:
                     if stop():
                         process.terminate()
+                while show and (more := os.pread(output.fileno(), 1 << 16, shown)):
+                    shown += len(more)
+                    show(decode(more))
         output.seek(0)
         return process.returncode, output.read().decode(errors="replace").rstrip()
 

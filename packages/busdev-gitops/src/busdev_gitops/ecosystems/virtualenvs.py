@@ -32,9 +32,11 @@ def repoint(checkouts: Checkouts, original: Path, copy: Path) -> None:
 
 
 def bring_outside(checkouts: Checkouts, project: Path) -> dict[str, Path]:
-    """Copy the project's environment from outside the checkout, if it has one, to where every tool looks: `.venv`."""
+    """Copy a project's environment that is not among its ignored files to where every tool looks: `.venv`."""
     env, folder = checkouts.env, checkouts.source / project
     named = [folder / env[name] for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT") if env.get(name)]
+    # Older versions of venv make one that does not ignore itself, and the project may have no rule for it.
+    named += [folder / name for name in (".venv", "venv") if not (checkouts.target / project / name / "bin").exists()]
     if (original := next(filter(is_virtualenv, [*named, *_of_poetry(checkouts, folder)]), None)) is None:
         return {}
     copy = checkouts.target / project / ".venv"

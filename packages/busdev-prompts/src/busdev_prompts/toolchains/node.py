@@ -13,6 +13,7 @@ SUMMARY = Summary(
     " pass +0$|(^| )0 passing|Tests:? +([0-9]+ (skipped|todo|total)[,| ]*)+([(][0-9]+[)])?$|No tests? (files )?found",
 )
 _BUILT = re.compile(r"[\"/](dist|build|lib|out)/")
+_WATCHES = re.compile(r"\b(craco|react-scripts|vitest)\b")
 _OWN_RUNNER = re.compile(r"(node(?: --[\w=./-]+)*? --test)((?: [\w=./*'\"-]+)*)")
 _SIGNS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm"}
 _IN_EACH = {
@@ -39,12 +40,15 @@ def checks(root: Path, path: str | None) -> dict[str, Command]:
     # Build output is not copied into a worktree, and in the user's checkout it may be stale.
     builds_itself = "pretest" in scripts or "build" in scripts.get("test", "")
     build = run("build") if not builds_itself and any(map(_is_built, [root, *members])) else ""
+    setup = f"{build}\n" if build else ""
+    if _WATCHES.search(scripts.get("test", "")):
+        setup += "export CI=true  # Or it may go on watching for changes.\n"
     found = {}
     for name in filter(run, ("test", "lint")):
         line = f'{run(name)}{" --" * run(name).startswith("npm")} "$@"'
         found[name] = Command(tool, line)
         if name == "test":
-            found[name] = Command(tool, line, f"{build}\n" if build else "", SUMMARY, _selecting(scripts))
+            found[name] = Command(tool, line, setup, SUMMARY, _selecting(scripts))
     return found
 
 
