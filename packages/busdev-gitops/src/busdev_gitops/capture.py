@@ -32,6 +32,7 @@ _T = TypeVar("_T")
 @dataclass(frozen=True)
 class _Capture:
     top: Path
+    scope: str
     store: Store
     taken: int
     since: Snapshot | None
@@ -57,7 +58,7 @@ def take_snapshot(
     kept = Store(Path(store), shared.folder if shared else None)
     with file_errors(f"cannot take a snapshot of {repo.root} in {store}"):
         taken = kept.open()
-        capture = _Capture(repo.root, kept, taken, since, since or latest_snapshot(repo, kept, scope), also)
+        capture = _Capture(repo.root, scope, kept, taken, since, since or latest_snapshot(repo, kept, scope), also)
         snapshot = Snapshot(repo, kept, scope, taken, dict(_layers(capture, repo, "", scope)))
         kept.note_growth()
         return snapshot
@@ -68,8 +69,9 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
     earlier = since.layers.get(prefix) if since else None
     stamp, repo = index_stamp(repo), with_full_index(repo)
     with _meanwhile(lambda: report(repo, scope, "--ignore-submodules=all", "--ignored=matching")) as status:
-        same_index = earlier and stamp and stamp == earlier.index_stamp and since and since.scope == scope
-        index = earlier.index if earlier and same_index else Listing.read(repo, scope)
+        known = capture.known.layers.get(prefix) if capture.known and capture.known.scope == capture.scope else None
+        same_index = known if known and stamp and stamp == known.index_stamp else None
+        index = same_index.index if same_index else Listing.read(repo, scope)
         refs, stashes = read_refs(repo)
         if since and earlier:
             rewritten = set() if same_index else rewritten_files(repo, scope, since.taken) - earlier.smudged
@@ -78,7 +80,7 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             usual, permissions = file_permissions(repo.root, unusual, earlier.usual_permissions)
             folders = set(earlier.folders)
         else:
-            converted, names = converted_files(repo, scope), index.checked_out()
+            converted, names = _converted(repo, scope, same_index), index.checked_out()
             usual, permissions = file_permissions(repo.root, names)
             folders = set(map(os.fsdecode, {name.rpartition(b"/")[0] for name in names}))
         found = status()
@@ -118,6 +120,7 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             smudged=frozenset(converted.smudged),
             controls=keep_controls(repo, store),
             index_stamp=stamp,
+            converted=(same_index and same_index.converted) if earlier else frozenset(converted.copy),
             only_staged=frozenset(only_staged),
             usual_permissions=usual,
             permissions=permissions,
@@ -129,6 +132,13 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
     )
     for path, child in _inner_repositories(repo, index, wanted | _watched_repositories(since, prefix)):
         yield from _layers(capture, child, f"{prefix}{path}/", "")
+
+
+def _converted(repo: Repository, scope: str, same_index: Layer | None) -> Converted:
+    """While the index is not written, the files that git calls unchanged are as they were."""
+    if same_index and same_index.converted is not None:
+        return Converted(set(same_index.converted), set(same_index.smudged))
+    return converted_files(repo, scope)
 
 
 @contextmanager

@@ -30,6 +30,7 @@ class Layer:
     smudged: frozenset[str]  # Git LFS files, whose blob is only a pointer.
     controls: Mapping[str, Entry]  # Hooks and config files, from the common git directory.
     index_stamp: str = ""
+    converted: frozenset[str] | None = None  # Those of `files` that a conversion stands between, if that is known.
     only_staged: frozenset[str] = frozenset()  # The index holds a version that neither HEAD nor the file has.
     usual_permissions: int | None = None
     permissions: Mapping[str, int] = field(default_factory=dict)  # Of the committed files that have unusual ones.
@@ -82,6 +83,8 @@ def encode_layer(layer: Layer, store: Store) -> dict[str, Any]:
         "stashes": layer.stashes,
         "git_files": layer.git_files,
     }
+    if layer.converted is not None:
+        tables["converted"] = dict.fromkeys(layer.converted, 1)
     if not (layer.index.stored_as and store.has(layer.index.stored_as)):
         layer.index.stored_as = store.add(layer.index.data)
     return {
@@ -111,6 +114,7 @@ def decode_layer(data: dict[str, Any], store: Store) -> Layer:
         smudged=frozenset(tables["smudged"]),
         controls={name: Entry(*entry) for name, entry in tables["controls"].items()},
         index_stamp=data.get("index_stamp", ""),
+        converted=frozenset(tables["converted"]) if "converted" in tables else None,
         only_staged=frozenset(tables.get("only_staged", ())),
         usual_permissions=data.get("usual_permissions"),
         permissions=tables.get("permissions", {}),
