@@ -120,7 +120,7 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             smudged=frozenset(converted.smudged),
             controls=keep_controls(repo, store),
             index_stamp=stamp,
-            converted=(same_index and same_index.converted) if earlier else frozenset(converted.copy),
+            converted=(same_index.converted if same_index else None) if earlier else frozenset(converted.copy),
             only_staged=frozenset(only_staged),
             usual_permissions=usual,
             permissions=permissions,
