@@ -6,8 +6,8 @@ from pathlib import Path
 import typer
 from typer.core import TyperGroup
 
-from busdev_cli.commands import COMMANDS, load
-from busdev_cli.settings.flags import LONG, SHORT
+from busdev_cli.command_table import COMMANDS, load
+from busdev_cli.flags import LONG, SHORT
 
 PAGE = (Path(__file__).parents[1] / "docs" / "commands.md").read_text("utf-8")
 FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")

@@ -157,7 +157,7 @@ def test_a_paused_task_holds_only_its_own_feature(repo, agents):
     data = tick(repo)
 
     assert (data["slug"], data["skipped"][0]["slug"]) == ("other", "base")
-    question = "The verdict of task 0001 is PARTIAL. Mend what its Testing section names. Verify again?"
+    question = "The verdict of task 0001 is PARTIAL. Fix what its Testing section names. Verify again?"
     assert told(repo) == [f"base: run 1 is paused ({question}); {ways(repo)}"]
     assert worktrees(repo)[0] in repo.run("flow", "continue", "1").err
 
@@ -181,7 +181,7 @@ def test_a_spent_quota_rests_the_executor_and_the_work_goes_on_later(repo, agent
     add_active_feature(repo, "Base", "one")
     agents.on("review", {"replay": "429-quota"}, {"say": PASS})
     tick(repo)
-    assert "every executor is resting" in tick(repo)["reason"]
+    assert "every executor is in a cooldown" in tick(repo)["reason"]
 
     # An executor's success ends its rest.
     repo.write({".bus/dev/hello.txt": "Say hello."})

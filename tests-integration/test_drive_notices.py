@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from busdev_cli.state.ledger import Ledger
+from busdev_runner.ledger.ledger import Ledger
 from harness import until
 from harness.driving import Door, Later, add_active_feature, notifying_repo, settled, tick, told
 from harness.flows import add_tasks, teach
@@ -104,7 +104,7 @@ def test_a_script_that_failed_is_tried_again(repo):
 
 
 def test_a_check_that_hangs_fails_even_with_the_timeout_off(repo, monkeypatch):
-    monkeypatch.setattr("busdev_cli.services.checks.UNATTENDED_SECONDS", 1)
+    monkeypatch.setattr("busdev_runner.checks.UNATTENDED_SECONDS", 1)
     repo.script("test", "sleep 600")
     assert tick(repo, "--timeout", "0")["failed_checks"] == ["test"]
 

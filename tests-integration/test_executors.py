@@ -1,11 +1,11 @@
-"""When a quota runs out: escalation, rests and --wait."""
+"""When a quota runs out: escalation, cooldowns and --wait."""
 
 import json
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from busdev_cli.invocation import Clock
+from busdev_runner import Clock
 
 EXECUTORS = """\
 executors:
@@ -52,7 +52,7 @@ def test_the_step_goes_on_with_the_next_executor_and_its_half_done_work(repo, ag
     result = repo.ok("--model", "pinned", "work", "e2e", clock=clock)
 
     assert "Escalating: first (tier standard) failed with resource-exhaustion; retrying on good\n" in result.err
-    assert "e2e: first is resting, so good takes its place" in result.err
+    assert "e2e: first is in a cooldown, so good takes its place" in result.err
     first, second, _ = agents.calls()
     assert runtimes(agents) == ["codex", "claude", "claude"]
     assert "pinned" in first.argv and "big" in second.argv
@@ -131,7 +131,7 @@ def test_wait_sleeps_until_the_stated_reset(repo, agents, clock):
     agents.install("codex")
     agents.on("work", EXHAUSTED, {})
     result = repo.ok("--wait", "work", clock=clock)
-    assert "first rests until 2030-03-12 15:05; waiting" in result.err
+    assert "first is in a cooldown until 2030-03-12 15:05; waiting" in result.err
     assert (clock.time, runtimes(agents)) == (datetime(2030, 3, 12, 15, 5, tzinfo=UTC), ["codex", "codex"])
 
 

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from busdev_agentbridge import RUNTIMES
-from busdev_cli.commands import COMMANDS
+from busdev_cli.command_table import COMMANDS
 
 SUBCOMMANDS = ["pipeline set", "pipeline unset", "pipeline list"]
 SUBCOMMANDS += [f"{kind} {verb}" for kind in ("action", "script") for verb in ("set", "unset", "list", "generate")]

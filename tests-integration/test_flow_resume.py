@@ -13,17 +13,17 @@ from harness.flows import FAIL, PASS, add_tasks, prepare, statuses, teach, think
 DYING = """
 import os, signal, sys
 from busdev_cli.main import main
-from busdev_cli.workflows.flows import machine
+from busdev_workflows import machine
 
 label, when = sys.argv.pop(1), sys.argv.pop(1)
 name, _, label = label.rpartition(":")
 real = machine._carry_out
 
-def dying(flow, cli):
+def dying(flow):
     here = flow.progress.name == (name or "task") and flow.label == label
     if here and when == "before":
         os.kill(os.getpid(), signal.SIGKILL)
-    result = real(flow, cli)
+    result = real(flow)
     if here:
         os.kill(os.getpid(), signal.SIGKILL)
     return result

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from busdev_cli.invocation import Clock
+from busdev_runner import Clock
 
 PLAN = "- [ ] One\n- [ ] Two\n"
 TICK_ONE = {"write": {"PLAN.md": "- [x] One\n- [ ] Two\n"}}

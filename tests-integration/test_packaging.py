@@ -55,8 +55,6 @@ def distribution(requirement):
 def test_each_library_declares_what_its_tests_import():
     providers = packages_distributions()
     for package in PACKAGES:
-        if package.name == "busdev-cli":
-            continue
         project, groups = settings(package)["project"], settings(package).get("dependency-groups", {})
         declared = set(map(distribution, [project["name"], *project.get("dependencies", ()), *groups.get("test", ())]))
         needed = imported(package / "tests") | {"pytest"}

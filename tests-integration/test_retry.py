@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from busdev_cli.invocation import Clock
+from busdev_runner import Clock
 
 
 class Instant(Clock):
@@ -116,7 +116,7 @@ def test_a_fallback_script_gets_the_log_and_the_workflow_does_not(retry, repo):
     repo.script("fails", 'echo "saw ${BUS_DEV_FAILURE_LOG:-nothing}" >&2; exit 3')
     repo.script("show", 'cat "$BUS_DEV_FAILURE_LOG"')
     result = retry("-f", "show", "fails")
-    assert result.out == "saw nothing\nbus-dev: error: fails exited with code 3\n"
+    assert result.out == "saw nothing\nerror: fails exited with code 3\n"
     assert result.err.count("saw nothing") == 2
 
 

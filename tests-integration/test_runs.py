@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from busdev_cli.state.ledger import Ledger
-from busdev_cli.state.pruning import prune
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.pruning import prune
 
 
 def test_before_the_first_run(repo):

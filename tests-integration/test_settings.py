@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from busdev_cli.settings import keys
+from busdev_runner.settings import keys
 
 FORMS = {
     "agent codex:local": ("agent", "codex:local"),

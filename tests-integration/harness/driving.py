@@ -3,7 +3,7 @@
 import shlex
 from datetime import timedelta
 
-from busdev_cli.invocation import Clock
+from busdev_runner import Clock
 from harness.flows import add_tasks, prepare
 from harness.sandbox import until
 from harness.tasks import add_feature

@@ -1,20 +1,18 @@
 """Prints the seconds that the `work` contract adds to a step in this repository: all but the agent."""
 
 import os
-import sys
 import time
 from pathlib import Path
 
-from busdev_cli.invocation import Invocation
-from busdev_cli.module import require_module
-from busdev_cli.runner import open_run, open_step
-from busdev_cli.steps.work import CONTRACT
+from busdev_runner import Workspace
+from busdev_runner.contracts.holding import hold_to
+from busdev_runner.step import open_step
+from busdev_runner.steps.work import CONTRACT
 
-inv = Invocation(Path.cwd(), os.environ, sys.stdin, sys.stdout, sys.stderr)
-with open_run(inv, require_module(inv), "bench") as run:
+with Workspace.open(".", env=os.environ).run("bench") as run:
     started = time.perf_counter()
     with open_step(run, "work") as step:
-        watch = step.watch(run.module.repo)
+        watch = step.watch(run.workspace.repo)
         Path("d0/f0.txt").write_text(f"{started}\n")
-        assert step.hold_to([(watch, CONTRACT)], None)
+        assert hold_to(step, [(watch, CONTRACT)])
     print(f"seconds {time.perf_counter() - started} ")

@@ -2,136 +2,124 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
-from busdev_cli.argv import split
-from busdev_cli.commands import COMMANDS, Command, call, help_of
-from busdev_cli.errors import Failure, UsageError, exit_code
+from busdev_cli.argv import parse
+from busdev_cli.command_table import COMMANDS, call, command_names, help_of, named_command
 from busdev_cli.invocation import Invocation
-from busdev_cli.streams import writer
+from busdev_runner.errors import Failure, UsageError
+from busdev_runner.events import Event, JobEnded, Output
+from busdev_runner.flags import Line, Value
+from busdev_runner.host import Host
+from busdev_runner.result import StepResult
 
 VERSION = "0.1.0"
 _HELP = ("help", "@help")
 
 
-def execute(argv: list[str], inv: Invocation) -> int:
-    """Run a command line on top of the flags that `inv` has, report any error, and give the exit code."""
+def execute(line: Sequence[str] | Line, inv: Invocation) -> StepResult:
+    """Run a command line on top of the flags that `inv` has, and report what came of it."""
     try:
-        options, words = split(argv, inv.options)
-        inv = replace(inv, options=options)
-        if options.version and not options.help:
-            inv.out(f"bus-dev {VERSION}")
-            return 0
-        if options.help:
-            return _help(inv, words)
+        if not isinstance(line, Line):
+            flags, line = parse(line, inv.flags)
+            inv = replace(inv, flags=flags)
+        if inv.flags.help:
+            return _help(inv, line.words)
+        if inv.flags.version:
+            return inv.report(StepResult(text=f"bus-dev {VERSION}"))
         with _redirected(_moved(inv)) as ready:
-            return _dispatch(ready, words)
+            return ready.report(_dispatch(ready, line) or StepResult(), as_json=ready.json)
     except Exception as error:
-        if (code := exit_code(error)) is None:
-            raise
-        inv.error(error)
-        return code
+        return inv.report_error(error)
 
 
-def _named(words: list[str]) -> tuple[str, Command] | None:
-    """The command that the first one or two words name."""
-    for name in (" ".join(words[:2]), *words[:1]):
-        if command := COMMANDS.get(name.removeprefix("@")):
-            return name.removeprefix("@"), command
-    return None
-
-
-def _help(inv: Invocation, words: list[str]) -> int:
+def _help(inv: Invocation, words: list[str]) -> StepResult:
     from busdev_cli.commands.overview import overview
 
     words = words[1:] if words and words[0] in _HELP else words
-    named = _named(words)
-    inv.out(help_of(named[0], words) if named else overview(words[0] if words else None))
-    return 0
+    name = named_command(words)
+    return inv.report(StepResult(text=help_of(name, words) if name else overview(words[0] if words else None)))
 
 
-def _dispatch(inv: Invocation, words: list[str]) -> int:
-    from busdev_gitops import clean_environment
-
-    if not words:
+def _dispatch(inv: Invocation, line: Line) -> StepResult | None:
+    if not (words := line.words):
         raise UsageError("no step or command was given", "`bus-dev --help` shows them; `bus-dev cycle` runs every step")
-    # Under a Git hook, GIT_DIR would aim every child at the hook's repository.
-    inv = replace(inv, env=clean_environment(inv.env))
-    if words[0] in _HELP and not _user_defines(inv, words[0]):
+    if words[0] in _HELP and not isinstance(words[0], Value) and not _user_defines(inv, words[0]):
         return _help(inv, words)
-    named = _named(words)
-    if named is None or named[0] != "each":  # Each module has executors of its own.
+    name = named_command(words)
+    if name != "each":  # Each module has executors of its own.
         _validate_flags(inv)
-    if inv.options.format == "mermaid" and not (named and named[0] == "flow" and words[1:2] == ["show"]):
+    if inv.flags.format == "mermaid" and not (name == "flow" and words[1:2] == ["show"]):
         raise UsageError("only `flow show` has --format mermaid", "use text or json")
-    if named is None or (named[1].yields and _user_defines(inv, words[0])):
-        from busdev_cli.runner import run_tokens
-
-        return run_tokens(inv, words, commands=[name for name in COMMANDS if " " not in name])
-    name, command = named
-    if inv.options.check and not command.checks:
+    if name is None or (COMMANDS[name].yields and _user_defines(inv, words[0])):
+        return _run_tokens(inv, [*words, *(flag.name for flag in line.flags)])
+    if inv.flags.check and not COMMANDS[name].checks:
         raise UsageError(f"`{name}` has no --check", "leave the flag out to run it")
-    if inv.options.message is not None and not command.commits:
+    if inv.flags.message is not None and not COMMANDS[name].commits:
         raise UsageError(f"`{name}` takes no -m", "-m is the message of the commit step")
-    return call(name, words, inv, execute)
+    return call(name, line, inv)
+
+
+def _run_tokens(inv: Invocation, tokens: list[str]) -> StepResult:
+    from busdev_runner.preflight import prepare
+    from busdev_runner.running import run_steps
+
+    workspace = inv.find_workspace()
+    steps = prepare(workspace, tokens, only_check=inv.flags.check, suggest=command_names())
+    if inv.flags.check:
+        inv.report_passed(f": {' '.join(step.name for step in steps)}")
+    else:
+        with workspace.run(" ".join(tokens)) as run:
+            run_steps(run, steps)
+    return StepResult()
 
 
 def _validate_flags(inv: Invocation) -> None:
     """A wrong value is bad usage even where no agent starts."""
-    if not (inv.options.agent or inv.options.timeout):
-        return
-    from busdev_cli.module import find_module
-    from busdev_cli.services.executors import named_executor
-    from busdev_cli.settings.project import Project, read_project
-    from busdev_cli.settings.step import Setting
-    from busdev_cli.settings.values import SELECTORS, seconds
+    if inv.flags.agent or inv.flags.timeout:
+        from busdev_runner.agents.executors import validate_options
 
-    seconds(inv.options.timeout or "0", "--timeout")
-    if inv.options.agent and inv.options.agent not in SELECTORS:
-        module = find_module(inv)
-        named_executor(read_project(module.root) if module else Project(), Setting("--agent", inv.options.agent))
+        validate_options(inv.find_workspace(run_git=False))
 
 
 def _user_defines(inv: Invocation, word: str) -> bool:
-    from busdev_cli.module import find_module
-    from busdev_cli.services.definitions import catalog
-    from busdev_tokens import Catalog
+    from busdev_runner.definitions import defines
 
-    if word.startswith("@"):
-        return False
-    try:
-        module = find_module(inv)
-        # The files first: with broken preferences, our `undo` must not run in place of the repository's.
-        return Catalog(module.root if module else None, {}).defines(word) or catalog(inv, None).defines(word)
-    except Exception as error:
-        if exit_code(error) is None:
-            raise
-        return False  # Git or the preferences are broken: `doctor` must still run.
+    return defines(inv.find_workspace(run_git=False), word)
 
 
 def _moved(inv: Invocation) -> Invocation:
-    if inv.options.chdir is None:
+    if inv.flags.chdir is None:
         return inv
-    folder = (inv.cwd / inv.options.chdir).resolve()
+    folder = (inv.cwd / inv.flags.chdir).resolve()
     if not folder.is_dir():
-        raise Failure(f"cannot change to {inv.options.chdir}: it is not a folder", "check the path after -C")
-    return replace(inv, cwd=folder, options=replace(inv.options, chdir=None))
+        raise Failure(f"cannot change to {inv.flags.chdir}: it is not a folder", "check the path after -C")
+    return replace(inv, cwd=folder, flags=inv.flags._replace(chdir=None))
 
 
 @contextmanager
 def _redirected(inv: Invocation) -> Iterator[Invocation]:
-    output = inv.options.output
-    inv = replace(inv, options=replace(inv.options, output=None))
-    if inv.options.quiet:
-        yield replace(inv, stdout=writer(len))
+    output = inv.flags.output
+    inv = replace(inv, flags=inv.flags._replace(output=None))
+    if inv.flags.quiet:
+        yield replace(inv, host=replace(inv.host, on_event=partial(_only_errors, inv.host), stdout=None))
     elif output is None:
         yield inv
     else:
         try:
-            file = (inv.cwd / output).open("w", encoding="utf-8", errors="surrogateescape")
+            # Unbuffered, since scripts write to its descriptor too.
+            file = (inv.cwd / output).open("wb", buffering=0)
         except OSError as error:
             raise Failure(f"cannot write {output}: {str(error.strerror).lower()}", "check the path after -o") from None
         with file:
-            yield replace(inv, stdout=file)
+            inv = inv.with_results_to(lambda text: file.write(text.encode(errors="surrogateescape")))
+            yield replace(inv, host=replace(inv.host, stdout=file.fileno()))
+
+
+def _only_errors(host: Host, event: Event) -> None:
+    is_error_output = isinstance(event, Output) and event.stream == "stderr"
+    if event.level in ("error", "paused") or is_error_output or isinstance(event, JobEnded):
+        host.on_event(event)

@@ -7,12 +7,18 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NoReturn, TextIO
 
+from busdev_cli.argv import parse
 from busdev_cli.dispatch import execute
-from busdev_cli.invocation import Cancellation, Clock, Invocation
+from busdev_cli.flags import Flags
+from busdev_cli.invocation import Invocation
+from busdev_cli.terminal import Terminal
+from busdev_runner.clock import Cancellation, Clock
+from busdev_runner.errors import UsageError
+from busdev_runner.events import Failed
 
 _CLOSED_PIPE = 141
 
@@ -28,17 +34,37 @@ def run(
     clock: Clock | None = None,
 ) -> int:
     """Run one bus-dev command line and give its exit code."""
-    inv = Invocation(Path(workdir).resolve(), dict(env), stdin or io.StringIO(), stdout, stderr, clock=clock or Clock())
+    cancel, streams = Cancellation(), (stdin or io.StringIO(), stdout, stderr)
     try:
-        with _signals_to(inv.cancel):
-            code = execute(list(args), inv)
+        with _signals_to(cancel):
+            code = _run(args, Path(workdir).resolve(), dict(env), streams, clock or Clock(), cancel)
     except BrokenPipeError:
         code = _CLOSED_PIPE
     except OSError:
-        if not inv.cancel():  # After a hang-up there is no terminal to report to.
+        if not cancel():  # After a hang-up there is no terminal to report to.
             raise
         code = 1
-    return code if inv.cancel.signal is None else 128 + inv.cancel.signal
+    return code if cancel.signal is None else 128 + cancel.signal
+
+
+def _run(
+    args: Sequence[str],
+    cwd: Path,
+    env: dict[str, str],
+    streams: tuple[TextIO, TextIO, TextIO],
+    clock: Clock,
+    cancel: Cancellation,
+) -> int:
+    try:
+        flags, line = parse(args, Flags())
+    except UsageError as error:
+        Terminal(streams, env, Flags(), cancel).host(clock).on_event(Failed(str(error), error.hint))
+        return 2
+    terminals = frozenset(
+        name for name, stream in zip(("stdout", "stderr"), streams[1:], strict=True) if stream.isatty()
+    )
+    with closing(Terminal(streams, env, flags, cancel)) as terminal:
+        return execute(line, Invocation(cwd, env, terminal.host(clock), flags, execute, terminals)).exit_code
 
 
 @contextmanager

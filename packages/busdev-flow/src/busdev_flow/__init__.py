@@ -5,7 +5,7 @@ from busdev_flow.engine import Checkpoint, Policy, Result, advance, reopen, star
 from busdev_flow.errors import FlowError
 from busdev_flow.schema import ENDINGS, Flow, Save, State, load_flow
 from busdev_flow.validation import problems
-from busdev_flow.variables import as_text, command_line, fill
+from busdev_flow.variables import as_text, command_line, fill, words_of
 
 __all__ = [
     "ENDINGS",
@@ -25,4 +25,5 @@ __all__ = [
     "problems",
     "reopen",
     "start",
+    "words_of",
 ]

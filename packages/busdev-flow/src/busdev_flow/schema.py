@@ -94,6 +94,12 @@ class Flow(_Model):
     # The only values that these variables may be given.
     choices: dict[_Name, Annotated[tuple[_Text, ...], _Listed]] = Field(default_factory=dict)
     start: str
+    # Each of these three names a variable. That of the task which no other run may have meanwhile:
+    takes_task: _Name | None = None
+    # That of the features which it changes, and which are checked again if its commits are applied anew:
+    changes_features: _Name | None = None
+    # That whose value names the readable copy of its checkpoint:
+    session: _Name | None = None
     states: Annotated[dict[_Name, State], Field(max_length=200)]
 
     def allowed(self, name: str) -> tuple[str, ...]:

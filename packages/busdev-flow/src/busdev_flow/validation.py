@@ -12,6 +12,8 @@ def problems(flow: Flow, provided: Collection[str] = ()) -> list[str]:
     saved = {save.var for state in flow.states.values() for save in state.save if save.var}
     found = list(_unknown_states(flow))
     found += [f'choices: unknown variable "{name}"' for name in flow.choices if name not in flow.vars]
+    declared = {"takes_task": flow.takes_task, "changes_features": flow.changes_features, "session": flow.session}
+    found += [f'{key}: unknown variable "{n}"' for key, n in declared.items() if n and n not in {*flow.vars, *saved}]
     found += _impossible_values(flow)
     for name, state in flow.states.items():
         found += [f"state {name}: {text}" for text in _of_state(state, {*flow.vars, *saved, *provided})]

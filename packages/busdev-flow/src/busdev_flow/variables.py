@@ -27,6 +27,7 @@ def fill(text: str, values: Mapping[str, str]) -> str:
 
 
 def words_of(line: str) -> list[str]:
+    """The words of a `run` line, with their placeholders still in them."""
     return shlex.split(_PLACEHOLDER.sub(lambda found: "{{" + found[1] + "}}", line))
 
 

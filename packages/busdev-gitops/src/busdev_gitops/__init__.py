@@ -6,6 +6,7 @@ from busdev_gitops.checkouts import finish_interrupted
 from busdev_gitops.clean import clean_checkout
 from busdev_gitops.commit_files import CommitFiles, freeze
 from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
+from busdev_gitops.contracts import ALL_BUT_OUR_RULES, Breach, Contract, Remark, Rule, Ruling, breach_of, rule_globs
 from busdev_gitops.controls import Control, changed_controls
 from busdev_gitops.conventions import in_history_style
 from busdev_gitops.difference import Change, Difference, HeadMove, compare
@@ -49,13 +50,16 @@ from busdev_gitops.worktrees import (
 )
 
 __all__ = [
+    "ALL_BUT_OUR_RULES",
     "AddedLine",
     "BranchMovedError",
+    "Breach",
     "Change",
     "Changes",
     "Commit",
     "CommitFiles",
     "ConflictError",
+    "Contract",
     "Control",
     "Difference",
     "Finding",
@@ -63,13 +67,17 @@ __all__ = [
     "HeadMove",
     "LostRef",
     "Manifest",
+    "Remark",
     "Repository",
+    "Rule",
+    "Ruling",
     "SharedStore",
     "Snapshot",
     "Status",
     "add_worktree",
     "added_secrets",
     "apply_commits",
+    "breach_of",
     "changed_controls",
     "changed_manifests",
     "changes_since",
@@ -122,6 +130,7 @@ __all__ = [
     "remove_worktree",
     "restore",
     "restore_index",
+    "rule_globs",
     "save_files",
     "stage",
     "staged_secrets",

@@ -7,18 +7,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from importlib.resources import files
-from itertools import pairwise
 
-from busdev_cli.commands import COMMANDS, load
-from busdev_cli.errors import UsageError
+from busdev_cli.argv import global_name, takes
+from busdev_cli.command_table import COMMANDS, load
+from busdev_cli.flags import FLAG_VALUES, LONG
 from busdev_cli.invocation import Invocation
-from busdev_cli.module import find_module, require_module
-from busdev_cli.services import superproject
-from busdev_cli.services.definitions import catalog
-from busdev_cli.settings.flags import FLAG_VALUES, LONG, SHORT, VALUED
-from busdev_cli.settings.keys import FORMS
-from busdev_cli.settings.project import read_project
-from busdev_cli.settings.values import CHOICES
+from busdev_runner import superproject
+from busdev_runner.definitions import catalog
+from busdev_runner.errors import UsageError
+from busdev_runner.flags import Value, looks_like_flag, read_line
+from busdev_runner.settings.keys import FORMS
+from busdev_runner.settings.values import CHOICES
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 
 HELP = """\
@@ -31,6 +30,7 @@ Example:
   eval "$(bus-dev completion zsh)"      # in ~/.zshrc, after compinit
   bus-dev completion fish | source      # in ~/.config/fish/config.fish
 """
+_CURSOR = Value("\0")
 _SHELLS = ("bash", "zsh", "fish")
 # The commands with no typer app that take tokens.
 _TAKE_TOKENS = ("config", "pipeline preview")
@@ -54,24 +54,25 @@ def run(inv: Invocation, args: list[str]) -> None:
 
 
 def _candidates(inv: Invocation, before: list[str], current: str) -> Iterator[str]:
-    words: list[str] = []
-    rest = iter(before)
-    for word in rest:
-        flag = SHORT.get(word, word)
-        if flag not in LONG or (word == "-f" and "retry" in words):
-            words.append(word)
-        elif flag in VALUED:
-            if (value := next(rest, None)) is None:
-                yield from _agents(inv) if flag == "--agent" else FLAG_VALUES.get(flag, ())
-                return
-            if flag == "--chdir":
-                inv = replace(inv, cwd=(inv.cwd / value).resolve())
+    # The word at the cursor may turn out to be a flag's value. What was typed came to us after a `--`, as values.
+    line = read_line([*map(str, before), _CURSOR], takes)
+    words = [word for word in line.words if word is not _CURSOR and not looks_like_flag(word)]
+    awaiting = None
+    for flag in line.flags:
+        name = global_name(flag.name, line.words[: flag.place])
+        if flag.value is _CURSOR and name:
+            yield from _agents(inv) if name == "--agent" else FLAG_VALUES.get(name, ())
+            return
+        if flag.value is _CURSOR:
+            awaiting = flag.name
+        elif name == "--chdir":
+            inv = replace(inv, cwd=(inv.cwd / str(flag.value)).resolve())
     if current.startswith("-"):
         yield from LONG
-    yield from _after(inv, words, current)
+    yield from _after(inv, words, current, awaiting)
 
 
-def _after(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
+def _after(inv: Invocation, words: list[str], current: str, awaiting: str | None) -> Iterator[str]:
     name = words[0].removeprefix("@") if words else None
     if name is None or name == "help":
         at = "@" if current.startswith("@") else ""
@@ -81,22 +82,22 @@ def _after(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
     if name not in COMMANDS or name in _TAKE_TOKENS or " ".join(words[:2]) in _TAKE_TOKENS:
         yield from _tokens(inv, current)
     elif name == "each":
-        yield from _each(inv, words[1:], current)
+        yield from _each(inv, words[1:], current, awaiting)
     elif name in ("set", "unset"):
         yield from _setting(inv, words[1:], current)
     elif name == "completion":
         yield from _SHELLS if len(words) == 1 else ()
     else:
-        yield from _declared(inv, name, words[1:], current)
+        yield from _declared(inv, name, words[1:], current, awaiting)
 
 
 def _tokens(inv: Invocation, current: str) -> Iterator[str]:
     at = "@" if current.startswith("@") else ""
     yield from (at + name for name in (*OPERATIONS, *BUILTIN_PIPELINES))
-    yield from (entry.name for entry in catalog(inv, find_module(inv)).entries().entries if entry.source != "builtin")
+    yield from (entry.name for entry in catalog(inv.find_workspace()).entries().entries if entry.source != "builtin")
 
 
-def _declared(inv: Invocation, name: str, words: list[str], current: str) -> Iterator[str]:
+def _declared(inv: Invocation, name: str, words: list[str], current: str, awaiting: str | None) -> Iterator[str]:
     """The subcommands, options and values that a command's typer app declares."""
     if words and f"{name} {words[0]}" in COMMANDS:
         name, words = f"{name} {words[0]}", words[1:]
@@ -104,20 +105,18 @@ def _declared(inv: Invocation, name: str, words: list[str], current: str) -> Ite
         yield from (other.removeprefix(f"{name} ") for other in COMMANDS if other.startswith(f"{name} "))
     if not (app := getattr(load(name), "app", None)):
         return
-    import typer
     from typer.core import TyperGroup
 
-    command = typer.main.get_command(app)
-    while isinstance(command, TyperGroup) and words and words[0] in command.commands:
-        command, words = command.commands[words[0]], words[1:]
+    from busdev_cli.parsing import subcommand
+
+    command, depth = subcommand(app, words)
+    words = words[depth:]
     if isinstance(command, TyperGroup) and not words:
-        yield from (word for word, subcommand in command.commands.items() if not subcommand.hidden)
+        yield from (word for word, one in command.commands.items() if not one.hidden)
     if current.startswith("-"):
         yield from (option for one in command.params for option in one.opts)
-    valued = {option: one for one in command.params if not getattr(one, "is_flag", True) for option in one.opts}
-    given = sum(last not in valued and not word.startswith("-") for last, word in pairwise(["", *words]))
     arguments = [one for one in command.params if one.param_type_name == "argument"]
-    awaited = [valued[word] for word in words[-1:] if word in valued] or arguments[given:]
+    awaited = [one for one in command.params if awaiting in one.opts] or arguments[len(words) :]
     for one in awaited[:1] or [one for one in arguments if one.nargs == -1]:
         yield from getattr(one.type, "choices", None) or _values(inv, name, (one.metavar or "").strip("[]"), current)
 
@@ -131,24 +130,23 @@ def _values(inv: Invocation, command: str, metavar: str, current: str) -> Iterab
 
         return LANGUAGES
     if metavar == "NAME" and command == "flow":
-        from busdev_cli.workflows.flows.library import flow_files
+        from busdev_workflows.library import flow_files
 
-        return flow_files(find_module(inv))
+        return flow_files(inv.find_workspace())
     if metavar == "NAME" and command in _TYPES:
-        entries = catalog(inv, find_module(inv)).entries().entries
+        entries = catalog(inv.find_workspace()).entries().entries
         return [entry.name for entry in entries if entry.type == _TYPES[command] and entry.source != "builtin"]
     return metavar.split("|") if "|" in metavar else ()
 
 
-def _each(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
-    naming = words[-1:] in (["--skip"], ["--only"])
-    while words and words[0].startswith("-"):
-        words = words[2 if words[0] in ("--skip", "--only", "-j", "--jobs") else 1 :]
+def _each(inv: Invocation, words: list[str], current: str, awaiting: str | None) -> Iterator[str]:
     if not words and current.startswith("-"):
-        yield from _declared(inv, "each", [], current)
-    children = [child for child in superproject.discover(require_module(inv)) if child.runnable]
-    # A token must be in every module, so the first one's will do.
-    yield from (child.name for child in children) if naming else _after(children[0].entered(inv), words, current)
+        yield from _declared(inv, "each", [], current, None)
+    children = [child for child in superproject.discover(inv.workspace()) if child.runnable]
+    if awaiting in ("--skip", "--only"):
+        yield from (child.name for child in children)
+    else:  # A token must be in every module, so the first one's will do.
+        yield from _after(inv.entering(inv.workspace().module_at(children[0].root)), words, current, awaiting)
 
 
 def _setting(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
@@ -164,7 +162,7 @@ def _setting(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
 
 def _agents(inv: Invocation) -> Iterator[str]:
     yield from _runtimes()
-    yield from (executor.name for executor in read_project(require_module(inv).root).executors)
+    yield from (executor.name for executor in inv.workspace().settings.executors)
 
 
 def _runtimes() -> tuple[str, ...]:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.module import find_module
-from busdev_cli.services.configuration import general_rows, step_rows
-from busdev_cli.services.definitions import catalog
-from busdev_cli.settings.project import Project, read_project
 from busdev_cli.views.table import print_table
+from busdev_runner.configuration import general_rows, step_rows
+from busdev_runner.definitions import catalog
 
 HELP = """\
 Usage: bus-dev config [TOKEN...]
@@ -22,11 +20,11 @@ Example:
 
 
 def run(inv: Invocation, args: list[str]) -> None:
-    module = find_module(inv)
-    project = read_project(module.root) if module else Project()
-    steps = list(dict.fromkeys(catalog(inv, module).expand(args).steps)) if args else [None]
-    rows = [(step and step.name, row) for step in steps for row in step_rows(inv, module, project, step)]
-    rows += [(None, row) for row in general_rows(inv, module, project)]
+    workspace = inv.find_workspace()
+
+    steps = list(dict.fromkeys(catalog(workspace).expand(args).steps)) if args else [None]
+    rows = [(step and step.name, row) for step in steps for row in step_rows(workspace, step)]
+    rows += [(None, row) for row in general_rows(workspace)]
     if inv.json:
         inv.out_json([{"step": step, **row._asdict()} for step, row in rows])
         return

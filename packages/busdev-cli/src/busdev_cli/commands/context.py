@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from busdev_cli.errors import UsageError
 from busdev_cli.invocation import Invocation
-from busdev_cli.module import require_module
-from busdev_cli.services.definitions import variables
+from busdev_runner.definitions import variables
+from busdev_runner.errors import UsageError
 
 HELP = """\
 Usage: bus-dev context
@@ -22,7 +21,7 @@ def run(inv: Invocation, args: list[str]) -> None:
     if args:
         hint = "`bus-dev context --help` shows how to use it"
         raise UsageError(f'`context` takes no argument, and got "{args[0]}"', hint)
-    values = variables(inv, require_module(inv))
+    values = variables(inv.workspace())
     if inv.json:
         inv.out_json(values)
     else:

@@ -2,10 +2,11 @@
 
 import typer
 
-from busdev_cli.commands.parsing import example, executor, invocation, new_app
-from busdev_cli.errors import Failure
-from busdev_cli.text import plural
-from busdev_cli.workflows.doctor import examine
+from busdev_cli.commands.flow_input import caller_of
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_runner.errors import Failure
+from busdev_runner.text import plural
+from busdev_workflows.doctor import examine
 
 app = new_app()
 
@@ -14,7 +15,7 @@ app = new_app()
 def doctor(ctx: typer.Context) -> None:
     """Report git, each runtime, and every broken definition or setting with its remedy. It spends no tokens."""
     inv = invocation(ctx)
-    findings = examine(inv, executor(ctx))
+    findings = examine(inv.find_workspace(run_git=False), caller_of(ctx).command_line)
     failed = [finding for finding in findings if finding.status == "failed"]
     if inv.json:
         inv.out_json({"ok": not failed, "findings": [finding._asdict() for finding in findings]})

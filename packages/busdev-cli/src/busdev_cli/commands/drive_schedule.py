@@ -4,14 +4,13 @@ from typing import Annotated
 
 import typer
 
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.errors import UsageError
-from busdev_cli.module import require_module
-from busdev_cli.services.definitions import catalog
-from busdev_cli.settings.project import FILE, Budget, read_project
-from busdev_cli.settings.values import seconds
-from busdev_cli.workflows.drive.detaching import own_program
-from busdev_cli.workflows.drive.schedule import SCHEDULERS, entry_for
+from busdev_cli.commands.drive import own_program
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_driver.schedule import SCHEDULERS, entry_for
+from busdev_runner.definitions import catalog
+from busdev_runner.errors import UsageError
+from busdev_runner.settings.project import FILE, Budget
+from busdev_runner.settings.values import seconds
 
 app = new_app()
 _CRON_LINE_LIMIT = 1000
@@ -25,19 +24,19 @@ def schedule(
 ) -> None:
     """Print an entry that runs `drive`, with absolute paths and today's PATH. It installs nothing."""
     inv = invocation(ctx)
-    module = require_module(inv)
+    workspace = inv.workspace()
     if scheduler.lower() not in SCHEDULERS:
         raise UsageError(f'"{scheduler}" is not a scheduler', f"use one of {', '.join(SCHEDULERS)}")
     render, advice = SCHEDULERS[scheduler.lower()]
-    entry = entry_for(module, inv.env, own_program(inv), seconds(every, "--every"))
-    files, project = render(entry), read_project(module.root)
+    entry = entry_for(workspace, inv.env, own_program(inv), seconds(every, "--every"))
+    files, project = render(entry), workspace.settings
     if project.budget == Budget():
         hint = f"set `budget: {{usd_per_day: 10, tokens_per_day: 5000000}}` in {FILE}"
         inv.warn("no budget is set, so nothing limits what the ticks spend", hint)
     if project.notify is None:
         inv.warn("nothing will tell you when you are needed", f"name a script action under `notify` in {FILE}")
     else:
-        catalog(inv, module).script(project.notify)
+        catalog(workspace).script(project.notify)
     if len(files.get("crontab", "")) > _CRON_LINE_LIMIT:
         inv.warn("many crons refuse a line of over 1,000 characters", "run this again with a shorter PATH")
     if inv.json:

@@ -3,23 +3,25 @@
 import io
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from busdev_cli.commands import COMMANDS
-from busdev_cli.commands.parsing import PASS_ON, example, executor, invocation, new_app
-from busdev_cli.errors import PAUSED, Failure, Paused, UsageError
+from busdev_cli.command_table import COMMANDS
 from busdev_cli.invocation import Invocation
-from busdev_cli.module import require_module
-from busdev_cli.preflight import report_passed
-from busdev_cli.services import superproject
-from busdev_cli.services.definitions import catalog
-from busdev_cli.services.superproject import Child
-from busdev_cli.text import listed, plural
+from busdev_cli.parsing import example, invocation, new_app
 from busdev_cli.views.each import print_results
-from busdev_cli.workflows.each import preflight, run_each
-from busdev_cli.workflows.pool import Result
+from busdev_runner import superproject
+from busdev_runner.definitions import catalog
+from busdev_runner.each import check_each, run_each
+from busdev_runner.errors import PAUSED, Failure, Paused, UsageError
+from busdev_runner.flags import Line, looks_like_flag
+from busdev_runner.pool import JobResult
+from busdev_runner.result import StepResult
+from busdev_runner.superproject import Child
+from busdev_runner.text import listed, plural
+from busdev_runner.workspace import Workspace
 
 app = new_app()
 _EXAMPLES = example(
@@ -29,7 +31,7 @@ _EXAMPLES = example(
 )
 
 
-@app.command(context_settings=PASS_ON, epilog=_EXAMPLES)
+@app.command(epilog=_EXAMPLES)
 def each(
     ctx: typer.Context,
     words: Annotated[list[str] | None, typer.Argument(metavar="TOKEN...", help="Steps, or any command.")] = None,
@@ -44,37 +46,50 @@ def each(
 
     The steps are checked in all modules before any runs; --check stops there. Options go before the first token.
     """
-    inv, words = invocation(ctx), words or []
-    _check_words(words, list_only, [flag for option in ctx.command.params for flag in option.opts])
-    children = superproject.select(superproject.discover(require_module(inv)), skip=skip or (), only=only or ())
-    if changed and not (children := superproject.with_changes(inv, children)):
+    inv = invocation(ctx)
+    line = inv.inner or Line([], [])
+    _check_words(line.words, list_only, [flag for option in ctx.command.params for flag in option.opts])
+    top, words = inv.workspace(), words or []
+    children = superproject.select(superproject.discover(top), skip=skip or (), only=only or ())
+    if changed and not (children := superproject.with_changes(top, children)):
         inv.note("no module has uncommitted changes")
     names = [child.name for child in children]
     if list_only:
         _print_names(inv, names)
         return
-    stepping = [child for child in children if inv.options.check or _runs_steps(inv, child, words)]
-    preflight(inv, executor(ctx), stepping, words)
-    if inv.options.check:
-        report_passed(inv, f" in {plural(len(children), 'module')}")
+    stepping = [child for child in children if inv.flags.check or _runs_steps(top, child, words)]
+    checking = replace(inv, flags=inv.flags._replace(check=True))
+    check_each(top, stepping, lambda module: inv.execute(line, checking.entering(module)))
+    if inv.flags.check:
+        inv.report_passed(f" in {plural(len(children), 'module')}")
         return
+    values = [flag.value or "" for flag in line.flags]
+    if "-" in values or (words[0].removeprefix("@") in ("action", "script") and words[1:2] == ["set"]):
+        inv.host.read_input()  # Now, where Ctrl-C can break it. Every module then gets the same.
     outputs = {name: io.StringIO() for name in names if inv.json}
-    results = run_each(inv, executor(ctx), children, words, workers=jobs, keep_going=keep_going, outputs=outputs)
-    # From steps, 3 is a script's own exit code.
-    paused = [
-        one.name for child, one in zip(children, results, strict=True) if one.code == PAUSED and child not in stepping
-    ]
+
+    by_root = {child.root: outputs[child.name] for child in children if inv.json}
+
+    def work(module: Workspace) -> StepResult:
+        there = inv.entering(module)
+        return inv.execute(line, there.with_results_to(by_root[module.cwd].write) if inv.json else there)
+
+    tokens = {*words, *(token for value in values for token in value.split(","))}
+    results = run_each(top, children, work, tokens=tokens, workers=jobs, keep_going=keep_going)
+    paused = [one.name for one in results if one.result and (one.result.status, one.exit_code) == ("paused", PAUSED)]
     print_results(inv, results, paused, {name: output.getvalue() for name, output in outputs.items()})
     inv.cancel.check()
     _conclude([result for result in results if result.name not in paused], paused)
 
 
-def _conclude(results: Sequence[Result], paused: Sequence[str]) -> None:
+def _conclude(results: Sequence[JobResult], paused: Sequence[str]) -> None:
     hints = [f"`bus-dev -C {shlex.quote(paused[0])} flow status` shows what it waits for"] if paused else []
-    if 0 < len(left := ",".join(result.name for result in results if result.code != 0)) < 200:
+    if 0 < len(left := ",".join(result.name for result in results if result.exit_code != 0)) < 200:
         hints.append(f"`--only {shlex.quote(left)}` runs those that did not finish")
-    if failed := [result for result in results if result.code]:
-        raise Failure(f"failed in {listed(result.name for result in failed)}", "; ".join(hints), code=failed[0].code)
+    if failed := [result for result in results if result.exit_code]:
+        raise Failure(
+            f"failed in {listed(result.name for result in failed)}", "; ".join(hints), code=failed[0].exit_code
+        )
     if paused:
         raise Paused(f"a flow waits in {listed(paused)}", "; ".join(hints))
 
@@ -82,10 +97,9 @@ def _conclude(results: Sequence[Result], paused: Sequence[str]) -> None:
 def _check_words(words: Sequence[str], list_only: bool, options: Sequence[str]) -> None:
     if words and words[0].startswith("-"):
         raise UsageError(f"{words[0]} is not an option of `each`", "`bus-dev each --help` shows them")
-    if words and (words[0] not in COMMANDS or words[0] in ("retry", "loop", "check")):
-        for flag in (word.partition("=")[0] if word.startswith("--") else word[:2] for word in words):
-            if flag.startswith("-") and flag in options:
-                raise UsageError(f"{flag} is an option of `each`", f'put it before "{words[0]}"')
+    for word in filter(looks_like_flag, words):
+        for flag in (flag for flag in options if flag.startswith("-") and word.startswith(flag)):
+            raise UsageError(f"{flag} is an option of `each`", f'put it before "{words[0]}"')
     if list_only and words:
         raise UsageError("`each --list` runs nothing, so it takes no token", "leave out one or the other")
     if not list_only and not words:
@@ -99,10 +113,10 @@ def _print_names(inv: Invocation, names: Sequence[str]) -> None:
         inv.out("\n".join(names))
 
 
-def _runs_steps(inv: Invocation, child: Child, words: Sequence[str]) -> bool:
+def _runs_steps(top: Workspace, child: Child, words: Sequence[str]) -> bool:
     """Other commands have nothing to check beforehand, and those that only report would run twice."""
     name = words[0].removeprefix("@")
     command = COMMANDS.get(name)
     if command is None or (command.commits and command.checks) or name in ("check", "init"):
         return True
-    return command.yields and catalog(inv, require_module(child.entered(inv))).defines(words[0])
+    return command.yields and catalog(top.module_at(child.root, run_git=False)).defines(words[0])

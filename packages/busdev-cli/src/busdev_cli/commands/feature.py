@@ -6,12 +6,12 @@ import typer
 
 import busdev_tasks as tasks
 from busdev_cli.commands import task_input as given
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.errors import Failure
-from busdev_cli.invocation import Invocation
-from busdev_cli.services.tasks import open_store, warn_of_unreadable
-from busdev_cli.views import task_checks
+from busdev_cli.parsing import example, invocation, new_app, workspace_of
 from busdev_cli.views import tasks as view
+from busdev_runner.result import StepResult
+from busdev_runner.task_store import open_store, warn_of_unreadable
+from busdev_workflows.steps import feature as steps
+from busdev_workflows.steps.editing import split_ids
 
 app = new_app(help="Create features and record their reviews.", epilog=example("bus-dev feature list"))
 _Milestone = Annotated[str, typer.Option("--milestone", metavar="M", help="A milestone's slug.", show_default=False)]
@@ -27,7 +27,7 @@ def create(
 ) -> None:
     """Create a feature in backlog, and print its id."""
     inv = invocation(ctx)
-    store, links = open_store(inv), given.split_ids(depends)
+    store, links = open_store(inv.workspace()), split_ids(depends)
     feature_id = tasks.create_feature(store, title, milestone=milestone, depends=links, priority=priority)
     view.print_created(inv, store, "feature", feature_id)
 
@@ -36,7 +36,7 @@ def create(
 def list_features(ctx: typer.Context, status: given.Status = None) -> None:
     """List the features, with their phase and progress."""
     inv = invocation(ctx)
-    project, status = open_store(inv).project(), status and tasks.known_status("feature", status)
+    project, status = open_store(inv.workspace()).project(), status and tasks.known_status("feature", status)
     warn_of_unreadable(inv, project, "feature", "task")
     view.print_features(inv, project, [found for found in project.entries("feature") if status in (None, found.status)])
 
@@ -45,7 +45,7 @@ def list_features(ctx: typer.Context, status: given.Status = None) -> None:
 def show(ctx: typer.Context, feature: given.Id) -> None:
     """Print a feature, and its tasks as they are now."""
     inv = invocation(ctx)
-    view.print_file(inv, open_store(inv), "feature", feature)
+    view.print_file(inv, open_store(inv.workspace()), "feature", feature)
 
 
 @app.command(epilog=example("bus-dev feature check F1 --as active"))
@@ -55,10 +55,9 @@ def check(
     entering: given.As = None,
     strict: given.Strict = False,
     strict_core: given.StrictCore = False,
-) -> None:
+) -> StepResult:
     """Check a feature against the rules for its status, and name what is missing."""
-    inv = invocation(ctx)
-    task_checks.print_checks(inv, open_store(inv), "feature", feature, entering, strict=strict)
+    return steps.check(workspace_of(ctx), feature, as_=entering, strict=strict)
 
 
 @app.command(
@@ -75,24 +74,25 @@ def update(
     ] = None,
     depends: given.NewDepends = None,
     yes: Annotated[bool, typer.Option("--yes", help="Cancel without being asked.")] = False,
-) -> None:
+) -> StepResult:
     """Change a feature's status, its milestone or dependencies, or the body of a section."""
-    inv = invocation(ctx)
-    store = open_store(inv)
-    entry = store.project().find("feature", feature)
-    given.update_content(inv, store, entry, status, section=section, path=from_file, parent=milestone, depends=depends)
-    if status is not None:
-        if tasks.known_status("feature", status) == "cancelled" and entry.is_open and not yes:
-            _confirm_cancelling(inv, store, entry)
-        tasks.transition(store, "feature", entry.id, status)
-    view.print_change(inv, store, entry)
+    return steps.update(
+        workspace_of(ctx),
+        feature,
+        status,
+        section=section,
+        from_file=from_file,
+        milestone=milestone,
+        depends=depends,
+        yes=yes,
+    )
 
 
 @app.command("next", epilog=example("bus-dev feature next F1"))
 def next_directive(ctx: typer.Context, feature: given.Id) -> None:
     """Print a feature's phase and the one thing to do next, or why there is none."""
     inv = invocation(ctx)
-    project = open_store(inv).project()
+    project = open_store(inv.workspace()).project()
     view.print_next(inv, project, project.find("feature", feature))
 
 
@@ -103,19 +103,6 @@ def record(
     review: Annotated[str, typer.Argument(metavar="review|audit|qa")],
     result: Annotated[str, typer.Argument(metavar="pass|fail|waived")],
     from_file: given.FromFile = None,
-) -> None:
+) -> StepResult:
     """Record the result of a feature's review, audit or QA."""
-    inv = invocation(ctx)
-    store = open_store(inv)
-    entry = store.project().find("feature", feature)
-    text = "" if from_file is None else given.read_input(inv, from_file)
-    for warning in tasks.record_review(store, entry.id, review, result, text):
-        inv.warn(warning)
-    view.print_change(inv, store, entry)
-
-
-def _confirm_cancelling(inv: Invocation, store: tasks.Store, entry: tasks.Entry) -> None:
-    store.actor.decide("cancel a feature")
-    if not inv.interactive or inv.ask(f"Cancel {entry.id}, {entry.name}? That is final.", ("yes", "no")) != "yes":
-        hint = f"`bus-dev feature update {entry.id} cancelled --yes` confirms it"
-        raise Failure(f"feature {entry.id} was not cancelled: that is final, and needs a confirmation", hint)
+    return steps.record(workspace_of(ctx), feature, review, result, from_file=from_file)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from busdev_cli.errors import UsageError
 from busdev_cli.invocation import Invocation
-from busdev_cli.module import find_module
-from busdev_cli.services.definitions import catalog
+from busdev_runner.definitions import catalog
+from busdev_runner.errors import UsageError
 from busdev_tokens import Catalog
 
 HELP = """\
@@ -24,8 +23,8 @@ Example:
 def run(inv: Invocation, args: list[str]) -> None:
     if args:
         raise UsageError(f'`list` takes no argument, and got "{args[0]}"', "`bus-dev list --help` shows how to use it")
-    module = find_module(inv)
-    listing = (catalog(inv, module) if module else Catalog(None, {})).entries()
+    workspace = inv.find_workspace(run_git=False)
+    listing = (catalog(workspace) if workspace.is_module else Catalog(None, {})).entries()
     for warning in listing.warnings:
         inv.warn(str(warning), warning.hint)
     for note in listing.notes:

@@ -4,13 +4,11 @@ from typing import Annotated
 
 import typer
 
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.files import read_text
-from busdev_cli.module import require_module
-from busdev_cli.preflight import prepare, report_passed
-from busdev_cli.runner import open_run
-from busdev_cli.workflows import loop as workflow
-from busdev_cli.workflows.checking import validate_checks
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_runner import loop as workflow
+from busdev_runner.checking import validate_checks
+from busdev_runner.files import read_text
+from busdev_runner.preflight import prepare
 
 app = new_app()
 
@@ -26,13 +24,13 @@ def loop(
     It stops with exit 1 at the limit, after two rounds in a row that changed nothing, or when the budget is spent.
     """
     inv = invocation(ctx)
-    module = require_module(inv)
-    steps = prepare(inv, module, tokens)
+    workspace = inv.workspace()
+    steps = prepare(workspace, tokens, only_check=inv.flags.check)
     # A round is judged by these two, so none is paid for while they cannot be read or run.
-    read_text(module.plan_path)
-    validate_checks(inv, module)
-    if inv.options.check:
-        report_passed(inv, f": {' '.join(step.name for step in steps)}")
+    read_text(workspace.plan_path)
+    validate_checks(workspace)
+    if inv.flags.check:
+        inv.report_passed(f": {' '.join(step.name for step in steps)}")
         return
-    with open_run(inv, module, " ".join(["loop", *tokens])) as run:
+    with workspace.run(" ".join(["loop", *tokens])) as run:
         workflow.loop(run, steps, rounds)

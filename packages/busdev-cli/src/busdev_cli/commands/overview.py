@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from busdev_cli.commands import COMMANDS
+from busdev_cli.command_table import COMMANDS
 from busdev_tokens import Catalog
 
 FLAGS = {

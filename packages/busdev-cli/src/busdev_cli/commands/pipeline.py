@@ -4,13 +4,12 @@ from typing import Annotated, Literal
 
 import typer
 
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.module import find_module, require_module
-from busdev_cli.services import preferences
-from busdev_cli.services.definitions import catalog
-from busdev_cli.settings.preferences import PIPELINE
+from busdev_cli.parsing import example, invocation, new_app, workspace_of
 from busdev_cli.views.definitions import print_lines, warn_of
-from busdev_cli.workflows import defining
+from busdev_runner import defining
+from busdev_runner.definitions import catalog
+from busdev_runner.set_preferences import remove_preference, store_preference
+from busdev_runner.settings.preferences import PIPELINE
 from busdev_tokens import Catalog, Entry, validate_name, validate_token
 
 app = new_app(help="Define, remove and list pipelines.", epilog=example("bus-dev pipeline set repo ci work test"))
@@ -31,15 +30,15 @@ def set_(
     for token in tokens:
         validate_token(token)
     if scope == "repo":
-        module = require_module(inv)
-        with defining.changing(inv, module, name) as definitions:
-            defining.report_written(inv, module, [definitions.write_pipeline(name, tokens)])
-        defining.try_out(inv, module, name)
+        workspace = inv.workspace()
+        with defining.changing(workspace, name) as definitions:
+            defining.report_written(workspace, [definitions.write_pipeline(name, tokens)])
+        defining.try_out(workspace, name)
     else:
-        around = find_module(inv)
-        catalog(inv, around).check_free(name, None)
-        preferences.store(inv, PIPELINE + name, tokens)
-        defining.try_out(inv, around, name)
+        around = inv.find_workspace()
+        catalog(around).check_free(name, None)
+        store_preference(around, PIPELINE + name, tokens)
+        defining.try_out(around, name)
 
 
 @app.command(epilog=example("bus-dev pipeline unset repo ci"))
@@ -47,9 +46,9 @@ def unset(ctx: typer.Context, scope: _Scope, name: _Name) -> None:
     """Remove a pipeline. One that is not there is no error."""
     validate_name(name)
     if scope == "repo":
-        defining.unset(invocation(ctx), name, [".yml"])
+        defining.unset(workspace_of(ctx), name, [".yml"])
     else:
-        preferences.remove(invocation(ctx), PIPELINE + name)
+        remove_preference(invocation(ctx).find_workspace(run_git=False), PIPELINE + name)
 
 
 @app.command("list", epilog=example("bus-dev pipeline list repo"))
@@ -61,8 +60,8 @@ def list_(
 ) -> None:
     """List pipelines by name, each with its scope and its steps, separated by tabs."""
     inv = invocation(ctx)
-    module = require_module(inv) if scope == "repo" else find_module(inv)
-    listing = (Catalog(None, {}) if scope == "builtin" else catalog(inv, module)).entries()
+    workspace = inv.workspace() if scope == "repo" else inv.find_workspace()
+    listing = (Catalog(None, {}) if scope == "builtin" else catalog(workspace)).entries()
     warn_of(inv, listing.warnings)
     found = [entry for entry in listing.entries if entry.type == "pipeline" and scope in ("all", _scope(entry))]
     found.sort(key=lambda entry: (entry.name.removeprefix("@"), _SCOPES.index(_scope(entry))))

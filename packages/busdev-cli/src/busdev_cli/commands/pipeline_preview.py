@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from busdev_cli.commands import COMMANDS
-from busdev_cli.errors import UsageError
+from busdev_cli.command_table import command_names
 from busdev_cli.invocation import Invocation
-from busdev_cli.module import find_module
-from busdev_cli.services.definitions import catalog
+from busdev_runner.definitions import catalog
+from busdev_runner.errors import UsageError
 
 HELP = """\
 Usage: bus-dev pipeline preview TOKEN...
@@ -23,8 +22,8 @@ Example:
 def run(inv: Invocation, args: list[str]) -> None:
     if not args:
         raise UsageError("`pipeline preview` needs a token", "try `bus-dev pipeline preview cycle`")
-    commands = [name for name in COMMANDS if " " not in name]
-    expansion = catalog(inv, find_module(inv)).expand(args, also_suggest=commands)
+
+    expansion = catalog(inv.find_workspace(run_git=False)).expand(args, also_suggest=command_names())
     for note in expansion.notes:
         inv.note(note)
     if inv.json:

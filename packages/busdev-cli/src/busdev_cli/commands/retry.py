@@ -1,16 +1,13 @@
 """`retry`."""
 
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.errors import UsageError
-from busdev_cli.module import require_module
-from busdev_cli.preflight import COMMIT, prepare, report_passed
-from busdev_cli.runner import open_run
-from busdev_cli.workflows import retry as workflow
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_runner import retry as workflow
+from busdev_runner.errors import UsageError
+from busdev_runner.preflight import COMMIT, prepare
 
 app = new_app()
 
@@ -34,14 +31,14 @@ def retry(
     names = [name.strip() for value in on_fail for name in value.split(",")]
     if not all(names):
         raise UsageError(f'--on-fail "{",".join(on_fail)}" has an empty token', "write it as --on-fail fix,format")
-    module = require_module(inv)
+    workspace = inv.workspace()
     # A fallback that cannot run must be valid, but needs no agent.
-    options = replace(inv.options, message=None)
-    fallback = prepare(replace(inv, options=replace(options, check=options.check or not retries)), module, names)
-    steps = prepare(replace(inv, options=options) if COMMIT in fallback else inv, module, tokens)
-    if inv.options.check:
+    no_message = workspace.with_options(message=None)
+    fallback = prepare(no_message, names, only_check=inv.flags.check or not retries)
+    steps = prepare(no_message if COMMIT in fallback else workspace, tokens, only_check=inv.flags.check)
+    if inv.flags.check:
         shown = [" ".join(step.name for step in sequence) for sequence in (steps, fallback)]
-        report_passed(inv, f": {shown[0]}; on failure: {shown[1]}")
+        inv.report_passed(f": {shown[0]}; on failure: {shown[1]}")
         return
-    with open_run(inv, module, " ".join(["retry", "-f", ",".join(names), *tokens])) as run:
+    with workspace.run(" ".join(["retry", "-f", ",".join(names), *tokens])) as run:
         workflow.retry(run, steps, fallback, retries)

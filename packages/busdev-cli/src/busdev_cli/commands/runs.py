@@ -4,15 +4,14 @@ from typing import Annotated
 
 import typer
 
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.errors import Failure
-from busdev_cli.module import require_module
-from busdev_cli.services.undo import last_changing_run
-from busdev_cli.services.watch import patch_path
-from busdev_cli.state.ledger import Ledger
-from busdev_cli.streams import send
-from busdev_cli.text import plain
+from busdev_cli.parsing import example, invocation, new_app
 from busdev_cli.views.runs import print_run, print_runs, run_data
+from busdev_runner.errors import Failure
+from busdev_runner.events import Output
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.text import plain
+from busdev_runner.undo import last_changing_run
+from busdev_runner.watch import patch_path
 
 app = new_app()
 _LARGEST = 2**62  # SQLite takes no integer much larger.
@@ -25,7 +24,7 @@ def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(metavar="N", min
     if ctx.invoked_subcommand:
         return
     inv = invocation(ctx)
-    ledger = Ledger.of(require_module(inv).repo)
+    ledger = Ledger.of(inv.workspace().repo)
     found = ledger.runs(min(limit, _LARGEST))
     if inv.json:
         inv.out_json([run_data(inv, ledger, run) for run in found])
@@ -39,7 +38,7 @@ def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(metavar="N", min
 def show(ctx: typer.Context, run_id: _Id = None) -> None:
     """Show a run's steps, and where its prompts, output and patches are."""
     inv = invocation(ctx)
-    ledger = Ledger.of(require_module(inv).repo)
+    ledger = Ledger.of(inv.workspace().repo)
     if not (found := [ledger.run(run_id)] if run_id else ledger.runs(1)):
         raise Failure("no runs yet", "`bus-dev plan` makes one")
     print_run(inv, ledger, found[0])
@@ -49,9 +48,9 @@ def show(ctx: typer.Context, run_id: _Id = None) -> None:
 def diff(ctx: typer.Context, run_id: _Id = None) -> None:
     """Print what a run's agent steps changed, as a patch. Without ID: the latest run that changed a file."""
     inv = invocation(ctx)
-    module = require_module(inv)
-    ledger = Ledger.of(module.repo)
-    run = ledger.run(run_id) if run_id else last_changing_run(ledger, module)
+    workspace = inv.workspace()
+    ledger = Ledger.of(workspace.repo)
+    run = ledger.run(run_id) if run_id else last_changing_run(ledger, workspace)
     if any(change.files is None for change in ledger.changes(run.id)):
         hint = f"`bus-dev undo {run.id}` records and lists them, and takes them back only with --force"
         inv.warn(f"the last changes of run {run.id} are not recorded yet", None if run.state == "running" else hint)
@@ -62,4 +61,4 @@ def diff(ctx: typer.Context, run_id: _Id = None) -> None:
     if inv.json:
         inv.out_json({"id": run.id, "patch": text})
     else:
-        send(inv.stdout, plain(text) if inv.stdout.isatty() else text)
+        inv.emit(Output(plain(text) if "stdout" in inv.terminals else text))

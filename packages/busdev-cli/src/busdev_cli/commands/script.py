@@ -6,11 +6,10 @@ from typing import Annotated, Literal
 
 import typer
 
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.module import require_module
-from busdev_cli.services.definitions import catalog
+from busdev_cli.parsing import example, invocation, new_app, workspace_of
 from busdev_cli.views.definitions import print_lines, warn_of
-from busdev_cli.workflows import defining
+from busdev_runner import defining
+from busdev_runner.definitions import catalog
 from busdev_tokens import SCRIPT_PLATFORMS
 
 app = new_app(help="Manage script actions: the scripts in .bus/dev.", epilog=example("bus-dev script list"))
@@ -24,7 +23,7 @@ _Platform = Annotated[
 @app.command("set", epilog=example("echo 'pytest \"$@\"' | bus-dev script set test"))
 def set_(ctx: typer.Context, name: _Name, platform: _Platform = None) -> None:
     """Create or replace a script action from standard input."""
-    defining.set_from_stdin(invocation(ctx), name, _suffixes(platform))
+    defining.set_from_stdin(workspace_of(ctx), name, _suffixes(platform))
 
 
 @app.command(epilog=example("bus-dev script generate lint --platform=unix 'Run ruff and mypy'"))
@@ -35,20 +34,20 @@ def generate(
     platform: _Platform = None,
 ) -> None:
     """Have an agent, with no tools, draft a script action."""
-    defining.generate(invocation(ctx), name, _suffixes(platform), " ".join(instruction))
+    defining.generate(workspace_of(ctx), name, _suffixes(platform), " ".join(instruction))
 
 
 @app.command(epilog=example("bus-dev script unset test --platform=both"))
 def unset(ctx: typer.Context, name: _Name, platform: _Platform = None) -> None:
     """Remove a script action's variants. One that is not there is no error."""
-    defining.unset(invocation(ctx), name, _suffixes(platform))
+    defining.unset(workspace_of(ctx), name, _suffixes(platform))
 
 
 @app.command("list", epilog=example("bus-dev script list"))
 def list_(ctx: typer.Context) -> None:
     """List script actions: name, variants, and enabled, disabled or other-platform, separated by tabs."""
     inv = invocation(ctx)
-    tokens = catalog(inv, require_module(inv))
+    tokens = catalog(inv.workspace())
     warn_of(inv, tokens.entries().warnings)
     print_lines(inv, [asdict(script) for script in tokens.scripts()], "name", "variants", "status")
 

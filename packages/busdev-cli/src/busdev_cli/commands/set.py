@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from busdev_agentbridge import RUNTIMES
-from busdev_cli.errors import UsageError, did_you_mean
 from busdev_cli.invocation import Invocation
-from busdev_cli.services.preferences import store
-from busdev_cli.settings.keys import FORMS, checked, key_of
-from busdev_cli.settings.values import CHOICES
+from busdev_runner.errors import UsageError, did_you_mean
+from busdev_runner.set_preferences import store_preference
+from busdev_runner.settings.keys import FORMS, checked, key_of
+from busdev_runner.settings.values import CHOICES
 from busdev_tokens import BUILTIN_PIPELINES
 
 _VALUES = {"agent": "RUNTIME", "model": "MODEL", "timeout": "TIME", "dirs": "DIR..."}
@@ -48,6 +48,10 @@ def run(inv: Invocation, args: list[str]) -> None:
         message = f"`set {name}` has too {'many' if values else 'few'} arguments"
         raise UsageError(message, f"write `bus-dev set {_usage(name)}`")
     key = key_of(form, qualifiers)
-    store(inv, key, checked(form, values if form.setting == "dirs" else values[0], f"set {name}"))
+    store_preference(
+        inv.find_workspace(run_git=False),
+        key,
+        checked(form, values if form.setting == "dirs" else values[0], f"set {name}"),
+    )
     if (step := dict(zip(form.qualifiers, qualifiers, strict=True)).get("STEP")) in BUILTIN_PIPELINES:
         inv.warn(f'"{step}" is a pipeline, and this setting reaches steps only', "set it for each of its steps")

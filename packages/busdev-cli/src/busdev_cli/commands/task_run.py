@@ -5,12 +5,9 @@ from typing import Annotated
 import typer
 
 from busdev_cli.commands import flow_input as given
-from busdev_cli.commands.parsing import example, invocation, new_app
-from busdev_cli.errors import UsageError
-from busdev_cli.module import require_module
-from busdev_cli.within import FlowFlags
-from busdev_cli.workflows.flows.launch import Launch
-from busdev_cli.workflows.flows.selection import select_tasks
+from busdev_cli.parsing import example, invocation, new_app, workspace_of
+from busdev_runner.result import StepResult
+from busdev_workflows.flow_steps import task_run
 
 app = new_app()
 
@@ -31,23 +28,21 @@ def run(
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="After a failure, run what does not need it.")
     ] = False,
-) -> int:
+) -> StepResult:
     """Take tasks through the task flow, in dependency order: implement, check, review, verify and commit."""
-    inv = invocation(ctx)
-    if bool(ids) == bool(feature or ready):
-        raise UsageError(
-            "`task run` takes ids, or --feature or --ready", "`bus-dev task list --ready` shows what can run"
-        )
-    if jobs > 1 and not (worktree or (inv.within and inv.within.flags.worktree)):
-        raise UsageError("-j needs --worktree, since agents cannot share a working tree", "add --worktree")
-    module = require_module(inv)
-    flags = FlowFlags(auto, approve_taste, (), record, worktree)
-    tasks = select_tasks(inv, module, ids or (), feature or "", ready=ready, committed=worktree)
-    if not tasks:
-        inv.note("no task to run")
-        if inv.json:
-            inv.out_json({"run": None, "flows": [], "exit_code": 0})
-        return 0
-    launch = Launch("task", given.values_of(var, variables), flags, tasks, jobs, keep_going)
-    title = f"task run {' '.join(tasks[:8])}" + " ..." * (len(tasks) > 8)
-    return given.run_launch(ctx, module, title, launch, unpark=tasks)
+    return task_run(
+        workspace_of(ctx),
+        *(ids or ()),
+        feature=feature,
+        ready=ready,
+        var=var or (),
+        vars_=variables,
+        auto=auto,
+        approve_taste=approve_taste,
+        record=record,
+        worktree=worktree,
+        jobs=jobs,
+        keep_going=keep_going,
+        caller=given.caller_of(ctx),
+        as_json=invocation(ctx).json,
+    )

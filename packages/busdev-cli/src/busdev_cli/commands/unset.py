@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from busdev_cli.errors import UsageError, did_you_mean
 from busdev_cli.invocation import Invocation
-from busdev_cli.services.preferences import remove
-from busdev_cli.settings.keys import FORMS, NAMESPACE, form_of, key_of
-from busdev_cli.settings.preferences import PIPELINE, read_preferences, selector_segment
+from busdev_runner.errors import UsageError, did_you_mean
+from busdev_runner.set_preferences import remove_preference
+from busdev_runner.settings.keys import FORMS, NAMESPACE, form_of, key_of
+from busdev_runner.settings.preferences import PIPELINE, read_preferences, selector_segment
 
 HELP = """\
 Usage: bus-dev unset KEY
@@ -26,12 +26,12 @@ def run(inv: Invocation, args: list[str]) -> None:
     name, *words = args
     form = FORMS.get(name)
     if form and len(words) == len(form.qualifiers):
-        remove(inv, key_of(form, words))
+        remove_preference(inv.find_workspace(run_git=False), key_of(form, words))
     elif form or words:
         wanted = " ".join([name, *form.qualifiers]) if form else "KEY"
         raise UsageError("`unset` has the wrong number of arguments", f"write `bus-dev unset {wanted}`")
     else:
-        remove(inv, _key(inv, name))
+        remove_preference(inv.find_workspace(run_git=False), _key(inv, name))
 
 
 def _key(inv: Invocation, name: str) -> str:

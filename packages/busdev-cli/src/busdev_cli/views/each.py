@@ -6,16 +6,16 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.text import elapsed
 from busdev_cli.views.table import print_table
-from busdev_cli.workflows.pool import Result
+from busdev_runner.pool import JobResult
+from busdev_runner.text import elapsed
 
 # More would push the failure off the screen.
 _MOST_SKIPPED_ROWS = 10
 
 
 def print_results(
-    inv: Invocation, results: Sequence[Result], paused: Collection[str], outputs: Mapping[str, str]
+    inv: Invocation, results: Sequence[JobResult], paused: Collection[str], outputs: Mapping[str, str]
 ) -> None:
     """The table goes to stderr, as stdout is the modules' own. As JSON, it holds their output."""
     if inv.json:
@@ -23,33 +23,33 @@ def print_results(
             {
                 "name": result.name,
                 "result": _outcome(inv, result, paused),
-                "exit_code": result.code,
+                "exit_code": result.exit_code,
                 "seconds": round(result.seconds, 3),
                 "output": _parsed(outputs[result.name]),
             }
             for result in results
         ]
-        inv.out_json({"ok": all(result.code == 0 for result in results), "modules": modules})
-    elif results and not inv.options.quiet:
+        inv.out_json({"ok": all(result.exit_code == 0 for result in results), "modules": modules})
+    elif results and not inv.flags.quiet:
         rows: list[list[object]] = [
             [
                 one.name,
                 _outcome(inv, one, paused),
-                *(["-", "-"] if one.code is None else [one.code, elapsed(one.seconds)]),
+                *(["-", "-"] if one.exit_code is None else [one.exit_code, elapsed(one.seconds)]),
             ]
             for one in results
         ]
-        if (skipped := sum(one.code is None for one in results)) > _MOST_SKIPPED_ROWS:
+        if (skipped := sum(one.exit_code is None for one in results)) > _MOST_SKIPPED_ROWS:
             rows = [*(row for row in rows if row[1] != "skipped"), [f"{skipped} others", "skipped", "-", "-"]]
-        print_table(inv, ["MODULE", "RESULT", "EXIT", "TIME"], rows, inv.stderr)
+        print_table(inv, ["MODULE", "RESULT", "EXIT", "TIME"], rows, "stderr")
 
 
-def _outcome(inv: Invocation, result: Result, paused: Collection[str]) -> str:
+def _outcome(inv: Invocation, result: JobResult, paused: Collection[str]) -> str:
     if result.name in paused:
         return "paused"
-    if inv.cancel.signal and result.code == 128 + inv.cancel.signal:
+    if inv.cancel.signal and result.exit_code == 128 + inv.cancel.signal:
         return "cancelled"
-    return "skipped" if result.code is None else "failed" if result.code else "ok"
+    return "skipped" if result.exit_code is None else "failed" if result.exit_code else "ok"
 
 
 def _parsed(output: str) -> object:

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import busdev_flow as engine
 from busdev_cli.invocation import Invocation
-from busdev_cli.state.ledger import Ledger
-from busdev_cli.state.records import RunRow
 from busdev_cli.views.table import print_table
-from busdev_cli.workflows.flows.progress import stored_flows
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import RunRow
+from busdev_workflows.progress import run_flows_data
 
 
 def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> None:
-    if inv.options.format == "mermaid":
+    if inv.flags.format == "mermaid":
         inv.out(engine.mermaid(flow))
         return
     if inv.json:
@@ -28,24 +26,6 @@ def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> No
         what = (state.agent or state.run or str(state.gate)) + (f" ({', '.join(notes)})" if notes else "")
         rows.append([label, state.ok, state.fail, f"{state.kind}: {what}"])
     print_table(inv, ["STATE", "OK", "FAIL", "DOES"], rows)
-
-
-def run_flows_data(ledger: Ledger, run: RunRow) -> dict[str, Any]:
-    flows = [
-        {
-            "flow": flow.name,
-            "state": flow.point.state,
-            "ended": flow.point.ended,
-            "vars": flow.point.vars,
-            "waiting_for": flow.waiting and flow.waiting[0],
-            "question": flow.waiting and flow.waiting[1],
-            "history": [{"state": state, "outcome": outcome} for state, outcome in flow.point.history],
-            "log": flow.notes,
-        }
-        for flow in stored_flows(ledger, run.id)
-    ]
-    outage = ledger.fact("outage", str(run.id))
-    return {"run": run.id, "command": run.command, "status": run.state, "outage": outage, "flows": flows}
 
 
 def print_flow_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None:

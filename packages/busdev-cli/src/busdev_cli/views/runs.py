@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.services.summary import files_changed, summary
-from busdev_cli.state.ledger import Ledger
-from busdev_cli.state.records import RunRow, Spend, StepRow
-from busdev_cli.text import elapsed, listed
 from busdev_cli.views.table import print_table
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import RunRow, Spend, StateRow, StepRow
+from busdev_runner.ledger.summary import files_changed, summary
+from busdev_runner.text import elapsed, listed
 
 
 def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:
@@ -43,7 +43,10 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     folder = ledger.run_folder(run.id)
     patches = sorted(map(str, folder.glob("patches/*")))
     if inv.json:
-        inv.out_json({**run_data(inv, ledger, run), "steps": steps, "folder": folder, "set_aside": patches})
+        states = [_state_data(inv, state) for state in ledger.states(run.id)]
+        inv.out_json(
+            {**run_data(inv, ledger, run), "steps": steps, "states": states, "folder": folder, "set_aside": patches}
+        )
         return
     inv.out(f"bus-dev {run.command}\n{summary(ledger, run)}\n")
     rows = []
@@ -51,6 +54,10 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
         agents = ", ".join(f"{one['executor']} ({one['model']})" for one in step["attempts"])
         rows.append([step["name"], step["outcome"] or run.state, *_measures(step), agents])
     print_table(inv, ["STEP", "OUTCOME", "TIME", "FILES", "TOKENS", "COST", "AGENT"], rows)
+    if visits := [_state_data(inv, state) for state in ledger.states(run.id) if state.outcome != "skipped"]:
+        inv.out("")
+        rows = [[one["flow"], one["task"], one["name"], one["outcome"] or run.state, _took(one)] for one in visits]
+        print_table(inv, ["FLOW", "TASK", "STATE", "OUTCOME", "TIME"], rows)
     notes = [f"{step['name']} changed {listed(step['files'], 100)}" for step in steps if step["files"]]
     notes += [f"{step['name']} {step['outcome']}: {step['detail']}" for step in steps if step["detail"]]
     notes += [f"set aside: {patch}" for patch in patches]
@@ -75,14 +82,23 @@ def _step_data(inv: Invocation, ledger: Ledger, step: StepRow) -> dict[str, Any]
     }
 
 
-def _times(inv: Invocation, row: RunRow | StepRow) -> dict[str, Any]:
-    started = datetime.fromtimestamp(row.started_at, inv.clock.now().tzinfo).isoformat(timespec="seconds")
+def _state_data(inv: Invocation, state: StateRow) -> dict[str, Any]:
+    shown = ("flow", "name", "kind", "task", "outcome", "detail")
+    return {**{name: getattr(state, name) for name in shown}, **_times(inv, state)}
+
+
+def _took(data: dict[str, Any]) -> str:
+    return "-" if data["seconds"] is None else elapsed(data["seconds"])
+
+
+def _times(inv: Invocation, row: RunRow | StepRow | StateRow) -> dict[str, Any]:
+    started = datetime.fromtimestamp(row.started_at, inv.now().tzinfo).isoformat(timespec="seconds")
     return {"started_at": started, "seconds": row.ended_at and round(row.ended_at - row.started_at, 3)}
 
 
 def _measures(data: dict[str, Any]) -> list[str]:
     return [
-        "-" if data["seconds"] is None else elapsed(data["seconds"]),
+        _took(data),
         str(len(data["files"])),
         "-" if data["tokens"] is None else f"{data['tokens']:,}",
         "-" if data["cost_usd"] is None else f"${data['cost_usd']:.4f}",

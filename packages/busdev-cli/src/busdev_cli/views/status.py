@@ -6,12 +6,14 @@ from collections import Counter
 
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
-from busdev_cli.services.tasks import warn_of_unreadable
-from busdev_cli.state.ledger import Ledger
-from busdev_cli.state.records import RunRow
-from busdev_cli.text import one_line, plural
 from busdev_cli.views.runs import print_runs, run_data
-from busdev_cli.views.tasks import feature_data, print_features, task_data, task_table
+from busdev_cli.views.tasks import print_features, task_table
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import RunRow
+from busdev_runner.task_store import warn_of_unreadable
+from busdev_runner.text import one_line, plural
+from busdev_workflows.launches import unfinished_runs
+from busdev_workflows.task_data import feature_data, task_data
 
 LAST_RUNS, READY_SHOWN = 5, 10
 # What is nearest to release comes first.
@@ -23,8 +25,8 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger, held: 
     rank = {phase: number for number, phase in enumerate(_PHASES)}
     features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
     ready, counts = project.select_tasks(ready=True), Counter(task.status for task in project.entries("task"))
-    paused = [run for run in ledger.unfinished_runs() if run.state != "running"]
-    runs, spend = ledger.runs(LAST_RUNS), ledger.spend_today(inv.clock.now())
+    paused = [run for run in unfinished_runs(ledger) if run.state != "running"]
+    runs, spend = ledger.runs(LAST_RUNS), ledger.spend_today(inv.now())
     if inv.json:
         inv.out_json(
             {

@@ -2,51 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import Any
 
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
-from busdev_cli.services.tasks import warn_of_unreadable
 from busdev_cli.views.table import print_table
+from busdev_runner.task_store import warn_of_unreadable
 from busdev_tasks import Entry, Kind, Project
-
-
-def task_data(project: Project, task: Entry) -> dict[str, Any]:
-    return {**_common(task), "feature_id": task.parent or None, "ready": project.is_ready(task)}
-
-
-def feature_data(project: Project, feature: Entry) -> dict[str, Any]:
-    step = tasks.next_step(project, feature)
-    return {
-        **_common(feature),
-        "slug": feature.slug,
-        "milestone": feature.parent or None,
-        "phase": step.phase,
-        "directive": step.directive,
-        "reason": step.reason or None,
-        "held_by": [task.id for task in project.tasks_of(feature) if task.is_marker and task.is_open],
-        "reviews": {name: result or None for name, result in feature.review_results.items()},
-        "progress": _progress([task for task in project.tasks_of(feature) if not task.is_marker]),
-    }
-
-
-def milestone_data(project: Project, milestone: Entry) -> dict[str, Any]:
-    return {
-        "slug": milestone.id,
-        "name": milestone.name,
-        "status": tasks.milestone_status(project, milestone),
-        "path": milestone.path,
-        "progress": _progress(project.features_of(milestone)),
-    }
-
-
-_DATA: dict[Kind, Callable[[Project, Entry], dict[str, Any]]] = {
-    "task": task_data,
-    "feature": feature_data,
-    "milestone": milestone_data,
-}
+from busdev_workflows.task_data import entry_data, feature_data, file_data, members_of, milestone_data, task_data
 
 
 def print_created(inv: Invocation, store: tasks.Store, kind: Kind, new_id: str) -> None:
@@ -54,21 +18,10 @@ def print_created(inv: Invocation, store: tasks.Store, kind: Kind, new_id: str) 
     project = store.project()
     entry = project.find(kind, new_id)
     if inv.json:
-        inv.out_json(_DATA[kind](project, entry))
+        inv.out_json(entry_data(project, entry))
     else:
         inv.out(entry.id)
         inv.note(f"wrote {entry.path}")
-
-
-def print_change(inv: Invocation, store: tasks.Store, old: Entry) -> None:
-    project = store.project()
-    new = project.find(old.kind, old.id)
-    if inv.json:
-        inv.out_json({**_DATA[new.kind](project, new), "changed": new.digest != old.digest})
-    elif new.status != old.status:
-        inv.out(f"{new.id}: {old.status} → {new.status}")
-    elif new.digest != old.digest:
-        inv.out(f"{new.id}: wrote {new.path}")
 
 
 def print_tasks(inv: Invocation, project: Project, found: Sequence[Entry]) -> None:
@@ -125,43 +78,16 @@ def print_next(inv: Invocation, project: Project, feature: Entry) -> None:
 def print_file(inv: Invocation, store: tasks.Store, kind: Kind, reference: str) -> None:
     project = store.project()
     entry = project.find(kind, reference)
-    document = store.read(entry)
-    members = [] if kind == "task" else project.tasks_of(entry) if kind == "feature" else project.features_of(entry)
-    if not inv.json:
-        inv.out(document.text.removeprefix("\ufeff").rstrip())
-        if members:
-            inv.out("")
-            if kind == "feature":
-                task_table(inv, members)
-            else:
-                print_features(inv, project, members)
+    if inv.json:
+        inv.out_json(file_data(store, entry))
         return
-    data = {**_DATA[kind](project, entry), "sections": document.sections()}
-    if kind == "task":
-        result, problem = tasks.verdict_of(document), tasks.verdict_problem(store, document)
-        data["verdict"] = {"result": result, "holds": problem is None, "problem": problem} if result else None
-    else:
-        data["tasks" if kind == "feature" else "features"] = [_DATA[m.kind](project, m) for m in members]
-    if kind != "milestone":
-        data["criteria"] = [asdict(criterion) for criterion in tasks.criteria_of(document)]
-    inv.out_json(data)
-
-
-def _common(entry: Entry) -> dict[str, Any]:
-    return {
-        "id": entry.id,
-        "name": entry.name,
-        "status": entry.status,
-        "priority": entry.priority or None,
-        "tags": entry.tags,
-        "dependencies": entry.dependencies,
-        "path": entry.path,
-    }
-
-
-def _progress(entries: Sequence[Entry]) -> dict[str, int]:
-    statuses = [entry.status for entry in entries if entry.status != "cancelled"]
-    return {"done": statuses.count("done"), "total": len(statuses)}
+    inv.out(store.read(entry).text.removeprefix("\ufeff").rstrip())
+    if members := members_of(project, entry):
+        inv.out("")
+        if kind == "feature":
+            task_table(inv, members)
+        else:
+            print_features(inv, project, members)
 
 
 def _fraction(data: dict[str, Any]) -> str:

@@ -1,0 +1,118 @@
+"""The table of commands. Each has a module in `commands/`, which is loaded only when it is used.
+
+A module has a typer `app` (see `parsing`). One that must start faster than typer loads has no options,
+and has `HELP` and `run(inv, args)` instead.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from importlib import import_module
+from itertools import takewhile
+from types import ModuleType
+from typing import NamedTuple
+
+from busdev_cli.invocation import Invocation
+from busdev_runner.flags import Line, Takes, Value
+from busdev_runner.result import StepResult
+
+
+class Command(NamedTuple):
+    module: str
+    summary: str
+    # A user's definition of the same name wins, so that a new command breaks no repository; `@name` forces ours.
+    yields: bool = True
+    # It honours --check, or changes nothing anyway.
+    checks: bool = False
+    # It runs steps, so -m may reach a commit.
+    commits: bool = False
+
+
+COMMANDS = {
+    "init": Command("init", "Create AGENTS.md and a Makefile in a new module", yields=False, checks=True),
+    "adopt": Command("adopt", "Set up the quality checks in an existing project"),
+    "check": Command("check", "Run the quality checks", checks=True),
+    "loop": Command("loop", "Repeat steps until PLAN.md is done and the checks pass", checks=True, commits=True),
+    "retry": Command("retry", "Run steps; on failure run others and try again", False, checks=True, commits=True),
+    "each": Command("each", "Run a command in every module of a superproject", False, checks=True, commits=True),
+    "runs": Command("runs", "Show past runs, their steps and their changes", checks=True),
+    "undo": Command("undo", "Take back the file changes of a run"),
+    "status": Command("status", "Show the project at a glance", checks=True),
+    "task": Command("task", "Create, check and verify tasks"),
+    "task run": Command("task_run", "Take tasks through the task flow"),
+    "feature": Command("feature", "Create features and record their reviews"),
+    "feature advance": Command("feature_advance", "Carry out a feature's next directive"),
+    "milestone": Command("milestone", "Group features into milestones"),
+    "milestone run": Command("milestone_run", "Start the ready features of a milestone"),
+    "flow": Command("flow", "Run, continue and inspect flows"),
+    "lifecycle": Command("lifecycle", "The small steps that the built-in flows are made of"),
+    "drive": Command("drive", "Advance the project by one step, unattended"),
+    "drive schedule": Command("drive_schedule", "Print a cron, systemd or launchd entry for `drive`"),
+    "list": Command("list", "Show every token that can run here", yields=False, checks=True),
+    "context": Command("context", "Show the variables that prompts and scripts get", yields=False, checks=True),
+    "pipeline": Command("pipeline", "Define, remove and list pipelines", yields=False),
+    "pipeline preview": Command("pipeline_preview", "Show the steps that tokens would run", False, checks=True),
+    "action": Command("action", "Define, generate, remove and list prompt actions", yields=False),
+    "script": Command("script", "Define, generate, remove and list script actions", yields=False),
+    "set": Command("set", "Store a preference", yields=False),
+    "unset": Command("unset", "Remove a preference"),
+    "config": Command("config", "Show each effective setting and its source", checks=True),
+    "doctor": Command("doctor", "Check git, the runtimes, definitions and settings", checks=True),
+    "completion": Command("completion", "Print the shell completion script"),
+}
+
+
+def load(name: str) -> ModuleType:
+    """The module of a command."""
+    return import_module(f"busdev_cli.commands.{COMMANDS[name].module}")
+
+
+def command_names() -> list[str]:
+    return [name for name in COMMANDS if " " not in name]
+
+
+def named_command(words: list[str]) -> str | None:
+    """The command that the first one or two words name. A flow's variable names none."""
+    typed = list(takewhile(lambda word: not isinstance(word, Value), words[:2]))
+    names = (name.removeprefix("@") for name in (" ".join(typed), *typed[:1]))
+    return next((name for name in names if name in COMMANDS), None)
+
+
+def own_flags(words: list[str]) -> dict[str, Takes]:
+    """The flags of the command or subcommand with which `words` begin."""
+    if (name := named_command(words)) is None:
+        return {}
+    if name == "each" and words[1:]:
+        return own_flags(words[1:])
+    if not hasattr(module := load(name), "app"):
+        return {}
+    from busdev_cli.parsing import flags_of
+
+    return flags_of(module.app, words[len(name.split()) :])
+
+
+def call(name: str, line: Line, inv: Invocation) -> StepResult | None:
+    """Run the command `name` with which the line begins."""
+    module, length = load(name), len(name.split())
+    rest = Line(line.words[length:], [flag._replace(place=flag.place - length) for flag in line.flags])
+    if not hasattr(module, "app"):
+        module.run(inv, rest.words)
+        return None
+    from busdev_cli.parsing import invoke
+
+    if name == "each":
+        inv = replace(inv, inner=Line(rest.words, [flag for flag in rest.flags if flag.place]))
+        rest = Line(list(map(Value, rest.words)), [flag for flag in rest.flags if not flag.place])
+    return invoke(module.app, name, rest, inv)
+
+
+def help_of(name: str, words: list[str]) -> str:
+    """The help of the command, or of its subcommand, with which `words` begin."""
+    module = load(name)
+    if not hasattr(module, "app"):
+        return str(module.HELP).rstrip()
+    from busdev_cli.parsing import usage
+
+    text = usage(module.app, name, words[len(name.split()) :])
+    more = [f"  bus-dev {other}  {found.summary}" for other, found in COMMANDS.items() if other.startswith(name + " ")]
+    return "\n".join([text, "", "See also:", *more]) if more and len(words) == 1 else text

@@ -1,1 +1,0 @@
-"""What steps and commands share: agents, contracts, checks, the budget and undo."""

@@ -1,1 +1,0 @@
-"""Ways of running steps more than once, or in more than one place."""

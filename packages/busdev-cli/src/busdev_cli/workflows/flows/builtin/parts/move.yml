@@ -1,6 +1,0 @@
-description: Change the status of features, and commit
-vars: {features: null, status: null}
-start: move
-states:
-  move: {run: "@lifecycle move {{features}} {{status}}", ok: commit}
-  commit: {run: "@commit -m 'Move {{features}} to {{status}}'", ok: done}

@@ -1,0 +1,42 @@
+"""A directive or a wave that a person asks for, carried out now."""
+
+from __future__ import annotations
+
+import busdev_tasks as tasks
+from busdev_driver.work import directive_work, move_work
+from busdev_runner.errors import Failure
+from busdev_runner.result import StepResult
+from busdev_runner.task_store import open_store
+from busdev_runner.workspace import Workspace
+from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.starting import run_launch
+
+
+def advance_feature(
+    workspace: Workspace, feature: str, *, worktree: bool = False, caller: FlowCall | None = None, as_json: bool = False
+) -> StepResult:
+    """Carry out a feature's one directive, and commit."""
+    project = open_store(workspace).project()
+    entry = project.find("feature", feature)
+    if (work := directive_work(project, entry)) is None:
+        message = f"feature {entry.id} has no directive: {tasks.next_step(project, entry).reason}"
+        raise Failure(message, f"`bus-dev feature show {entry.id}` shows where it stands")
+    title, launch = f"feature advance {work.title}", work.launch(worktree=worktree)
+    return run_launch(workspace, title, launch, unpark=work.subjects, caller=caller, as_json=as_json)
+
+
+def start_wave(
+    workspace: Workspace, milestone: str, *, caller: FlowCall | None = None, as_json: bool = False
+) -> StepResult:
+    """Make a milestone's ready features active, and commit."""
+    project = open_store(workspace).project()
+    entry = project.find("milestone", milestone)
+    members = {feature.id for feature in project.features_of(entry)}
+    cards = [card for card in tasks.read_board(project).cards if card.id in members and card.phase == "ready"]
+    for card in (card for card in cards if card.skipped):
+        workspace.note(f"{card.id} is skipped: {card.skipped}")
+    if not (ready := [card.id for card in cards if not card.skipped]):
+        raise Failure(f"no feature of {entry.id} is ready", f"`bus-dev milestone show {entry.id}` shows their phases")
+    work = move_work(f"milestone run {entry.id}", ready, "active")
+    launch = work.launch(worktree=False)
+    return run_launch(workspace, work.title, launch, unpark=work.subjects, caller=caller, as_json=as_json)

@@ -1,0 +1,110 @@
+"""Entries that make cron, systemd or launchd run `drive`. Each is built for a scheduler's bare environment."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import plistlib
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from busdev_runner.errors import UsageError
+from busdev_runner.workspace import Workspace
+
+# Settings, never keys: an entry is stored in the clear.
+_CARRIED = re.compile(
+    r"PATH|HOME|USER|LANG|VIRTUAL_ENV|XDG_CONFIG_HOME|GIT_CONFIG_GLOBAL|CODEX_HOME|CLAUDE_CONFIG_DIR"
+    r"|BUS_(PREFERENCES_PATH|CONFIG_DIR|AGENT\w*)"
+    r"|BUS_DEV_(AGENT|MODEL\w*|TIMEOUT|OUTPUT_FORMAT|DOCS_BASE_URL)"
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    seconds: int
+    command: list[str]
+    log: Path
+
+
+def entry_for(workspace: Workspace, env: Mapping[str, str], program: list[str], seconds: float) -> Entry:
+    if seconds < 60 or seconds % 60:
+        raise UsageError("--every must be a whole number of minutes", "write it like 30m or 4h")
+    settings = [f"{name}={value}" for name, value in sorted(env.items()) if _CARRIED.fullmatch(name)]
+    command = ["/usr/bin/env", *settings, *program, "-C", str(workspace.root), "@drive"]
+    if not all(word.isprintable() for word in command):
+        raise UsageError("a path or a setting has a control character", "a scheduler cannot hold that: rename it")
+    unique = hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:6]
+    name = f"bus-dev-{re.sub(r'[^A-Za-z0-9]+', '-', workspace.name).strip('-')[:40]}-{unique}"
+    return Entry(name, int(seconds), command, workspace.repo.common_dir / "bus-dev-drive.log")
+
+
+def cron(entry: Entry) -> dict[str, str]:
+    minutes, hours = entry.seconds // 60, entry.seconds / 3600
+    if minutes < 60 and 60 % minutes == 0:
+        when = f"*/{minutes} * * * *"
+    elif hours.is_integer() and 24 % hours == 0:
+        when = f"0 {'0' if hours == 24 else f'*/{hours:.0f}'} * * *"
+    else:
+        raise UsageError("cron can only repeat at a time that divides an hour or a day", "use 15m, 4h or 24h, say")
+
+    def quoted(word: str) -> str:
+        # cron reads % as a line break. Outside the quotes, \% is right for cron and for a shell alike.
+        return r"\%".join(shlex.quote(part) if part else "" for part in word.split("%"))
+
+    return {"crontab": f"{when} {' '.join(map(quoted, entry.command))} >>{quoted(str(entry.log))} 2>&1\n"}
+
+
+def systemd(entry: Entry) -> dict[str, str]:
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"})
+    command = " ".join(f'"{word.translate(escapes)}"' for word in entry.command)
+    service = f"""\
+[Unit]
+Description=One tick of {entry.name}
+
+[Service]
+Type=oneshot
+ExecStart={command}
+# The dispatched run outlives the tick.
+KillMode=process
+"""
+    timer = f"""\
+[Unit]
+Description=The ticks of {entry.name}
+
+[Timer]
+OnActiveSec=1min
+OnUnitActiveSec={entry.seconds // 60}min
+
+[Install]
+WantedBy=timers.target
+"""
+    return {
+        f"~/.config/systemd/user/{entry.name}.{kind}": text for kind, text in (("service", service), ("timer", timer))
+    }
+
+
+def launchd(entry: Entry) -> dict[str, str]:
+    job = {
+        "Label": entry.name,
+        "ProgramArguments": entry.command,
+        "StartInterval": entry.seconds,
+        "AbandonProcessGroup": True,
+        "StandardOutPath": str(entry.log),
+        "StandardErrorPath": str(entry.log),
+    }
+    return {f"~/Library/LaunchAgents/{entry.name}.plist": plistlib.dumps(job).decode()}
+
+
+SCHEDULERS = {
+    "cron": (cron, "add the line with `crontab -e`"),
+    "systemd": (
+        systemd,
+        "save both files, then run `systemctl --user enable --now {name}.timer`; "
+        "`loginctl enable-linger` keeps it going after you log out",
+    ),
+    "launchd": (launchd, "save it as ~/Library/LaunchAgents/{name}.plist, then `launchctl load` that file"),
+}

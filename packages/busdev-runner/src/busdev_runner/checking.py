@@ -1,0 +1,38 @@
+"""The quality checks, as steps of a run."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from busdev_runner.checks import NO_CHECKS, CheckResult, check_names, run_check
+from busdev_runner.definitions import catalog
+from busdev_runner.errors import Failure
+from busdev_runner.step import open_step
+from busdev_runner.workspace import Run, Workspace
+
+
+class _CheckFailed(Failure):
+    """Marks the step as failed; the other checks still run."""
+
+
+def validate_checks(workspace: Workspace) -> None:
+    """Raise for a check that cannot run."""
+    tokens = catalog(workspace)
+    for name in check_names(workspace):
+        tokens.script_command(tokens.script(name))
+
+
+def run_checks(run: Run, *, echo: bool) -> list[CheckResult]:
+    """Run every check. With none set up, warn and go on."""
+    names = check_names(run.workspace)
+    if not names:
+        run.warn_once(*NO_CHECKS)
+    results = []
+    for name in names:
+        with suppress(_CheckFailed), open_step(run, name, builtin=False) as step:
+            result = run_check(run.workspace, name, echo=echo, shown=True, on_start=step.started)
+            results.append(result)
+
+            if result.problem:
+                raise _CheckFailed(result.problem)
+    return results

@@ -1,0 +1,82 @@
+"""Quality checks and proofs: script actions whose result bus-dev trusts. One that cannot run has failed."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from busdev_runner.errors import Cancelled, exit_code
+from busdev_runner.events import CheckEnded, CheckStarted
+from busdev_runner.host import ignore
+from busdev_runner.settings.project import FILE
+from busdev_runner.step_settings import StepSettings
+from busdev_runner.text import Tail, plain
+from busdev_runner.workspace import Workspace
+from busdev_tokens import SCRIPT_SUFFIXES
+
+if TYPE_CHECKING:
+    from busdev_agentbridge import ProcessRef
+
+DEFAULT_CHECKS = ("lint", "test")
+UNATTENDED_SECONDS = 3600
+NO_CHECKS = "no checks are set up", f"`bus-dev adopt` writes them, or name script actions under `checks` in {FILE}"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    command: str
+    # None if it did not run to its end.
+    exit_code: int | None
+    # Why it failed, in a few words; None if it passed.
+    problem: str | None
+    output: str
+
+    def report(self) -> str:
+        return f"$ {self.command}\n{self.output.rstrip()}\n({self.problem or 'passed'})"
+
+
+def check_names(workspace: Workspace) -> tuple[str, ...]:
+    """The project's checks; by default, whichever of `lint` and `test` are script actions."""
+    if workspace.settings.checks is not None:
+        return workspace.settings.checks
+    folder = workspace.root / ".bus" / "dev"
+    return tuple(name for name in DEFAULT_CHECKS if any((folder / (name + end)).exists() for end in SCRIPT_SUFFIXES))
+
+
+def check_timeout(workspace: Workspace) -> float | None:
+    """Unattended there is always one, as a check that hangs would hold every later tick."""
+    limit = StepSettings(workspace, None, builtin=False).timeout()
+    return limit or (UNATTENDED_SECONDS if workspace.host.unattended else None)
+
+
+def run_check(
+    workspace: Workspace,
+    name: str,
+    args: Sequence[str] = (),
+    *,
+    echo: bool = False,
+    shown: bool = False,
+    on_start: Callable[[ProcessRef], None] | None = None,
+) -> CheckResult:
+    """Run one, within the timeout, and keep the end of its output. With `echo` the output is shown too."""
+    from busdev_runner.scripts import run_script
+
+    command, tail, timeout = shlex.join([name, *args]), Tail(), check_timeout(workspace)
+    host = (workspace.host if echo else workspace.host.sending_to(ignore)).copying_to(tail).without_input()
+    workspace.emit(CheckStarted(command))
+    try:
+        ended = run_script(
+            workspace.with_host(host), name, args, timeout=timeout, end_leftovers=True, on_start=on_start
+        )
+    except Exception as error:
+        if isinstance(error, Cancelled) or exit_code(error) is None:
+            raise
+        result = CheckResult(command, None, f"cannot run: {error}", "")
+    else:
+        problem = "timed out" if ended.timed_out else f"exit {ended.code}" if ended.code else None
+        output = plain(tail.text).encode(errors="replace").decode()
+        result = CheckResult(command, None if ended.timed_out else ended.code, problem, output)
+    workspace.emit(CheckEnded(command, result.problem, shown))
+    return result

@@ -1,0 +1,1 @@
+"""Holding a step to its contract, and the rules that our contracts have."""

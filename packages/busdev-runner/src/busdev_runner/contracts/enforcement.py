@@ -1,0 +1,162 @@
+"""The one place where a contract is enforced, after the agent has ended, however it ended."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_gitops import Breach, Contract, breach_of
+from busdev_runner.errors import Cancelled, Failure
+from busdev_runner.step import StepContext
+from busdev_runner.text import listed
+from busdev_runner.watch import Watch
+
+_MOVES = {"committed": "made a commit", "rewritten": "rewrote history", "switched": "switched branch"}
+
+
+class Violation(Failure):
+    """A step broke its contract."""
+
+
+def enforce_controls(step: StepContext, watch: Watch, policy: str | None = None) -> Violation | None:
+    """No step may change Git's hooks or settings, which our own commands obey. Call it before `watch.look`."""
+    if not (changed := gitops.changed_controls(watch.before)):
+        return None
+    names = [os.path.relpath(control.path, watch.repo.root) for control in changed]
+    if (policy := _policy(step, names, policy)) == "keep":
+        return None
+    # Worktrees share these files, so the snapshot may itself hold what a step next door did.
+    put_back = policy == "restore" and watch.repo.git_dir == watch.repo.common_dir
+    for number, control in enumerate(changed, 1):
+        copy = step.file("patches", f".{watch.id}.{number}.{control.path.name}")
+        control.write_earlier(Path(f"{copy}.before"))
+        if put_back:
+            if control.path.is_symlink() or control.path.is_file():
+                shutil.copy2(control.path, f"{copy}.after", follow_symlinks=False)
+            control.write_earlier(control.path)
+    outcome = "so they were put back" if put_back else "and they are still changed"
+    message = f"{step.name} may not change Git's hooks or settings, {outcome}: {listed(names)}"
+    hint = f"`bus-dev runs show {step.run.id}` names the copies that were saved"
+    if put_back and all(control.added for control in changed):
+        step.warn(message, hint)
+        return None
+    return Violation(message, hint)
+
+
+def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | None = None) -> Violation | None:
+    """Deal with what the step did outside its contract; give the error with which it must fail, if any."""
+    after, difference = watch.look()
+    breach = breach_of(contract, watch.before, after, difference, exempt=watch.theirs)
+    if difference.vanished_ignored:
+        step.warn(f"{step.name}: ignored files vanished, and have no copy: {listed(difference.vanished_ignored)}")
+    for move in difference.moves:
+        if move not in breach.moves and contract.commits == "warn":
+            step.warn(f"{step.name}: the agent {_moved(move)}, though it was told not to")
+    if not breach:
+        return None
+
+    outside = sorted({*breach.added, *breach.damaged, *breach.staged})
+    policy = _policy(step, outside, policy)
+    if step.host.interactive:
+        # The question may have waited for hours: the patch must hold what is there now, and later edits are the user's.
+        watch.touched()
+        watch.theirs |= {file.path for file in watch.look()[1].files} - {file.path for file in difference.files}
+    if policy == "keep":
+        watch.theirs.update(breach.added, breach.damaged)
+        return _history_error(step, breach)
+    if policy == "fail":
+        advice = f"nothing was put back; `bus-dev runs diff {step.run.id}` shows the changes" + breach.advice
+        message = f"{step.name} changed what it may not: {listed(outside)}"
+        return _history_error(step, breach) or Violation(message, advice)
+
+    hint, lost = None, []
+    if paths := [*breach.added, *breach.damaged]:
+        patch = step.file("patches", ".patch")
+        lost = _set_aside(watch, paths, patch)
+        if any(path.endswith(".gitignore") for path in paths):
+            # The rules that were just put back may show files that the agent's own rules hid.
+            shown = breach_of(contract, watch.before, *watch.look(), exempt=watch.theirs).added
+            lost += _set_aside(watch, [path for path in shown if path not in lost], patch)
+            breach = replace(breach, added=sorted({*breach.added, *shown}))
+        hint = f"`git -C {shlex.quote(str(watch.repo.root))} apply {shlex.quote(str(patch))}` brings the changes back"
+        hint += breach.advice
+    try:
+        gitops.restore_index(watch.before, breach.staged)
+    except gitops.GitError as error:
+        step.warn(f"{step.name} may not stage these files, and they are still staged: {listed(breach.staged)}")
+        if lesser := _failure(step, replace(breach, staged=[]), contract, hint, lost):
+            step.report_error(lesser)
+        return Violation(str(error), error.hint)
+    watch.touched()
+    if added := [path for path in breach.added if path not in lost]:
+        step.warn(f"{step.name} may not add these files, so they were set aside: {listed(added)}", hint)
+    return _failure(step, breach, contract, hint, lost)
+
+
+def _set_aside(watch: Watch, paths: list[str], patch: Path) -> list[str]:
+    """Add the changes to the patch, then take them back. Gives the files for which that was not possible."""
+    with patch.open("ab") as file:
+        file.write(gitops.make_patch(watch.before, watch.look()[0], paths))
+    watch.touched()
+    lost = gitops.restore(watch.before, paths)
+    watch.put_back.update(set(paths) - set(lost))
+    return lost
+
+
+def _failure(
+    step: StepContext, breach: Breach, contract: Contract, hint: str | None, lost: list[str]
+) -> Violation | None:
+    """The gravest part of a breach that was put back fails the step; the rest is a warning."""
+    found = [_history_error(step, breach)]
+    if lost:
+        message = f"{step.name} may not change these files, and they could not be put back: {listed(lost)}"
+        found.append(Violation(message, "a file over 50 MB has no copy, and ignored files are never moved aside"))
+    if damaged := [path for path in breach.damaged if path not in lost]:
+        message = f"{step.name} may not change these files, so they were put back: {listed(damaged)}"
+        found.append(Violation(message, hint))
+    if breach.staged:
+        message = f"{step.name} may not stage these files, so the index was put back: {listed(breach.staged)}"
+        if contract.may_stage:
+            step.warn(message)
+        else:
+            found.append(Violation(message, "the `stage` step stages changes"))
+    errors = [error for error in found if error]
+    for lesser in errors[1:]:
+        step.warn(str(lesser), lesser.hint)
+    return errors[0] if errors else None
+
+
+def _policy(step: StepContext, paths: list[str], policy: str | None) -> str:
+    if (policy := policy or step.workspace.settings.on_violation or "ask") != "ask":
+        return policy
+    if not paths or not step.host.can_ask:
+        return "restore"
+    question = f"These changed during {step.name}, outside what it may change: {listed(paths, 100)}\n"
+    question += "Put them back (a patch is saved), or keep them because they are yours?"
+    try:
+        step.cancel.check()
+        return step.ask(question, ("restore", "keep")) or "restore"
+    except Cancelled:
+        return "fail"  # Nobody has said whose they are.
+
+
+def _history_error(step: StepContext, breach: Breach) -> Violation | None:
+    if not breach.moves:
+        return None
+    move = breach.moves[0]
+    git = f"git -C {shlex.quote(move.repository)}" if move.repository else "git"
+    if move.kind == "switched" and (move.old_branch or move.old):
+        back = f"{git} switch {move.old_branch}" if move.old_branch else f"{git} switch --detach {move.old}"
+    else:
+        back = f"{git} reset --soft {move.old}" if move.old else f"{git} update-ref -d HEAD"
+    message = f"during {step.name} the agent {'; '.join(map(_moved, breach.moves))}"
+    return Violation(message, f"bus-dev moves no ref; `{back}` goes back")
+
+
+def _moved(move: gitops.HeadMove) -> str:
+    where = f" in {move.repository}" if move.repository else ""
+    return f"{_MOVES[move.kind]}{where} (HEAD was {move.old or 'unborn'})"

@@ -1,0 +1,54 @@
+"""All that is done about a step's contracts once its agent has ended."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from busdev_gitops import Contract, Rule
+from busdev_runner.contracts.enforcement import Violation, enforce, enforce_controls
+from busdev_runner.contracts.task_files import TaskFiles
+from busdev_runner.contracts.uncovered import UncoveredFiles
+from busdev_runner.contracts.users_files import keep_users_files
+from busdev_runner.step import StepContext
+from busdev_runner.watch import Watch
+
+
+def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], policy: str | None = None) -> bool:
+    """Enforce each contract on its working tree, or raise. Tells whether the agent changed anything."""
+    step.touched()
+    held = [(watch, _with_standing_rules(step, watch, contract)) for watch, contract in held]
+    watched = [(watch, contract) for watch, contract in held if watch]
+    found = [enforce_controls(step, watch, policy) for watch, _ in watched]
+    worked = any(difference.files or difference.moves for _, difference in (watch.look() for watch, _ in watched))
+    found += [enforce(step, watch, contract, policy) for watch, contract in watched]
+    for watch, _ in watched:
+        keep_users_files(step.run, watch, put_back=policy != "fail")
+    for tree, contract in held:
+        found += _finish_rules(step, tree, contract)
+    violations = [violation for violation in found if violation]
+    for lesser in violations[1:]:
+        step.report_error(lesser)
+    if violations:
+        raise violations[0]
+    return worked
+
+
+def _with_standing_rules(step: StepContext, watch: Watch | None, contract: Contract) -> Contract:
+    """Some rules hold for every step, whatever its own contract says."""
+    if watch is None:
+        return contract
+    rules: list[Rule] = [UncoveredFiles(step.run.ledger, watch.repo.root)]
+    if watch.repo.root == step.workspace.repo.root:
+        rules.append(TaskFiles(step.workspace))
+    return replace(contract, rules=[*rules, *contract.rules])
+
+
+def _finish_rules(step: StepContext, watch: Watch | None, contract: Contract) -> Iterator[Violation]:
+    difference = watch.look()[1] if watch else None
+    for remark in (remark for rule in contract.rules for remark in rule.finish(difference)):
+        step.touched()
+        if remark.fatal:
+            yield Violation(f"{step.name} {remark.text}", remark.hint)
+        else:
+            step.warn(f"{step.name} {remark.text}", remark.hint)

@@ -1,0 +1,42 @@
+"""Files that Git ignored until an agent changed the rules. One may be a secret, so only the user may stage it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_gitops import Remark, Rule
+from busdev_runner.errors import Failure
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.text import listed
+from busdev_runner.workspace import Run
+
+_FACT = "uncovered"
+_HINT = "ignore them again, or `git add` them if they belong in Git"
+
+
+@dataclass(frozen=True)
+class UncoveredFiles(Rule):
+    """Warns of them, and remembers them for `refuse_uncovered`."""
+
+    ledger: Ledger
+    tree: Path
+
+    def finish(self, difference: gitops.Difference | None) -> Iterator[Remark]:
+        if difference and (paths := difference.uncovered):
+            known = self.ledger.fact(_FACT, str(self.tree)) or ()
+            self.ledger.remember(_FACT, str(self.tree), sorted({*known, *paths}))
+            yield Remark(f"changed the rules, and Git stopped ignoring these files: {listed(paths)}", _HINT)
+
+
+def refuse_uncovered(run: Run) -> None:
+    """Raise while any of them would be staged with the rest."""
+    repo = run.workspace.repo
+    if not (known := run.ledger.fact(_FACT, str(repo.root))):
+        return
+    if not (waiting := sorted(set(known).intersection(gitops.status(repo).untracked))):
+        run.ledger.forget(_FACT, str(repo.root))
+    elif ours := [path for path in waiting if Path(path).is_relative_to(run.workspace.scope)]:
+        raise Failure(f"Git ignored these files before an agent's step, so nothing was staged: {listed(ours)}", _HINT)

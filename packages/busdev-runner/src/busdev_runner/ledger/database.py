@@ -1,0 +1,70 @@
+"""The SQLite file behind the ledger, and its schema."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from busdev_runner.errors import Failure
+
+# One entry a format version: a new version adds the statements that lead to it.
+_MIGRATIONS = (
+    """
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, command TEXT, module TEXT, root TEXT, tree TEXT,
+        started_at REAL, ended_at REAL, status TEXT, exit_code INTEGER, pid INTEGER, pid_started REAL, bytes INTEGER);
+    CREATE TABLE steps (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER, name TEXT, started_at REAL, ended_at REAL,
+        outcome TEXT, detail TEXT, pid INTEGER, pid_started REAL, task TEXT);
+    CREATE TABLE attempts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER, step INTEGER, executor TEXT, runtime TEXT, model TEXT,
+        started_at REAL, cause TEXT, input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL);
+    CREATE TABLE changes (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER, step INTEGER, tree TEXT, scope TEXT, files TEXT);
+    CREATE TABLE facts (kind TEXT, key TEXT, value TEXT, PRIMARY KEY (kind, key));
+    CREATE INDEX steps_of_run ON steps (run);
+    CREATE INDEX steps_of_task ON steps (task);
+    CREATE INDEX attempts_of_run ON attempts (run);
+    CREATE INDEX attempts_by_time ON attempts (started_at);
+    CREATE INDEX changes_of_run ON changes (run)
+    """,
+    """
+    CREATE TABLE states (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, run INTEGER, flow TEXT, name TEXT, kind TEXT, task TEXT,
+        started_at REAL, ended_at REAL, outcome TEXT, detail TEXT);
+    CREATE INDEX states_of_run ON states (run)
+    """,
+)
+
+
+@contextmanager
+def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection of its own for each use, so threads and processes can share the file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as connection:
+            connection.row_factory = sqlite3.Row
+            connection.execute("PRAGMA synchronous = NORMAL")
+            if _version(connection) != len(_MIGRATIONS):
+                _migrate(connection, path)
+            with connection:
+                yield connection
+    except sqlite3.Error as error:
+        hint = f"check the disk and the file's permissions; if it is damaged, move {path.parent} away to start afresh"
+        raise Failure(f"cannot use the run record {path}: {error}", hint) from None
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _migrate(connection: sqlite3.Connection, path: Path) -> None:
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        if (version := _version(connection)) > len(_MIGRATIONS):
+            raise Failure(f"{path} was written by a newer bus-dev (format {version})", "upgrade bus-dev")
+        for statement in ";".join(_MIGRATIONS[version:]).split(";"):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")

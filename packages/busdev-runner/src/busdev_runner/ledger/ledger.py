@@ -1,0 +1,143 @@
+"""The record of a repository's runs, shared by its worktrees: one database, and a folder a run."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from busdev_gitops import Repository
+from busdev_runner.errors import UsageError
+from busdev_runner.events import Event
+from busdev_runner.ledger import event_log
+from busdev_runner.ledger.database import transaction
+from busdev_runner.ledger.records import AttemptRow, ChangeRow, RunRow, Spend, StateRow, StepRow
+
+# The kind of fact for a run that stopped through no fault of its work. Its text, if any, is for a person.
+NO_FAULT = "hitch"
+# The kind of fact that holds when an executor's cooldown ends.
+COOLDOWN = "rest"
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+
+    @classmethod
+    def of(cls, repo: Repository) -> Ledger:
+        return cls(repo.common_dir / "bus-dev")
+
+    def run_folder(self, run: int) -> Path:
+        """Where a run's prompts, streams, snapshots and patches are."""
+        return self.folder / "runs" / str(run)
+
+    def insert(self, table: str, **values: object) -> int:
+        statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return self._write(statement, *values.values())
+
+    def update(self, table: str, row: int, **values: object) -> None:
+        columns = ", ".join(f"{name} = ?" for name in values)
+        self._write(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row)
+
+    def runs(self, limit: int = -1, **equal: object) -> list[RunRow]:
+        """The newest first."""
+        where = " AND ".join(["1", *(f"{name} = ?" for name in equal)])
+        rows = self._read(f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT ?", *equal.values(), limit)
+        return [RunRow(*row) for row in rows]
+
+    def run(self, run: int) -> RunRow:
+        if not (found := self.runs(id=run)):
+            raise UsageError(f"there is no run {run} in this repository", "`bus-dev runs` lists them")
+        return found[0]
+
+    def forget_stop(self, run: int) -> None:
+        """Forget why a run stopped."""
+        for kind in ("outage", "error", NO_FAULT):
+            self.forget(kind, str(run))
+
+    def steps(self, run: int) -> list[StepRow]:
+        return [StepRow(*row) for row in self._of_run("steps", run)]
+
+    def states(self, run: int) -> list[StateRow]:
+        return [StateRow(*row) for row in self._of_run("states", run)]
+
+    def events(self, run: int) -> Iterator[tuple[float, Event]]:
+        """What happened in a run, each with its time, until the run is pruned."""
+        return event_log.read_events(self.run_folder(run) / event_log.FILE)
+
+    def attempts(self, run: int) -> list[AttemptRow]:
+        return [AttemptRow(*row) for row in self._of_run("attempts", run)]
+
+    def changes(self, run: int) -> list[ChangeRow]:
+        return [ChangeRow(*row) for row in self._of_run("changes", run)]
+
+    def unclosed(self, tree: Path) -> list[ChangeRow]:
+        """The changes that have no second snapshot, of the runs in `tree` that are over."""
+        over = "SELECT id FROM runs WHERE tree = ? AND status != 'running'"
+        rows = self._read(f"SELECT * FROM changes WHERE files IS NULL AND run IN ({over})", tree)
+        return [ChangeRow(*row) for row in rows]
+
+    def spend_today(self, now: datetime) -> Spend:
+        """What agents have used since local midnight."""
+        rows = self._read("SELECT * FROM attempts WHERE started_at >= ?", _midnight(now))
+        return Spend.of(AttemptRow(*row) for row in rows)
+
+    def unpriced_today(self, now: datetime) -> float:
+        """The likely cost of today's tokens for which none was reported, at their runtime's average price."""
+        tokens = "TOTAL(input_tokens) + TOTAL(output_tokens)"
+        prices = f"SELECT runtime, TOTAL(cost_usd) / ({tokens}) AS price FROM attempts WHERE cost_usd IS NOT NULL"
+        used = f"SELECT runtime, {tokens} AS used FROM attempts WHERE cost_usd IS NULL AND started_at >= ?"
+        query = f"SELECT TOTAL(used * price) FROM ({prices} GROUP BY runtime) NATURAL JOIN ({used} GROUP BY runtime)"
+        return float(sum(row[0] for row in self._read(query, _midnight(now))))
+
+    def facts(self, kind: str, prefix: str = "") -> dict[str, Any]:
+        """What outlasts a process, such as cooldowns, checkpoints and failure counts: JSON values by key."""
+        query = "SELECT key, value FROM facts WHERE kind = ? AND key >= ? AND key < ?"
+        return {key: json.loads(value) for key, value in self._read(query, kind, prefix, prefix + "\U0010ffff")}
+
+    def fact(self, kind: str, key: str) -> Any:
+        rows = self._read("SELECT value FROM facts WHERE kind = ? AND key = ?", kind, key)
+        return json.loads(rows[0][0]) if rows else None
+
+    def steps_of_task(self, task: str) -> list[StepRow]:
+        return [StepRow(*row) for row in self._read("SELECT * FROM steps WHERE task = ? ORDER BY id", task)]
+
+    def remember(self, kind: str, key: str, value: object) -> None:
+        self._write("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", kind, key, json.dumps(value))
+
+    def forget(self, kind: str, key: str) -> None:
+        self._write("DELETE FROM facts WHERE kind = ? AND key = ?", kind, key)
+
+    def cooldowns(self, now: datetime) -> dict[str, datetime]:
+        """The executors that are in a cooldown, and until when."""
+        ends = {name: datetime.fromtimestamp(end, now.tzinfo) for name, end in self.facts(COOLDOWN).items()}
+        return {name: end for name, end in ends.items() if end > now}
+
+    def _of_run(self, table: str, run: int) -> list[Any]:
+        return self._read(f"SELECT * FROM {table} WHERE run = ? ORDER BY id", run)
+
+    def _read(self, query: str, *values: object) -> list[Any]:
+        if not self._path.exists():
+            return []
+        with transaction(self._path) as connection:
+            return connection.execute(query, _storable(values)).fetchall()
+
+    def _write(self, statement: str, *values: object) -> int:
+        with transaction(self._path) as connection:
+            return connection.execute(statement, _storable(values)).lastrowid or 0
+
+    @property
+    def _path(self) -> Path:
+        return self.folder / "ledger.sqlite"
+
+
+def _midnight(now: datetime) -> float:
+    return now.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
+
+
+def _storable(values: tuple[object, ...]) -> list[object]:
+    # SQLite refuses the surrogates that stand for a name's stray bytes.
+    return [str(v).encode(errors="replace").decode() if isinstance(v, str | Path) else v for v in values]

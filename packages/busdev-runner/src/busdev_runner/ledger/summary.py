@@ -1,0 +1,26 @@
+"""A run in one line."""
+
+from __future__ import annotations
+
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import RunRow, Spend
+from busdev_runner.text import elapsed, listed, plural
+
+
+def files_changed(ledger: Ledger, run: int) -> list[str]:
+    return sorted({path for change in ledger.changes(run) for path in change.paths})
+
+
+def summary(ledger: Ledger, run: RunRow, *, numbered: bool = True) -> str:
+    """Its steps, time, files changed, tokens and cost."""
+    steps, attempts = ledger.steps(run.id), ledger.attempts(run.id)
+    parts = [plural(len(steps), "step") + (f" ({listed((step.name for step in steps), 8)})" if steps else "")]
+    changes = ledger.changes(run.id)
+    if any(change.files is None for change in changes):
+        parts.append("changes not recorded yet")
+    elif changes:
+        parts.append(f"{plural(len(files_changed(ledger, run.id)), 'file')} changed")
+    if attempts:
+        parts.append(str(Spend.of(attempts)))
+    took = f" in {elapsed(run.ended_at - run.started_at)}" if run.ended_at else ""
+    return f"run {f'{run.id} ' if numbered else ''}{run.state}{took}: {', '.join(parts)}"

@@ -1,0 +1,111 @@
+"""What a run holds while it lasts, and its row and events in the ledger."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from busdev_gitops import Repository
+from busdev_runner.errors import exit_code
+from busdev_runner.events import Event, RunEnded
+from busdev_runner.host import Host
+from busdev_runner.ledger import event_log
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.pruning import prune, size_of
+from busdev_runner.ledger.summary import summary
+from busdev_runner.locking import locked
+from busdev_runner.recovery import recover
+from busdev_runner.result import StepResult
+
+
+class Held(NamedTuple):
+    # What is started with this environment joins the lock.
+    env: Mapping[str, str]
+    joined: bool
+    where: Repository | Path
+    scratch: Path
+
+
+@contextmanager
+def holding(host: Host, env: Mapping[str, str], where: Repository | Path, title: str, *, lock: bool) -> Iterator[Held]:
+    with ExitStack() as stack:
+        env, joined = stack.enter_context(locked(host, env, where, title)) if lock else (env, False)
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bus-dev-"))) / "reference"
+        scratch.mkdir()
+        yield Held(env, joined, where, scratch)
+
+
+@dataclass(frozen=True)
+class Record:
+    ledger: Ledger
+    id: int
+    # False for a record that goes when the run ends.
+    lasting: bool
+    caller: Host
+
+    @classmethod
+    def begin(cls, held: Held, host: Host, root: Path, module: str, title: str, resume: int | None) -> Record:
+        repo = held.where if isinstance(held.where, Repository) else None
+        # In Codex's sandbox the git directory is read-only; the run that we joined records the step.
+        lasting = repo is not None and (not held.joined or os.access(repo.common_dir, os.W_OK))
+        ledger = Ledger.of(repo) if repo and lasting else Ledger(held.scratch.parent / "record")
+        if repo and not held.joined:
+            recover(host, held.env, ledger, repo.root)
+        place = {"module": module, "root": root, "tree": repo.root if repo else root}
+        return cls(ledger, begin_run(ledger, host.clock.now(), title, place, resume), lasting, host)
+
+    @property
+    def host(self) -> Host:
+        """The caller's host, with each event stored on its way there."""
+        path = self.ledger.run_folder(self.id) / event_log.FILE
+
+        def store(event: Event) -> None:
+            # On a full disk the caller must still hear why the run ends.
+            with suppress(OSError):
+                event_log.append_event(path, event, self.caller.clock.now().timestamp())
+            self.caller.on_event(event)
+
+        return replace(self.caller, on_event=store)
+
+    @contextmanager
+    def kept(self) -> Iterator[list[StepResult]]:
+        """Ends the record, with the status of the last result that is put in the list, or of an error."""
+        results = [StepResult()]
+        try:
+            yield results
+        except BaseException as error:
+            results.append(StepResult("failed", code=exit_code(error) or 1))
+            raise
+        finally:
+            self._end(results[-1])
+
+    def _end(self, result: StepResult) -> None:
+        ledger, signal = self.ledger, self.caller.cancel.signal
+        # After an outage a flow can go on as it can after a pause. A step that stands alone has failed.
+        waits = result.status == "paused" or (result.status == "outage" and ledger.fact("launch", str(self.id)))
+        status = "cancelled" if signal else "paused" if waits else "ok" if result.ok else "failed"
+        code = 128 + signal if signal and not result.ok else result.exit_code
+        size, now = size_of(ledger, self.id), self.caller.clock.now().timestamp()
+        ledger.update("runs", self.id, status=status, exit_code=code, ended_at=now, bytes=size)
+        if size:
+            prune(ledger)
+        for row in ledger.runs(id=self.id):  # None, if an agent deleted the record.
+            self.host.on_event(RunEnded(row.id, row.status, summary(ledger, row, numbered=self.lasting)))
+
+
+def begin_run(ledger: Ledger, now: datetime, title: str, place: Mapping[str, object], resume: int | None) -> int:
+    """Record a run, or that `resume` goes on, as this process's. `place` has its module, root and tree."""
+    from busdev_agentbridge import ProcessRef
+
+    me = ProcessRef.of(os.getpid())
+    running = {"status": "running", "pid": me.pid, "pid_started": me.started, "ended_at": None, "exit_code": None}
+    if resume is not None:
+        ledger.update("runs", resume, **running)
+        return resume
+    return ledger.insert("runs", command=title, started_at=now.timestamp(), **place, **running)

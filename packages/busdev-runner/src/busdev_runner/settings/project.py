@@ -1,0 +1,147 @@
+"""`.bus/dev.yml`: the settings that a project commits. Checked by hand, as pydantic would slow every command."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from busdev_runner.errors import UsageError, did_you_mean
+from busdev_runner.settings.values import SELECTORS, valid
+from busdev_runner.settings.yaml_file import read_yaml
+
+if TYPE_CHECKING:
+    from busdev_agentbridge import Executor
+
+FILE = ".bus/dev.yml"
+_Reader = Callable[[Any, str], Any]
+
+
+@dataclass(frozen=True)
+class Budget:
+    usd_per_day: float | None = None
+    tokens_per_day: float | None = None
+
+
+@dataclass(frozen=True)
+class WorktreeSettings:
+    copy: tuple[str, ...] = ()
+    setup: str | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    version: int = 1
+    checks: tuple[str, ...] | None = None
+    executors: tuple[Executor, ...] = ()
+    budget: Budget = field(default_factory=Budget)
+    allow_network: tuple[str, ...] = ()
+    on_violation: str | None = None
+    notify: str | None = None
+    tasks_dir: str = "docs/tasks"
+    features_dir: str = "docs/features"
+    worktree: WorktreeSettings = field(default_factory=WorktreeSettings)
+
+
+def read_settings(root: Path) -> Settings:
+    """The module's settings; the defaults if it has no file."""
+    return Settings(**_fields(project_document(root), "", _KEYS))
+
+
+def project_document(root: Path) -> Any:
+    """The settings file as it is written, unchecked."""
+    if (root / ".bus" / "dev.yaml").exists() and not (root / FILE).exists():
+        raise UsageError(".bus/dev.yaml is not read", f"rename it to {FILE}")
+    document = read_yaml(root / FILE)
+    return {} if document is None else document
+
+
+def _wrong(key: str, wanted: str) -> UsageError:
+    return UsageError(f"{FILE}: {key or 'the file'} must be {wanted}", "fix it; `bus-dev doctor` checks every setting")
+
+
+def _fields(value: object, key: str, readers: dict[str, _Reader]) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise _wrong(key, f"a mapping with keys from {', '.join(readers)}")
+    prefix = f"{key}." if key else ""
+    for name in value:
+        if isinstance(name, int | float) and value[name] is None:  # In {a: 1,000} the comma starts a key.
+            raise _wrong(key, "written with no commas in its numbers")
+        if name not in readers:
+            hint = did_you_mean(str(name), list(readers), f"the keys are {', '.join(readers)}")
+            raise UsageError(f'{FILE}: "{prefix}{name}" is not a setting', hint)
+    return {name: readers[name](item, prefix + name) for name, item in value.items() if item is not None}
+
+
+def _text(value: object, key: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise _wrong(key, "a name")
+    return value.strip()
+
+
+def _names(value: object, key: str) -> tuple[str, ...]:
+    if not isinstance(value, list):
+        raise _wrong(key, "a list, written [a, b]")
+    return tuple(_text(item, f"each of {key}") for item in value)
+
+
+def _amount(value: object, key: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value >= 0:
+        raise _wrong(key, "a number, 0 or more, with no unit, commas or quotes")
+    return value
+
+
+def _folder(value: object, key: str) -> str:
+    path = PurePosixPath(_text(value, key))
+    if path.is_absolute() or not path.parts or ".." in path.parts or ".git" in path.parts:
+        raise _wrong(key, "a folder inside the repository")
+    if "\\" in str(path) or str(path).startswith("~"):
+        raise _wrong(key, "a folder inside the repository, written with / and no ~")
+    return str(path)
+
+
+def _one_of(choices: Collection[str]) -> _Reader:
+    def read(value: object, key: str) -> str:
+        if str(value).lower() not in choices:
+            raise _wrong(key, f"one of {', '.join(choices)}")
+        return str(value).lower()
+
+    return read
+
+
+def _executors(value: object, key: str) -> tuple[Executor, ...]:
+    from busdev_agentbridge import RUNTIMES, TIERS, Executor
+
+    if not isinstance(value, list):
+        raise _wrong(key, "a list of {name, agent, model, tier}")
+    readers: dict[str, _Reader] = {
+        "name": _text,
+        "agent": _one_of(RUNTIMES),
+        "model": lambda model, where: valid("model", model, f"{FILE}: {where}"),
+        "tier": _one_of(TIERS),
+    }
+    found: dict[str, Executor] = {}
+    for number, item in enumerate(value, 1):
+        given = _fields(item, f"{key}[{number}]", readers)
+        if "agent" not in given:
+            raise _wrong(f"{key}[{number}].agent", f"one of {', '.join(RUNTIMES)}")
+        name = given.get("name", given["agent"])
+        if name in found or name in SELECTORS:
+            raise _wrong(f"{key}[{number}].name", "a name of its own, and neither auto nor inline")
+        found[name] = Executor(name, given["agent"], given.get("model"), given.get("tier", "standard"))
+    return tuple(found.values())
+
+
+_KEYS: dict[str, _Reader] = {
+    "version": lambda value, key: int(_one_of(["1"])(value, key)),
+    "checks": _names,
+    "executors": _executors,
+    "budget": lambda value, key: Budget(**_fields(value, key, {"usd_per_day": _amount, "tokens_per_day": _amount})),
+    "allow_network": _names,
+    "on_violation": _one_of(("ask", "restore", "fail")),
+    "notify": _text,
+    "tasks_dir": _folder,
+    "features_dir": _folder,
+    "worktree": lambda value, key: WorktreeSettings(**_fields(value, key, {"copy": _names, "setup": _text})),
+}

@@ -1,0 +1,1 @@
+"""The built-in steps, one module each. A module's `STEP` is its entry in the registry."""

@@ -1,0 +1,60 @@
+"""The message of a commit: an agent's or, where there is none, one built by rules."""
+
+from __future__ import annotations
+
+import busdev_gitops as gitops
+from busdev_agentbridge import TEXT_ONLY_INSTRUCTION_BYTES, NoRuntime
+from busdev_prompts import parse_commit_answer
+from busdev_runner.agents.prompting import builtin_prompt
+from busdev_runner.agents.working import ask_agent
+from busdev_runner.errors import Failure
+from busdev_runner.step import StepContext
+from busdev_runner.text import listed, one_line
+
+_PROMPT_LIMIT = 64_000
+_SUBJECTS = 12
+
+
+def message_for(step: StepContext, repo: gitops.Repository) -> str:
+    """The message for what is staged: an agent's or, where there is none, one built by rules."""
+    try:
+        subjects = "\n".join(one_line(subject, 100) for subject in gitops.recent_subjects(repo, _SUBJECTS))
+    except gitops.GitError as error:
+        step.note(f"commit: going on without recent subjects: {error}")
+        subjects = ""
+    room = _PROMPT_LIMIT - len(
+        builtin_prompt(step, "commit", reference=False, DIFF="-", RECENT_SUBJECTS=subjects).encode()
+    )
+    if step.workspace.agents_path.is_file():
+        room -= min(step.workspace.agents_path.stat().st_size, TEXT_ONLY_INSTRUCTION_BYTES)
+    # The margin is for the fence round the diff, and the escapes of its hunk headers.
+    diff = _staged_diff(repo, min(room - 2000, 58_000))
+    try:
+        answer = parse_commit_answer(
+            ask_agent(step, builtin_prompt(step, "commit", reference=False, DIFF=diff, RECENT_SUBJECTS=subjects))
+        )
+    except NoRuntime as error:
+        step.note(f"commit: {error}, so the message is built from the diff by rules")
+        return gitops.message_from_rules(repo)
+    if not answer.message.strip():
+        raise Failure("the agent gave no commit message, so nothing was committed", "run again, or pass -m TEXT")
+    if answer.split_plan:
+        step.note(f"commit: this could be several commits, and is made as one:\n{answer.split_plan}")
+    return answer.message
+
+
+def _staged_diff(repo: gitops.Repository, room: int) -> str:
+    """The staged changes in `room` bytes, even after a runtime's `@path` syntax has been escaped in them."""
+    diff = gitops.describe_staged(repo, room)
+    return diff if len(diff.encode()) + diff.count("@") <= room + 1000 else gitops.describe_staged(repo, room // 2)
+
+
+def message_for_paths(step: StepContext, paths: list[str]) -> str:
+    """Written as for `commit`, from an index of our own that holds just these paths."""
+    repo = step.workspace.repo
+    inner = [f"{child.root.relative_to(repo.root).as_posix()}/" for child in gitops.submodules(repo)]
+    own = [path for path in paths if not path.startswith(tuple(inner))]
+    if not own:
+        return f"Update {listed(paths, 3)}"
+    with gitops.staging_only(repo, own) as view:
+        return message_for(step, view)

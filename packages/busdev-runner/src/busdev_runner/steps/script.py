@@ -1,0 +1,34 @@
+"""A script action: the user's own script from `.bus/dev`."""
+
+from __future__ import annotations
+
+from busdev_runner.definitions import catalog
+from busdev_runner.errors import Failure
+from busdev_runner.settings.values import seconds
+from busdev_runner.step import Step, StepContext
+from busdev_runner.workspace import Workspace
+
+
+def validate(workspace: Workspace, name: str) -> None:
+    tokens = catalog(workspace)
+    tokens.script_command(tokens.script(name))
+
+
+def run(step: StepContext) -> None:
+    from busdev_runner.scripts import run_script
+
+    workspace = step.workspace
+    if step.failure:
+        log = step.file("streams", ".failure.log")
+        log.write_bytes(step.failure.output.encode(errors="replace"))
+        workspace = workspace.with_env(BUS_DEV_FAILURE_LOG=str(log))
+    # A script may be a server or a long build: only a limit given for this very command binds it.
+    timeout = seconds(workspace.options.timeout or "0", "--timeout") or None
+    result = run_script(workspace, step.name, timeout=timeout, on_start=step.started)
+    if result.timed_out:
+        raise Failure(f"{step.name} timed out after {workspace.options.timeout}", "allow more time with --timeout")
+    if result.code:
+        raise Failure(f"{step.name} exited with code {result.code}", code=result.code)
+
+
+STEP = Step(run, validate=validate)

@@ -1,0 +1,141 @@
+"""Returns the files that a run's agent steps changed to how they were."""
+
+from __future__ import annotations
+
+import glob
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_runner.errors import Failure
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import ChangeRow, RunRow
+from busdev_runner.locking import locked
+from busdev_runner.recovery import LATE
+from busdev_runner.result import StepResult
+from busdev_runner.step import StepContext, open_step
+from busdev_runner.text import listed
+from busdev_runner.watch import Watch, saved_snapshot
+from busdev_runner.workspace import Workspace
+
+
+@dataclass
+class Undone:
+    restored: list[str]
+    # Those of them that the run had added.
+    removed: list[str]
+    # Left alone: changed again after the run.
+    edited: list[str]
+    # Too large to have a copy, or with something else in their place.
+    lost: list[str]
+
+
+def last_changing_run(ledger: Ledger, workspace: Workspace) -> RunRow:
+    """The newest run that changed a file of this module, or that is over and may have."""
+    for run in ledger.runs(root=workspace.root):
+        # After an undo that left files alone, `undo --force` means the same run, not that undo.
+        if run.command.split()[:1] == ["undo"] and run.status == "failed":
+            continue
+        if any(one.paths or (one.files is None and run.state != "running") for one in ledger.changes(run.id)):
+            return run
+    raise Failure("no run has changed a file here", "`bus-dev runs` lists the runs")
+
+
+def undo(workspace: Workspace, run_id: int | None = None, *, force: bool = False) -> StepResult:
+    """Take back a run, by default the last that changed a file, as a run that can be undone too."""
+    named = Ledger.of(workspace.repo).run(run_id) if run_id else None
+    with workspace.run(f"undo {run_id or ''}".strip(), read_settings=False) as run:
+        result = StepResult()
+        try:
+            with open_step(run, "undo") as step:
+                target = named or last_changing_run(run.ledger, workspace)
+                run.note(f"undo: run {target.id} ({target.command})")
+                undone = _undo(step, target, force=force)
+                result = _result(target.id, undone)
+                _require_all(step, target.id, undone)
+        except Failure as error:
+            result = replace(StepResult.of_error(error), text=result.text, data=result.data)
+        run.results.append(result)
+    return result
+
+
+def _result(run: int, undone: Undone) -> StepResult:
+    removed = set(undone.removed)
+    lines = [f"{'removed' if path in removed else 'restored'} {listed([path])}" for path in undone.restored]
+    return StepResult(
+        text="\n".join(lines or [f"nothing of run {run} was restored"]), data={"run": run, **asdict(undone)}
+    )
+
+
+def _require_all(step: StepContext, run: int, undone: Undone) -> None:
+    if undone.lost:
+        message = f"over 50 MB, or with other files in their place, so not restored: {listed(undone.lost)}"
+        if not undone.edited:
+            raise Failure(message, f"if files are in the way, move them and run `bus-dev undo {run}`")
+        step.warn(message)
+    if undone.edited:
+        message = f"edited since run {run}, so left alone: {listed(undone.edited, 100)}"
+        raise Failure(message, f"`bus-dev undo {run} --force` overwrites them, and can be undone too")
+
+
+def _undo(step: StepContext, target: RunRow, *, force: bool) -> Undone:
+    """`force` also takes back files that were edited since, and those of a killed run."""
+    ledger = step.run.ledger
+    if any(change.files is None for change in ledger.changes(target.id)):
+        raise Failure(f"the last changes of run {target.id} are not recorded yet", "let it end, or fix the repository")
+    changes = [change for change in ledger.changes(target.id) if change.paths]
+    if changes and not (ledger.run_folder(target.id) / "snapshots").exists():
+        raise Failure(f"the snapshots of run {target.id} were pruned", "only recent runs can be undone")
+    late = ledger.facts(LATE)
+    if not force and (unsure := sorted({path for one in changes if str(one.id) in late for path in one.paths})):
+        message = f"run {target.id} was cut off, so these changes may be yours or its agent's: {listed(unsure, 100)}"
+        raise Failure(message, f"`bus-dev undo {target.id} --force` takes them all back")
+    result = Undone([], [], [], [])
+    for tree in dict.fromkeys(change.tree for change in changes):
+        repo = gitops.discover(Path(tree), step.workspace.env) if Path(tree).is_dir() else None
+        if repo is None:
+            raise Failure(f"run {target.id} worked in {tree}, which is gone", "its commits can be reverted with git")
+        with ExitStack() as stack:
+            if repo.root != step.workspace.repo.root:
+                stack.enter_context(locked(step.host, step.workspace.env, repo, "undo"))
+            _undo_tree(step, repo, [change for change in changes if change.tree == tree], force, result)
+    return result
+
+
+def _undo_tree(step: StepContext, repo: gitops.Repository, changes: list[ChangeRow], force: bool, into: Undone) -> None:
+    ledger = step.run.ledger
+    first = {path: change for change in reversed(changes) for path in change.paths}
+    last = {path: change for change in changes for path in change.paths}
+    scopes = {change.scope for change in changes}
+    # The files are named, since a rule may have come to ignore them.
+    with closing(
+        Watch.begin(
+            ledger,
+            step.run.id,
+            step.id,
+            repo,
+            scopes.pop() if len(scopes) == 1 else "",
+            also=[*map(glob.escape, first)],
+        )
+    ) as watch:
+        edited = {
+            file.path
+            for change in changes
+            for file in gitops.compare(saved_snapshot(ledger, repo, change, "after"), watch.before).files
+            if last.get(file.path) == change
+        }
+        for change in reversed(changes):
+            before = saved_snapshot(ledger, repo, change, "before")
+            since = gitops.compare(before, watch.before)
+            pending = {file.path for file in since.files if first.get(file.path) == change}
+            refused = set() if force else pending & edited
+            lost = gitops.restore(before, pending - refused)
+            restored = pending - refused - set(lost)
+            # Left staged, the undone changes would go into the next commit. After a commit, the index follows that.
+            if not since.moves:
+                gitops.restore_index(before, restored.intersection(since.staged))
+            into.restored = sorted({*into.restored, *restored})
+            into.removed += [file.path for file in since.files if file.kind == "added" and file.path in restored]
+            into.edited = sorted({*into.edited, *refused})
+            into.lost = sorted({*into.lost, *lost})

@@ -1,0 +1,104 @@
+"""Watches a working tree through a step: a snapshot before, one after, and the record of what changed."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_runner.errors import Failure
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import ChangeRow
+
+
+def _store(ledger: Ledger, run: int, tree: Path) -> Path:
+    return ledger.run_folder(run) / "snapshots" / hashlib.sha256(os.fsencode(tree)).hexdigest()[:12]
+
+
+def patch_path(ledger: Ledger, change: ChangeRow) -> Path:
+    """Where the patch of a change is kept, until it is pruned."""
+    return ledger.run_folder(change.run) / "streams" / f"change-{change.id}.patch"
+
+
+def saved_snapshot(ledger: Ledger, repo: gitops.Repository, change: ChangeRow, when: str) -> gitops.Snapshot:
+    """The snapshot "before" or "after" a recorded change."""
+    return gitops.load_snapshot(repo, _store(ledger, change.run, repo.root), f"{change.id}-{when}")
+
+
+def compare(before: gitops.Snapshot, after: gitops.Snapshot, root: Path) -> gitops.Difference:
+    """What changed in the tree at `root`, less the files that our own output goes to."""
+    difference = gitops.compare(before, after)
+    logs = _logs() if difference.files else set()
+    return replace(difference, files=tuple(file for file in difference.files if str(root / file.path) not in logs))
+
+
+def _logs() -> set[str]:
+    """What our process group is writing, as after `> log`, `| tee log` or nohup. An agent has a group of its own."""
+    import psutil
+
+    found: set[str] = set()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            if pid == os.getpid() or (os.name == "posix" and os.getpgid(pid) == os.getpgrp()):
+                found.update(file.path for file in psutil.Process(pid).open_files() if getattr(file, "mode", "") != "r")
+    return found
+
+
+class Watch:
+    def __init__(self, ledger: Ledger, repo: gitops.Repository, change: ChangeRow, before: gitops.Snapshot) -> None:
+        self.repo, self.scope, self.before = repo, change.scope, before
+        self.id = change.id
+        # Changes that are the user's: a contract and `undo` must leave them.
+        self.theirs: set[str] = set()
+        # What the contract put back or set aside.
+        self.put_back: set[str] = set()
+        self._ledger, self._change = ledger, change
+        self._seen: tuple[gitops.Snapshot, gitops.Difference] | None = None
+
+    @classmethod
+    def begin(
+        cls, ledger: Ledger, run: int, step: int, repo: gitops.Repository, scope: str = "", also: Collection[str] = ()
+    ) -> Watch:
+        """The first snapshot is saved at once, so that another process can finish the step."""
+
+        before = gitops.take_snapshot(repo, _store(ledger, run, repo.root), scope, also=also)
+        row = ledger.insert("changes", run=run, step=step, tree=repo.root, scope=scope)
+        before.save(f"{row}-before")
+        return cls(ledger, repo, ChangeRow(row, run, step, str(repo.root), scope, None), before)
+
+    @classmethod
+    def resume(cls, ledger: Ledger, repo: gitops.Repository, change: ChangeRow) -> Watch:
+        return cls(ledger, repo, change, saved_snapshot(ledger, repo, change, "before"))
+
+    def look(self) -> tuple[gitops.Snapshot, gitops.Difference]:
+        """The tree now, and how it differs from before. It is looked at again only after `touched`."""
+        if self._seen is None:
+            store = _store(self._ledger, self._change.run, self.repo.root)
+            if not (self.repo.git_dir / "HEAD").exists():
+                message = f"the repository in {self.repo.git_dir} was deleted, and the snapshots with it"
+                raise Failure(message, "bus-dev can put nothing back; restore it from a clone or a backup")
+            try:
+                now = gitops.take_snapshot(self.repo, store, self.scope, since=self.before)
+            except gitops.GitError as error:
+                hint = f"fix that, then `bus-dev undo {self._change.run}` lists them"
+                raise Failure(f"the changes of run {self._change.run} are unchecked: {error}", hint) from error
+            self._seen = now, compare(self.before, now, self.repo.root)
+        return self._seen
+
+    def touched(self) -> None:
+        self._seen = None
+
+    def close(self) -> None:
+        after, difference = self.look()
+        after.save(f"{self._change.id}-after")
+        paths = [change.path for change in difference.files if change.path not in self.theirs]
+        if paths:
+            patch = patch_path(self._ledger, self._change)
+            patch.parent.mkdir(parents=True, exist_ok=True)
+            patch.write_bytes(gitops.make_patch(self.before, after, paths))
+        self._ledger.update("changes", self._change.id, files=json.dumps(paths))

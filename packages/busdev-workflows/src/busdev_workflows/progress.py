@@ -1,0 +1,138 @@
+"""A flow's checkpoint and what else a resume needs, stored in the ledger."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import busdev_flow as engine
+from busdev_runner.claim import Claim
+from busdev_runner.errors import Failure
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import RunRow
+
+_VERSION = 1
+
+
+@dataclass
+class Progress:
+    key: str
+    name: str
+    point: engine.Checkpoint
+    started_on: str
+    claim: Claim = field(default_factory=Claim)
+    # Under this key, what it leaves uncommitted is kept for the next run of the same flow.
+    leftover_key: str = ""
+    # Where in the history each state was last entered. Going back to a failed one then finds its inner flows.
+    entered: dict[str, int] = field(default_factory=dict)
+    # The present state has begun. Found set, it means that the process was killed.
+    active: bool = False
+    # The ledger's change for the present state's agent, while its contract is unchecked.
+    change: int | None = None
+    # What changed after a kill, which that contract skips.
+    late: list[str] = field(default_factory=list)
+    # Whether an earlier agent changed files in this visit of the state, and how many answers were invalid.
+    worked: bool = False
+    invalid: int = 0
+    # What it is paused for: "gate" or "inline", and the question or the reason.
+    waiting: tuple[str, str] | None = None
+    # The end of the last agent's report.
+    said: str = ""
+    notes: list[str] = field(default_factory=list)
+    # The name under which its readable copy was last written.
+    session: str = ""
+
+    def save(self, ledger: Ledger) -> None:
+        ledger.remember("checkpoint", self.key, _encode(self))
+
+
+def stored_flows(ledger: Ledger, run: int) -> list[Progress]:
+    """The flows of a run, outer ones first."""
+    return [_decode(data) for _, data in sorted(ledger.facts("checkpoint", f"{run}/").items())]
+
+
+def stored_flow(ledger: Ledger, key: str) -> Progress | None:
+    data = ledger.fact("checkpoint", key)
+    return _decode(data) if data else None
+
+
+def run_flows_data(ledger: Ledger, run: RunRow) -> dict[str, Any]:
+    """Where a run of flows has got to, for JSON."""
+    flows = [
+        {
+            "flow": flow.name,
+            "state": flow.point.state,
+            "ended": flow.point.ended,
+            "vars": flow.point.vars,
+            "waiting_for": flow.waiting and flow.waiting[0],
+            "question": flow.waiting and flow.waiting[1],
+            "history": [{"state": state, "outcome": outcome} for state, outcome in flow.point.history],
+            "log": flow.notes,
+        }
+        for flow in stored_flows(ledger, run.id)
+    ]
+    outage = ledger.fact("outage", str(run.id))
+    return {"run": run.id, "command": run.command, "status": run.state, "outage": outage, "flows": flows}
+
+
+def _encode(progress: Progress) -> dict[str, object]:
+    claim = progress.claim
+    return {
+        "version": _VERSION,
+        "key": progress.key,
+        "name": progress.name,
+        "point": progress.point.dump(),
+        "started_on": progress.started_on,
+        "claim": {
+            "seen": claim.seen,
+            "ours": sorted(claim.ours),
+            "theirs": sorted(claim.theirs),
+            "unsure": sorted(claim.unsure),
+            "ignored": sorted(claim.ignored),
+            "tidied": sorted(claim.tidied),
+            "dispatched": claim.dispatched,
+        },
+        "heir": progress.leftover_key,
+        "entered": progress.entered,
+        "active": progress.active,
+        "change": progress.change,
+        "late": progress.late,
+        "worked": progress.worked,
+        "invalid": progress.invalid,
+        "waiting": progress.waiting,
+        "said": progress.said,
+        "notes": progress.notes,
+        "session": progress.session,
+    }
+
+
+def _decode(data: dict[str, Any]) -> Progress:
+    if data["version"] != _VERSION:
+        raise Failure("the checkpoint was written by a newer bus-dev", "upgrade bus-dev")
+    claim = data["claim"]
+    return Progress(
+        key=data["key"],
+        name=data["name"],
+        point=engine.Checkpoint.model_validate(data["point"]),
+        started_on=data["started_on"],
+        claim=Claim(
+            seen=claim["seen"],
+            ours=set(claim["ours"]),
+            theirs=set(claim["theirs"]),
+            unsure=set(claim["unsure"]),
+            ignored=set(claim["ignored"]),
+            tidied=set(claim["tidied"]),
+            dispatched=claim["dispatched"],
+        ),
+        leftover_key=data["heir"],
+        entered=data["entered"],
+        active=data["active"],
+        change=data["change"],
+        late=data["late"],
+        worked=data["worked"],
+        invalid=data["invalid"],
+        waiting=data["waiting"] and tuple(data["waiting"]),
+        said=data["said"],
+        notes=data["notes"],
+        session=data.get("session", ""),
+    )

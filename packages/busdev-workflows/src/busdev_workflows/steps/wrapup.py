@@ -1,0 +1,85 @@
+"""What is done after tasks are finished: metrics, the status of their features, and old branches."""
+
+from __future__ import annotations
+
+import re
+
+import busdev_gitops as gitops
+import busdev_tasks as tasks
+from busdev_runner.files import read_text, write_atomic
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import Spend
+from busdev_runner.result import StepResult
+from busdev_runner.task_store import open_store
+from busdev_runner.text import elapsed
+from busdev_runner.workspace import Workspace
+from busdev_workflows.launches import stored_launches
+from busdev_workflows.steps.editing import split_ids
+
+METRICS = ".bus/memory/metrics.md"
+_HEADER = "| Task | Wrapped up | Agent runs | Time | Tokens | Cost |\n| --- | --- | --- | --- | --- | --- |\n"
+
+
+def finished(workspace: Workspace, *, feature: str = "") -> StepResult:
+    """The done tasks that are not wrapped up yet. It fails if there are none."""
+    store = open_store(workspace)
+    wrapped, done = _wrapped(store), store.project().select_tasks(status="done", feature=feature)
+    if not (ids := [task.id for task in done if task.id not in wrapped and not task.is_marker]):
+        workspace.note("no finished task waits to be wrapped up")
+    return StepResult("ok" if ids else "failed", text=" ".join(ids))
+
+
+def _wrapped(store: tasks.Store) -> set[str]:
+    return set(re.findall(r"^\| *(\d+) *\|", read_text(store.root / METRICS) or "", re.MULTILINE))
+
+
+def metrics(workspace: Workspace, ids: str) -> None:
+    """A task that no flow ran has no figures, and gets dashes."""
+    store, ledger = open_store(workspace), Ledger.of(workspace.repo)
+    project, rows = store.project(), []
+    for task in sorted({project.find("task", reference).id for reference in split_ids([ids])} - _wrapped(store)):
+        steps = ledger.steps_of_task(task)
+        own = {step.id for step in steps}
+        attempts = [one for run in {step.run for step in steps} for one in ledger.attempts(run) if one.step in own]
+        spend, seconds = Spend.of(attempts), sum(step.ended_at - step.started_at for step in steps if step.ended_at)
+        cost = "-" if spend.usd is None else f"${spend.usd:.4f}" + " and uncounted" * bool(spend.uncounted)
+        figures = [len(attempts), elapsed(seconds) if steps else "-", spend.tokens or "-", cost]
+        rows.append(f"| {' | '.join(map(str, [task, workspace.now().date(), *figures]))} |\n")
+    if rows:
+        before = read_text(workspace.root / METRICS, "utf-8") or _HEADER
+        write_atomic(workspace.root / METRICS, before.rstrip("\r\n") + "\n" + "".join(rows))
+
+
+def settle(workspace: Workspace, ids: str) -> None:
+    store, references = open_store(workspace), split_ids([ids])
+    parents = {store.project().find("task", reference).parent for reference in references}
+    for reference in sorted(parent for parent in parents if parent and store.project().matches("feature", parent)):
+        feature = tasks.settle(store, reference)
+        step = tasks.next_step(store.project(), feature)
+        then = f"; `bus-dev feature advance {feature.id}` will {step.directive}" if step.directive else ""
+        workspace.note(f"feature {feature.id} is {feature.status}{then}")
+
+
+def merged_branches(workspace: Workspace) -> list[str]:
+    """The branches of runs that have ended, and whose every branch is merged and holds no uncommitted work."""
+    repo, ledger = workspace.repo, Ledger.of(workspace.repo)
+    ours = repo.branches("bus-dev/")
+    runs = {branch: found[1] for branch in ours if (found := re.match(r"bus-dev/run-(\d+)", branch))}
+    merged = set(repo.branches("bus-dev/", merged=True)) - {repo.branch()}
+    needed = {run for run, launch in stored_launches(ledger).items() if launch.ended is None}
+    for branch, run in runs.items():
+        kept = gitops.find_worktree(repo, branch)
+        if branch not in merged or (kept and gitops.status(kept).dirty):
+            needed.add(run)
+    return [branch for branch, run in runs.items() if run not in needed]
+
+
+def branches(workspace: Workspace, *, delete: str = "") -> StepResult:
+    """The merged branches that are left, once those in `delete` are removed."""
+    if names := delete.split():
+        open_store(workspace).actor.decide("delete branches")
+    for branch in sorted(set(names) & set(merged_branches(workspace))) if names else ():
+        gitops.remove_worktree(workspace.repo, branch)
+        workspace.note(f"deleted {branch}")
+    merged = merged_branches(workspace)
+    return StepResult(text="\n".join(merged), data={"branches": " ".join(merged), "any": bool(merged)})
