@@ -165,21 +165,21 @@ def test_commits_in_a_submodule_outlive_the_worktree(repo, agents, jobs):
     assert (worktrees(repo), repo.status()) == ([], [])
 
 
-def test_a_worktree_gets_its_copies_and_set_up_but_not_the_virtual_environment(repo, agents):
+def test_a_worktree_gets_its_copies_and_set_up_and_a_virtual_environment_of_its_own(repo, agents):
     repo.script("bootstrap", "cp .env built")
     settings = "worktree: {copy: [.env, .venv], setup: bootstrap}\n"
     repo.write({".bus/dev.yml": settings, ".gitignore": ".env\n.venv\nbuilt\n"})
     add_tasks(repo, "one")
     repo.write({".env": "KEY=1\n", ".venv/pyvenv.cfg": "", ".venv/bin/python": ""})
-    teach(agents, "one", shell="test ! -e .venv; cp built src/one.py")
+    teach(agents, "one", shell="cp built src/one.py")
     env = {"VIRTUAL_ENV": str(repo / ".venv"), "PATH": f"{repo / '.venv/bin'}:{repo.sandbox.env['PATH']}"}
 
     repo.ok(*RUN, env=env)
 
     assert repo.read("src/one.py") == "KEY=1\n"
     seen = agents.calls("implement")[0].env
-    assert "VIRTUAL_ENV" not in seen
-    assert ".venv" not in seen["PATH"]
+    assert seen["VIRTUAL_ENV"] == f"{agents.calls('implement')[0].cwd}/.venv"
+    assert str(repo / ".venv") not in seen["PATH"]
 
 
 def test_a_check_that_is_not_committed_fails_in_the_worktree_instead_of_vanishing(repo):
@@ -187,7 +187,7 @@ def test_a_check_that_is_not_committed_fails_in_the_worktree_instead_of_vanishin
     repo.script("lint", "exit 0")
     result = repo.run(*RUN)
     assert result.code == 1
-    assert "check lint: failed (cannot run" in result.err
+    assert "the check lint is not committed" in result.err
 
 
 def test_a_task_that_is_not_committed_is_refused(repo):

@@ -257,3 +257,14 @@ def test_shared_hooks_are_put_back_even_when_installs_overlap(project):
     with keeping_hooks(project.repo) as saved:
         pass
     assert (saved, "my next one" in hook.read_text()) == ([], True)
+
+
+def test_copies_never_come_from_a_worktree(new_project, env, tmp_path):
+    project = new_project("app", files={**PYTHON, **NODE}).write({"node_modules/dep/index.js": "the user's"})
+    virtualenv(tmp_path / "outside", project)
+    env["VIRTUAL_ENV"] = str(tmp_path / "outside")
+    one = prepared(project).write({"node_modules/dep/index.js": "an agent's", ".venv/planted": ""})
+    one.env = environment(project, one)
+    two = prepared(one, "two").tree()
+    assert (two["node_modules/dep/index.js"][0], ".venv/planted" in two) == (b"the user's", False)
+    assert ".venv/pyvenv.cfg" in two

@@ -26,7 +26,8 @@ from busdev_gitops.messages import message_from_rules
 from busdev_gitops.nesting import declared_submodules, submodules
 from busdev_gitops.patches import make_patch
 from busdev_gitops.pathspecs import matching
-from busdev_gitops.preparing import checkout_environment, prepare_checkout
+from busdev_gitops.prepared import is_prepared, prepared_from
+from busdev_gitops.preparing import checkout_environment, discard_changes, prepare_checkout
 from busdev_gitops.refs import LostRef
 from busdev_gitops.repository import Repository, discover
 from busdev_gitops.restoring import recover_commits, restore, restore_index
@@ -94,6 +95,7 @@ __all__ = [
     "declared_submodules",
     "describe_since",
     "describe_staged",
+    "discard_changes",
     "discard_worktree",
     "discover",
     "fast_forward",
@@ -105,6 +107,7 @@ __all__ = [
     "in_history_style",
     "index_fingerprint",
     "is_merged",
+    "is_prepared",
     "is_tool_cache",
     "keep_submodule_commits",
     "keeping_hooks",
@@ -123,6 +126,7 @@ __all__ = [
     "note_set_up",
     "note_untouched",
     "prepare_checkout",
+    "prepared_from",
     "recent_subjects",
     "recover_commits",
     "refuse_conflicts",

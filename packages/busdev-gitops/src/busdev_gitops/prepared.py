@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from busdev_gitops.errors import GitError
-from busdev_gitops.repository import Repository, file_errors
+from busdev_gitops.repository import Repository, discover, file_errors
 from busdev_gitops.store import write_atomically
 
 _NAME = "bus-dev-prepared"
 _VERSION = 1
+CHOOSING = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "GOWORK")
 
 
 class Prepared(NamedTuple):
@@ -19,10 +20,14 @@ class Prepared(NamedTuple):
     installs: dict[str, list[str]]
     manifests: dict[str, str]
     port: int
+    # The user's checkout, and the user's values of the variables that choose what is copied.
+    source: str
+    variables: dict[str, str]
 
     def save(self, checkout: Repository) -> None:
         """Write it."""
         data = {"scope": self.scope, "installs": self.installs, "manifests": self.manifests, "port": self.port}
+        data |= {"source": self.source, "variables": self.variables}
         with file_errors(f"cannot write to {checkout.git_dir}"):
             write_atomically(checkout.git_dir / _NAME, json.dumps({"version": _VERSION, **data}).encode())
 
@@ -30,6 +35,19 @@ class Prepared(NamedTuple):
 def load_prepared(checkout: Repository) -> Prepared | None:
     """Return the record, if the checkout was prepared."""
     return _read(checkout.git_dir / _NAME)
+
+
+def is_prepared(repo: Repository) -> bool:
+    """Tell whether `prepare_checkout` has prepared this checkout."""
+    return (repo.git_dir / _NAME).exists()
+
+
+def prepared_from(repo: Repository) -> Repository:
+    """Return the user's checkout: the one that `repo` was prepared from, or else `repo` itself."""
+    if (record := load_prepared(repo)) is None or not Path(record.source).is_dir():
+        return repo
+    env = {name: value for name, value in repo.env.items() if name not in CHOOSING} | record.variables
+    return discover(Path(record.source), env) or repo
 
 
 def ports_in_use(repo: Repository) -> set[int]:
@@ -42,6 +60,6 @@ def _read(path: Path) -> Prepared | None:
         data = json.loads(path.read_bytes())
         if data["version"] != _VERSION:
             raise GitError(f"{path} was written by a newer bus-dev", "upgrade bus-dev")
-        return Prepared(data["scope"], data["installs"], data["manifests"], data["port"])
+        return Prepared(*(data[key] for key in ("scope", "installs", "manifests", "port", "source", "variables")))
     except (OSError, ValueError, KeyError, TypeError):
         return None  # Preparing again makes a new one, and overwrites nothing else.

@@ -10,7 +10,7 @@ from busdev_gitops.errors import GitError
 from busdev_gitops.ignored_files import needed
 from busdev_gitops.manifests import find_manifests, installed_for
 from busdev_gitops.pathspecs import behind_symlink, folders_of
-from busdev_gitops.prepared import Prepared, load_prepared, ports_in_use
+from busdev_gitops.prepared import CHOOSING, Prepared, load_prepared, ports_in_use, prepared_from
 from busdev_gitops.repository import Repository, file_errors
 from busdev_gitops.uncommitted import uncommitted
 from busdev_gitops.worktree_setup import copy_ignored, leave_virtualenv
@@ -34,6 +34,7 @@ def prepare_checkout(
         return
     from busdev_gitops.ecosystems import ECOSYSTEMS, Checkouts
 
+    source = prepared_from(source)  # Never from a worktree, where an agent may have changed the copies.
     checkouts, wanted = Checkouts(source.root, checkout.root, scope, source.env), needed(source, skip)
     originals, installs = [source.root / folder for folder in wanted.installs], {}
     with file_errors(f"cannot prepare {checkout.root}"):
@@ -45,8 +46,9 @@ def prepare_checkout(
             installs[name] = [*own, *outside]
             originals += outside.values()
         manifests = installed_for(source, scope, filter(Path.exists, originals)) if wanted.complete else {}
+    variables = {name: source.env[name] for name in CHOOSING if name in source.env}
     with _CHOOSING_PORT:
-        Prepared(scope, installs, manifests, _free_port(checkout)).save(checkout)
+        Prepared(scope, installs, manifests, _free_port(checkout), str(source.root), variables).save(checkout)
 
 
 def checkout_environment(
@@ -57,6 +59,7 @@ def checkout_environment(
     from busdev_gitops.ecosystems import ECOSYSTEMS, Checkouts
     from busdev_gitops.ecosystems.base import search_path
 
+    source = prepared_from(source)
     # `env` may be that of another checkout already.
     earlier = Path(env.get("BUS_DEV_CHECKOUT") or source.root)
     moves = Moves({source.root: checkout.root, earlier: checkout.root})
@@ -73,6 +76,14 @@ def checkout_environment(
         installs = record.installs.get(name, []) if record else []
         result |= ecosystem.environment(Checkouts(source.root, checkout.root, scope, seen), installs, manifests[name])
     return {**result, "PORT": str(record.port)} if record else result
+
+
+def discard_changes(checkout: Repository) -> None:
+    """Make a prepared checkout's files as committed, but for ignored ones. Any other checkout is refused."""
+    if not load_prepared(checkout):
+        raise GitError(f"{checkout.root} is not a checkout that bus-dev made, so its changes are kept")
+    checkout.git("reset", "--quiet", "--hard")
+    checkout.git("clean", "--quiet", "--force", "-d")
 
 
 def _copy(source: Repository, checkout: Repository, paths: Sequence[str]) -> list[str]:

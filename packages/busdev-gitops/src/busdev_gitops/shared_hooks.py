@@ -60,7 +60,7 @@ def _put_back(repo: Repository, folder: Path) -> list[Path]:
     import time
 
     hooks, aside, saved = repo.common_dir / "hooks", folder / f"replaced-{time.time_ns()}", []
-    before, now = _hooks(folder / "before"), _hooks(hooks)
+    before, now = {} if hooks.is_symlink() else _hooks(folder / "before"), _hooks(hooks)
     for name in sorted({name for name, _ in before.items() ^ now.items()}):
         aside.mkdir(exist_ok=True)
         saved.append(aside / name)

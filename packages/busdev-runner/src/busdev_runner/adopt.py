@@ -4,25 +4,32 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from busdev_prompts import adoptable
+from busdev_prompts import adoptable, setup_action
 from busdev_runner.checks import DEFAULT_CHECKS, check_names
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
+from busdev_runner.installing import IGNORED, SETUP, ignores_checks
 from busdev_runner.locking import locked
 from busdev_runner.result import StepResult
 from busdev_runner.settings.project import FILE
 from busdev_runner.workspace import Workspace
 
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
+
 
 def adopt(workspace: Workspace) -> StepResult:
     """A name that is already defined is left alone."""
-    settings, tokens, found = workspace.settings, catalog(workspace), adoptable(workspace.root)
+    workspace = _package_around(workspace)
+    settings, tokens = workspace.settings, catalog(workspace)
+    found = adoptable(workspace.root, path=workspace.env.get("PATH"))
     with locked(workspace.host, workspace.env, workspace.repo, "adopt"):
         kept = [name for name in DEFAULT_CHECKS if tokens.defines(name)]
         new = [action for action in found if action.name not in kept]
         if not kept and not new:
             hint = "it knows make, pytest, npm, cargo and go; write your own with `bus-dev script set test < FILE`"
             raise Failure(f"adopt found no test or lint tool in {workspace.root}", hint)
+        if not settings.worktree.setup and not tokens.defines(SETUP) and (setup := setup_action(workspace.root)):
+            new.append(setup)
         for action in new:
             tokens.write(action.name, ".sh", action.text.encode())
     checks = check_names(workspace)
@@ -34,7 +41,18 @@ def adopt(workspace: Workspace) -> StepResult:
         elif name not in checks:
             why = "it is not a script action" if settings.checks is None else f"`checks` in {FILE} does not name it"
             workspace.warn(f"`bus-dev check` will not run {name}: {why}")
+    if ignores_checks(workspace):
+        workspace.warn(*IGNORED)
     if new:
         workspace.note("adopt: try them with `bus-dev check`, then commit .bus/dev")
     text = "\n".join(f"wrote .bus/dev/{action.name}.sh ({action.tool}):\n\n{action.text}" for action in new)
     return StepResult(text=text, data={"written": [asdict(action) for action in new], "kept": kept})
+
+
+def _package_around(workspace: Workspace) -> Workspace:
+    """In a monorepo, the package that the user is in becomes a module."""
+    for folder in (workspace.cwd, *workspace.cwd.parents):
+        if workspace.root in folder.parents and any((folder / name).is_file() for name in _MANIFESTS):
+            workspace.note(f"adopt: {folder.relative_to(workspace.repo.root)} becomes a module of its own")
+            return workspace.module_at(folder)
+    return workspace

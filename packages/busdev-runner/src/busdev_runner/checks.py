@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 DEFAULT_CHECKS = ("lint", "test")
 UNATTENDED_SECONDS = 3600
+# The kind of fact that holds the report of the checks that failed before a run began, by run and commit.
+FAILING_AT = "failing-at"
 NO_CHECKS = "no checks are set up", f"`bus-dev adopt` writes them, or name script actions under `checks` in {FILE}"
 
 
@@ -60,16 +62,62 @@ def run_check(
     shown: bool = False,
     on_start: Callable[[ProcessRef], None] | None = None,
 ) -> CheckResult:
-    """Run one, within the timeout, and keep the end of its output. With `echo` the output is shown too."""
+    """Run one, within the timeout, and keep the end of its output. With `echo` the output is shown too.
+
+    In a checkout that bus-dev made, the set-up runs first if it is due, and its failure is the check's.
+    """
+    if (setup := set_up(workspace, echo=echo)) and setup.problem:
+        result = CheckResult(
+            shlex.join([name, *args]), setup.exit_code, f"{setup.command}: {setup.problem}", setup.output
+        )
+        workspace.emit(CheckEnded(result.command, result.problem, shown))
+        return result
+    return _run(workspace, name, args, echo=echo, shown=shown, on_start=on_start)
+
+
+def set_up(workspace: Workspace, *, echo: bool = False) -> CheckResult | None:
+    """Run the set-up of a checkout that bus-dev made, if it is due."""
+    from busdev_runner.installing import due_setup, note_setup
+
+    if (script := due_setup(workspace)) is None:
+        return None
+    if not (result := run_setup(workspace, *script, echo=echo)).problem:
+        note_setup(workspace)
+    return result
+
+
+def run_setup(workspace: Workspace, name: str, defined_in: Workspace, *, echo: bool = False) -> CheckResult:
+    workspace.note(f"running {name} in {workspace.repo.root.name}")
+    return _run(workspace, name, (), echo=echo, shown=False, defined_in=defined_in)
+
+
+def _run(
+    workspace: Workspace,
+    name: str,
+    args: Sequence[str],
+    *,
+    echo: bool,
+    shown: bool,
+    on_start: Callable[[ProcessRef], None] | None = None,
+    defined_in: Workspace | None = None,
+) -> CheckResult:
+    from busdev_runner.installing import keeping_hooks
     from busdev_runner.scripts import run_script
 
     command, tail, timeout = shlex.join([name, *args]), Tail(), check_timeout(workspace)
     host = (workspace.host if echo else workspace.host.sending_to(ignore)).copying_to(tail).without_input()
     workspace.emit(CheckStarted(command))
     try:
-        ended = run_script(
-            workspace.with_host(host), name, args, timeout=timeout, end_leftovers=True, on_start=on_start
-        )
+        with keeping_hooks(workspace):
+            ended = run_script(
+                workspace.with_host(host),
+                name,
+                args,
+                timeout=timeout,
+                end_leftovers=True,
+                on_start=on_start,
+                defined_in=defined_in,
+            )
     except Exception as error:
         if isinstance(error, Cancelled) or exit_code(error) is None:
             raise

@@ -22,9 +22,10 @@ def run_script(
     timeout: float | None = None,
     end_leftovers: bool = False,
     on_start: Callable[[bridge.ProcessRef], None] | None = None,
+    defined_in: Workspace | None = None,
 ) -> bridge.Exit:
-    """Run the script in the module's folder, on the host's streams."""
-    tokens, host = catalog(workspace), workspace.host
+    """Run the script in the module's folder, on the host's streams. It may be `defined_in` another checkout."""
+    tokens, host = catalog(defined_in or workspace), workspace.host
     result = bridge.supervise(
         [*tokens.script_command(tokens.script(name)), *args],
         cwd=workspace.root,

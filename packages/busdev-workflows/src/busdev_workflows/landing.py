@@ -9,13 +9,10 @@ from functools import partial
 
 import busdev_gitops as gitops
 from busdev_lock import LockCancelled
-from busdev_runner.checking import run_checks
 from busdev_runner.errors import Failure, Outage
 from busdev_runner.ledger.ledger import NO_FAULT
 from busdev_runner.locking import locked
 from busdev_runner.result import StepResult
-from busdev_runner.settings.project import FILE
-from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 from busdev_workflows import worktrees
 from busdev_workflows.flow_call import FlowCall
@@ -23,6 +20,7 @@ from busdev_workflows.launches import Launch
 from busdev_workflows.library import read_flow
 from busdev_workflows.machine import run_states
 from busdev_workflows.progress import stored_flows
+from busdev_workflows.start_checks import check_start
 from busdev_workflows.steps.editing import check_files, split_ids
 
 _LANDINGS = 3
@@ -38,7 +36,7 @@ def in_worktree(
     while True:
         with worktrees.worktree(run, _branch(launch), run.workspace.repo) as inner:
             if launch.base is None:
-                _begin(inner, call, launch)
+                _begin(run, inner, call, launch)
             if launch.verified != inner.workspace.repo.head():
                 if not (result := (_verify_again if launch.verified else work)(inner, call, launch)).ok:
                     return result
@@ -58,14 +56,8 @@ def in_worktree(
             return StepResult()
 
 
-def _begin(run: Run, call: FlowCall, launch: Launch) -> None:
-    # With nobody watching, agents would be paid to fix a check that lacks only an ignored file, such as node_modules.
-    results = run_checks(run, echo=True) if run.host.unattended and launch.tasks else []
-    if failed := [result.command for result in results if result.problem]:
-        message = f"the checks fail in a fresh worktree: {listed(failed)}"
-        hint = f"commit what they need, or set `worktree.copy` or `worktree.setup` in {FILE}"
-        run.ledger.remember(NO_FAULT, str(run.id), f"{message}; {hint}")
-        raise Failure(message, hint)
+def _begin(home: Run, run: Run, call: FlowCall, launch: Launch) -> None:
+    check_start(home, run, launch)
     launch.base = run.workspace.repo.head()
     launch.save(run.ledger, call.key)
 

@@ -33,7 +33,8 @@ def carry_out(flow: FlowRun) -> engine.Result | StepResult:
         return save_answer(flow, result.text) if flow.state.save else engine.Result("ok")
     # A flow that `each` started in another module is a run of its own, and we cannot go on with it.
     is_ours = result.status in ("paused", "cancelled") and stored_launch(flow.run.ledger, inner.key)
-    if result.status == "outage" or (is_ours and result.status == "paused"):
+    is_step = result.status == "paused" and parse_line(flow.run.workspace, str(flow.state.run))
+    if result.status == "outage" or (result.status == "paused" and (is_ours or is_step)):
         return replace(result, text="")
     if is_ours:
         return engine.Result("cancel")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 import busdev_gitops as gitops
-from busdev_runner.checks import check_names, run_check
+from busdev_runner.checkouts import prepared_workspace
+from busdev_runner.checks import set_up
 from busdev_runner.errors import Failure
+from busdev_runner.installing import due_setup, has_set_up
 from busdev_runner.step import open_step
 from busdev_runner.workspace import Run
 
@@ -17,24 +18,15 @@ from busdev_runner.workspace import Run
 @contextmanager
 def worktree(run: Run, branch: str, base: gitops.Repository) -> Iterator[Run]:
     """The same run in the worktree of `branch`, which is made from the last commit of `base` if it is not there."""
-    home, settings = run.workspace, run.workspace.settings.worktree
-    copy = [home.in_repo(path) for path in settings.copy]
-    # An editable install in the main checkout's environment would test the wrong code.
-    env = gitops.leave_virtualenv(run.workspace.env, home.repo)
-    repo = replace(gitops.add_worktree(base, branch, copy), env=env)
+    repo = gitops.add_worktree(base, branch)
     run.ledger.remember("worktree", branch, str(repo.root))
-    root = repo.root / home.scope
-    # The settings are those of the origin, so that no limit or check is left behind.
-    workspace = replace(home, root=root, cwd=root, repository=repo, env=env)
-    workspace = workspace.with_settings(replace(home.settings, checks=check_names(home)))
+    if not gitops.is_prepared(repo):
+        run.note(f"working in {repo.root}, on the branch {branch}")
+    workspace = prepared_workspace(run.workspace, repo)
     with run.at(workspace).in_flow(None, run.task).workspace.run(f"run {run.id}") as locked_run:
         inner = locked_run.in_flow(None, run.task)
-        ready = repo.git_dir / "bus-dev-set-up"
-        if not ready.exists():
-            workspace.note(f"working in {repo.root}, on the branch {branch}")
-            if settings.setup:
-                _set_up(inner, settings.setup)
-            ready.touch()
+        if not has_set_up(workspace):
+            _set_up(inner)
         yield inner
 
 
@@ -43,11 +35,17 @@ def is_lost(run: Run, branch: str) -> bool:
     return bool(run.ledger.fact("worktree", branch)) and gitops.find_worktree(run.workspace.repo, branch) is None
 
 
-def _set_up(run: Run, name: str) -> None:
-    with open_step(run, name, builtin=False) as step:
-        result = run_check(run.workspace, name, echo=True, on_start=step.started)
-        if result.problem:
-            raise Failure(f"the worktree's set-up, {name}, failed ({result.problem})", "see `worktree.setup`")
+def _set_up(run: Run) -> None:
+    """A worktree that has work in it is left to the checks, where a set-up that fails can be given to an agent."""
+    workspace = run.workspace
+    is_untouched = not gitops.uncommitted(workspace.repo)
+    if not (is_untouched or workspace.settings.worktree.setup) or (script := due_setup(workspace)) is None:
+        return
+    with open_step(run, script[0], builtin=False):
+        if (result := set_up(workspace, echo=True)) and result.problem:
+            raise Failure(f"the worktree's set-up, {result.command}, failed ({result.problem})", "see `worktree.setup`")
+    if not workspace.settings.worktree.setup:  # Another version of an installer may respell the lock file.
+        gitops.discard_changes(workspace.repo)
 
 
 def remove(run: Run, holder: gitops.Repository, branch: str) -> None:

@@ -15,6 +15,8 @@ def validate(workspace: Workspace, name: str) -> None:
 
 
 def run(step: StepContext) -> None:
+    from busdev_runner.checks import check_names
+    from busdev_runner.installing import keeping_hooks
     from busdev_runner.scripts import run_script
 
     workspace = step.workspace
@@ -24,7 +26,11 @@ def run(step: StepContext) -> None:
         workspace = workspace.with_env(BUS_DEV_FAILURE_LOG=str(log))
     # A script may be a server or a long build: only a limit given for this very command binds it.
     timeout = seconds(workspace.options.timeout or "0", "--timeout") or None
-    result = run_script(workspace, step.name, timeout=timeout, on_start=step.started)
+    # Where bus-dev waits for a check's result, as in `retry`, a test runner must not find a terminal and keep watching.
+    if workspace.host.stdout is None and workspace.host.can_ask and step.name in check_names(workspace):
+        workspace = workspace.with_host(workspace.host.without_input())
+    with keeping_hooks(workspace):
+        result = run_script(workspace, step.name, timeout=timeout, on_start=step.started)
     if result.timed_out:
         raise Failure(f"{step.name} timed out after {workspace.options.timeout}", "allow more time with --timeout")
     if result.code:

@@ -1,0 +1,87 @@
+"""Keeping a prepared checkout's dependencies in step with its manifests. Only a script action installs anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_runner.errors import Paused
+from busdev_runner.text import listed
+from busdev_runner.workspace import Workspace
+from busdev_tokens import SCRIPT_SUFFIXES
+
+SETUP = "worktree-setup"
+IGNORED = (
+    "Git ignores .bus/dev, so a worktree has no checks",
+    "change the rule that `git check-ignore -v .bus/dev/*` names, and commit the folder",
+)
+# In a checkout's git directory: the script that `worktree.setup` names has run there.
+_RAN = "bus-dev-set-up"
+
+
+def is_prepared(workspace: Workspace) -> bool:
+    """Whether it is in a checkout that bus-dev made."""
+    return workspace.repository is not None and gitops.is_prepared(workspace.repo)
+
+
+def setup_script(workspace: Workspace) -> tuple[str, Workspace] | None:
+    """The set-up's name, and the module that has it. The user may have added it since the checkout was made."""
+    named = workspace.settings.worktree.setup
+    source = gitops.prepared_from(workspace.repo)
+    for module in (workspace, replace(workspace, root=source.root / workspace.scope, repository=source)):
+        if script_files(module.root, named or SETUP):
+            return named or SETUP, module
+    return (named, workspace) if named else None
+
+
+def due_setup(workspace: Workspace) -> tuple[str, Workspace] | None:
+    """The set-up, if it has to run before a check can. Pauses if there is none, and the check could only fail."""
+    if not is_prepared(workspace):
+        return None
+    changed = gitops.changed_manifests(workspace.repo)
+    if not changed and (not workspace.settings.worktree.setup or (workspace.repo.git_dir / _RAN).exists()):
+        return None
+    script = setup_script(workspace)
+    if script is None and (paths := [manifest.path for manifest in changed if manifest.installed]):
+        message = f"your installed dependencies do not fit {listed(paths)}, and no script action installs them"
+        raise Paused(message, f"`bus-dev adopt` writes one, {SETUP}; then run `bus-dev flow continue`")
+    return script
+
+
+def note_setup(workspace: Workspace, *, cured: bool = False) -> None:
+    """Record that the set-up passed."""
+    gitops.note_set_up(workspace.repo, cured=cured)
+    (workspace.repo.git_dir / _RAN).touch()
+
+
+def has_set_up(workspace: Workspace) -> bool:
+    return (workspace.repo.git_dir / _RAN).exists()
+
+
+def script_files(root: Path, name: str) -> list[Path]:
+    return [path for suffix in SCRIPT_SUFFIXES if (path := root / ".bus" / "dev" / f"{name}{suffix}").exists()]
+
+
+def ignores_checks(workspace: Workspace) -> bool:
+    """Whether an ignore rule keeps a script action out of commits."""
+    scripts = (path for path in workspace.root.glob(".bus/dev/*") if path.suffix in SCRIPT_SUFFIXES)
+    return any(map(workspace.repo.ignores, scripts))
+
+
+@contextmanager
+def keeping_hooks(workspace: Workspace) -> Iterator[None]:
+    """A package install in a worktree may point the hooks that it shares with the user at a folder that will go."""
+    if not is_prepared(workspace):
+        yield
+        return
+    saved: list[Path] = []
+    try:
+        with gitops.keeping_hooks(workspace.repo) as saved:
+            yield
+    finally:
+        if saved:
+            message = f"Git's hooks were changed from the worktree, and put back: {listed(path.name for path in saved)}"
+            workspace.warn(message, f"what was replaced is in {saved[0].parent}")
