@@ -3,13 +3,14 @@
 import json
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Broken, Entry, identify, summarize
 from busdev_tasks.errors import TaskError
-from busdev_tasks.reading import decode, read_bytes
+from busdev_tasks.reading import decode, read_bytes, within_limit
 from busdev_tasks.rules import Kind
 from busdev_tasks.state import State, digest
 
@@ -26,16 +27,18 @@ def file_names(state: State, folder: str) -> list[str]:
         raise TaskError(f"cannot list {folder}: {error.strerror}", "it must be a folder that you can read") from error
 
 
-def list_folder(state: State, kind: Kind, folder: str) -> tuple[list[Entry], list[Broken]]:
-    """The files of a kind in order of id, and those that cannot be read."""
+def list_folder(
+    state: State, kind: Kind, folder: str, files: Mapping[str, bytes] | None = None
+) -> tuple[list[Entry], list[Broken]]:
+    """The files of a kind in order of id, and those that cannot be read. `files`, by name, stand in for the disk."""
     cached, fresh = _load(state, kind), {}
     entries, broken = [], []
-    for name in file_names(state, folder):
+    for name in file_names(state, folder) if files is None else files:
         if not (identity := identify(kind, name)):
             continue
         path, data = f"{folder}/{name}", b""
         try:
-            data = read_bytes(f"{state.root}/{path}", path)
+            data = read_bytes(f"{state.root}/{path}", path) if files is None else within_limit(files[name], path)
             key = digest(data)
             fresh[key] = cached.get(key) or summarize(Document(kind, decode(data, path), path))
             entries.append(Entry(kind, *identity, path, key, *fresh[key]))
@@ -43,7 +46,7 @@ def list_folder(state: State, kind: Kind, folder: str) -> tuple[list[Entry], lis
             named = re.findall(rb"(?m)^feature_id:[ \t\"']*([A-Za-z0-9]+)", data)
             parent = named[0].decode().upper() if len(set(named)) == 1 else ""
             broken.append(Broken(kind, *identity, path, str(error), error.hint, parent))
-    if fresh and fresh.keys() != cached.keys():
+    if files is None and fresh and fresh.keys() != cached.keys():
         _save(state, kind, fresh)
     return sorted(entries, key=_order), sorted(broken, key=_order)
 

@@ -108,6 +108,11 @@ class Store:
         State(self.root).recover()
         return Project(lambda kind: list_folder(State(self.root), kind, self.folders[kind]), self._skipped)
 
+    def project_from(self, read_folder: Callable[[str], Mapping[str, bytes]]) -> Project:
+        """The files as they are elsewhere, as in a commit. `read_folder` gives a folder's files by name."""
+        state, folders = State(self.root), self.folders
+        return Project(lambda kind: list_folder(state, kind, folders[kind], read_folder(folders[kind])))
+
     def _skipped(self, kind: Kind) -> list[str]:
         folder = self.folders[kind]
         names = (name for name in file_names(State(self.root), folder) if not identify(kind, name))
