@@ -83,8 +83,11 @@ class Terminal:
     def _decide(self, question: Question) -> str | None:
         """An answer may be shortened. The end of input is no answer."""
         self._footer.show("")
+        if question.detail:
+            self._footer.write(self._stderr, f"{plain(question.detail).rstrip()}\n\n")
+        choices = "/".join(question.answers) + ", or say what to change" * question.free_text
         while True:
-            self._footer.write(self._stderr, f"{plain(question.text)} [{'/'.join(question.answers)}] ")
+            self._footer.write(self._stderr, f"{plain(question.text)} [{choices}] ")
             with self._cancel.at_once():
                 line = self._stdin.readline()
             if not line:
@@ -92,6 +95,8 @@ class Terminal:
             typed = line.strip().lower()
             if typed and (meant := [answer for answer in question.answers if answer.startswith(typed)]):
                 return meant[0]
+            if question.free_text and " " in typed:  # One word may be a typing error, and would cost an agent's time.
+                return line.strip()
 
     def _read_input(self) -> str:
         """Standard input, or enough of it to be refused as too large. It is kept, as a pipe can be read only once."""

@@ -29,9 +29,12 @@ class Policy(BaseModel):
 
 @dataclass(frozen=True)
 class Result:
-    """What came of a state. "error" and "cancel" end the flow, whatever the state's `fail` says."""
+    """What came of a state. "error" and "cancel" end the flow, whatever the state's `fail` says.
 
-    outcome: Literal["ok", "fail", "error", "cancel"]
+    "revise" goes back to the state that made what this one is about.
+    """
+
+    outcome: Literal["ok", "fail", "error", "cancel", "revise"]
     output: str = ""
     saved: Mapping[str, str] = field(default_factory=dict)
 
@@ -94,6 +97,8 @@ def advance(checkpoint: Checkpoint, result: Result) -> Checkpoint:
         "failure": None if result.outcome == "ok" else (name, result.output),
         "given": checkpoint.given if result.outcome == "ok" else checkpoint.failure,
     }
+    if result.outcome == "revise":
+        return revise(checkpoint.model_copy(update={"history": changes["history"]}))
     target = {"ok": state.ok, "fail": state.fail, "error": "failed", "cancel": "cancelled"}[result.outcome]
     return _enter(checkpoint.model_copy(update=changes), target)
 
@@ -106,6 +111,48 @@ def reopen(checkpoint: Checkpoint) -> Checkpoint:
     target = checkpoint.flow.states[failed[-1]].resume or failed[-1]
     fresh = {"state": target, "visits": {target: 1}, "failure": checkpoint.given, "reason": None}
     return checkpoint.model_copy(update=fresh)
+
+
+def maker_of(checkpoint: Checkpoint) -> str | None:
+    """The agent state that made what the flow has so far, or is making it. Reviews and fixes are not makers."""
+    maker, after_failure = None, False
+    for name, outcome in (*checkpoint.history, (checkpoint.state, "")):
+        if outcome == "skipped" or name in ENDINGS:
+            continue
+        state = checkpoint.flow.states[name]
+        if state.agent and not after_failure and not _is_review(state):
+            maker = name
+        after_failure = outcome == "fail"
+    return maker
+
+
+def revise(checkpoint: Checkpoint) -> Checkpoint:
+    """The flow, ended or not, back at its maker, with its bounds counted afresh."""
+    if (target := maker_of(checkpoint)) is None:
+        raise FlowError("no agent of this flow has made anything to revise")
+    fresh = {"state": target, "visits": {target: 1}, "failure": None, "given": None, "reason": None}
+    return checkpoint.model_copy(update=fresh)
+
+
+def failed_review(checkpoint: Checkpoint) -> str | None:
+    """The review whose verdict ended the flow, if one did."""
+    last = next((entry for entry in reversed(checkpoint.history) if entry[1] != "skipped"), None)
+    if checkpoint.state == "failed" and last and last[1] == "fail" and _is_review(checkpoint.flow.states[last[0]]):
+        return last[0]
+    return None
+
+
+def overrule(checkpoint: Checkpoint) -> Checkpoint:
+    """A flow that a review failed, going on as if it had passed."""
+    if (name := failed_review(checkpoint)) is None:
+        raise FlowError("no review has failed this flow")
+    changes: dict[str, object] = {"history": (*checkpoint.history, (name, "overruled")), "visits": {}, "failure": None}
+    return _enter(checkpoint.model_copy(update=changes), checkpoint.flow.states[name].ok)
+
+
+def _is_review(state: State) -> bool:
+    """An agent whose answer is a verdict."""
+    return bool(state.agent) and any(save.field == "result" for save in state.save)
 
 
 def _enter(checkpoint: Checkpoint, target: str) -> Checkpoint:

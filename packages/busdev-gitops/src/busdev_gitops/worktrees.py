@@ -40,11 +40,11 @@ def find_worktree(repo: Repository, branch: str) -> Repository | None:
     return discover(path, repo.env) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
 
 
-def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = ()) -> Repository:
-    """Return the worktree of `branch`, made from the last commit of `repo` with the ignored files in `copy`."""
+def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = (), *, start: str | None = None) -> Repository:
+    """Return the worktree of `branch`, made from `start` (default: HEAD) with the ignored files in `copy`."""
     if existing := find_worktree(repo, branch):
         return existing
-    if not (head := repo.head()):
+    if not (head := start or repo.head()):
         raise GitError(f"{repo.root} has no commit for a worktree to start from", "make a first commit")
     if (tip := _tip(repo, branch)) and not is_ancestor(repo, tip, head):
         raise GitError(f"the branch {branch} already exists, with commits of its own", "merge or delete that branch")

@@ -17,6 +17,10 @@ from busdev_runner.text import Tail
 class Question(NamedTuple):
     text: str
     answers: tuple[str, ...]
+    # What it is about, to show first.
+    detail: str = ""
+    # Whether a sentence is an answer too.
+    free_text: bool = False
 
 
 OnEvent = Callable[[Event], object]
@@ -119,11 +123,11 @@ class Reporter:
     def warn(self, text: str, hint: str | None = None) -> None:
         self.emit(Warned(text, hint))
 
-    def ask(self, question: str, answers: tuple[str, ...]) -> str | None:
+    def ask(self, question: str, answers: tuple[str, ...], *, detail: str = "", free_text: bool = False) -> str | None:
         """One of `answers`; None if nobody answers."""
         decide = self.host.decide
-        answer = decide(Question(question, answers)) if decide and self.host.interactive else None
-        if answer is not None and answer not in answers:
+        answer = decide(Question(question, answers, detail, free_text)) if decide and self.host.interactive else None
+        if answer is not None and answer not in answers and not free_text:
             raise ValueError(f"decide gave {answer!r}, which is not one of {', '.join(answers)}")
         return answer
 

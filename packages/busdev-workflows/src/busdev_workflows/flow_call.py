@@ -38,6 +38,8 @@ class Reply:
     after: int
     answer: str | None
     text: str | None
+    # Why a person allows what made a verdict PARTIAL.
+    reason: str | None = None
 
 
 class CommandLine(NamedTuple):
@@ -59,6 +61,8 @@ class FlowCall:
     reply: Reply | None = None
     # Failed flows go back to the state that failed.
     retry: bool = False
+    # The reason of a reply, for the one state that follows its gate.
+    allowed: str | None = None
 
     def below(self, part: str) -> FlowCall:
         return replace(self, key=f"{self.key}/{part}")

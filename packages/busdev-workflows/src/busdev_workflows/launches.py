@@ -38,6 +38,18 @@ class Launch:
     rechecks: int = 0
     # Its exit code, once it has ended; a pause is no end.
     ended: int | None = None
+    # How its worktree's commits reach the user: "merge" or "branch". Empty until it begins, for what the settings say.
+    deliver: str = ""
+    # The branch that it delivers, which may be one that an earlier run delivered, and whether that lands at once.
+    target: str = ""
+    accept: bool = False
+    # If the project has no checks, it gets them first, as a commit. These are the checks that it then has.
+    adopt: bool = False
+    checks: list[str] | None = None
+    # The commit of its base from which it began, before any such commit.
+    began: str | None = None
+    # What a delivered branch is called, for people.
+    title: str = ""
 
     def save(self, ledger: Ledger, key: str) -> None:
         ledger.remember("launch", key, _encode(self))
@@ -90,6 +102,13 @@ def _encode(launch: Launch) -> dict[str, object]:
         "landings": launch.landings,
         "rechecks": launch.rechecks,
         "ended": launch.ended,
+        "deliver": launch.deliver,
+        "target": launch.target,
+        "accept": launch.accept,
+        "adopt": launch.adopt,
+        "checks": launch.checks,
+        "began": launch.began,
+        "title": launch.title,
     }
 
 
@@ -120,4 +139,11 @@ def _decode(data: dict[str, Any]) -> Launch:
         landings=data["landings"],
         rechecks=data["rechecks"],
         ended=data["ended"],
+        deliver=data.get("deliver", "merge"),
+        target=data.get("target", ""),
+        accept=data.get("accept", False),
+        adopt=data.get("adopt", False),
+        checks=data.get("checks"),
+        began=data.get("began"),
+        title=data.get("title", ""),
     )

@@ -1,0 +1,133 @@
+"""The record of what a run in a worktree has delivered: a branch that waits, or commits that have landed."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import busdev_gitops as gitops
+from busdev_runner.errors import Failure
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.workspace import Workspace
+from busdev_workflows.launches import stored_launch, unfinished_runs
+
+_KIND, _VERSION = "delivery", 1
+# "continued": a later run went on with the branch, and has the record. "gone": someone deleted the branch.
+DeliveryStatus = Literal["waiting", "landed", "rejected", "continued", "gone"]
+
+
+@dataclass(frozen=True)
+class Delivery:
+    run: int
+    status: DeliveryStatus
+    title: str
+    branch: str
+    # The branch that it is for, and the commit of that from which it was made.
+    onto: str | None
+    base: str
+    # Oldest first: those on the branch or, once it has landed, those that hold its work there.
+    commits: tuple[str, ...]
+    # The last commit that the run itself found good.
+    verified: str = ""
+    tasks: tuple[str, ...] = ()
+    proofs: tuple[str, ...] = ()
+    # The checks that it adopted, which the user's checkout does not have yet.
+    checks: tuple[str, ...] | None = None
+    # What the agent said of its work, "proven" or "checked" with the reason, and what the reviewer found.
+    summary: str = ""
+    evidence: str = ""
+    evidence_summary: str = ""
+    findings: str = ""
+
+    def save(self, ledger: Ledger) -> Delivery:
+        ledger.remember(_KIND, str(self.run), _encode(self))
+        return self
+
+
+def stored_delivery(ledger: Ledger, run: int) -> Delivery | None:
+    data = ledger.fact(_KIND, str(run))
+    return _decode(data) if data else None
+
+
+def stored_deliveries(ledger: Ledger, status: DeliveryStatus | None = None) -> list[Delivery]:
+    """The oldest first."""
+    found = [_decode(data) for data in ledger.facts(_KIND).values() if status in (None, data["status"])]
+    return sorted(found, key=lambda delivery: delivery.run)
+
+
+def waiting_on(ledger: Ledger, branch: str) -> Delivery | None:
+    """The delivery that waits on this branch."""
+    return next((one for one in stored_deliveries(ledger, "waiting") if one.branch == branch), None)
+
+
+def commits_between(repo: gitops.Repository, base: str, tip: str) -> tuple[str, ...]:
+    return tuple(repo.git("rev-list", "--reverse", "--first-parent", tip, f"^{base}", "--").decode().split())
+
+
+def notice_landed(workspace: Workspace) -> None:
+    """Close each delivery whose branch has reached its base by a merge or a squash, and remove that branch."""
+    repo, ledger = workspace.repo, Ledger.of(workspace.repo)
+    waiting = stored_deliveries(ledger, "waiting")
+    launches = (stored_launch(ledger, run.id) for run in (unfinished_runs(ledger) if waiting else ()))
+    in_work = {launch.target for launch in launches if launch}
+    for delivery in waiting:
+        if delivery.branch in in_work:
+            continue
+        tip, onto = (
+            repo.commit_id(f"refs/heads/{delivery.branch}"),
+            f"refs/heads/{delivery.onto}" if delivery.onto else "HEAD",
+        )
+        last = tip or (repo.commit_id(delivery.commits[-1]) if delivery.commits else None)
+        if last and repo.commit_id(onto) and gitops.is_merged(repo, last, onto):
+            commits = commits_between(repo, delivery.base, last)
+            try:
+                gitops.remove_worktree(repo, delivery.branch, into=onto)
+            except gitops.GitError as error:
+                workspace.warn(f"{delivery.branch} has landed, and was kept: {error}")
+            replace(delivery, status="landed", commits=commits).save(ledger)
+            workspace.note(f"{delivery.branch} has landed on {delivery.onto or 'HEAD'}")
+        elif tip is None:
+            replace(delivery, status="gone").save(ledger)
+
+
+def _encode(delivery: Delivery) -> dict[str, object]:
+    return {
+        "version": _VERSION,
+        "run": delivery.run,
+        "status": delivery.status,
+        "title": delivery.title,
+        "branch": delivery.branch,
+        "onto": delivery.onto,
+        "base": delivery.base,
+        "commits": delivery.commits,
+        "verified": delivery.verified,
+        "tasks": delivery.tasks,
+        "proofs": delivery.proofs,
+        "checks": delivery.checks,
+        "summary": delivery.summary,
+        "evidence": delivery.evidence,
+        "evidence_summary": delivery.evidence_summary,
+        "findings": delivery.findings,
+    }
+
+
+def _decode(data: dict[str, Any]) -> Delivery:
+    if data["version"] != _VERSION:
+        raise Failure("a branch was delivered by a newer bus-dev", "upgrade bus-dev")
+    return Delivery(
+        run=data["run"],
+        status=data["status"],
+        title=data["title"],
+        branch=data["branch"],
+        onto=data["onto"],
+        base=data["base"],
+        commits=tuple(data["commits"]),
+        verified=data["verified"],
+        tasks=tuple(data["tasks"]),
+        proofs=tuple(data["proofs"]),
+        checks=None if data["checks"] is None else tuple(data["checks"]),
+        summary=data["summary"],
+        evidence=data["evidence"],
+        evidence_summary=data["evidence_summary"],
+        findings=data["findings"],
+    )
