@@ -116,7 +116,7 @@ def together(repo, name, other):
     return f"touch {folder}/{name}; until test -e {folder}/{other}; do sleep 0.05; done"
 
 
-def test_a_conflict_keeps_that_tasks_worktree(repo, agents):
+def test_a_conflict_that_the_agent_leaves_keeps_that_tasks_worktree(repo, agents):
     add_tasks(repo, "one", "two")
     for name, other in (("one", "two"), ("two", "one")):
         teach(agents, name, write={f"src/{name}.py": "", "README.md": name}, shell=together(repo, name, other))
@@ -125,10 +125,13 @@ def test_a_conflict_keeps_that_tasks_worktree(repo, agents):
 
     assert result.code == 1
     assert "README.md" in result.err
-    assert sorted(repo.at(folder).subjects()[0] for folder in worktrees(repo)) == ["Build one", "Build two"]
+    batch, loser, _resolving = sorted(worktrees(repo))
+    assert sorted(repo.at(folder).subjects()[0] for folder in (batch, loser)) == ["Build one", "Build two"]
     assert repo.subjects()[0] == "Add tasks"
 
-    discard(repo, result)
+    branch = repo.at(loser).git("branch", "--show-current")
+    repo.git("worktree", "remove", "--force", loser)
+    repo.git("branch", "-D", branch)
     repo.ok("flow", "continue", "1")
     assert (statuses(repo), worktrees(repo), len(agents.calls("implement"))) == (["done"] * 2, [], 3)
 

@@ -16,6 +16,7 @@ FLOW_PROMPTS = (
     "fix",
     "implement",
     "learnings",
+    "resolve",
     "review",
     "sync-docs",
 )

@@ -62,9 +62,8 @@ class Batch:
         if not run.ledger.fact("applied", branch):
             if worktrees.is_lost(run, branch):
                 run.note(f"the worktree of task {task} is gone, so the task starts again")
-                for kind in ("checkpoint", "launch"):
-                    for key in run.ledger.facts(kind, f"{call.key}/{task}-"):
-                        run.ledger.forget(kind, key)
+                _forget(run, f"{call.key}/{task}-")
+                _discard(run, f"{branch}-resolved")
             with ExitStack() as stack:
                 with self.turn:
                     inner = stack.enter_context(worktrees.worktree(run, branch, holder))
@@ -72,15 +71,52 @@ class Batch:
                     return result
         with self.turn:
             if not run.ledger.fact("applied", branch):
-                try:
-                    for warning in gitops.apply_commits(holder, branch):
-                        run.warn(warning)
-                except gitops.ConflictError as error:
-                    again = f"`bus-dev flow continue {run.id}` builds the task again on top of the others"
-                    raise Failure(str(error), f"discard the worktree of {branch}, and {again}") from None
+                if not (result := self._apply(run, call, task, branch)).ok:
+                    return result
                 run.ledger.remember("applied", branch, holder.head())
             worktrees.remove(run, holder, branch)
             return run_states(run, call.below(f"{task}-reverify"), "reverify", {"task": task})
+
+    def _apply(self, run: Run, call: FlowCall, task: str, branch: str) -> StepResult:
+        """Add the task's commits to the batch's. A conflict goes to an agent, once, in a worktree of its own."""
+        holder, joined, resolving = run.workspace.repo, f"{branch}-resolved", call.below(f"{task}-resolve")
+        again = f"`bus-dev flow continue {run.id}` builds the task again on top of the others"
+        try:
+            return _apply_commits(run, branch)
+        except gitops.ConflictError as error:
+            run.note(str(error))
+        if worktrees.is_lost(run, joined):
+            _forget(run, resolving.key)
+        with worktrees.worktree(run, joined, holder) as inner:
+            if not (result := run_states(inner, resolving, "resolve", {"task": task, "branch": branch})).ok:
+                run.note(f"or discard the worktree of {branch}, and {again}")
+                return result
+        try:
+            _apply_commits(run, joined)
+        except gitops.ConflictError as error:
+            raise Failure(str(error), f"discard the worktree of {branch}, and {again}") from None
+        # Its own commits are in no branch now, so they are kept as a patch.
+        run.ledger.remember("applied", branch, holder.head())
+        _discard(run, branch)
+        worktrees.remove(run, holder, joined)
+        return result
+
+
+def _apply_commits(run: Run, branch: str) -> StepResult:
+    for warning in gitops.apply_commits(run.workspace.repo, branch):
+        run.warn(warning)
+    return StepResult()
+
+
+def _forget(run: Run, prefix: str) -> None:
+    for kind in ("checkpoint", "launch"):
+        for key in run.ledger.facts(kind, prefix):
+            run.ledger.forget(kind, key)
+
+
+def _discard(run: Run, branch: str) -> None:
+    run.ledger.forget("worktree", branch)
+    gitops.discard_worktree(run.workspace.repo, branch, run.folder / "patches" / f"{branch.replace('/', '-')}.patch")
 
 
 def _together(results: Sequence[StepResult]) -> StepResult:

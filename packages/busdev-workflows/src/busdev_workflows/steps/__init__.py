@@ -20,6 +20,7 @@ _COMMANDS = {
         f"lifecycle {name}": f"steps.lifecycle:{name}"
         for name in ("batch", "create", "planned", "handoff", "move", "due")
     },
+    **{f"lifecycle {name}": f"steps.merging:{name}" for name in ("merge", "resolved")},
     "lifecycle follow-up": "steps.lifecycle:follow_up",
     **{f"lifecycle {name}": f"steps.wrapup:{name}" for name in ("finished", "metrics", "settle", "branches")},
 }
