@@ -16,6 +16,8 @@ from harness.sandbox import link_tools
 from scripted_model import ScriptedModel
 
 RUNTIMES = {"anthropic": "claude", "openai": "codex", "gemini": "gemini"}
+# These share one API, so the model cannot tell them apart.
+ACP_RUNTIMES = ("opencode", "copilot", "qwen", "kimi")
 PROJECT = {
     "AGENTS.md": "Keep changes small.\n",
     "Makefile": "test:\n\t@grep -x hello hello.txt && echo tests-$$((6 * 7))-passed\n",
@@ -51,12 +53,33 @@ class Model(ScriptedModel):
         """The last request for a step, as JSON text: the prompt, the tools, and all that the tools gave."""
         return [seen.text for seen in self.requests if seen.step == step][-1]
 
-    def script(self, api, body):
-        text = json.dumps(body)
-        heading = re.search(r"# bus-dev: ([\w-]+)", text)
-        step = heading[1] if heading else ""
-        self.requests.append(Seen(RUNTIMES[api], step, text))
-        return self.scripts.get((step, RUNTIMES[api])) or self.scripts.get((step, None)) or self.steps
+    def step(self, api, body):
+        """The script is that of the conversation's last prompt, and each tool result since then advances it."""
+        text, step, done = json.dumps(body), "", 0
+        if api == "chat" and "You are a title generator" in text:
+            return {"text": "A title"}
+        for part in parts(api, body):
+            if part is None:
+                done += 1
+            elif heading := re.search(r"# bus-dev: ([\w-]+)", part):
+                step, done = heading[1], 0
+        runtime = RUNTIMES.get(api, "acp")
+        self.requests.append(Seen(runtime, step, text))
+        moves = self.scripts.get((step, runtime)) or self.scripts.get((step, None)) or self.steps
+        return moves[min(done, len(moves) - 1)]
+
+
+def parts(api, body):
+    """What the model was sent, in order: the text of each message from the user, and None for a tool's result."""
+    for message in body.get("messages") or body.get("input") or body["contents"]:
+        if message.get("role") == "tool" or str(message.get("type")).endswith("_call_output"):
+            yield None
+        elif message.get("role") == "user":
+            content = message["parts" if api == "gemini" else "content"]
+            for block in [{"text": content}] if isinstance(content, str) else content:
+                yield (
+                    None if block.get("type") == "tool_result" or "functionResponse" in block else block.get("text", "")
+                )
 
 
 @pytest.fixture
@@ -71,7 +94,7 @@ def model():
 def tools(tmp_path_factory):
     folder = link_tools(tmp_path_factory.mktemp("tools"))
     (folder / "node").symlink_to(shutil.which("node"))
-    for name in RUNTIMES.values():
+    for name in (*RUNTIMES.values(), *ACP_RUNTIMES):
         (folder / name).symlink_to(Path(os.environ["AGENT_PROGRAMS"], name))
     return folder
 
@@ -108,4 +131,39 @@ def repo(sandbox):
 def runtime(request, sandbox):
     """Runs the test once with each real CLI as the selected agent."""
     sandbox.env["BUS_AGENT"] = request.param
+    return request.param
+
+
+@pytest.fixture(params=ACP_RUNTIMES)
+def acp_runtime(request, sandbox, model, tmp_path_factory):
+    """Runs the test once with each real CLI that is driven through the Agent Client Protocol."""
+    url = f"{model.url}/v1"
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": "dummy"}, "models": {"m": {}}}
+    settings = {
+        ".config/opencode/opencode.json": {
+            "model": "mock/m",
+            "enabled_providers": ["mock"],
+            "provider": {"mock": provider},
+        },
+        # No retries, and no requests on the side.
+        ".qwen/settings.json": {
+            "security": {"auth": {"selectedType": "openai"}},
+            "model": {"generationConfig": {"maxRetries": 0}},
+            "memory": {"enableManagedAutoMemory": False},
+            "ui": {"enableFollowupSuggestions": False},
+        },
+    }
+    sandbox.folder("home").write({name: json.dumps(value) for name, value in settings.items()})
+    sandbox.env |= dict.fromkeys(("OPENAI_BASE_URL", "COPILOT_PROVIDER_BASE_URL", "KIMI_MODEL_BASE_URL"), url)
+    sandbox.env |= dict.fromkeys(("OPENAI_API_KEY", "COPILOT_PROVIDER_API_KEY", "KIMI_MODEL_API_KEY"), "dummy")
+    sandbox.env |= dict.fromkeys(("OPENAI_MODEL", "COPILOT_MODEL", "KIMI_MODEL_NAME"), "m")
+    sandbox.env |= {
+        "BUS_AGENT": request.param,
+        "COPILOT_OFFLINE": "true",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "KIMI_MODEL_PROVIDER_TYPE": "openai",
+        "KIMI_LOOP_MAX_ATTEMPTS_PER_STEP": "1",
+        # Copilot unpacks itself here.
+        "XDG_CACHE_HOME": str(tmp_path_factory.getbasetemp() / "cache"),
+    }
     return request.param

@@ -1,6 +1,7 @@
 """The steps, through each real CLI."""
 
 import json
+import os
 from datetime import datetime
 
 import psutil
@@ -157,3 +158,55 @@ def test_an_agent_can_start_another_through_bus_dev(repo, model, inner):
 def test_local_codex_without_its_server_says_so(repo):
     result = repo.run("--agent", "codex:local", "work")
     assert result.code == 1 and "ollama serve" in result.err
+
+
+def test_claude_finishes_a_command_that_it_would_have_left_in_the_background(repo, model):
+    slow = "touch started && sleep 7 && echo hello > hello.txt"
+    # As a model would, it runs the command plainly only if the background was refused.
+    again = {"shell": f"sleep 1; test -e started || ({slow})"}
+    model.on("work", {"tool": "Bash", "args": {"command": slow, "run_in_background": True}}, again)
+    repo.ok("--agent", "claude", "work")
+    assert repo.read("hello.txt") == "hello\n"
+
+
+@pytest.mark.parametrize("policy", ['inherit = "core"', "ignore_default_excludes = false"])
+def test_git_works_and_cannot_push_whatever_codexs_shell_inherits(sandbox, repo, model, policy):
+    remote, home = sandbox.repo("tmp/remote", {}, init=["--bare"]), sandbox.folder("home")
+    repo.git("remote", "add", "origin", str(remote.root))
+    home.write({".codex/config.toml": f"{home.read('.codex/config.toml')}[shell_environment_policy]\n{policy}\n"})
+    model.on("work", {"shell": "git status; echo $? > status; git -C . push origin main; echo $? > pushed"})
+
+    repo.ok("--agent", "codex", "work")
+
+    assert (repo.read("status"), remote.git("branch")) == ("0\n", "")
+    assert repo.read("pushed") != "0\n"
+
+
+def test_an_old_claude_gets_agents_md_and_doctor_warns_of_it(sandbox, repo, model):
+    (sandbox.bin / "claude").symlink_to(os.environ["OLD_CLAUDE"])
+    repo.ok("--agent", "claude", "work")
+    assert model.last("work").count("Keep changes small.") == 1
+    (finding,) = [each for each in repo.run("doctor", "--json").json["findings"] if each["subject"] == "claude"]
+    assert finding["status"] == "warning" and "2.1.270" in finding["detail"]
+
+
+def test_an_edit_that_claude_refuses_is_reported_though_others_went_through(repo, model):
+    model.on("work", *({"write": str(repo / name), "content": "x\n"} for name in (".npmrc", "hello.txt")))
+    result = repo.ok("--agent", "claude", "work")
+    assert repo.status() == ["?? hello.txt"]
+    assert "warning" in result.err and ".npmrc" in result.err
+
+
+def test_a_loop_that_gemini_gives_up_on_fails_the_step(repo, model):
+    model.on("work", *[{"shell": "true"}] * 20)
+    result = repo.run("--agent", "gemini", "work")
+    assert result.code == 1 and "Loop detected" in result.err
+
+
+@pytest.mark.parametrize("runtime", ["claude", "codex"])
+def test_a_step_outlasts_an_overloaded_service(repo, model, runtime):
+    model.on("work", {"error": "busy"})
+    process = repo.spawn("--agent", runtime, "work")
+    until(lambda: "overloaded" in repo.run("runs", "show", "--json").out)
+    model.on("work", {"shell": "echo hello > hello.txt"})
+    assert (process.wait(), repo.read("hello.txt")) == (0, "hello\n")

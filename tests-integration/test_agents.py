@@ -61,10 +61,10 @@ def test_a_denied_tool_is_no_failure_when_the_work_got_done(repo, agents):
 
 
 def test_an_error_result_fails_the_step_despite_exit_0(repo, agents):
-    agents.on("work", stdout=lines(RESULT | {"subtype": "success", "is_error": True, "result": "Overloaded"}))
+    agents.on("work", stdout=lines(RESULT | {"subtype": "success", "is_error": True, "result": "Refused"}))
     result = repo.run("work", "e2e")
     assert (result.code, agents.steps()) == (1, ["work"])
-    assert "claude failed (Overloaded)" in result.err
+    assert "claude failed (Refused)" in result.err
 
 
 def test_a_crash_is_exit_1_with_the_agents_last_words(sandbox, repo):

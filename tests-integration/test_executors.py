@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from busdev_runner import Clock
+from harness.clock import START, FakeClock
 
 EXECUTORS = """\
 executors:
@@ -14,20 +14,8 @@ executors:
   - {name: best, agent: gemini, tier: capable-3}
   - {name: good, agent: claude, model: big, tier: capable-1}
 """
-START = datetime(2030, 3, 10, 12, 0, tzinfo=UTC)
 LIMIT = "You've hit your usage limit. Try again at Mar 12th, 2030 3:05 PM UTC."
 EXHAUSTED = {"stdout": json.dumps({"type": "turn.failed", "error": {"message": LIMIT}}), "exit": 1}
-
-
-class FakeClock(Clock):
-    def __init__(self):
-        self.time = START
-
-    def now(self):
-        return self.time
-
-    def sleep(self, seconds, cancel):
-        self.time += timedelta(seconds=seconds)
 
 
 @pytest.fixture

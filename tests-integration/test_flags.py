@@ -145,7 +145,7 @@ def completing(repo):
         ("work co", "commit"),
         ("--model x work @co", "@commit"),
         ("-C lib lib", "lib-only"),
-        ("--agent co", "codex codex:local"),
+        ("--agent co", "codex codex:local copilot"),
         ("work --ch", "--chdir --check"),
         ("pipeline ", "list preview set unset"),
         ("pipeline set ", "prefs repo"),

@@ -55,6 +55,6 @@ jobs:
           python-version: "3.11"
       - uses: actions/setup-node@v5
         with:
-          node-version: 20
+          node-version: 24
       # Ubuntu keeps namespaces from other users than root.
       - run: sudo env "PATH=$PATH" tools/test-agents

@@ -72,6 +72,10 @@ class Project:
     def status(self):
         return self.git("status", "--porcelain", "--untracked-files=all").splitlines()
 
+    def tokens(self):
+        """What agents have used today."""
+        return self.ok("status", "--json").json["spend_today"]["tokens"]
+
     def run(self, *args, env=None, stdin="", clock=None):
         """Run bus-dev in this process."""
         out, err = io.StringIO(), io.StringIO()

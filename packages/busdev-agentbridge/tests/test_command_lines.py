@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from busdev_agentbridge import RUNTIMES, AgentError, Notice, calling_agent
+from busdev_agentbridge import AUTOMATIC_RUNTIMES, AgentError, Notice, calling_agent
 
 RULES = "Keep changes small."
 
@@ -124,7 +124,7 @@ def test_instructions_go_in_the_prompt_when_the_runtime_would_miss_them(bench, i
     assert (f"<instructions>\n{RULES}\n" in prompt) == in_prompt
 
 
-@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("runtime", [*AUTOMATIC_RUNTIMES, "codex:local"])
 def test_instructions_from_another_folder_go_in_the_prompt(bench, instructions, runtime):
     assert RULES in bench.call(runtime, instructions=instructions.rename(bench.home / "AGENTS.md"))["prompt"]
 
@@ -142,3 +142,13 @@ def test_an_outer_agents_mark_is_recognised_and_not_passed_on(bench, mark, runti
     bench.env |= {mark: "1", "KEPT": "yes"}
     inner = bench.call("cursor")["env"]
     assert (calling_agent(bench.env), calling_agent(inner), inner["KEPT"]) == (runtime, None, "yes")
+
+
+def test_codexs_shell_is_given_gits_configuration_but_for_credentials(bench):
+    entries = {"http.extraHeader": "Bearer hush", "url.https://me:hush@host/.insteadOf": "x", "protocol.allow": "never"}
+    bench.env["GIT_CONFIG_COUNT"] = "3"
+    for number, (key, value) in enumerate(entries.items()):
+        bench.env |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    given = [word.partition("set.GIT_CONFIG_")[2] for word in bench.call("codex")["args"] if "GIT_CONFIG" in word]
+    assert given == ['COUNT="1"', 'KEY_0="protocol.allow"', 'VALUE_0="never"']
+    assert "GIT_CONFIG" not in bench.call("codex", network=True)["line"]

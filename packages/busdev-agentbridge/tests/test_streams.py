@@ -90,8 +90,8 @@ emit(type='result', subtype='success', is_error=False, result='Looking.Done.')
 
 
 def test_an_error_result_fails_whatever_its_subtype_and_exit_code(bench):
-    outcome = bench.run("claude", "emit(type='result', subtype='success', is_error=True, result='Overloaded')")
-    assert (outcome.cause, outcome.detail) == ("other", "Overloaded")
+    outcome = bench.run("claude", "emit(type='result', subtype='success', is_error=True, result='Bad request')")
+    assert (outcome.cause, outcome.detail) == ("other", "Bad request")
 
 
 def test_an_agent_that_lingers_after_its_result_is_ended_and_has_succeeded(bench):
@@ -185,6 +185,13 @@ def test_cancelling_is_reported(bench):
         ("Please set an Auth method in your settings.json", "login"),
         ("Error: connect ECONNREFUSED\n    at connect (net.js:429:1)", "network"),
         ("Your credit balance is too low", "quota"),
+        ("Your access token could not be refreshed because it was revoked.", "login"),
+        ("You hit your spend cap set by the owner of your workspace.", "quota"),
+        ("API Error: 529 {'type': 'error'}", "overloaded"),
+        ("API Error: 500 Try again", "overloaded"),
+        ("Selected model is at capacity. Please try a different model.", "overloaded"),
+        ("We're currently experiencing high demand, which may cause temporary errors.", "overloaded"),
+        ("wrote 500 files", "other"),
         ("write failed: Disk quota exceeded", "other"),
         ("panic in main.rs:429", "other"),
         ("Error executing tool read_file: usage limit reached", "other"),
@@ -203,6 +210,9 @@ def test_stderr_gives_the_cause_when_no_event_does(bench, stderr, cause):
         ("resets 9am (UTC)", datetime(2030, 3, 11, 9, tzinfo=UTC)),
         ("resets Mar 14 at 9am (UTC)", datetime(2030, 3, 14, 9, tzinfo=UTC)),
         ("try again at 2030-04-01T08:00:00Z", datetime(2030, 4, 1, 8, tzinfo=UTC)),
+        ("Your limit resets on 2031-01-01 at 00:00 UTC.", datetime(2031, 1, 1, tzinfo=UTC)),
+        ("You will regain access on 2031-01-01 at 00:00 UTC.", datetime(2031, 1, 1, tzinfo=UTC)),
+        ("try again at 2031-01-01 08:00+02:00", datetime(2031, 1, 1, 6, tzinfo=UTC)),
         ("reached|1900000000", datetime.fromtimestamp(1900000000, UTC)),
         ("Try again in 2 days 3 hours 4 minutes.", timedelta(days=2, hours=3, minutes=4)),
         ("Your quota will reset after 1h2m3s.", timedelta(hours=1, minutes=2, seconds=3)),
@@ -224,3 +234,24 @@ emit(type='rate_limit_event', rate_limit_info=dict(status='rejected', resetsAt=1
 emit(type='result', is_error=True, api_error_status=429, result='Limit reached')
 """
     assert bench.run("claude", stub).resets_at == datetime.fromtimestamp(1900000000, UTC)
+
+
+@pytest.mark.parametrize("status", [500, 529])
+def test_a_server_error_is_an_overload(bench, status):
+    outcome = bench.run("claude", f"emit(type='result', is_error=True, api_error_status={status}, result='No')")
+    assert (outcome.cause, outcome.detail) == ("overloaded", f"No (HTTP {status})")
+
+
+@pytest.mark.parametrize(
+    ("stub", "crashed"),
+    [("os.kill(os.getpid(), 9)", True), ("sys.exit(1)", True), ("sys.exit(2)", False), (RESULT + "sys.exit(1)", False)],
+)
+def test_a_crash_is_a_failure_with_no_result(bench, stub, crashed):
+    outcome = bench.run("claude", stub)
+    assert (outcome.cause, outcome.crashed) == ("other", crashed)
+
+
+def test_a_loop_that_gemini_gave_up_on_is_a_failure(bench):
+    stub = "emit(type='error', message='Loop detected, stopping execution'); emit(type='result', status='success')"
+    outcome = bench.run("gemini", stub)
+    assert (outcome.cause, outcome.detail) == ("other", "Loop detected, stopping execution")

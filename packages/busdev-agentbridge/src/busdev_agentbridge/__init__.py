@@ -1,22 +1,30 @@
-"""Run Claude Code, Codex, Gemini CLI and Cursor headless, behind one interface."""
+"""Run coding agents headless, behind one interface."""
 
-from .agent import TEXT_ONLY_INSTRUCTION_BYTES, run_agent
-from .errors import AgentError, NoRuntime
-from .events import Event, Line, Notice, Said, ToolCall, Usage
-from .executors import TIERS, Executor, lowest_executor, next_executor, rest_until
-from .processes import ProcessRef
-from .request import Outcome, Request
-from .runtimes import RUNTIMES
-from .selection import (
-    AUTOMATIC_RUNTIMES,
-    Selection,
-    calling_agent,
-    find_runtime,
-    install_page,
-    runtime_version,
-    select_runtime,
-)
-from .supervisor import Exit, supervise
+import importlib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .agent import TEXT_ONLY_INSTRUCTION_BYTES, run_agent
+    from .errors import AgentError, NoRuntime
+    from .events import Event, Line, Notice, Prices, Said, ToolCall, Usage
+    from .executors import TIERS, Executor, lowest_executor, next_executor, rest_until
+    from .processes import ProcessRef
+    from .registry import AUTOMATIC_RUNTIMES
+    from .request import Outcome, Request
+    from .selection import (
+        Selection,
+        calling_agent,
+        calling_session,
+        find_runtime,
+        install_page,
+        runtime_version,
+        select_runtime,
+        tried_version,
+    )
+    from .session import Command, Runtime, Session
+    from .supervisor import Exit, supervise
+
+    RUNTIMES: tuple[str, ...]
 
 __all__ = [
     "AUTOMATIC_RUNTIMES",
@@ -24,6 +32,7 @@ __all__ = [
     "TEXT_ONLY_INSTRUCTION_BYTES",
     "TIERS",
     "AgentError",
+    "Command",
     "Event",
     "Executor",
     "Exit",
@@ -31,13 +40,17 @@ __all__ = [
     "NoRuntime",
     "Notice",
     "Outcome",
+    "Prices",
     "ProcessRef",
     "Request",
+    "Runtime",
     "Said",
     "Selection",
+    "Session",
     "ToolCall",
     "Usage",
     "calling_agent",
+    "calling_session",
     "find_runtime",
     "install_page",
     "lowest_executor",
@@ -47,4 +60,21 @@ __all__ = [
     "runtime_version",
     "select_runtime",
     "supervise",
+    "tried_version",
 ]
+# The lightest first: a name loads only the modules up to its own, so that listing the runtimes is quick.
+_MODULES = ("registry", "processes", "events", "request", "executors", "supervisor", "session", "selection", "agent")
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name == "RUNTIMES":
+            return importlib.import_module(".registry", __name__).runtime_names()
+        if name in __all__:
+            for module in ("errors", *_MODULES):
+                if name in (names := vars(importlib.import_module(f".{module}", __name__))):
+                    return globals().setdefault(name, names[name])
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from .errors import AgentError
+from .events import Prices
 from .request import Outcome
 
 TIERS = ("cheap", "standard", "capable-1", "capable-2", "capable-3")
@@ -23,6 +24,9 @@ class Executor:
     runtime: str
     model: str | None = None
     tier: str = "standard"
+    # The name of what starts it, for a runtime that has no program of its own.
+    script: str | None = None
+    prices: Prices | None = None
 
 
 def lowest_executor(executors: Sequence[Executor], tier: str, unavailable: Collection[str]) -> Executor | None:

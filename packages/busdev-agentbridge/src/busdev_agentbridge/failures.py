@@ -6,16 +6,22 @@ import re
 from datetime import UTC, datetime, timedelta, tzinfo
 
 from .request import Cause
-from .transcript import one_line
+from .values import one_line
 
 _DETAIL_CHARS = 300
-_STATUSES: dict[int, Cause] = {429: "quota", 401: "login"}
-_STATED_STATUS = r"(?i)(?:status|code|error|http|rejected)\W{1,3}(429|401)\b|\b(429|401) (?:too many|unauthorized)"
+_STATUSES: dict[int, Cause] = {429: "quota", 401: "login", **dict.fromkeys((500, 502, 503, 504, 529), "overloaded")}
+_STATUS = r"(429|401|50[0234]|529)\b"
+_STATED_STATUS = (
+    rf"(?i)(?:status|code|error|http|rejected|required)\W{{1,3}}{_STATUS}|^{_STATUS} [a-z]"
+    rf"|\b{_STATUS} (?:too many|unauthorized|service unavailable|bad gateway|gateway time)"
+)
 _PHRASES: dict[Cause, str] = {
     "quota": r"(usage|rate|weekly|session|spend) limit|rate_limit|hit your .{0,20}limit|too many requests"
     r"|resource.{1,10}exhausted|(exceeded|exhausted|insufficient).{1,30}quota|(?<!disk )quota exceeded"
-    r"|credit balance|out of (credits|extra usage)",
-    "login": r"not (logged|signed) in|unauthori[sz]ed|unauthenticated|authenticat|auth method|api.?key|\blog ?in\b",
+    r"|credit balance|out of (credits|extra usage)|spend(ing)? cap",
+    "login": r"not (logged|signed) in|unauthori[sz]ed|unauthenticated|authenticat|auth method|api.?key|\blog ?in\b"
+    r"|token (could not be refreshed|has expired)|sign in again",
+    "overloaded": r"overloaded|at capacity|high demand|service unavailable|internal server error",
     "network": r"connection (refused|reset|error)|unable to connect|econn|enotfound|eai_again|etimedout|fetch failed"
     r"|waiting for network|stream disconnected|error sending request|no running ollama",
 }
@@ -27,7 +33,11 @@ _NOISE = (
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _SPAN = r"(\d{1,6}(?:\.\d+)?) ?(d|h|m(?!s|o)|s)[a-z]*"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_WHEN = r"(?i)(?:try again|retry|resets?)(?: (?:at|on|in|after))? "
+_WHEN = r"(?i)(?:try again|retry|resets?|regain access)(?: (?:at|on|in|after))? "
+_ISO_TIME = (
+    r"(?P<day>\d{4}-\d\d-\d\d)(?:(?:T|,? (?:at )?)(?P<time>\d\d:\d\d(?::\d\d)?(?:\.\d+)?))?"
+    r"(?:(?P<offset>[+-]\d\d:\d\d)|(?P<utc>Z| \(?(?:UTC|GMT)))?"
+)
 _CLOCK_TIME = (
     rf"(?:(?P<month>{'|'.join(_MONTHS)})[a-z]* (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?:(?P<year>\d{{4}}),? )?(?:at )?)?"
     r"(?P<hour>\d\d?)(?=:| ?[ap]m)(?::(?P<minute>\d\d))? ?(?P<half>[ap]m)?(?: \(?(?P<zone>UTC|\w+/[\w/+-]+))?"
@@ -43,7 +53,7 @@ def last_words(stderr: bytes) -> str:
 def diagnose(error: str, status: int | None) -> tuple[Cause, str]:
     """Give the cause of an error, and one line that names its HTTP status if there was one."""
     if status is None and (stated := re.search(_STATED_STATUS, error)):
-        status = int(stated[1] or stated[2])
+        status = int(stated[1] or stated[2] or stated[3])
     by_phrase = (cause for cause, phrases in _PHRASES.items() if re.search(phrases, error, re.IGNORECASE))
     cause = _STATUSES.get(status or 0) or next(by_phrase, "other")
     # Codex words a 429 as a usage limit, without the number.
@@ -57,8 +67,9 @@ def stated_reset(error: str, now: datetime) -> datetime | None:
     try:
         if epoch := re.search(r"\|(\d{10})\b", error):
             return datetime.fromtimestamp(int(epoch[1]), UTC)
-        if iso := re.search(_WHEN + r"(\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d)?(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?)", error):
-            return datetime.fromisoformat(iso[1]).astimezone(UTC)
+        if iso := re.search(_WHEN + _ISO_TIME, error):
+            zone = "Z" if iso["utc"] else iso["offset"] or ""
+            return datetime.fromisoformat(f"{iso['day']}T{iso['time'] or '00:00'}{zone}").astimezone(UTC)
         if clock := re.search(_WHEN + _CLOCK_TIME, error):
             return _next_time(clock, now)
         if wait := re.search(_WHEN + rf"((?:{_SPAN}(?:,? (?:and )?)?)+)", error):

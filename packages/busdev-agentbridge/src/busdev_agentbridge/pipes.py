@@ -13,20 +13,36 @@ Sink = Callable[[bytes], object]
 _CHUNK = 1 << 20
 
 
+class Input:
+    """What is still to be written to a child. Its standard input ends once this is closed and empty."""
+
+    def __init__(self) -> None:
+        self.unsent = bytearray()
+        self.closed = False
+
+    def write(self, data: bytes) -> None:
+        """Queue more, unless this is closed."""
+        if not self.closed:
+            self.unsent += data
+
+    def close(self) -> None:
+        """Say that no more will come."""
+        self.closed = True
+
+
 class Pipes:
     """The streams of a child process. Waiting on them also ends when the child does."""
 
-    def __init__(self, child: subprocess.Popen[bytes], data: bytes, stdout: Sink | int, stderr: Sink | int) -> None:
+    def __init__(self, child: subprocess.Popen[bytes], data: Input, stdout: Sink | int, stderr: Sink | int) -> None:
         self.exited = False
         self._child = child
-        self._unsent = memoryview(data)
+        self._input = data
         self._selector = selectors.PollSelector()
         for stream, sink in ((child.stdout, stdout), (child.stderr, stderr)):
             if stream:
                 self._selector.register(stream, selectors.EVENT_READ, sink)
         if child.stdin:
             os.set_blocking(child.stdin.fileno(), False)
-            self._selector.register(child.stdin, selectors.EVENT_WRITE)
         self._exit_signal, write_end = os.pipe()
         self._selector.register(self._exit_signal, selectors.EVENT_READ)
         threading.Thread(target=self._close_on_exit, args=(write_end,), daemon=True).start()
@@ -38,6 +54,7 @@ class Pipes:
 
     def pump(self, wait: float) -> None:
         """Move what can be moved, waiting up to `wait` seconds for something to happen."""
+        self._watch_input()
         for key, _ in self._selector.select(wait):
             if key.fd == self._exit_signal:
                 self.exited = True
@@ -57,16 +74,27 @@ class Pipes:
             if stream:
                 stream.close()
 
-    def _send(self, fd: int) -> None:
-        try:
-            self._unsent = self._unsent[os.write(fd, self._unsent[:_CHUNK]) :]
-        except BlockingIOError:
+    def _watch_input(self) -> None:
+        stdin = self._child.stdin
+        if stdin is None or stdin.closed:
             return
+        watched = stdin in self._selector.get_map()
+        if self._input.unsent and not watched:
+            self._selector.register(stdin, selectors.EVENT_WRITE)
+        elif watched and not self._input.unsent:
+            self._selector.unregister(stdin)
+        if self._input.closed and not self._input.unsent:
+            stdin.close()
+
+    def _send(self, fd: int) -> None:
+        unsent = self._input.unsent
+        try:
+            del unsent[: os.write(fd, unsent[:_CHUNK])]
+        except BlockingIOError:
+            pass
         except BrokenPipeError:
-            self._unsent = memoryview(b"")
-        if not self._unsent and self._child.stdin:
-            self._selector.unregister(fd)
-            self._child.stdin.close()
+            unsent.clear()
+            self._input.close()
 
     def _close_on_exit(self, fd: int) -> None:
         self._child.wait()

@@ -1,14 +1,14 @@
 """What is asked of an agent, and what came of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from .events import Usage
+from .events import Prices, Usage
 
-Cause = Literal["quota", "login", "network", "timeout", "cancelled", "other"]
+Cause = Literal["quota", "login", "network", "overloaded", "timeout", "budget", "lost", "cancelled", "other"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,14 @@ class Request:
     instructions: str | Path | None = None
     in_repository: bool = True
     command: bool = False
+    program: Sequence[str | Path] = ()
+    session: str | None = None
+    counted: Usage = field(default_factory=Usage)
+    schema: dict[str, Any] | None = None
+    may_edit: Callable[[Path], bool] | None = None
+    max_usd: float | None = None
+    max_tokens: float | None = None
+    prices: Prices | None = None
 
 
 @dataclass(frozen=True)
@@ -42,3 +50,7 @@ class Outcome:
     denied: tuple[str, ...] = ()
     resets_at: datetime | None = None
     model: str | None = None
+    session: str | None = None
+    refused: tuple[str, ...] = ()
+    crashed: bool = False
+    timed_out: bool = False

@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import AgentError, NoRuntime
-from .runtimes import BY_NAME, RUNTIMES, runtime_named
+from .registry import AUTOMATIC_RUNTIMES, check_name, loadable_runtimes, runtime_named, runtime_names
 from .supervisor import supervise
 
-# A variant, such as codex:local, has to be asked for.
-AUTOMATIC_RUNTIMES = tuple(name for name in RUNTIMES if ":" not in name)
 _VERSION_TIMEOUT_SECONDS = 20
 
 
@@ -32,6 +30,11 @@ def install_page(name: str) -> str:
     return runtime_named(name).install_page
 
 
+def tried_version(name: str) -> str | None:
+    """Give the version of its program that a runtime was tried with."""
+    return runtime_named(name).tried_version
+
+
 def find_runtime(name: str, env: Mapping[str, str]) -> Path | None:
     """Look for a runtime's program on the PATH in `env`."""
     for executable in runtime_named(name).executables:
@@ -46,6 +49,8 @@ def require_runtime(name: str, env: Mapping[str, str]) -> Path:
     """Find a runtime's program, or say where to get it."""
     if found := find_runtime(name, env):
         return found
+    if not runtime_named(name).executables:
+        raise AgentError(f"the {name} runtime has no program of its own", "name what starts the agent", usage=True)
     message = f"the {name} runtime is not installed: {runtime_named(name).executables[0]} is not on PATH"
     raise AgentError(message, f"install it from {install_page(name)}")
 
@@ -71,31 +76,41 @@ def runtime_version(name: str, env: Mapping[str, str]) -> str | None:
 def select_runtime(choices: Sequence[tuple[str, str]], env: Mapping[str, str]) -> Selection:
     """Take the first enabled one of `choices` (source, runtime), or else the first runtime found on PATH."""
     enabled, disabled = _listed("BUS_AGENT_ENABLE", env), _listed("BUS_AGENT_DISABLE", env)
-    off = {name: "BUS_AGENT_ENABLE" for name in RUNTIMES if enabled and name not in enabled}
+    off = {name: "BUS_AGENT_ENABLE" for name in runtime_names() if enabled and name not in enabled}
     off |= dict.fromkeys(disabled, "BUS_AGENT_DISABLE")
     warnings: list[str] = []
     for source, name in choices:
-        runtime_named(name, source)
+        check_name(name, source)
         if name not in off:
-            require_runtime(name, env)
+            if runtime_named(name).executables:
+                require_runtime(name, env)
             return Selection(name, source, tuple(warnings))
         warnings.append(f"{name} (from {source}) is disabled by {off[name]}; trying the next choice")
     for name in (*_listed("BUS_AGENT_ORDER", env), *AUTOMATIC_RUNTIMES, *enabled):
         if name not in off and find_runtime(name, env):
             return Selection(name, "first found on PATH", tuple(warnings))
     hint = "install one: " + ", ".join(f"{name} ({install_page(name)})" for name in AUTOMATIC_RUNTIMES)
-    if held := [f"{name} (disabled by {why})" for name, why in off.items() if find_runtime(name, env)]:
+    if held := [
+        f"{name} (disabled by {off[name]})" for name in loadable_runtimes() if name in off and find_runtime(name, env)
+    ]:
         raise NoRuntime("no enabled agent runtime was found on PATH", f"enable {' or '.join(held)}, or {hint}")
     raise NoRuntime("no agent runtime was found on PATH", hint)
 
 
 def calling_agent(env: Mapping[str, str]) -> str | None:
     """Name the runtime whose shell has this environment, if any."""
-    return next((name for name, runtime in BY_NAME.items() if env.get(runtime.shell_marks[0])), None)
+    marks = {name: runtime.shell_marks[0] for name, runtime in loadable_runtimes().items() if runtime.shell_marks}
+    return next((name for name, mark in marks.items() if env.get(mark)), None)
+
+
+def calling_session(env: Mapping[str, str]) -> str | None:
+    """Give the id of the session whose shell has this environment, if its runtime tells."""
+    caller = calling_agent(env)
+    return env.get(runtime_named(caller).session_variable or "") if caller else None
 
 
 def _listed(variable: str, env: Mapping[str, str]) -> list[str]:
     names = env.get(variable, "").lower().replace(",", " ").split()
     for name in names:
-        runtime_named(name, variable)
+        check_name(name, variable)
     return names

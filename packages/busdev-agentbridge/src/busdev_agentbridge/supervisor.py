@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import AgentError
-from .pipes import Pipes, Sink
+from .pipes import Input, Pipes, Sink
 from .processes import MARKS, ProcessRef, end_family
 
 _CANCEL_POLL_SECONDS = 0.05
@@ -33,7 +33,7 @@ def supervise(
     *,
     cwd: str | Path,
     env: Mapping[str, str],
-    stdin: bytes | int | None = None,
+    stdin: bytes | Input | int | None = None,
     stdout: Sink | int,
     stderr: Sink | int,
     timeout: float | None = None,
@@ -52,7 +52,7 @@ def supervise(
     deadline = time.monotonic() + timeout if timeout else float("inf")
     timed_out = was_cancelled = False
     try:
-        with contextlib.closing(Pipes(child, stdin if isinstance(stdin, bytes) else b"", stdout, stderr)) as pipes:
+        with contextlib.closing(Pipes(child, _as_input(stdin), stdout, stderr)) as pipes:
             if on_start:
                 on_start(ProcessRef.of(child.pid))
             while not pipes.exited:
@@ -72,6 +72,15 @@ def supervise(
     return Exit(code if code >= 0 else 128 - code, timed_out, was_cancelled)
 
 
+def _as_input(stdin: bytes | Input | int | None) -> Input:
+    if isinstance(stdin, Input):
+        return stdin
+    whole = Input()
+    whole.write(stdin if isinstance(stdin, bytes) else b"")
+    whole.close()
+    return whole
+
+
 def _drain(pipes: Pipes) -> None:
     deadline = time.monotonic() + _LINGER_SECONDS
     while pipes.has_output and (left := deadline - time.monotonic()) > 0:
@@ -82,7 +91,7 @@ def _start(
     argv: Sequence[str | Path],
     cwd: Path,
     env: Mapping[str, str],
-    stdin: bytes | int | None,
+    stdin: bytes | Input | int | None,
     stdout: Sink | int,
     stderr: Sink | int,
     foreground: bool,

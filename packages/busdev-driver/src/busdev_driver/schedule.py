@@ -19,7 +19,18 @@ _CARRIED = re.compile(
     r"PATH|HOME|USER|LANG|VIRTUAL_ENV|XDG_CONFIG_HOME|GIT_CONFIG_GLOBAL|CODEX_HOME|CLAUDE_CONFIG_DIR"
     r"|BUS_(PREFERENCES_PATH|CONFIG_DIR|AGENT\w*)"
     r"|BUS_DEV_(AGENT|MODEL\w*|TIMEOUT|OUTPUT_FORMAT|DOCS_BASE_URL)"
+    r"|(?i:(HTTPS?|ALL|NO)_PROXY)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|XDG_DATA_HOME|(GEMINI_CLI|KIMI_CODE)_HOME"
+    r"|CLAUDE_CODE_(USE_[A-Z]+|MAX_RETRIES)|ANTHROPIC_VERTEX_PROJECT_ID|CLOUD_ML_REGION|AWS_(PROFILE|(DEFAULT_)?REGION)"
+    r"|GOOGLE_(CLOUD_(PROJECT|LOCATION)|GENAI_USE_\w+|APPLICATION_CREDENTIALS)"
+    r"|(ANTHROPIC|OPENAI|GOOGLE|GEMINI|COPILOT|KIMI)_(\w+_)?(BASE_URL|MODEL|MODEL_NAME|PROVIDER_TYPE|OFFLINE)"
 )
+# What an agent may need, and so is named if it is left out.
+_FOR_AGENTS = re.compile(
+    r"(ANTHROPIC|OPENAI|CODEX|GOOGLE|GEMINI|CURSOR|COPILOT|KIMI|OPENCODE|QWEN|DASHSCOPE|AWS|AZURE)_\w+"
+    r"|CLAUDE_CODE_OAUTH_TOKEN|GH_TOKEN"
+)
+# An address can hold a secret before its host, in its query, or as a long word in its path.
+_SECRET_ADDRESS = re.compile(r"[@?]|//[^/]*/.*[\w-]{24}")
 
 
 @dataclass(frozen=True)
@@ -28,18 +39,26 @@ class Entry:
     seconds: int
     command: list[str]
     log: Path
+    # The variables that are set now, and that its agents will lack.
+    left_out: list[str]
 
 
 def entry_for(workspace: Workspace, env: Mapping[str, str], program: list[str], seconds: float) -> Entry:
     if seconds < 60 or seconds % 60:
         raise UsageError("--every must be a whole number of minutes", "write it like 30m or 4h")
-    settings = [f"{name}={value}" for name, value in sorted(env.items()) if _CARRIED.fullmatch(name)]
+    wanted = sorted(name for name in env if _CARRIED.fullmatch(name) or _FOR_AGENTS.fullmatch(name))
+    left_out = [name for name in wanted if not _CARRIED.fullmatch(name) or _holds_secret(name, env[name])]
+    settings = [f"{name}={env[name]}" for name in wanted if name not in left_out]
     command = ["/usr/bin/env", *settings, *program, "-C", str(workspace.root), "@drive"]
     if not all(word.isprintable() for word in command):
         raise UsageError("a path or a setting has a control character", "a scheduler cannot hold that: rename it")
     unique = hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:6]
     name = f"bus-dev-{re.sub(r'[^A-Za-z0-9]+', '-', workspace.name).strip('-')[:40]}-{unique}"
-    return Entry(name, int(seconds), command, workspace.repo.common_dir / "bus-dev-drive.log")
+    return Entry(name, int(seconds), command, workspace.repo.common_dir / "bus-dev-drive.log", left_out)
+
+
+def _holds_secret(name: str, value: str) -> bool:
+    return name.upper().endswith(("_URL", "_PROXY")) and bool(_SECRET_ADDRESS.search(value))
 
 
 def cron(entry: Entry) -> dict[str, str]:

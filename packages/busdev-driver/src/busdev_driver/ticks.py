@@ -12,7 +12,7 @@ import busdev_tasks as tasks
 from busdev_driver.boards import Site, site_of
 from busdev_driver.dispatches import Memory
 from busdev_driver.notices import Notices
-from busdev_runner.agents.budget import spent
+from busdev_runner.agents.budget import spent_today
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.host import ignore
 from busdev_runner.ledger.ledger import Ledger
@@ -83,7 +83,7 @@ class _Tick:
             return _waiting(reason)
         if not self.dry_run:
             self._tidy_up(flight)
-        if reason := spent(self.project.budget, self.ledger, now) or self._cooling_down():
+        if reason := spent_today(self.workspace) or self._cooling_down():
             return _waiting(reason)
         failed = self.site.failed_checks()
         # The checks may take long, and a person may have started something meanwhile.

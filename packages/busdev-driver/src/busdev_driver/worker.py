@@ -99,7 +99,8 @@ def _lasting_outage(ledger: Ledger, last: AttemptRow) -> list[str]:
     if last.cause == "login":
         return [f"{last.executor} is not logged in, or its key was refused"]
     attempts = (attempt for run in reversed(ledger.runs(FAILURE_LIMIT)) for attempt in ledger.attempts(run.id))
-    recent = [attempt.cause for attempt in attempts if attempt.executor == last.executor]
+    # A step's retries count as one.
+    recent = list({attempt.step: attempt.cause for attempt in attempts if attempt.executor == last.executor}.values())
     if recent[-FAILURE_LIMIT:] == ["network"] * FAILURE_LIMIT:
         return [f"{last.executor} could not reach its service {FAILURE_LIMIT} times in a row"]
     return []

@@ -24,7 +24,7 @@ _REASONING = re.compile(
 )
 _ANY_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _EMPTY_SUBJECT = re.compile(
-    r"(\w+(\(.*\))?!?: *)?\W*(wip|work in progress|todo|tmp|temp|commit|stuff|misc|done|ok|n/a|none|the subject"
+    r"(\w+(\(.*\))?!?: *)?\W*(wip|work in progress|todo|tmp|temp|commit|stuff|misc|n/a|none|the subject"
     r"|((various|minor|some|small|misc) )?(updates?|fix(es)?|changes?)( (files?|code|stuff))?)?\W*",
     re.IGNORECASE,
 )

@@ -36,6 +36,8 @@ class Options:
     wait: bool = False
     # The message of the commit step.
     message: str | None = None
+    # The sandbox's mode where the setting `sandbox` is unset: "auto" or "require". None is off.
+    sandbox: str | None = None
 
 
 @dataclass(frozen=True)
@@ -208,6 +210,8 @@ class Run(Reporter):
     exhausted: set[str] = field(default_factory=set)
     warned: set[str] = field(default_factory=set)
     references: list[Reference] = field(default_factory=list)
+    # Once the run's own limit has stopped it: the spend from which that limit was counted.
+    budget_stops: list[tuple[float, float, float]] = field(default_factory=list)
 
     @property
     def host(self) -> Host:

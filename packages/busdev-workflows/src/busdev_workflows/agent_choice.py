@@ -14,9 +14,6 @@ from busdev_runner.step_settings import Setting, StepSettings
 from busdev_runner.workspace import Workspace
 from busdev_workflows.flow_call import FlowFlags
 
-# The variable in which a runtime tells its shell the id of its session.
-_SESSION_IDS = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
-
 
 class AgentChoice(NamedTuple):
     # If the calling agent does the work: the id of its session, or else its name.
@@ -50,7 +47,7 @@ def choose_agent(workspace: Workspace, flags: FlowFlags, state: engine.State, va
     }
     reason = "; ".join(name for name, applies in triggers.items() if applies)
     if not reason and choice != "auto":
-        return AgentChoice(workspace.env.get(_SESSION_IDS.get(caller or "", "")) or caller, workspace)
+        return AgentChoice(bridge.calling_session(workspace.env) or caller, workspace)
     agent = None if choice == "inline" else choice
     if agent is None:
         configured = StepSettings(workspace.with_options(agent=None), prompt, builtin=True).agents()

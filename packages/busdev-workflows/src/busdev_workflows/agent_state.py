@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import busdev_flow as engine
 from busdev_gitops import ALL_BUT_OUR_RULES, Contract, matching
+from busdev_prompts import last_part
 from busdev_runner.agents.prompting import failure_report
 from busdev_runner.agents.working import run_agent
 from busdev_runner.contracts.checked_items import CheckedItems
@@ -18,12 +19,14 @@ from busdev_runner.step import StepContext, find_step, open_step
 from busdev_runner.task_store import open_store
 from busdev_runner.watch import Watch
 from busdev_workflows.agent_choice import choose_agent
+from busdev_workflows.conversations import asking_again, conversation_for, is_reviewer, revisions_asked
 from busdev_workflows.flow_run import FlowRun
-from busdev_workflows.prompting import is_builtin, prompt_for
+from busdev_workflows.prompting import is_builtin, prompt_for, schema_for
 from busdev_workflows.saving import InvalidAnswer, save_answer
 
 ANSWERS = 3
 _REPORT_LIMIT = 2000
+_HALF_DONE_LIMIT = 1000
 
 
 def carry_out(flow: FlowRun) -> engine.Result:
@@ -39,6 +42,8 @@ def carry_out(flow: FlowRun) -> engine.Result:
             if choice.inline:
                 raise _hand_over(flow, step, choice.inline)
             result = _dispatch(flow, step, choice.reason)
+        if not is_reviewer(flow, step):
+            progress.revision = ""
         # After a failure here, a person may have done the work.
         if flow.state.require_change and not (progress.worked or progress.claim.unsure):
             raise Failure(f"{flow.label} changed no file", f"`bus-dev runs show {run.id}` names the agent's output")
@@ -65,6 +70,9 @@ def _watch(flow: FlowRun, step: StepContext) -> Watch:
             # An agent can outlive a kill, so a late change to the checks is not taken for the user's.
             late = {run.workspace.from_repo(path): path for path in flow.progress.late}
             watch.theirs.update(late[path] for path in matching(list(late), ALL_BUT_OUR_RULES))
+            if not flow.progress.waiting:
+                _note_work(flow, step)
+                step.touched()
             return watch
     watch = step.watch(run.workspace.repo, run.workspace.scope)
     flow.progress.change = watch.id
@@ -73,7 +81,9 @@ def _watch(flow: FlowRun, step: StepContext) -> Watch:
 
 
 def _prompt(flow: FlowRun, step: StepContext) -> str:
-    return prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said)
+    prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said)
+    asked = revisions_asked(flow.progress.revisions)
+    return f"{prompt.rstrip()}\n\n{asked}" if asked else prompt
 
 
 def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
@@ -84,10 +94,11 @@ def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
         flow.log(f"{flow.label} {why}")
     progress.waiting, progress.claim.dispatched = None, True
     flow.save()
-    asked = step
+    asked, prompt, schema = step, _prompt(flow, step), schema_for(step, flow.state)
+    conversation = conversation_for(flow, step, prompt, progress.half_done if progress.worked else [])
     while True:
         try:
-            answer = run_agent(asked, _prompt(flow, step), _contract(flow, step))
+            answer = run_agent(asked, prompt, _contract(flow, step), conversation=conversation, schema=schema)
         finally:
             flow.progress.change = None
             _note_work(flow, step)
@@ -95,10 +106,9 @@ def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
             return _result(flow, step, answer)
         except InvalidAnswer as error:
             _count_invalid(flow, error)
-            asked = replace(
-                step,
-                failure=StepResult("failed", step="your last answer", output=f"{error}. It was:\n{answer[-4000:]}"),
-            )
+            report = f"{error}. It was:\n{last_part(answer, 4000)}"
+            asked = replace(step, failure=StepResult("failed", step="your last answer", output=report))
+            conversation = asking_again(flow, step, f"The reason: {error}.")
 
 
 def _hand_over(flow: FlowRun, step: StepContext, caller: str) -> Paused:
@@ -137,12 +147,15 @@ def _take_back(flow: FlowRun, step: StepContext, watch: Watch) -> engine.Result 
 def _note_work(flow: FlowRun, step: StepContext) -> None:
     """A note in a task file is not the work."""
     store, workspace = open_store(step.workspace), step.workspace
-    flow.progress.worked |= any(not store.kind_of(workspace.from_repo(change.path)) for change in step.changes())
+    progress, paths = flow.progress, (workspace.from_repo(change.path) for change in step.changes())
+    work = {path for path in paths if not store.kind_of(path)}
+    progress.half_done = sorted(work.union(progress.half_done if progress.worked else ()))[:_HALF_DONE_LIMIT]
+    progress.worked |= bool(work)
 
 
 def _result(flow: FlowRun, step: StepContext, answer: str) -> engine.Result:
     if not flow.state.save:
-        flow.progress.said = answer[-_REPORT_LIMIT:]
+        flow.progress.said = last_part(answer, _REPORT_LIMIT)
         return engine.Result("ok")
     result = save_answer(flow, answer)
     step.touched()

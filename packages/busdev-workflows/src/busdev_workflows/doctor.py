@@ -103,14 +103,26 @@ def _git(workspace: Workspace) -> Iterator[Finding]:
 
 def _runtimes(workspace: Workspace) -> Iterator[Finding]:
     def look(name: str) -> Finding:
-        if (path := bridge.find_runtime(name, workspace.env)) is None:
+        try:
+            path, tried = bridge.find_runtime(name, workspace.env), bridge.tried_version(name)
+        except bridge.AgentError as error:
+            return Finding("warning", name, str(error), error.hint)
+        if path is None:
             return Finding("absent", name, f"not on PATH; see {bridge.install_page(name)}")
-        if version := bridge.runtime_version(name, workspace.env):
-            return Finding("ok", name, f"{version} at {path}")
-        return Finding("warning", name, f"{path} does not give its version", f"see what `{path} --version` says")
+        if not (version := bridge.runtime_version(name, workspace.env)):
+            return Finding("warning", name, f"{path} does not give its version", f"see what `{path} --version` says")
+        if tried and _numbers(version) < _numbers(tried):
+            detail = f"{version} at {path} is older than {tried}, which bus-dev was tried with"
+            return Finding("warning", name, detail, f"upgrade it: see {bridge.install_page(name)}")
+        return Finding("ok", name, f"{version} at {path}")
 
+    # A variant has its runtime's program, and `acp` has none.
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(look, bridge.AUTOMATIC_RUNTIMES)
+        yield from pool.map(look, (name for name in bridge.RUNTIMES if ":" not in name and name != "acp"))
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
 
 
 def _preferences(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
@@ -128,6 +140,7 @@ def _preferences(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
 def _project(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
     tokens, project = catalog(workspace), workspace.settings
     scripts = {"checks": project.checks or (), "notify": [project.notify], "worktree.setup": [project.worktree.setup]}
+    scripts["executors"] = [executor.script for executor in project.executors]
     for key, names in scripts.items():
         for name in filter(None, names):
             exam.attempt(f"{FILE}: {key}", partial(tokens.script, name))

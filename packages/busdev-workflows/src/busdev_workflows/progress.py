@@ -34,6 +34,11 @@ class Progress:
     # Whether an earlier agent changed files in this visit of the state, and how many answers were invalid.
     worked: bool = False
     invalid: int = 0
+    # The files that it changed.
+    half_done: list[str] = field(default_factory=list)
+    # A change that a person has asked for and no agent has yet made, and all that were asked for.
+    revision: str = ""
+    revisions: list[str] = field(default_factory=list)
     # What it is paused for: "gate" or "inline", and the question or the reason.
     waiting: tuple[str, str] | None = None
     # The end of the last agent's report.
@@ -99,6 +104,9 @@ def _encode(progress: Progress) -> dict[str, object]:
         "late": progress.late,
         "worked": progress.worked,
         "invalid": progress.invalid,
+        "half_done": progress.half_done,
+        "revision": progress.revision,
+        "revisions": progress.revisions,
         "waiting": progress.waiting,
         "said": progress.said,
         "notes": progress.notes,
@@ -131,6 +139,9 @@ def _decode(data: dict[str, Any]) -> Progress:
         late=data["late"],
         worked=data["worked"],
         invalid=data["invalid"],
+        half_done=data.get("half_done", []),
+        revision=data.get("revision", ""),
+        revisions=data.get("revisions", []),
         waiting=data["waiting"] and tuple(data["waiting"]),
         said=data["said"],
         notes=data["notes"],

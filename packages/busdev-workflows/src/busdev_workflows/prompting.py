@@ -1,11 +1,13 @@
-"""The prompt of an agent state. Each agent starts fresh, so all that it needs is put here."""
+"""The prompt of an agent state. It holds all that an agent needs who starts fresh."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from typing import Any
 
+import busdev_flow as engine
 import busdev_gitops as gitops
 import busdev_prompts as prompts
 import busdev_tasks as tasks
@@ -52,7 +54,19 @@ def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff:
             PLAN=read_text(step.workspace.plan_path),
             AGENTS_EXISTS="yes" * step.workspace.agents_path.exists(),
         )
-    return prompts.flow_prompt(step.name, variables(step.workspace), material.get)
+    repo = step.workspace.repo
+    in_worktree = {"WORKTREE": "yes" * (repo.root != repo.main_root)}
+    return prompts.flow_prompt(step.name, variables(step.workspace) | in_worktree, material.get)
+
+
+def schema_for(step: StepContext, state: engine.State) -> dict[str, Any] | None:
+    """The JSON Schema of the state's answer, if that has to be JSON."""
+    if not (fields := [save.field for save in state.save if save.field]):
+        return None
+    own = prompts.answer_schema(step.name, _Material(step, {}, "").get) if step.builtin else None
+    if own and own["properties"].keys() >= set(fields):
+        return own
+    return {"type": "object", "properties": {name: {} for name in fields}}
 
 
 def _action(workspace: Workspace, name: str, values: Mapping[str, str], material: _Material | None = None) -> str:

@@ -9,7 +9,7 @@ from typing import Any, cast
 
 import busdev_flow as engine
 import busdev_tasks as tasks
-from busdev_prompts import unfence
+from busdev_prompts import close_fence, commit_message_fault, parse_commit_answer, unfence
 from busdev_runner.errors import Failure
 from busdev_runner.files import read_text, write_atomic
 from busdev_runner.task_store import open_store
@@ -28,6 +28,8 @@ def save_answer(flow: FlowRun, answer: str) -> engine.Result:
         fields["result"] = str(fields["result"]).lower()
         if fields["result"] not in ("pass", "fail"):
             raise InvalidAnswer('"result" must be "pass" or "fail"')
+    if str(flow.state.agent).removeprefix("@") == "review" and isinstance(fields.get("message"), str):
+        fields["message"] = _commit_message(flow, fields["message"], needed=fields.get("result") != "fail")
     parts = []
     for save in saves:
         value = fields.get(save.field) if save.field else unfence(answer)
@@ -43,6 +45,14 @@ def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     if fields.get("result") == "fail":
         return engine.Result("fail", _text(fields.get("findings"), engine.Save(var="findings")) or answer, saved)
     return engine.Result("ok", saved=saved)
+
+
+def _commit_message(flow: FlowRun, given: str, *, needed: bool) -> str:
+    """A poor one is asked for once more. After that the flow does without, since the review itself is good."""
+    message = parse_commit_answer(given).message
+    if (fault := commit_message_fault(message)) and given.strip() and needed and not flow.progress.invalid:
+        raise InvalidAnswer(f'in "message", {fault}')
+    return "" if fault else message
 
 
 def _object_in(answer: str) -> dict[str, Any]:
@@ -76,7 +86,7 @@ def _store(flow: FlowRun, save: engine.Save, text: str, values: dict[str, str]) 
     elif save.section and save.of:
         kind, _, reference = engine.fill(save.of, values).partition(" ")
         store = open_store(flow.run.workspace)
-        for warning in tasks.write_section(store, cast("tasks.Kind", kind), reference, save.section, text):
+        for warning in tasks.write_section(store, cast("tasks.Kind", kind), reference, save.section, close_fence(text)):
             flow.run.warn(warning)
 
 

@@ -2,41 +2,60 @@
 
 from __future__ import annotations
 
+import glob
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ..errors import AgentError
-from ..events import Event, Notice, Said, Usage
+from ..events import Event, Notice, Usage
+from ..logfile import LogFile
 from ..request import Request
-from ..transcript import MAX_ANSWER_CHARS, Json, Transcript, text, tool_call, total
-from .base import Command, as_text, brings_in, repeated
+from ..session import Command, Runtime, Session
+from ..values import Json, text, tool_call, total
+from .common import as_text, brings_in, home_folder, repeated
 
 _MAX_PROMPT_BYTES = 8 << 20
 _DENY = '[[rule]]\ntoolName = {}\ndecision = "deny"\npriority = 999\n'
 _REFUSALS = ("tool_not_registered", "policy_violation")
+# After these it reports success, with the work not done.
+_GIVING_UP = re.compile("loop detected|maximum session turns", re.IGNORECASE)
 # Gemini passes the backslash on to the model.
 _ESCAPE_NOTE = "\n\n(Above, a backslash was put before each at sign for transport. Leave it out of what you write.)\n"
 
 
-class Gemini:
+class Gemini(Runtime):
     executables: tuple[str, ...] = ("gemini",)
     install_page = "https://geminicli.com"
+    tried_version: str | None = "0.72.0"
     shell_marks: tuple[str, ...] = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH")
-    exit_statuses: Mapping[int, int] = {429 % 256: 429, 401 % 256: 401}
+    exit_statuses: Mapping[int, int] = {status % 256: status for status in (401, 429, 500, 503)}
+
+    def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
+        return _Session(request, env, scratch)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         cwd = Path(request.cwd)
         return any(brings_in(cwd / name, instructions) for name in _context_files(cwd, env))
 
-    def command(self, request: Request, env: Mapping[str, str], scratch: Path) -> Command:
+
+class _Session(Session):
+    def __init__(self, request: Request, env: Mapping[str, str], scratch: Path) -> None:
+        super().__init__(request, env, scratch)
+        self._gave_up = ""
+        self._log: LogFile | None = None
+        self._counted: set[str] = set()
+        self._logged(request.session)
+
+    def start(self) -> Command:
+        request = self.request
         prompt, escaped = re.subn(r"(?<!\\)@", r"\\@", as_text(request.prompt))
         prompt += _ESCAPE_NOTE if escaped else ""
         if len(prompt.encode(errors="replace")) > _MAX_PROMPT_BYTES:
             message = f"the prompt is longer than the {_MAX_PROMPT_BYTES >> 20} MB that gemini reads"
             raise AgentError(message, "shorten the prompt", usage=True)
         args = ["-o", "stream-json"]
-        policy = scratch / "policy.toml"
+        policy = self.scratch / "policy.toml"
         if request.text_only:
             policy.write_text(_DENY.format('"*"'))
             args += ["--policy", str(policy)]
@@ -48,48 +67,62 @@ class Gemini:
                 args += ["--admin-policy", str(policy)]
         if request.model != "auto":
             args += ["-m", request.model]
+        if request.session:
+            args += ["--resume", request.session]
         # Unlike `--skip-trust`, this lets the repository's own settings count.
         return Command(args, prompt, {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
 
-    def read(self, event: Json, transcript: Transcript) -> Iterator[Event]:
-        if event["type"] == "message":
-            if event["role"] == "assistant":
-                yield from _read_delta(text(event["content"]), transcript)
+    def poll(self) -> None:
+        # The stream has the usage only at its very end.
+        if not self.finished:
+            self.usage += self._logged(self.id)
+
+    def _logged(self, session: str | None) -> Usage:
+        """What the session's file has gained. It repeats a message each time that the message grows."""
+        usage = Usage()
+        if session:
+            folder = home_folder(self.env, "GEMINI_CLI_HOME", "") / ".gemini/tmp"
+            self._log = self._log or LogFile(folder, f"*/chats/session-*-{glob.escape(session[:8])}.jsonl")
+            for record in self._log.new_records(b'"tokens"'):
+                if isinstance(tokens := record.get("tokens"), dict) and text(record.get("id")) not in self._counted:
+                    self._counted.add(text(record.get("id")))
+                    read, written = total(tokens, "input", "tool"), total(tokens, "output", "thoughts")
+                    usage += Usage(read, written, None, total(tokens, "cached"))
+        return usage
+
+    def read(self, message: Json) -> Iterator[Event]:
+        if message["type"] == "message":
+            if message["role"] == "assistant":
+                yield from self.say(text(message["content"]))
             return
-        if transcript.unsaid:
-            yield Said(transcript.unsaid)
-            transcript.unsaid = ""
-        match event["type"]:
+        yield from self.flush()
+        match message["type"]:
             case "init":
-                transcript.model = None if event.get("model") == "auto" else text(event.get("model")) or None
+                self.id = text(message.get("session_id")) or None
+                self.model = None if message.get("model") == "auto" else text(message.get("model")) or None
             case "tool_use":
-                transcript.answer = ""
-                yield tool_call(event["tool_name"], event.get("parameters") or {})
-            case "tool_result" if (event.get("error") or {}).get("type") in _REFUSALS:
-                transcript.deny(text(event["tool_id"]).partition("__")[0])
+                self.answer = ""
+                yield tool_call(message["tool_name"], message.get("parameters") or {})
+            case "tool_result" if (message.get("error") or {}).get("type") in _REFUSALS:
+                self.deny(text(message["tool_id"]).partition("__")[0])
             case "error":
-                yield Notice(text(event["message"]))
+                warning = text(message["message"])
+                self._gave_up = warning if _GIVING_UP.search(warning) else self._gave_up
+                yield Notice(warning)
             case "result":
-                _read_result(event, transcript)
+                self._read_result(message)
 
-
-def _read_delta(delta: str, transcript: Transcript) -> Iterator[Event]:
-    transcript.extend_answer(delta)
-    lines, newline, transcript.unsaid = (transcript.unsaid + delta).rpartition("\n")
-    if newline:
-        yield Said(lines)
-    if len(transcript.unsaid) > MAX_ANSWER_CHARS:
-        yield Said(transcript.unsaid)
-        transcript.unsaid = ""
-
-
-def _read_result(event: Json, transcript: Transcript) -> None:
-    transcript.finished, transcript.failed = True, event.get("status") != "success"
-    transcript.error = text((event.get("error") or {}).get("message"))
-    stats = event.get("stats") or {}
-    transcript.usage = Usage(total(stats, "input_tokens"), total(stats, "output_tokens"))
-    # With "auto", a small model that routes the prompt is listed first.
-    transcript.model = transcript.model or text(next(reversed(stats.get("models") or {}), None)) or None
+    def _read_result(self, result: Json) -> None:
+        error = text((result.get("error") or {}).get("message")) or self._gave_up
+        self.poll()
+        self.finish(error if self._gave_up or result.get("status") != "success" else None)
+        stats = result.get("stats") or {}
+        if read := total(stats, "input_tokens"):
+            # Thinking is paid for as output, but shows only in the total.
+            written = max(total(stats, "output_tokens") or 0, (total(stats, "total_tokens") or 0) - read)
+            self.usage = Usage(read, written, None, total(stats, "cached"))
+        # With "auto", a small model that routes the prompt is listed first.
+        self.model = self.model or text(next(reversed(stats.get("models") or {}), None)) or None
 
 
 def _context_files(cwd: Path, env: Mapping[str, str]) -> list[str]:
@@ -102,3 +135,6 @@ def _context_files(cwd: Path, env: Mapping[str, str]) -> list[str]:
         except (OSError, ValueError, LookupError, TypeError):
             continue
     return ["GEMINI.md"]
+
+
+GEMINI = Gemini()

@@ -9,7 +9,7 @@ from busdev_cli.parsing import example, invocation, new_app
 from busdev_driver.schedule import SCHEDULERS, entry_for
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import UsageError
-from busdev_runner.settings.project import FILE, Budget
+from busdev_runner.settings.project import FILE
 from busdev_runner.settings.values import seconds
 
 app = new_app()
@@ -30,9 +30,12 @@ def schedule(
     render, advice = SCHEDULERS[scheduler.lower()]
     entry = entry_for(workspace, inv.env, own_program(inv), seconds(every, "--every"))
     files, project = render(entry), workspace.settings
-    if project.budget == Budget():
+    if project.budget.usd_per_day is None and project.budget.tokens_per_day is None:
         hint = f"set `budget: {{usd_per_day: 10, tokens_per_day: 5000000}}` in {FILE}"
         inv.warn("no budget is set, so nothing limits what the ticks spend", hint)
+    if entry.left_out:
+        message = f"the entry leaves out {', '.join(entry.left_out)}, as it is stored in the clear"
+        inv.warn(message, "give the scheduler those that the agent needs, or log the agent in")
     if project.notify is None:
         inv.warn("nothing will tell you when you are needed", f"name a script action under `notify` in {FILE}")
     else:

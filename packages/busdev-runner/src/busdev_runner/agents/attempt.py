@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import busdev_agentbridge as bridge
 import busdev_gitops as gitops
+from busdev_runner.agents.budget import Allowance, least_left
+from busdev_runner.agents.sessions import Conversation, Sessions, Turn
+from busdev_runner.definitions import catalog
 from busdev_runner.events import AgentEnded, AgentSaid, AgentStarted, Diagnostics, Output, ToolUsed
 from busdev_runner.marks import marked_as_agent
+from busdev_runner.scripts import script_environment
 from busdev_runner.step import StepContext
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.text import one_line
@@ -27,57 +31,98 @@ class Job:
     folders: tuple[Path, ...] = ()
     # The prompt is a slash command of Claude's.
     command: bool = False
+    conversation: Conversation | None = None
+    # The JSON Schema of the answer.
+    schema: dict[str, Any] | None = None
+    may_edit: Callable[[Path], bool] | None = None
 
 
-def attempt(
-    step: StepContext, job: Job, executor: bridge.Executor, model: str, settings: StepSettings
-) -> bridge.Outcome:
-    """Run the agent once, and count what it uses as it streams."""
-    run = step.run
-    run.emit(AgentStarted(step.name, executor.name, executor.runtime, model))
-    request = _request(step, job, executor.runtime, model, settings)
-    identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
-    row = run.ledger.insert("attempts", run=run.id, step=step.id, started_at=run.now().timestamp(), **identity)
-    step.file("streams", f".{row}.prompt.md").write_bytes(job.prompt.encode(errors="replace"))
+@dataclass
+class Attempts:
+    """What the attempts at one job share."""
 
-    def count(usage: bridge.Usage) -> None:
-        used = {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens, "cost_usd": usage.cost_usd}
-        run.ledger.update("attempts", row, **used)
+    step: StepContext
+    job: Job
+    settings: StepSettings
+    sessions: Sessions
+    allowance: Allowance
+    made: int = 0
 
-    output_format = None if job.text_only else settings.value("output_format")
-    with (
-        step.file("streams", f".{row}.ndjson").open("wb") as stream,
-        step.file("streams", f".{row}.stderr").open("wb") as errors,
-    ):
-        outcome = bridge.run_agent(
-            request,
-            env=_environment(step, request, settings),
-            on_event=lambda event: (
-                count(event) if isinstance(event, bridge.Usage) else _show(step, event, output_format)
-            ),
-            on_raw=_copier(stream, (lambda text: run.emit(Output(text))) if output_format == "ndjson" else None),
-            on_stderr=_copier(errors, lambda text: run.emit(Diagnostics(text))),
-            cancelled=run.cancel,
-            on_start=step.started,
-            now=run.now,
+    def run(self, executor: bridge.Executor, model: str, turn: Turn) -> bridge.Outcome:
+        """Run the agent once, if the budget lets it start."""
+        step, run, limits = self.step, self.step.run, self.allowance.require()
+        request = replace(
+            _request(step, self.job, executor, model, self.settings),
+            prompt=turn.prompt,
+            command=self.job.command and not turn.session,
+            session=turn.session,
+            counted=turn.counted,
+            max_usd=least_left(limits, "usd"),
+            max_tokens=least_left(limits, "tokens"),
         )
-    count(outcome.usage)
-    run.emit(AgentEnded(step.name, outcome.cause or "ok"))
-    run.ledger.update("attempts", row, cause=outcome.cause, model=outcome.model or model)
-    if (
-        outcome.cause is None
-        and outcome.usage.cost_usd is None
-        and run.workspace.settings.budget.usd_per_day is not None
-    ):
-        run.warn_once(f"{executor.runtime} reports no cost, so it is uncounted in usd_per_day; set tokens_per_day")
-    return outcome
+        self.made += 1
+        run.emit(AgentStarted(step.name, executor.name, executor.runtime, model))
+        identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
+        row = run.ledger.insert("attempts", run=run.id, step=step.id, started_at=run.now().timestamp(), **identity)
+        step.file("streams", f".{row}.prompt.md").write_bytes(turn.prompt.encode(errors="replace"))
+        outcome = self._watch(request, executor, row, turn)
+        run.emit(AgentEnded(step.name, outcome.cause or "ok"))
+        used = _columns(outcome.usage)
+        run.ledger.update("attempts", row, cause=outcome.cause, model=outcome.model or model, **used)
+        self.sessions.ended(outcome)
+        uncounted = sorted({limit.key for limit in limits if limit.key.startswith("usd")})
+        if uncounted and outcome.cause is None and outcome.usage.cost_usd is None:
+            instead = uncounted[0].replace("usd", "tokens")
+            where = f"so it is uncounted in {' and '.join(uncounted)}; set {instead}, or its executor's prices"
+            run.warn_once(f"{executor.runtime} reports no cost, {where}")
+        return outcome
+
+    def _watch(self, request: bridge.Request, executor: bridge.Executor, row: int, turn: Turn) -> bridge.Outcome:
+        """Show the agent's output, and record its usage and its session as they come."""
+        step, run = self.step, self.step.run
+        output_format = None if request.text_only else self.settings.value("output_format")
+        unsaved: list[str] = []
+        overdrawn = False
+
+        def on_event(event: bridge.Event) -> None:
+            nonlocal overdrawn
+            if unsaved and isinstance(event, bridge.Said | bridge.ToolCall):
+                self.sessions.working(unsaved.pop(), executor, row, turn)
+            if isinstance(event, bridge.Usage):
+                run.ledger.update("attempts", row, **_columns(event))
+                overdrawn = self.allowance.is_overdrawn()
+            else:
+                _show(step, event, output_format)
+
+        with (
+            step.file("streams", f".{row}.ndjson").open("wb") as stream,
+            step.file("streams", f".{row}.stderr").open("wb") as errors,
+        ):
+            return bridge.run_agent(
+                request,
+                env=_environment(step, request, executor, self.settings),
+                on_event=on_event,
+                on_raw=_copier(stream, (lambda text: run.emit(Output(text))) if output_format == "ndjson" else None),
+                on_stderr=_copier(errors, lambda text: run.emit(Diagnostics(text))),
+                cancelled=run.cancel,
+                on_start=step.started,
+                on_session=unsaved.append,
+                over_budget=lambda: overdrawn,
+                now=run.now,
+            )
 
 
-def _request(step: StepContext, job: Job, runtime: str, model: str, settings: StepSettings) -> bridge.Request:
+def _columns(usage: bridge.Usage) -> dict[str, float | None]:
+    return {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens, "cost_usd": usage.cost_usd}
+
+
+def _request(
+    step: StepContext, job: Job, executor: bridge.Executor, model: str, settings: StepSettings
+) -> bridge.Request:
     workspace = step.workspace
     repo = workspace.repository
     return bridge.Request(
-        runtime=runtime,
+        runtime=executor.runtime,
         prompt=job.prompt,
         cwd=workspace.root,
         text_only=job.text_only,
@@ -91,11 +136,23 @@ def _request(step: StepContext, job: Job, runtime: str, model: str, settings: St
         network=step.has_network,
         instructions=workspace.agents_path if workspace.agents_path.is_file() else None,
         in_repository=repo is not None,
+        program=_script_command(step, executor.script) if executor.script else (),
+        schema=job.schema,
+        may_edit=job.may_edit,
+        prices=executor.prices,
     )
 
 
-def _environment(step: StepContext, request: bridge.Request, settings: StepSettings) -> dict[str, str]:
-    env = {**step.workspace.env, **{name: setting.value for name, setting in settings.environment().items()}}
+def _script_command(step: StepContext, name: str) -> list[str | Path]:
+    tokens = catalog(step.workspace)
+    return [*tokens.script_command(tokens.script(name))]
+
+
+def _environment(
+    step: StepContext, request: bridge.Request, executor: bridge.Executor, settings: StepSettings
+) -> dict[str, str]:
+    base = script_environment(step.workspace, executor.script) if executor.script else step.workspace.env
+    env = {**base, **{name: setting.value for name, setting in settings.environment().items()}}
     env = gitops.lift_guard(env) if request.network else gitops.guard_remotes(env, step.workspace.repository)
     return marked_as_agent(env, step.name)
 

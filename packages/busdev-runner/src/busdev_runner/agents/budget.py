@@ -1,31 +1,166 @@
-"""The daily budget."""
+"""What agents may spend: in a day and in a run, by the module's budget and by its superproject's."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from datetime import datetime
+from typing import NamedTuple
 
-from busdev_runner.errors import Outage
+import busdev_gitops as gitops
+from busdev_runner.errors import Failure, Outage, UsageError
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.settings.project import FILE, Budget
-from busdev_runner.workspace import Run
+from busdev_runner.ledger.records import Spend
+from busdev_runner.settings.project import FILE, Budget, read_settings
+from busdev_runner.workspace import Run, Workspace
+
+# The kind of fact that holds what a run had spent when its own limit last stopped it.
+_STOPPED = "budget stop"
+# While an agent works, an estimate gets the benefit of the doubt: one that stops itself can still report its cost.
+_DOUBT = 0.8
 
 
-def spent(budget: Budget, ledger: Ledger, now: datetime) -> str | None:
-    """Which limit today's spend has reached, in words."""
-    spend = ledger.spend_today(now)
-    usd, tokens = spend.usd or 0, spend.tokens or 0
+class _Account(NamedTuple):
+    budget: Budget
+    ledgers: list[Ledger]
+    # Where it is set, if that is not the module.
+    origin: str = ""
+
+
+class Limit(NamedTuple):
+    key: str
+    most: float
+    used: float
+    # The likely cost of the tokens for which none was reported.
+    estimated: float = 0
+    origin: str = ""
+
+    @property
+    def left(self) -> float:
+        return self.most - self.used - self.estimated
+
+    def __str__(self) -> str:
+        in_usd = self.key.startswith("usd")
+        used = f"${self.used:.4f}" if in_usd else f"{self.used:,.0f} tokens"
+        most = f"{self.most:g}" if in_usd else f"{self.most:,.0f}"
+        when = "today" if self.key.endswith("day") else "in this run"
+        more = f" and about ${self.estimated:.4f} for unfinished steps" if self.estimated else ""
+        origin = f" in {self.origin}" if self.origin else ""
+        return f"the budget is spent: {used} {when}{more}, and {self.key} is {most}{origin}"
+
+
+def spent_today(workspace: Workspace) -> str | None:
+    """Which daily limit has been reached, in words."""
+    accounts = _accounts(workspace, Ledger.of(workspace.repo))
+    limits = (limit for account in accounts for limit in _daily(account, workspace.now()))
+    return next((str(limit) for limit in limits if limit.left <= 0), None)
+
+
+class Allowance:
+    """The limits on a run's agents. They are read anew each time, as other agents may be spending too."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._accounts = _accounts(run.workspace, run.ledger)
+
+    def limits(self) -> list[Limit]:
+        now = self._run.now()
+        return [limit for account in self._accounts for limit in (*_daily(account, now), *self._of_run(account))]
+
+    def is_overdrawn(self) -> bool:
+        """Whether an agent that is at work must be stopped."""
+        return any(limit.used + _DOUBT * limit.estimated >= limit.most for limit in self.limits())
+
+    def require(self) -> list[Limit]:
+        """The limits, if an agent may start."""
+        limits = self.limits()
+        if any(limit.left <= 0 for limit in limits):
+            raise self.stop()
+        return limits
+
+    def stop(self, step: str = "") -> Failure:
+        """The error for the limit that is nearest to being reached."""
+        run = self._run
+        limit = min(self.limits(), key=lambda one: one.left / (one.most or 1))
+        message = f"{step} was stopped: {limit}" if step else str(limit)
+        where = f"`budget` is set in {limit.origin or FILE}"
+        if limit.key.endswith("day"):
+            return Outage(message, f"it starts afresh at midnight; {where}")
+        if not run.budget_stops:
+            run.budget_stops.append(self._before())
+        spend = self._spend()
+        run.ledger.remember(_STOPPED, str(run.id), {"usd": spend[0], "tokens": spend[1], "estimated": spend[2]})
+        # Unattended, the same work would be started again and again, so there it counts as a failure.
+        error = Failure if run.host.unattended else Outage
+        return error(message, f"run it again, or `bus-dev flow continue` for a flow, to allow as much again; {where}")
+
+    def _of_run(self, account: _Account) -> Iterator[Limit]:
+        budget = account.budget
+        if budget.usd_per_run is None and budget.tokens_per_run is None:
+            return
+        usd, tokens, estimated = (now - then for now, then in zip(self._spend(), self._before(), strict=True))
+        if budget.usd_per_run is not None:
+            yield Limit("usd_per_run", budget.usd_per_run, usd, max(estimated, 0), account.origin)
+        if budget.tokens_per_run is not None:
+            yield Limit("tokens_per_run", budget.tokens_per_run, tokens, 0, account.origin)
+
+    def _spend(self) -> tuple[float, float, float]:
+        run = self._run
+        spend = Spend.of(run.ledger.attempts(run.id))
+        return spend.usd or 0, spend.tokens or 0, run.ledger.unpriced_in(run.id)
+
+    def _before(self) -> tuple[float, float, float]:
+        """What no longer counts: the spend up to a stop after which a person told the run to go on."""
+        run = self._run
+        if run.budget_stops:
+            return run.budget_stops[0]
+        stop = run.ledger.fact(_STOPPED, str(run.id))
+        return (stop["usd"], stop["tokens"], stop["estimated"]) if stop else (0, 0, 0)
+
+
+def least_left(limits: list[Limit], unit: str) -> float | None:
+    """The cap for an agent that starts now, in "usd" or "tokens"."""
+    return min((limit.left for limit in limits if limit.key.startswith(unit)), default=None)
+
+
+def _daily(account: _Account, now: datetime) -> Iterator[Limit]:
+    budget = account.budget
+    if budget.usd_per_day is None and budget.tokens_per_day is None:
+        return
+    spends = [ledger.spend_today(now) for ledger in account.ledgers]
     if budget.usd_per_day is not None:
         # A cost comes only with the final event, so steps that time out would otherwise be free.
-        unpriced = ledger.unpriced_today(now)
-        if usd + unpriced >= budget.usd_per_day:
-            more = f" and about ${unpriced:.4f} for unfinished steps" if unpriced else ""
-            return f"the budget is spent: ${usd:.4f} today{more}, and usd_per_day is {budget.usd_per_day:g}"
-    if budget.tokens_per_day is not None and tokens >= budget.tokens_per_day:
-        return f"the budget is spent: {tokens:,} tokens today, and tokens_per_day is {budget.tokens_per_day:,.0f}"
-    return None
+        unpriced = sum(ledger.unpriced_today(now) for ledger in account.ledgers)
+        yield Limit("usd_per_day", budget.usd_per_day, sum(one.usd or 0 for one in spends), unpriced, account.origin)
+    if budget.tokens_per_day is not None:
+        yield Limit("tokens_per_day", budget.tokens_per_day, sum(one.tokens or 0 for one in spends), 0, account.origin)
 
 
-def require_budget(run: Run) -> None:
-    """Raise if an agent may not start."""
-    if reason := spent(run.workspace.settings.budget, run.ledger, run.now()):
-        raise Outage(reason, f"it starts afresh at midnight; `budget` is set in {FILE}")
+def _accounts(workspace: Workspace, ledger: Ledger) -> list[_Account]:
+    budget, repo = workspace.settings.budget, workspace.repository
+    accounts = []
+    if budget != Budget():
+        accounts.append(_Account(budget, _ledgers(repo) if repo and not workspace.scope else [ledger]))
+    if repo is None:
+        return accounts
+    # From the main checkout, as a worktree may be anywhere.
+    for folder in (repo.main_root / workspace.scope).parents:
+        if not (folder / FILE).is_file() or not (above := gitops.locate(folder, workspace.env)) or above.root != folder:
+            continue
+        if Ledger.of(repo) in (ledgers := _ledgers(above)):
+            try:
+                budget = read_settings(folder).budget
+            except UsageError as error:
+                raise UsageError(f"in the superproject {folder}, {error}", error.hint) from None
+            accounts.append(_Account(budget, ledgers, str(folder / FILE)))
+    return accounts
+
+
+def _ledgers(repo: gitops.Repository) -> list[Ledger]:
+    """Those of a repository, which its folders share, and of the submodules below it."""
+    found = [Ledger.of(repo)]
+    for path in gitops.declared_submodules(repo):
+        folder = (repo.main_root / path).resolve()
+        inside = repo.main_root in folder.parents and (folder / ".git").exists()
+        if inside and (child := gitops.locate(folder, repo.env)) and child.root == folder:
+            found += _ledgers(child)
+    return list(dict.fromkeys(found))

@@ -7,7 +7,7 @@ from collections.abc import Collection
 import busdev_agentbridge as bridge
 from busdev_agentbridge import Executor
 from busdev_runner.errors import UsageError
-from busdev_runner.settings.project import Settings
+from busdev_runner.settings.project import FILE, Settings
 from busdev_runner.settings.values import SELECTORS, seconds
 from busdev_runner.step_settings import Setting, StepSettings
 from busdev_runner.workspace import Workspace
@@ -24,6 +24,9 @@ def named_executor(project: Settings, choice: Setting) -> Executor:
         names = dict.fromkeys([*bridge.RUNTIMES, *(one.name for one in project.executors)])
         message = f'"{choice.value}" ({choice.source}) is not a runtime or an executor'
         raise UsageError(message, f"use one of {', '.join(names)}")
+    if runtime == "acp":
+        hint = f"list one in {FILE}: `executors: [{{name: NAME, agent: acp, script: SCRIPT}}]`"
+        raise UsageError(f'"acp" ({choice.source}) needs an executor, whose script starts the agent', hint)
     return Executor(runtime, runtime, None, "standard")
 
 

@@ -1,15 +1,17 @@
-"""Gets one prompt answered: by the selected executor or, when its quota is spent, by the next."""
+"""Gets one prompt answered: in a session or afresh, past short outages, and by the next executor if need be."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import timedelta
 
 import busdev_agentbridge as bridge
 import busdev_prompts as prompts
-from busdev_runner.agents.attempt import Job, attempt
-from busdev_runner.agents.budget import require_budget
+from busdev_runner.agents.attempt import Attempts, Job
+from busdev_runner.agents.budget import Allowance
 from busdev_runner.agents.executors import missing, model_of, select
+from busdev_runner.agents.sessions import Sessions, Turn
 from busdev_runner.errors import Failure, Outage
 from busdev_runner.ledger.ledger import COOLDOWN
 from busdev_runner.settings.project import FILE
@@ -20,11 +22,15 @@ _CAUSES = {
     "quota": ("{who} is out of quota or rate-limited", f"try later, pass --wait, or list `executors` in {FILE}"),
     "login": ("{who} is not logged in, or its key was refused", "run `{runtime}` once and log in, or check its key"),
     "network": ("{who} could not reach its service", "check the network, then run again"),
+    "overloaded": ("{who}'s service is overloaded or down", "try again in a few minutes"),
     "timeout": ("{who} timed out", "allow more time with --timeout, or `bus-dev set timeout`"),
     "other": ("{who} failed", "{output}"),
 }
 # These say nothing of the work, so unattended runs give the executor a cooldown and blame no task.
-OUTAGES = ("quota", "login", "network")
+OUTAGES = ("quota", "login", "network", "overloaded")
+# The waits before the same executor is tried again, in seconds. A crash gets only the first.
+BACKOFF = (2, 8, 30)
+_OVERLOAD_COOLDOWN = timedelta(minutes=5)
 
 
 def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list) -> bridge.Outcome:
@@ -41,25 +47,28 @@ def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list
         if executor != first:
             workspace.note(f"{step.name}: {first.name} is in a cooldown, so {executor.name} takes its place")
     tried: set[str] = set()
-    prompt = job.prompt
+    attempts = Attempts(step, job, settings, Sessions(step, job.conversation), Allowance(run))
     while True:
-        require_budget(run)
         # A model that the user named for one runtime means nothing to another.
         model = model_of(workspace, first, settings).value if executor == first else executor.model or "auto"
-        outcome = attempt(step, replace(job, prompt=prompt), executor, model, settings)
-        workspace.cancel.check()
+        outcome = _with_retries(attempts, executor, model, changed)
         if outcome.cause is None:
             if executor.name in run.ledger.facts(COOLDOWN):
                 run.ledger.forget(COOLDOWN, executor.name)
             return outcome
+        if outcome.cause == "budget":
+            raise attempts.allowance.stop(step.name)
         failure = _failure(step, executor, outcome)
         if outcome.cause not in (OUTAGES if workspace.host.unattended else ("quota",)):
             raise failure
+        if outcome.cause == "overloaded":
+            outcome = replace(outcome, resets_at=workspace.now() + _OVERLOAD_COOLDOWN)
         run.ledger.remember(COOLDOWN, executor.name, bridge.rest_until(outcome, workspace.now()).timestamp())
         run.exhausted.add(executor.name)
         tried.add(executor.name)
         if successor := _next_executor(run, executor, tried):
-            cause = "resource-exhaustion" if outcome.cause == "quota" else f"a {outcome.cause} error"
+            names = {"quota": "resource-exhaustion", "overloaded": "an overload"}
+            cause = names.get(str(outcome.cause), f"a {outcome.cause} error")
             who = f"{executor.name} (tier {executor.tier})"
             workspace.note(f"Escalating: {who} failed with {cause}; retrying on {successor.name}")
         elif outcome.cause != "quota":
@@ -67,9 +76,34 @@ def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list
         else:
             successor, tried = _after_waiting(step, first, failure), set()
         executor = successor
-        if half_done := changed():
-            title = "An earlier agent was cut off in this same step. Check and finish its changes to these files"
-            prompt = f"{job.prompt}\n\n{prompts.quoted(title, chr(10).join(half_done[:200]))}"
+
+
+def _fresh_turn(attempts: Attempts, changed: Callable[[], list[str]]) -> Turn:
+    job = attempts.job
+    earlier = job.conversation.half_done if job.conversation else ()
+    handoff = prompts.handoff(sorted({*earlier, *(changed() if attempts.made else ())}))
+    return Turn(f"{job.prompt.rstrip()}\n\n{handoff}" if handoff else job.prompt, None, bridge.Usage())
+
+
+def _with_retries(
+    attempts: Attempts, executor: bridge.Executor, model: str, changed: Callable[[], list[str]]
+) -> bridge.Outcome:
+    step, waits, crashed = attempts.step, list(BACKOFF), False
+    while True:
+        turn = attempts.sessions.turn_for(executor) or _fresh_turn(attempts, changed)
+        if turn.session:
+            step.workspace.debug(f"{step.name}: going on in session {turn.session}")
+        outcome = attempts.run(executor, model, turn)
+        step.cancel.check()
+        if outcome.cause == "lost":
+            step.note(f"{step.name}: its session cannot go on ({outcome.detail}), so a fresh agent takes over")
+            continue
+        passing = outcome.cause in ("overloaded", "network") and not outcome.timed_out
+        if not waits or not (passing or (outcome.crashed and not crashed)):
+            return outcome
+        crashed |= outcome.crashed
+        step.note(f"{_failure(step, executor, outcome)}; trying again in {waits[0]}s")
+        step.host.clock.sleep(waits.pop(0), step.cancel)
 
 
 def _cooling_down(run: Run) -> set[str]:

@@ -87,11 +87,18 @@ class Ledger:
 
     def unpriced_today(self, now: datetime) -> float:
         """The likely cost of today's tokens for which none was reported, at their runtime's average price."""
+        return self._unpriced("started_at >= ?", _midnight(now))
+
+    def unpriced_in(self, run: int) -> float:
+        """The same, for one run."""
+        return self._unpriced("run = ?", run)
+
+    def _unpriced(self, condition: str, value: object) -> float:
         tokens = "TOTAL(input_tokens) + TOTAL(output_tokens)"
         prices = f"SELECT runtime, TOTAL(cost_usd) / ({tokens}) AS price FROM attempts WHERE cost_usd IS NOT NULL"
-        used = f"SELECT runtime, {tokens} AS used FROM attempts WHERE cost_usd IS NULL AND started_at >= ?"
+        used = f"SELECT runtime, {tokens} AS used FROM attempts WHERE cost_usd IS NULL AND {condition}"
         query = f"SELECT TOTAL(used * price) FROM ({prices} GROUP BY runtime) NATURAL JOIN ({used} GROUP BY runtime)"
-        return float(sum(row[0] for row in self._read(query, _midnight(now))))
+        return float(sum(row[0] for row in self._read(query, value)))
 
     def facts(self, kind: str, prefix: str = "") -> dict[str, Any]:
         """What outlasts a process, such as cooldowns, checkpoints and failure counts: JSON values by key."""

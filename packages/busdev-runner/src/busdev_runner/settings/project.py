@@ -12,9 +12,10 @@ from busdev_runner.settings.values import SELECTORS, valid
 from busdev_runner.settings.yaml_file import read_yaml
 
 if TYPE_CHECKING:
-    from busdev_agentbridge import Executor
+    from busdev_agentbridge import Executor, Prices
 
 FILE = ".bus/dev.yml"
+_LIMITS = ("usd_per_day", "tokens_per_day", "usd_per_run", "tokens_per_run")
 _Reader = Callable[[Any, str], Any]
 
 
@@ -22,6 +23,8 @@ _Reader = Callable[[Any, str], Any]
 class Budget:
     usd_per_day: float | None = None
     tokens_per_day: float | None = None
+    usd_per_run: float | None = None
+    tokens_per_run: float | None = None
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,15 @@ def _one_of(choices: Collection[str]) -> _Reader:
     return read
 
 
+def _prices(value: object, key: str) -> Prices:
+    from busdev_agentbridge import Prices
+
+    given = _fields(value, key, dict.fromkeys(("input", "output", "cached_input"), _amount))
+    if not given.keys() >= {"input", "output"}:
+        raise _wrong(key, "written {input: 1.25, output: 10}, in US dollars for a million tokens")
+    return Prices(**given)
+
+
 def _executors(value: object, key: str) -> tuple[Executor, ...]:
     from busdev_agentbridge import RUNTIMES, TIERS, Executor
 
@@ -120,6 +132,8 @@ def _executors(value: object, key: str) -> tuple[Executor, ...]:
         "agent": _one_of(RUNTIMES),
         "model": lambda model, where: valid("model", model, f"{FILE}: {where}"),
         "tier": _one_of(TIERS),
+        "script": _text,
+        "prices": _prices,
     }
     found: dict[str, Executor] = {}
     for number, item in enumerate(value, 1):
@@ -129,7 +143,10 @@ def _executors(value: object, key: str) -> tuple[Executor, ...]:
         name = given.get("name", given["agent"])
         if name in found or name in SELECTORS:
             raise _wrong(f"{key}[{number}].name", "a name of its own, and neither auto nor inline")
-        found[name] = Executor(name, given["agent"], given.get("model"), given.get("tier", "standard"))
+        if ("script" in given) != (given["agent"] == "acp"):
+            raise _wrong(f"{key}[{number}].script", "given with `agent: acp`, and only then: it starts that agent")
+        tier = given.get("tier", "standard")
+        found[name] = Executor(name, given["agent"], given.get("model"), tier, given.get("script"), given.get("prices"))
     return tuple(found.values())
 
 
@@ -137,7 +154,7 @@ _KEYS: dict[str, _Reader] = {
     "version": lambda value, key: int(_one_of(["1"])(value, key)),
     "checks": _names,
     "executors": _executors,
-    "budget": lambda value, key: Budget(**_fields(value, key, {"usd_per_day": _amount, "tokens_per_day": _amount})),
+    "budget": lambda value, key: Budget(**_fields(value, key, dict.fromkeys(_LIMITS, _amount))),
     "allow_network": _names,
     "on_violation": _one_of(("ask", "restore", "fail")),
     "notify": _text,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import busdev_gitops as gitops
 from busdev_agentbridge import TEXT_ONLY_INSTRUCTION_BYTES, NoRuntime
-from busdev_prompts import parse_commit_answer
+from busdev_prompts import commit_message_fault, parse_commit_answer
 from busdev_runner.agents.prompting import builtin_prompt
 from busdev_runner.agents.working import ask_agent
 from busdev_runner.errors import Failure
@@ -29,10 +29,15 @@ def message_for(step: StepContext, repo: gitops.Repository) -> str:
         room -= min(step.workspace.agents_path.stat().st_size, TEXT_ONLY_INSTRUCTION_BYTES)
     # The margin is for the fence round the diff, and the escapes of its hunk headers.
     diff = _staged_diff(repo, min(room - 2000, 58_000))
+    prompt = builtin_prompt(step, "commit", reference=False, DIFF=diff, RECENT_SUBJECTS=subjects)
     try:
-        answer = parse_commit_answer(
-            ask_agent(step, builtin_prompt(step, "commit", reference=False, DIFF=diff, RECENT_SUBJECTS=subjects))
-        )
+        answer = parse_commit_answer(ask_agent(step, prompt))
+        if answer.message.strip() and (fault := commit_message_fault(answer.message)):
+            step.note(f"commit: {fault}; asking again")
+            answer = parse_commit_answer(ask_agent(step, f"{prompt}\nAn earlier answer was refused: {fault}.\n"))
+            if fault := commit_message_fault(answer.message):
+                step.note(f"commit: {fault}, so the message is built from the diff by rules")
+                return gitops.message_from_rules(repo)
     except NoRuntime as error:
         step.note(f"commit: {error}, so the message is built from the diff by rules")
         return gitops.message_from_rules(repo)

@@ -1,46 +1,17 @@
-"""What is kept of a stream while it is read, and the parts that the runtimes' readers share."""
+"""Read values out of an agent's messages, whatever shape they have."""
 
 from __future__ import annotations
 
 import math
-from collections import deque
-from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any
 
-from .events import ToolCall, Usage
+from .events import ToolCall
 
 Json = dict[str, Any]
-MAX_ANSWER_CHARS = 1 << 20
+# What reading a message of an unexpected shape raises.
+MALFORMED = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 _SUMMARY_CHARS = 160
 _TELLING_ARGUMENTS = ("command", "pattern", "file_path", "path", "dir_path", "url", "query", "description", "skill")
-
-
-@dataclass
-class Transcript:
-    """The facts that decide an outcome. Its size does not grow with the stream."""
-
-    finished: bool = False
-    failed: bool = False
-    error: str = ""  # only ever from error events, never from what the agent said or read
-    status: int | None = None
-    resets_at: datetime | None = None
-    answer: str = ""
-    unsaid: str = ""
-    usage: Usage = field(default_factory=Usage)
-    model: str | None = None
-    denied: list[str] = field(default_factory=list)
-    counted: deque[str] = field(default_factory=lambda: deque(maxlen=64))
-
-    def extend_answer(self, more: str) -> None:
-        """Add to the answer, up to its limit."""
-        if len(self.answer) < MAX_ANSWER_CHARS:
-            self.answer += more
-
-    def deny(self, tool: str) -> None:
-        """Note that a tool was refused."""
-        if tool not in self.denied:
-            self.denied.append(tool)
 
 
 def text(value: object) -> str:

@@ -1,0 +1,146 @@
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from busdev_agentbridge import AgentError, Notice, Request, Said, ToolCall, Usage, run_agent
+from busdev_agentbridge.runtimes import acp
+
+AGENT = Path(__file__).with_name("acp_agent.py")
+DONE = {"say": "Done."}
+
+
+@pytest.fixture
+def run(bench):
+    def run(*turns, runtime="acp", prompt="Do it.", script=None, **fields):
+        path = bench.home / "script.json"
+        path.write_text(json.dumps({"turns": turns, **(script or {})}))
+        request = Request(runtime, prompt, bench.cwd, program=[sys.executable, "-S", AGENT, path], timeout=30, **fields)
+        return run_agent(request, env=bench.env, now=lambda: bench.now, on_event=bench.events.append)
+
+    return run
+
+
+def sent(bench, method):
+    messages = map(json.loads, (bench.home / "script.log").read_text().splitlines())
+    return [message["params"] for message in messages if message.get("method") == method]
+
+
+def test_a_turn_gives_the_usual_events_and_its_last_words(bench, run):
+    end = {"result": {"stopReason": "end_turn", "usage": {"inputTokens": 7, "outputTokens": 2, "totalTokens": 19}}}
+    moves = [{"say": "I will"}, {"say": " edit."}, {"ask": "edit", "paths": ["a"]}, {"request": "x/y"}, DONE, end]
+    outcome = run(moves, script={"exit": 1})
+    assert (outcome.cause, outcome.answer, outcome.session, outcome.usage) == (None, "Done.", "s1", Usage(17, 2))
+    assert bench.seen(Said | ToolCall) == [Said("I will edit."), ToolCall("edit", "a"), Said("Done.")]
+
+
+def test_a_prompt_larger_than_a_pipe_arrives_whole_and_stays_text(bench, run):
+    run([DONE], prompt="/clear " + "é" * 300_000)
+    assert sent(bench, "session/prompt")[0]["prompt"][0]["text"] == "Task:\n/clear " + "é" * 300_000
+
+
+@pytest.mark.parametrize("path", ["no", "src/../no", "src/link"])
+def test_an_edit_that_is_not_allowed_is_refused_and_the_agent_is_told_to_go_on(bench, run, path):
+    (bench.cwd / "src").mkdir()
+    (bench.cwd / "src/link").symlink_to("../no")
+    first, second = [{"ask": "move", "paths": ["src/a", path]}], [{"ask": "edit", "paths": ["src/b"]}, DONE]
+    outcome = run(first, second, may_edit=lambda file: file.parent.name == "src")
+    assert (outcome.cause, outcome.refused) == (None, (str(bench.cwd / "no"),))
+    assert sorted(file.name for file in bench.cwd.rglob("*")) == ["b", "link", "src"]
+    assert f"may not change {path}." in sent(bench, "session/prompt")[1]["prompt"][0]["text"]
+
+
+def test_an_agent_that_keeps_asking_has_failed(run):
+    outcome = run(*[[{"ask": "fetch"}]] * 4)
+    assert outcome.cause == "other" and "may not use the network" in outcome.detail
+    assert run([{"ask": "fetch"}, DONE], network=True).cause is None
+
+
+def test_a_text_only_turn_is_allowed_nothing_and_keeps_no_session(bench, run):
+    outcome = run([{"ask": "execute", "paths": ["a"]}], [DONE], text_only=True)
+    assert (outcome.answer, outcome.session, list(bench.cwd.iterdir())) == ("Done.", None, [])
+
+
+@pytest.mark.parametrize(
+    ("moves", "cause"),
+    [
+        ([{"error": {"code": -32000, "message": "No"}}], "login"),
+        ([{"error": {"code": 429, "message": "No"}}], "quota"),
+        ([{"error": {"code": -32603, "message": "Internal error", "data": {"errorKind": "rate_limit"}}}], "quota"),
+        ([{"error": {"code": -32603, "message": "Internal error", "data": {"details": "401 Bad."}}}], "login"),
+        ([{"error": {"code": -32603, "message": "Internal error"}}], "other"),
+        ([{"say": "Error: 429 Rate limit reached."}], "quota"),
+        ([{"ask": "execute"}, {"say": "exceeded retry limit, last status: 503"}], "overloaded"),
+        ([{"say": "Now the rest."}, {"say": "Error: Authentication failed (HTTP 401)."}], "login"),
+        ([DONE, {"result": {"stopReason": "max_tokens"}}], "other"),
+        ([DONE, {"result": {}}], "other"),
+        ([], "other"),
+        ([{"say": "Error: 429 is what"}, {"say": " the client now raises."}], None),
+        ([{"say": "It now raises Value"}, {"say": "Error: empty input"}], None),
+        ([{"say": "It handles the rate limit. Error: 429"}], None),
+    ],
+)
+def test_a_failure_is_known_even_when_it_is_dressed_as_an_answer(run, moves, cause):
+    assert run(moves).cause == cause
+
+
+def test_copilots_notices_are_no_part_of_its_answer(bench, run):
+    outcome = run([{"say": "Info: /a"}, {"say": "Info: It failed. Retrying..."}, DONE], runtime="copilot")
+    assert (outcome.answer, bench.seen(Notice)) == ("Done.", [Notice("Info: It failed. Retrying...")])
+
+
+def test_a_loaded_sessions_past_is_neither_shown_nor_counted(bench, run):
+    cost = {"update": "usage_update", "with": {"used": 0, "cost": {"amount": 3.5, "currency": "USD"}}}
+    outcome = run([DONE, cost], session="s0", counted=Usage(cost_usd=3))
+    assert (outcome.session, outcome.usage.cost_usd, bench.seen(Said)) == ("s0", 0.5, [Said("Done.")])
+    assert sent(bench, "session/load")[0]["cwd"] == str(bench.cwd)
+
+
+def test_a_session_that_cannot_be_loaded_is_lost(run):
+    replies = {"session/load": {"error": {"code": -32002, "message": "Not found"}}}
+    assert run(session="s0", script={"replies": replies}).cause == "lost"
+
+
+def test_an_agent_that_cannot_load_sessions_gives_none(run):
+    assert run([DONE], script={"replies": {"initialize": {"result": {"protocolVersion": 1}}}}).session is None
+
+
+def test_the_sizes_of_the_context_count_against_a_cap(run):
+    sizes = [{"update": "usage_update", "with": {"used": used}} for used in (600, 600, 700)]
+    outcome = run([*sizes, {"hang": True}], max_tokens=1000)
+    assert (outcome.cause, outcome.usage.input_tokens, outcome.session) == ("budget", 1300, "s1")
+
+
+def test_model_and_effort_are_set_as_the_agent_offers(bench, run):
+    options = [
+        {"id": "m", "category": "model"},
+        {"id": "e", "category": "thought_level", "options": [{"value": "low"}]},
+    ]
+    replies = {"session/new": {"result": {"sessionId": "s1", "configOptions": options}}}
+    run([DONE], script={"replies": replies}, model="big", effort="low")
+    run([DONE], model="small", effort="low")
+    assert [(each["configId"], each["value"]) for each in sent(bench, "session/set_config_option")] == [
+        ("m", "big"),
+        ("e", "low"),
+    ]
+    assert sent(bench, "session/set_model")[0]["modelId"] == "small"
+
+
+def test_instructions_go_in_the_first_prompt_of_an_unknown_agent(bench, run):
+    (bench.cwd / "AGENTS.md").write_text("Keep it small.")
+    for session in (None, "s1"):
+        run([DONE], instructions=bench.cwd / "AGENTS.md", session=session)
+    assert ["Keep it small." in str(each) for each in sent(bench, "session/prompt")] == [True, False]
+
+
+def test_a_program_that_does_not_speak_the_protocol_has_failed(bench, run, monkeypatch):
+    assert bench.run("kimi", "print('Usage: kimi')").cause == "other"
+    assert "version 2" in run(script={"replies": {"initialize": {"result": {"protocolVersion": 2}}}}).detail
+    monkeypatch.setattr(acp, "HANDSHAKE_SECONDS", 0.1)
+    assert "opened no Agent Client Protocol session" in bench.run("kimi", "sys.stdin.read()").detail
+
+
+def test_the_bare_runtime_needs_a_program(bench):
+    with pytest.raises(AgentError, match="no program of its own"):
+        bench.run("acp", "")
