@@ -32,6 +32,7 @@ def test_the_users_uncommitted_files_are_neither_committed_nor_deleted(repo, age
 
 def test_the_flows_stage_may_delete_only_what_the_flow_created(repo, agents):
     repo.write({"notes.txt": "mine\n"})
+    teach(agents, "one", write={"src/one.py": "", "junk.tmp": ""})
     agents.on("stage", shell="rm notes.txt")
     assert repo.run("task", "run", "1", "--auto").code == 1
     assert repo.read("notes.txt") == "mine\n"

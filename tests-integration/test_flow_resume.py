@@ -62,8 +62,8 @@ def test_killed_at_the_end_of_each_state(repo, agents, state):
     result = repo.ok("flow", "continue", "--json")
 
     assert finished_states(result) == PATH.split()
-    once = {"implement": 1, "fix": 2, "review": 2, "stage": 1}
-    again = {"implement": "implement", "fix": "fix", "address": "fix", "review": "review", "tidy": "stage"}.get(state)
+    once = {"implement": 1, "fix": 2, "review": 2, "stage": 0}
+    again = {"implement": "implement", "fix": "fix", "address": "fix", "review": "review"}.get(state)
     assert {step: len(agents.calls(step)) - (step == again) for step in once} == once
     assert repo.subjects()[:2] == ["Build one", "Add tasks"]
     assert (statuses(repo), repo.status()) == (["done"], [])

@@ -22,7 +22,7 @@ def repo(sandbox):
 
 
 def runtimes(agents):
-    return [call.runtime for call in agents.calls() if call.step != "stage"]
+    return [call.runtime for call in agents.calls()]
 
 
 @pytest.mark.parametrize("flags", [(), ("--agent", "inline"), ("--agent", "claude")])
@@ -129,7 +129,7 @@ def test_a_subprocess_takes_over_what_the_calling_agent_did_not_do(repo, agents)
     repo.run("task", "run", "1", "--auto", env=CLAUDE)
     repo.ok("flow", "continue", "--agent", "codex", env=CLAUDE)
     assert [(call.step, call.runtime) for call in agents.calls()] == [
-        (step, "codex") for step in ("implement", "review", "stage")
+        (step, "codex") for step in ("implement", "review")
     ]
 
 

@@ -20,7 +20,7 @@ def test_a_task_ends_verified_in_one_commit(repo, agents):
 
     result = repo.ok("task", "run", "1", "--auto")
 
-    assert agents.steps() == ["implement", "review", "stage"]
+    assert agents.steps() == ["implement", "review"]
     assert repo.subjects()[:2] == ["feat: add one", "Add tasks"]
     assert repo.status() == []
     task = shown(repo, "1")
@@ -176,7 +176,7 @@ def test_a_spent_quota_leaves_the_flow_where_it_is(repo, agents):
 
     repo.ok("flow", "continue")
 
-    assert agents.steps() == ["implement", "review", "review", "stage"]
+    assert agents.steps() == ["implement", "review", "review"]
 
 
 def test_a_complete_backlog_task_is_promoted_only_when_it_is_named(repo, agents):

@@ -102,7 +102,7 @@ def test_a_gate_in_a_worktree_is_answered_and_the_work_lands(stored, agents):
     assert repo.run("flow", "continue").code == 3
     repo.ok("flow", "continue", "--answer", "yes")
     assert_landed(repo)
-    assert (agents.steps(), runs(repo)) == (["stage"], [(1, "ok")])
+    assert (agents.steps(), runs(repo)) == ([], [(1, "ok")])
 
 
 def test_a_gate_in_a_worktree_is_cancelled_and_the_work_stays(stored):
@@ -117,7 +117,7 @@ def test_a_parallel_batch_lands_each_task(stored, agents):
     repo = stored("parallel_batch")
     assert [repo.run("flow", "continue", "--answer", "yes").code for _ in range(2)] == [3, 0]
     assert (statuses(repo), repo.status(), worktrees(repo)) == (["done", "done"], [], [])
-    assert agents.steps() == ["stage", "stage"]
+    assert agents.steps() == []
 
 
 def test_consent_commits_the_shared_file_and_no_other_of_the_users(stored, agents):
@@ -168,7 +168,7 @@ def test_a_killed_flow_repeats_only_its_last_state(stored, agents):
     repo = stored("killed")
     repo.ok("flow", "continue")
     assert_landed(repo, ["?? notes.txt"])
-    assert (repo.git("show", "HEAD:src/half.py"), agents.steps()) == ("# half", ["implement", "review", "stage"])
+    assert (repo.git("show", "HEAD:src/half.py"), agents.steps()) == ("# half", ["implement", "review"])
 
 
 def test_a_killed_run_is_undone_only_by_force(stored):
@@ -202,7 +202,7 @@ def test_after_the_cooldown_the_driver_finishes_the_same_run(stored, agents):
     repo = stored("dispatch_out_of_quota", seconds_later=8 * 24 * 3600)
     assert tick(repo)["action"] == "feature_advanced"
     assert_landed(repo)
-    assert (agents.steps(), runs(repo)[-1]) == (["review", "stage"], (1, "ok"))
+    assert (agents.steps(), runs(repo)[-1]) == (["review"], (1, "ok"))
 
 
 def test_the_driver_keeps_a_killed_dispatchs_work_as_a_patch_and_starts_afresh(stored):

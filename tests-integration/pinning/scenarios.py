@@ -389,7 +389,9 @@ SCENARIOS = {
         batch("one", options="--feature F1"),
         batch("two", "three"),
         *COMMIT,
-        *map(builds, ("one", "two", "three")),
+        *map(builds, ("one", "three")),
+        # A file that no rule can judge, so that every release pays for the same agents.
+        agent("implement", containing='name: "Build two"', write={"src/two.py": "pass\n", "two.out": ""}),
         run("task run --feature F1 --var reviewAgent=claude --vars {} --record --json", code=3),
         run("flow continue --answer yes --json"),
         run("task run 2 --auto --approve-taste --worktree -j 1 --json"),

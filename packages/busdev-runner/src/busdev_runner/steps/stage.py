@@ -13,6 +13,7 @@ from busdev_runner.claim import Claim
 from busdev_runner.contracts.uncovered import refuse_uncovered
 from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.step import Step, StepContext
+from busdev_runner.steps.ignoring import ignore_output
 from busdev_runner.text import listed, plural
 
 CONTRACT = Contract(may_change=(":(glob)**/.gitignore",), may_delete_untracked=ALL_BUT_OUR_RULES)
@@ -37,24 +38,28 @@ def run(step: StepContext) -> None:
 
 
 def _tidy_flows_files(step: StepContext, claim: Claim) -> None:
-    """In a flow nothing is staged. The agent judges only the new files that the flow made, each once."""
+    """In a flow nothing is staged. Of the new files that it made, an agent judges those that no rule can, once."""
     from busdev_agentbridge import NoRuntime, calling_agent
     from busdev_runner.task_store import open_store
 
     workspace, env = step.workspace, step.workspace.env
     claim.observe(workspace.uncommitted(), ours=True)
-    store, status = open_store(workspace), gitops.status(workspace.repo, workspace.scope)
-    new = {path: workspace.from_repo(path) for path in status.untracked if path in claim.ours - claim.theirs}
-    new = {path: name for path, name in new.items() if not store.kind_of(name) and not name.startswith(".bus/")}
+    store, made = open_store(workspace), {path: workspace.from_repo(path) for path in claim.ours - claim.theirs}
+    work = [path for path, name in made.items() if not store.kind_of(name) and not name.startswith(".bus/")]
+    if not (unsettled := ignore_output(step.run, work)):
+        return
+    claim.observe(workspace.uncommitted(), ours=True)
+    status = gitops.status(workspace.repo, workspace.scope)
+    new = unsettled.intersection(status.untracked)
     # An agent that worked inline has tidied up after itself, and must not start another.
-    if new.keys() <= claim.tidied or (calling_agent(env) and not claim.dispatched) or started_by_bus_dev(env):
+    if new <= claim.tidied or (calling_agent(env) and not claim.dispatched) or started_by_bus_dev(env):
         return
     try:
-        tidy(step, status, only=list(new))
+        tidy(step, status, only=sorted(new))
     except NoRuntime as error:
         step.note(f"stage: {error}, so every new file is kept")
     claim.observe(workspace.uncommitted(), ours=True)
-    claim.tidied = claim.ours & new.keys()
+    claim.tidied = claim.ours & new
 
 
 def tidy(step: StepContext, status: gitops.Status, only: Sequence[str] | None = None) -> None:
