@@ -103,17 +103,18 @@ def remove_worktree(repo: Repository, branch: str, *, into: str = "HEAD") -> Non
     _delete(repo, branch)
 
 
-def discard_worktree(repo: Repository, branch: str, patch: str | Path) -> bool:
+def discard_worktree(repo: Repository, branch: str, patch: str | Path, *, base: str | None = None) -> bool:
     """Save all that a worktree changed as `patch`, then remove it and its branch; tell whether there is a patch.
 
     Ignored files and nested repositories, which a patch cannot hold, go to a folder of its name that ends in `.files`.
+    `base` is the commit from which the worktree was made, if that is not one of HEAD's.
     """
     patch = Path(patch)
     worktree = find_worktree(repo, branch)
     tip = _tip(repo, branch)
     changes = b""
     if tip and (worktree or not patch.exists()):
-        base = repo.git("merge-base", "HEAD", tip).decode().strip()
+        base = repo.git("merge-base", base or "HEAD", tip).decode().strip()
         changes = patch_since(worktree, base) if worktree else repo.git("diff-tree", "--binary", base, tip, "--")
     if changes:
         with file_errors(f"cannot save the patch {patch}"):

@@ -20,6 +20,8 @@ from busdev_runner.task_repository import outside_verdict
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
 
+# The kind of fact that holds what a run is told of the attempts that failed before it.
+BRIEFING = "briefing"
 _STEP_PROMPTS = ("plan", "spec", "work", "e2e")
 _SETUP = (
     "Makefile *.mk pyproject.toml setup.py setup.cfg tox.ini noxfile.py pytest.ini conftest.py mypy.ini *ruff.toml "
@@ -104,6 +106,8 @@ class _Material:
         project, feature = self.store.project(), self.feature_id()
         siblings = project.tasks_of(project.find("feature", feature)) if feature else []
         lines = [f"Task {task.id} is {task.status}: {task.name}" for task in siblings[-20:]]
+        if self.step.name == "implement" and (earlier := self.step.run.ledger.fact(BRIEFING, str(self.step.run.id))):
+            lines.append(f"\n{earlier}")
         return "\n".join([*lines, *([f"\nThe last agent reported:\n{self.said}"] if self.said else [])]).strip()
 
     def _since(self) -> tuple[gitops.Repository, str | None, list[str]]:
