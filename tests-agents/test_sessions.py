@@ -41,9 +41,10 @@ def test_a_fix_goes_on_in_the_implementers_session_and_worktree(repo, model, run
 
 def stopped_near_the_budget_and_goes_on(repo, model, runtime):
     """Each request costs $2, and there would be ninety."""
-    executor = {"agent": runtime} | ({} if runtime == "claude" else {"prices": {"input": 20, "output": 0}})
+    executor = {"agent": runtime} | ({} if runtime == "claude" else {"prices": {"input": 222, "output": 0}})
     repo.commit({".bus/dev.yml": json.dumps({"executors": [executor], "budget": {"usd_per_run": 5}})})
-    tokens = 500_000 if runtime == "claude" else 100_000
+    # Copilot is counted by its own measure of the request, which is about this.
+    tokens = 500_000 if runtime == "claude" else 9_000
     slow = "python3 -c 'import time; time.sleep(1)'"
     model.on("work", *({"shell": f"echo {n} >> half.txt; {slow}", "tokens": tokens} for n in range(90)))
 

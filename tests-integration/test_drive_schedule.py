@@ -76,3 +76,21 @@ def test_it_warns_while_there_is_no_budget_or_nobody_to_tell(repo):
 def test_what_a_scheduler_cannot_do_is_refused(repo, args):
     result = repo.run("drive", "schedule", *args)
     assert (result.code, result.out) == (2, "")
+
+
+def test_what_leads_an_agent_to_its_service_is_carried_over_and_a_secret_is_only_named(repo):
+    carried = {
+        "CLAUDE_CODE_USE_BEDROCK": "1",
+        "ANTHROPIC_BASE_URL": "https://gateway.example/v1",
+        "HTTPS_PROXY": "http://proxy.example:3128",
+        "GOOGLE_CLOUD_PROJECT": "mine",
+    }
+    secret = {
+        "ANTHROPIC_API_KEY": "hush",
+        "AWS_SECRET_ACCESS_KEY": "hush",
+        "OPENAI_BASE_URL": "https://gateway.example/v1?key=hush",
+        "http_proxy": "http://me:hush@proxy.example",
+    }
+    result = repo.ok("drive", "schedule", env=carried | secret)
+    assert all(f"{name}={value}" in result.out for name, value in carried.items())
+    assert f"leaves out {', '.join(secret)}," in result.err and "hush" not in result.out + result.err

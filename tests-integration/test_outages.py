@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from harness.clock import START, FakeClock
+from harness.driving import add_active_feature, tick
 from harness.flows import add_tasks, prepare, statuses
 
 OVERLOADED = {"stdout": json.dumps({"type": "result", "is_error": True, "api_error_status": 529}), "exit": 1}
@@ -61,6 +62,17 @@ def test_a_lasting_overload_leaves_a_flow_where_it_is(repo, agents, clock):
     assert "overloaded" in run["outage"] and run["flows"][0]["state"] == "implement"
     repo.ok("flow", "continue", "1")
     assert statuses(repo) == ["done"]
+
+
+def test_the_driver_counts_an_overload_against_no_task(repo, agents):
+    add_active_feature(prepare(repo), "Base", "one")
+    agents.on("implement", *[OVERLOADED] * 4, {"write": {"src/one.py": "pass\n"}})
+    tick(repo)
+    assert "cooldown" in tick(repo)["reason"]
+    repo.ok("work")  # An executor's success ends its cooldown.
+    tick(repo)
+    assert statuses(repo) == ["done"]
+    assert len({call.cwd for call in agents.calls("implement")}) == 1, "a failed attempt would lose its worktree"
 
 
 def test_a_step_is_stopped_near_the_days_budget_and_goes_on_tomorrow(sandbox, repo, agents, clock):
