@@ -12,6 +12,8 @@ from busdev_runner.workspace import Workspace
 from busdev_workflows.launches import stored_launch, unfinished_runs
 
 _KIND, _VERSION = "delivery", 1
+# The kinds of fact for a run that a person stopped, and for the answer that a run is carrying out or has ended with.
+STOPPED, ANSWER = "stopped", "answer"
 # "continued": a later run went on with the branch, and has the record. "gone": someone deleted the branch.
 DeliveryStatus = Literal["waiting", "landed", "rejected", "continued", "gone"]
 

@@ -10,6 +10,7 @@ from busdev_runner.claim import Claim
 from busdev_runner.errors import Failure
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow
+from busdev_runner.text import one_line
 
 _VERSION = 1
 
@@ -46,6 +47,14 @@ class Progress:
     notes: list[str] = field(default_factory=list)
     # The name under which its readable copy was last written.
     session: str = ""
+
+    def revise(self, text: str) -> None:
+        """Keep a person's text for the next agent. The same text twice in a row is an answer that was given again."""
+        if self.revisions[-1:] != [text]:
+            self.revisions.append(text)
+            self.notes.append(f"revised: {one_line(text, 400)}")
+        if not self.revision.endswith(text):
+            self.revision = f"{self.revision}\n\n{text}".strip()
 
     def save(self, ledger: Ledger) -> None:
         ledger.remember("checkpoint", self.key, _encode(self))
@@ -105,6 +114,9 @@ def _encode(progress: Progress) -> dict[str, object]:
         "worked": progress.worked,
         "invalid": progress.invalid,
         "half_done": progress.half_done,
+        # For those who read it without the engine.
+        "maker": engine.maker_of(progress.point),
+        "failed_review": engine.failed_review(progress.point),
         "revision": progress.revision,
         "revisions": progress.revisions,
         "waiting": progress.waiting,

@@ -42,6 +42,9 @@ class Settings:
     allow_network: tuple[str, ...] = ()
     on_violation: str | None = None
     notify: str | None = None
+    # The branch where work in worktrees starts and lands; None for the current one.
+    base: str | None = None
+    deliver: str = "merge"
     tasks_dir: str = "docs/tasks"
     features_dir: str = "docs/features"
     worktree: WorktreeSettings = field(default_factory=WorktreeSettings)
@@ -158,6 +161,8 @@ _KEYS: dict[str, _Reader] = {
     "allow_network": _names,
     "on_violation": _one_of(("ask", "restore", "fail")),
     "notify": _text,
+    "base": _text,
+    "deliver": _one_of(("merge", "branch")),
     "tasks_dir": _folder,
     "features_dir": _folder,
     "worktree": lambda value, key: WorktreeSettings(**_fields(value, key, {"copy": _names, "setup": _text})),
