@@ -98,3 +98,23 @@ def test_runs_show_gives_each_state(repo):
     assert [state["name"] for state in repo.ok("runs", "show", "--json").json["states"]] == [
         one["state"] for one in history
     ]
+
+
+def test_flags_after_two_dashes_are_the_modules_own(repo):
+    repo.commit({"one/.bus/dev/a.txt": "Hi.\n", "two/.bus/dev/a.txt": "Hi.\n"})
+    assert repo.ok("each", "--", "task", "list", "--ready", "--json").out == "[]\n[]\n"
+
+
+def test_a_variables_value_is_no_option_of_each(repo):
+    repo.commit({"one/.bus/dev/a.txt": "Hi.\n"})
+    repo.ok("each", "set", "env-for", "show", "MAKEFLAGS", "-j4")
+    repo.script("show", 'echo "$MAKEFLAGS"')
+    assert repo.ok("show").out == "-j4\n"
+
+
+@pytest.mark.parametrize("flag", ["--agent", "--timeout"])
+def test_a_line_with_a_wrong_value_runs_nothing(repo, flag):
+    repo.script("greet", "echo hello")
+    define(repo, "odd", f'a: {{run: "{flag} nope greet", ok: done}}')
+    result = repo.run("flow", "run", "odd")
+    assert (result.code, result.out, repo.ok("runs", "show", "--json").json["steps"]) == (1, "", [])

@@ -17,7 +17,7 @@ _DOUBTFUL = set(LONG) - {"--agent", "--model"}
 
 def parse(argv: Sequence[str], flags: Flags) -> tuple[Flags, Line]:
     """`flags` with the global flags of `argv` added, and the rest."""
-    line, own = read_line(argv, takes), []
+    line, own = _read(argv), []
     for flag in line.flags:
         if (name := global_name(flag.name, line.words[: flag.place])) is None:
             own.append(flag)
@@ -32,6 +32,22 @@ def parse(argv: Sequence[str], flags: Flags) -> tuple[Flags, Line]:
     if flags.quiet and flags.verbose and not (flags.help or flags.version):
         raise UsageError("--quiet and --verbose cannot be used together", "drop one of them")
     return flags, Line(line.words, own)
+
+
+def _read(argv: Sequence[str]) -> Line:
+    """A `--` before the command ends only the global flags. After `each` it keeps the rest for the modules."""
+    ended_after: list[str] | None = None
+
+    def lookup(flag: str, before: list[str]) -> Takes:
+        nonlocal ended_after
+        if ended_after is not None:
+            return "word" if ended_after else own_flags(before).get(flag, "word")
+        if flag == "--" and before in ([], ["each"], ["@each"]):
+            ended_after = list(before)
+            return "nothing"
+        return takes(flag, before)
+
+    return read_line(argv, lookup)
 
 
 def takes(flag: str, before: list[str]) -> Takes:

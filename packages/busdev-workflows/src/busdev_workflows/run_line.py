@@ -58,7 +58,12 @@ class StepCall:
             signature.bind(workspace, *words, **arguments)
         except TypeError as error:
             raise UsageError(f"{self.name}: {error}", f"`bus-dev {self.name} --help` shows how to use it") from None
-        return self.step.run(workspace.with_options(**options), *words, **arguments)
+        workspace = workspace.with_options(**options)
+        if "agent" in options or "timeout" in options:
+            from busdev_runner.agents.executors import validate_options
+
+            validate_options(workspace)
+        return self.step.run(workspace, *words, **arguments)
 
 
 def words_of(line: str) -> list[str]:

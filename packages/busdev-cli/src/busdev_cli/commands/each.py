@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from busdev_cli.argv import parse
 from busdev_cli.command_table import COMMANDS
 from busdev_cli.invocation import Invocation
 from busdev_cli.parsing import example, invocation, new_app
@@ -47,9 +48,12 @@ def each(
     The steps are checked in all modules before any runs; --check stops there. Options go before the first token.
     """
     inv = invocation(ctx)
-    line = inv.inner or Line([], [])
+    flags, line = inv.flags, inv.inner or Line([], [])
+    if not line.flags:  # Those after a `--` are still among the words.
+        flags, line = parse(line.words, flags)
+    inner = replace(inv, flags=flags)
     _check_words(line.words, list_only, [flag for option in ctx.command.params for flag in option.opts])
-    top, words = inv.workspace(), words or []
+    top, words = inv.workspace(), line.words
     children = superproject.select(superproject.discover(top), skip=skip or (), only=only or ())
     if changed and not (children := superproject.with_changes(top, children)):
         inv.note("no module has uncommitted changes")
@@ -58,7 +62,7 @@ def each(
         _print_names(inv, names)
         return
     stepping = [child for child in children if inv.flags.check or _runs_steps(top, child, words)]
-    checking = replace(inv, flags=inv.flags._replace(check=True))
+    checking = replace(inv, flags=flags._replace(check=True))
     check_each(top, stepping, lambda module: inv.execute(line, checking.entering(module)))
     if inv.flags.check:
         inv.report_passed(f" in {plural(len(children), 'module')}")
@@ -71,7 +75,7 @@ def each(
     by_root = {child.root: outputs[child.name] for child in children if inv.json}
 
     def work(module: Workspace) -> StepResult:
-        there = inv.entering(module)
+        there = inner.entering(module)
         return inv.execute(line, there.with_results_to(by_root[module.cwd].write) if inv.json else there)
 
     tokens = {*words, *(token for value in values for token in value.split(","))}
@@ -97,7 +101,8 @@ def _conclude(results: Sequence[JobResult], paused: Sequence[str]) -> None:
 def _check_words(words: Sequence[str], list_only: bool, options: Sequence[str]) -> None:
     if words and words[0].startswith("-"):
         raise UsageError(f"{words[0]} is not an option of `each`", "`bus-dev each --help` shows them")
-    for word in filter(looks_like_flag, words):
+    sets_variable = list(words[:2]) == ["set", "env-for"]  # Its value may well be -j4.
+    for word in () if sets_variable else filter(looks_like_flag, words):
         for flag in (flag for flag in options if flag.startswith("-") and word.startswith(flag)):
             raise UsageError(f"{flag} is an option of `each`", f'put it before "{words[0]}"')
     if list_only and words:
