@@ -32,7 +32,7 @@ def test_one_sentence_becomes_three_verified_and_committed_tasks(repo, agents):
     assert (worktrees(repo), repo.git("branch", "--format=%(refname:short)"), repo.status()) == ([], "main", [])
     assert "**Gotcha:** none." in repo.read(".bus/memory/learnings.md")
     assert "| 0003 |" in repo.read(".bus/memory/metrics.md")
-    assert "| 330 | $0.0018 |" in repo.read(".bus/memory/metrics.md")
+    assert "| 220 | $0.0012 |" in repo.read(".bus/memory/metrics.md")
     assert "wrapup: skipped" in repo.ok("flow", "run", "wrapup").err
 
 

@@ -1,6 +1,6 @@
 """What coding agents are told: prompts, scaffolds, the variable catalog and strict rendering."""
 
-from busdev_prompts.adopt import ScriptAction, adoptable, setup_action
+from busdev_prompts.adopt import ScriptAction, adoptable, forge_actions, setup_action
 from busdev_prompts.answers import CommitAnswer, close_fence, commit_message_fault, parse_commit_answer, unfence
 from busdev_prompts.builtin import builtin_prompt, granted
 from busdev_prompts.catalog import uses_reference, variables
@@ -29,6 +29,7 @@ __all__ = [
     "continued_prompt",
     "fetch_reference",
     "flow_prompt",
+    "forge_actions",
     "granted",
     "handoff",
     "last_part",

@@ -5,10 +5,12 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+from busdev_prompts.errors import PromptError
 from busdev_prompts.rendering import render
 from busdev_prompts.toolchains.base import Command, Summary, read_config
 
 _SCRIPTS = Path(__file__).parent / "scripts"
+_FORGES = {"github": "gh", "gitlab": "glab"}
 _INSTALLED = (".venv", "node_modules", "uv.lock", "poetry.lock", "go.sum", "Cargo.lock")
 
 
@@ -66,6 +68,13 @@ def setup_action(root: str | Path) -> ScriptAction | None:
         return None
     purpose = "Installs the dependencies in a worktree whose manifests have changed,"
     return _action("worktree-setup", purpose, ", ".join(dict.fromkeys(tools)), "\n".join(lines) + "\n")
+
+
+def forge_actions(forge: str) -> tuple[ScriptAction, ...]:
+    """Return `issue`, which prints an issue, and `open-pr`, which publishes a branch, for github or gitlab."""
+    if (tool := _FORGES.get(forge := forge.strip().lower())) is None:
+        raise PromptError(f'"{forge}" is not a forge', hint=f"use {' or '.join(_FORGES)}")
+    return tuple(ScriptAction(name, tool, _part(f"{forge}/{name}")) for name in ("issue", "open-pr"))
 
 
 def _action(name: str, purpose: str, tool: str, body: str) -> ScriptAction:

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 _TEXT = {"type": "string"}
+_YES_OR_NO = {"type": "boolean"}
 _RESULT = {"type": "string", "enum": ["pass", "fail"]}
 _FIELDS: dict[str, dict[str, Any]] = {
     "assess": {"result": _RESULT, "findings": _TEXT},
     "criteria": {"goal": _TEXT, "scope": _TEXT, "criteria": _TEXT},
-    "discovery": {"title": _TEXT, "summary": _TEXT, "needs_design": {"type": "boolean"}},
+    "discovery": {"title": _TEXT, "summary": _TEXT, "needs_design": _YES_OR_NO, "small": _YES_OR_NO},
+    "draft": {"background": _TEXT, "criteria": _TEXT, "design": _TEXT, "plan": _TEXT},
     "review": {"result": _RESULT, "findings": _TEXT, "message": _TEXT},
 }
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import shutil
 from dataclasses import asdict
 
-from busdev_prompts import adoptable, setup_action
+from busdev_prompts import adoptable, forge_actions, setup_action
 from busdev_runner.checks import DEFAULT_CHECKS, check_names
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
@@ -17,14 +18,15 @@ from busdev_runner.workspace import Workspace
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
 
 
-def adopt(workspace: Workspace) -> StepResult:
+def adopt(workspace: Workspace, *, forge: str | None = None) -> StepResult:
     """A name that is already defined is left alone."""
+    for_forge = forge_actions(forge) if forge is not None else ()
     workspace = _package_around(workspace)
     settings, tokens = workspace.settings, catalog(workspace)
     found = adoptable(workspace.root, path=workspace.env.get("PATH"))
     with locked(workspace.host, workspace.env, workspace.repo, "adopt"):
-        kept = [name for name in DEFAULT_CHECKS if tokens.defines(name)]
-        new = [action for action in found if action.name not in kept]
+        kept = [name for name in (*DEFAULT_CHECKS, *(one.name for one in for_forge)) if tokens.defines(name)]
+        new = [action for action in (*found, *for_forge) if action.name not in kept]
         if not kept and not new:
             hint = "it knows make, pytest, npm, cargo and go; write your own with `bus-dev script set test < FILE`"
             raise Failure(f"adopt found no test or lint tool in {workspace.root}", hint)
@@ -33,9 +35,9 @@ def adopt(workspace: Workspace) -> StepResult:
         for action in new:
             tokens.write(action.name, ".sh", action.text.encode())
     checks = check_names(workspace)
+    for name in kept:
+        workspace.note(f"adopt: left {name} alone, since it is already defined")
     for name in DEFAULT_CHECKS:
-        if name in kept:
-            workspace.note(f"adopt: left {name} alone, since it is already defined")
         if not tokens.defines(name):
             workspace.note(f"adopt: found no {name} tool")
         elif name not in checks:
@@ -45,6 +47,10 @@ def adopt(workspace: Workspace) -> StepResult:
         workspace.warn(*IGNORED)
     if new:
         workspace.note("adopt: try them with `bus-dev check`, then commit .bus/dev")
+    if for_forge and not shutil.which(tool := for_forge[0].tool, path=workspace.env.get("PATH", "")):
+        workspace.warn(f"{tool} is not on PATH", f"install it, then run `{tool} auth login`")
+    if any(action.name == "open-pr" for action in new):
+        workspace.note(f"adopt: to push each delivered branch, add `publish: open-pr` to {FILE}")
     text = "\n".join(f"wrote .bus/dev/{action.name}.sh ({action.tool}):\n\n{action.text}" for action in new)
     return StepResult(text=text, data={"written": [asdict(action) for action in new], "kept": kept})
 

@@ -5,20 +5,29 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from busdev_tasks.document import Document, yaml_value
+from busdev_tasks.bodies import clean_body
+from busdev_tasks.document import Document, headings, section_name, yaml_value
 from busdev_tasks.entry import canonical
 from busdev_tasks.errors import TaskError
-from busdev_tasks.markdown import one_line
-from busdev_tasks.rules import PRIORITIES, RULES, Kind
+from busdev_tasks.markdown import BOM, one_line, split_lines
+from busdev_tasks.rules import PRIORITIES, RULES, WRITTEN_BY_US, Kind
 from busdev_tasks.store import Store, relative_path, writing
 
 MAX_TITLE, MAX_SLUG_BYTES = 300, 60
 
 
 def create_task(
-    store: Store, title: str, *, feature: str = "", depends: Sequence[str] = (), template: str = "", priority: str = ""
+    store: Store,
+    title: str,
+    *,
+    feature: str = "",
+    depends: Sequence[str] = (),
+    template: str = "",
+    priority: str = "",
+    text: str = "",
 ) -> str:
-    """Create a task in backlog and return its id."""
+    """Create a task in backlog and return its id. Headings in `text` may name its sections; the rest is Background."""
+    bodies = _sections_in(text)
     with writing(store, new_ids=True) as writer:
         task_id = canonical("task", str(writer.next_number("task")))
         fields = {
@@ -27,8 +36,21 @@ def create_task(
             "priority": _priority(priority),
             "dependencies": writer.project.ids("task", depends),
         }
-        writer.put([new_task(store, task_id, title, fields)])
+        writer.put([new_task(store, task_id, title, fields, bodies)])
     return task_id
+
+
+def _sections_in(text: str) -> dict[str, str]:
+    lines = split_lines(text.removeprefix(BOM))
+    starts = {one.line: section_name("task", one.title) for one in headings(lines)}
+    parts: dict[str, list[str]] = {}
+    name = "Background"
+    for number, line in enumerate(lines):
+        if (named := starts.get(number)) and named not in (*WRITTEN_BY_US, "Testing", "Review"):
+            name = named
+        else:
+            parts.setdefault(name, []).append(line)
+    return {name: body for name, own in parts.items() if (body := clean_body("task", name, "".join(own))[0])}
 
 
 def create_feature(

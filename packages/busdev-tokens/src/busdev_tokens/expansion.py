@@ -45,6 +45,7 @@ class Expander:
         self._definitions = definitions
         self._commands = commands
         self._done: dict[Definition, _Flat] = {}
+        self._line: list[str] = []
 
     def expand(self, tokens: Iterable[str]) -> Expansion:
         steps: list[Step] = []
@@ -52,7 +53,8 @@ class Expander:
         typed: set[str] = set()
         previous = None
         total = 0
-        for token in tokens:
+        self._line = list(tokens)
+        for token in self._line:
             name = token.removeprefix("@")
             flat = self._token(token, ()).steps
             total += len(flat)
@@ -83,7 +85,7 @@ class Expander:
             return _Flat([Step(name, "operation")])
         if name in BUILTIN_PIPELINES:
             return _Flat([Step(step, "operation") for step in BUILTIN_PIPELINES[name].steps])
-        raise unknown_token(self._definitions, token, trail[-1].source if trail else None, self._commands)
+        raise unknown_token(self._definitions, token, trail[-1].source if trail else None, self._commands, self._line)
 
     def _definition(self, definition: Definition, trail: tuple[Definition, ...]) -> _Flat:
         if definition in trail:

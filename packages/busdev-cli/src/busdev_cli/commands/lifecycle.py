@@ -7,7 +7,7 @@ import typer
 from busdev_cli.commands.task_input import Id, Title
 from busdev_cli.parsing import example, new_app, workspace_of
 from busdev_runner.result import StepResult
-from busdev_workflows.steps import lifecycle, wrapup
+from busdev_workflows.steps import drafting, lifecycle, wrapup
 
 app = new_app(help="The small steps that flows are made of.", epilog=example("bus-dev lifecycle confirm 7"))
 _Ids = Annotated[str, typer.Argument(metavar="IDS")]
@@ -15,9 +15,30 @@ _Kind = Annotated[str, typer.Argument(metavar="review|audit|qa")]
 
 
 @app.command(epilog=example("bus-dev lifecycle precheck 7 --json"))
-def precheck(ctx: typer.Context, task: Id) -> StepResult:
+def precheck(
+    ctx: typer.Context,
+    task: Id,
+    may_draft: Annotated[bool, typer.Option("--may-draft", help="Report missing sections, and do not fail.")] = False,
+) -> StepResult:
     """Refuse a task that cannot run, promote a complete one from backlog, and warn of uncommitted files."""
-    return lifecycle.precheck(workspace_of(ctx), task)
+    return lifecycle.precheck(workspace_of(ctx), task, may_draft=may_draft)
+
+
+@app.command(epilog=example("bus-dev lifecycle draft 7 'It crashes.' '- Refused. verify: `test`' 'A guard.' 'Add it.'"))
+def draft(
+    ctx: typer.Context,
+    task: Id,
+    texts: Annotated[tuple[str, str, str, str], typer.Argument(metavar="BACKGROUND CRITERIA DESIGN PLAN")],
+    write: Annotated[bool, typer.Option("--write", help="Write them, and make the task todo.")] = False,
+) -> StepResult:
+    """Check and print those of these sections that a task lacks."""
+    return drafting.draft(workspace_of(ctx), task, *texts, write=write)
+
+
+@app.command(epilog=example('bus-dev lifecycle small "Add --version"'))
+def small(ctx: typer.Context, idea: Annotated[str, typer.Argument(metavar="IDEA")]) -> StepResult:
+    """Print the question about an idea that is small enough for `do`."""
+    return drafting.small(workspace_of(ctx), idea)
 
 
 @app.command(epilog=example("bus-dev lifecycle consent"))

@@ -21,19 +21,32 @@ _Feature = Annotated[str, typer.Option("--feature", metavar="F", help="A feature
 _Template = Annotated[str, typer.Option("--template", metavar="T", help="standard or issue.", show_default=False)]
 
 
-@app.command(epilog=example('bus-dev task create "Refuse empty input" --feature F1 --depends 3,4'))
+@app.command(
+    epilog=example(
+        'bus-dev task create "Refuse empty input" --feature F1 --depends 3,4', "bus-dev task create --issue 42"
+    )
+)
 def create(
     ctx: typer.Context,
-    title: given.Title,
+    title: Annotated[str | None, typer.Argument(metavar="[TITLE]", help="Default: the text's first line.")] = None,
     feature: _Feature = "",
     depends: given.Depends = None,
     template: _Template = "",
     priority: given.Priority = "",
+    from_file: given.FromFile = None,
+    issue: Annotated[str | None, typer.Option("--issue", metavar="REF", help="The text of an issue.")] = None,
 ) -> None:
     """Create a task in backlog, and print its id."""
     inv = invocation(ctx)
-    store, links = open_store(inv.workspace()), split_ids(depends)
-    task_id = tasks.create_task(store, title, feature=feature, depends=links, template=template, priority=priority)
+    workspace, text = inv.workspace(), ""
+    if title is None or from_file is not None or issue is not None:
+        from busdev_workflows.task_source import task_source
+
+        title, text = task_source(workspace, title, from_file, issue)
+    store, links = open_store(workspace), split_ids(depends)
+    task_id = tasks.create_task(
+        store, title, feature=feature, depends=links, template=template, priority=priority, text=text
+    )
     view.print_created(inv, store, "task", task_id)
 
 
@@ -136,13 +149,23 @@ def update(
     )
 
 
-@app.command(epilog=example("bus-dev task verify 7"))
+@app.command(epilog=example("bus-dev task verify 7", "bus-dev task verify --all --read-only"))
 def verify(
     ctx: typer.Context,
-    task: given.Id,
+    task: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    every: Annotated[bool, typer.Option("--all", help="Every done task. It needs --read-only.")] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Run the proofs alone, and write nothing.")] = False,
     allow: Annotated[bool, typer.Option("--allow-suppressions", help="Accept those that are there now.")] = False,
 ) -> StepResult:
     """Run the checks and every proof, and record the verdict. Only PASS exits 0."""
+    if every == (task is not None) or (every and not read_only):
+        raise UsageError("`task verify` takes an id, or --all with --read-only", "`bus-dev task list` shows the ids")
+    if read_only and allow:
+        raise UsageError("--read-only records nothing, so it cannot allow suppressions", "leave one of them out")
+    if read_only or task is None:
+        from busdev_workflows.steps.proofs import run_proofs
+
+        return run_proofs(workspace_of(ctx), task)
     return steps.verify(workspace_of(ctx), task, allow_suppressions=allow)
 
 

@@ -1,5 +1,5 @@
 description: Turn an idea into a feature with criteria, a design and tasks
-vars: {idea: null, design: auto, needs_design: true}
+vars: {idea: null, design: auto, needs_design: true, small: false, question: "Build this?"}
 choices: {design: [auto, skip], needs_design: [true, false]}
 session: feature
 start: discovery
@@ -13,8 +13,10 @@ states:
       - {field: summary, var: summary}
       - {field: summary, file: "{{FLOW_DIR}}/summary.md"}
       - {field: needs_design, var: needs_design}
-    ok: approve-idea
-  approve-idea: {gate: taste, ask: "{{title}}\n\n{{summary}}\n\nBuild this?", ok: create, fail: cancelled}
+      - {field: small, var: small}
+    ok: small
+  small: {run: "@lifecycle small -- {{idea}}", when: {small: true}, save: question, ok: approve-idea}
+  approve-idea: {gate: taste, ask: "{{title}}\n\n{{summary}}\n\n{{question}}", ok: create, fail: cancelled}
   create: {run: "@lifecycle create -- {{title}}", save: feature, ok: note}
   note: {run: "@feature update {{feature}} --section Notes --from-file {{FLOW_DIR}}/summary.md", ok: criteria}
   criteria:

@@ -21,6 +21,7 @@ _COMMANDS = {
         for name in ("batch", "create", "planned", "handoff", "move", "due")
     },
     **{f"lifecycle {name}": f"steps.merging:{name}" for name in ("merge", "resolved")},
+    **{f"lifecycle {name}": f"steps.drafting:{name}" for name in ("draft", "small")},
     "lifecycle follow-up": "steps.lifecycle:follow_up",
     **{f"lifecycle {name}": f"steps.wrapup:{name}" for name in ("finished", "metrics", "settle", "branches")},
 }

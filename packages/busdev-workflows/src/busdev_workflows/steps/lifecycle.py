@@ -19,12 +19,12 @@ from busdev_runner.workspace import Workspace
 from busdev_workflows.steps.editing import split_ids
 
 
-def precheck(workspace: Workspace, reference: str) -> StepResult:
+def precheck(workspace: Workspace, reference: str, *, may_draft: bool = False) -> StepResult:
     store = open_store(workspace)
     task = store.project().find("task", reference)
     if reason := store.project().obstacle(task, promote=True):
         raise Failure(f"task {task.id} cannot run: {reason}", f"`bus-dev task show {task.id}` shows it")
-    _require_scripts(script_actions(workspace), store.read(task), f"task {task.id}")
+    require_scripts(script_actions(workspace), store.read(task), f"task {task.id}")
     claim = workspace.claim
     if dirty := sorted(claim.theirs if claim else workspace.uncommitted()):
         hint = "commit them first, or use --worktree; the flow asks before it commits a file that holds your edits"
@@ -32,9 +32,19 @@ def precheck(workspace: Workspace, reference: str) -> StepResult:
     if claim and task.status in ("wip", "testing"):
         # They may be the work so far, without which the commit would not be the task.
         claim.unsure |= in_verdict(workspace, dirty)
-    if task.status == "backlog":
+    fresh = task.status in ("backlog", "todo")
+    # With nobody there, an agent would both set the task and meet it.
+    draft = may_draft and fresh and not workspace.host.unattended and bool(lacking(store, task))
+    if draft and not script_actions(workspace) and "Acceptance Criteria" in lacking(store, task):
+        raise Failure(f"task {task.id} has no criteria, and no script action could prove any", "run `bus-dev adopt`")
+    if task.status == "backlog" and not draft:
         tasks.transition(store, "task", task.id, "todo")
-    return StepResult(data={"id": task.id, "name": task.name, "fresh": task.status in ("backlog", "todo")})
+    return StepResult(data={"id": task.id, "name": task.name, "fresh": fresh, "draft": draft})
+
+
+def lacking(store: tasks.Store, task: tasks.Entry) -> tuple[str, ...]:
+    """The sections without which a task cannot start."""
+    return tasks.check(store, "task", task.id, "todo")[0].missing
 
 
 def consent(workspace: Workspace) -> None:
@@ -68,7 +78,7 @@ def handoff(workspace: Workspace, feature: str) -> StepResult:
     return StepResult(text=f"{entry.id} is planned in {entry.path}. Next: bus-dev task run --feature {entry.id}")
 
 
-def _require_scripts(scripts: Collection[str], task: tasks.Document, whose: str) -> None:
+def require_scripts(scripts: Collection[str], task: tasks.Document, whose: str) -> None:
     """No agent may write a script action, so a proof that names a missing one could never pass."""
     for proof, name in (pair for criterion in tasks.criteria_of(task) for pair in criterion.scripts().items()):
         if name not in scripts:
@@ -92,7 +102,7 @@ def batch(workspace: Workspace, feature: str, file: str) -> StepResult:
     documents = tasks.check_batch(open_store(workspace), text, feature=feature)
     if scripts := script_actions(workspace):
         for document in documents:
-            _require_scripts(scripts, document, f'the task "{document.fields["name"]}"')
+            require_scripts(scripts, document, f'the task "{document.fields["name"]}"')
     else:  # A project may be planned before it has any.
         workspace.warn(
             "these tasks cannot run until there is a script action for their proofs", "`bus-dev adopt` writes one"
