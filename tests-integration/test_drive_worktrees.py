@@ -86,7 +86,7 @@ def test_a_flow_started_during_the_checks_is_not_dispatched_as_well(repo, agents
     teach(agents, "one", write={"src/one.py": ""}, shell=door.shell)
     started = repo.root.parent / "checking"
     wait = f"for _ in $(seq 2400); do test -e '{door.reached}' && break; sleep 0.05; done"
-    repo.script("slow", f"touch '{started}'; {wait}")
+    repo.script("slow", f"test ! -e '{started}' || exit 0; touch '{started}'; {wait}")
     repo.commit({".bus/dev.yml": "checks: [slow]\n"})
     ticking = repo.spawn("drive")
     until(started.exists)

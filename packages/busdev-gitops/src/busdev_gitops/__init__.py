@@ -37,7 +37,7 @@ from busdev_gitops.sharing import SharedStore
 from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
 from busdev_gitops.snapshot import Snapshot, load_snapshot
 from busdev_gitops.uncommitted import ignored, uncommitted
-from busdev_gitops.unseen import note_untouched, save_files, unseen_files, written_unseen
+from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
 from busdev_gitops.working import Status, refuse_conflicts, stage, status
 from busdev_gitops.worktree_setup import leave_virtualenv
 from busdev_gitops.worktrees import (
@@ -104,6 +104,7 @@ __all__ = [
     "freeze",
     "guard_remotes",
     "ignored",
+    "ignored_stamps",
     "in_history_style",
     "index_fingerprint",
     "is_merged",

@@ -27,15 +27,20 @@ def checkout_of(repo: Repository, branch: str) -> Repository | None:
     return None
 
 
-def commit_to_land(repo: Repository, branch: str, onto: str, *, base: str | None = None) -> str:
+def commit_to_land(repo: Repository, branch: str, onto: str, *, base: str | None = None, copies: bool = True) -> str:
     """Return the commit `onto` with the work of `branch` since `base`: its own tip, or copies if `onto` has moved.
 
-    No branch changes. A conflict raises `ConflictError`.
+    No branch changes. A conflict raises `ConflictError`, and a move where no `copies` are wanted `BranchMovedError`.
     """
     tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, onto)
     copy_submodule_commits(find_worktree(repo, branch), repo)
     if is_ancestor(repo, head, tip) and not has_dropped(repo, head, base):
         return tip
+    if is_ancestor(repo, tip, head):
+        return head
+    if not copies:
+        message = f"{onto.removeprefix('refs/heads/')} has moved since {branch} left it, so it cannot be fast-forwarded"
+        raise BranchMovedError(message, f"merge it yourself with `git merge {branch}`")
     with file_errors(f"cannot apply {branch} in {repo.root}"):
         result = replay(repo, tip, head, after=base)
         # A note whose result no branch holds counts for nothing.

@@ -27,6 +27,7 @@ _QUOTED = {
     "FEATURE": ("The feature", 32_000),
     "HANDOFF": ("Hand-off", 6_000),
     "CHANGE": ("The change", 64_000),
+    "EVIDENCE": ("The evidence", 6_000),
     "SETUP_CHANGES": ("Build and test set-up that the change touches", 4_000),
     "SCRIPTS": ("The script actions that a proof may name", 4_000),
     "SCHEMA": ("The JSON Schema of your answer", 16_000),

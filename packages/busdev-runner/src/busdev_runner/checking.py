@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names, run_check
@@ -27,12 +28,19 @@ def run_checks(run: Run, *, echo: bool) -> list[CheckResult]:
     names = check_names(run.workspace)
     if not names:
         run.warn_once(*NO_CHECKS)
-    results = []
-    for name in names:
-        with suppress(_CheckFailed), open_step(run, name, builtin=False) as step:
-            result = run_check(run.workspace, name, echo=echo, shown=True, on_start=step.started)
-            results.append(result)
+    return [_as_step(run, [name], echo) for name in names]
 
-            if result.problem:
-                raise _CheckFailed(result.problem)
-    return results
+
+def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = False) -> CheckResult:
+    """Run a script action with its arguments; within a flow, as a step of its run."""
+    if workspace.outer:
+        return _as_step(workspace.outer.at(workspace), words, echo)
+    return run_check(workspace, words[0], words[1:], echo=echo, shown=True)
+
+
+def _as_step(run: Run, words: Sequence[str], echo: bool) -> CheckResult:
+    with suppress(_CheckFailed), open_step(run, words[0], builtin=False) as step:
+        result = run_check(run.workspace, words[0], words[1:], echo=echo, shown=True, on_start=step.started)
+        if result.problem:
+            raise _CheckFailed(result.problem)
+    return result

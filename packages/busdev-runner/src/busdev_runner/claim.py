@@ -22,6 +22,9 @@ class Claim:
     tidied: set[str] = field(default_factory=set)
     # An agent of the flow ran as a subprocess.
     dispatched: bool = False
+    # What its agents wrote that no commit would hold, and when the present one began, in nanoseconds.
+    hidden: set[str] = field(default_factory=set)
+    agent_since: int = 0
 
     def observe(self, now: dict[str, str], *, ours: bool) -> set[str]:
         """Credit what changed since the last look to the flow or to the user, and give those paths."""
@@ -46,6 +49,7 @@ class Claim:
     def follow(self, inner: Claim) -> None:
         """Take over from an inner flow, which has seen better who changed what."""
         self.seen, self.theirs, self.unsure = inner.seen, set(inner.theirs), set(inner.unsure)
+        self.hidden |= inner.hidden
         self.ours = (self.ours | inner.ours) & inner.seen.keys()
 
     @property

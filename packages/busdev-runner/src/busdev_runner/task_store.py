@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
+from functools import partial
 
 import busdev_tasks as tasks
 from busdev_runner.host import Reporter
@@ -20,18 +22,36 @@ def open_store(workspace: Workspace) -> tasks.Store:
     )
 
 
+def task_proofs(workspace: Workspace, references: Iterable[str]) -> list[str]:
+    """The proofs of those of these tasks that exist."""
+    store = open_store(workspace)
+    found = [task for reference in references for task in store.project().matches("task", reference)]
+    return [proof for task in found if isinstance(task, tasks.Entry) for proof in tasks.proofs_of(store.read(task))]
+
+
 def verify_task(workspace: Workspace, task: str, *, allow_suppressions: bool = False) -> tasks.Verdict:
-    """Run the checks and a task's proofs, and record the verdict. It takes no directory lock."""
+    """Run the checks and a task's proofs, and record the verdict with its evidence. It takes no directory lock."""
     from busdev_runner.checks import NO_CHECKS, check_names, run_check
+    from busdev_runner.evidence import weigh_task
+    from busdev_runner.gate_checks import check_files
 
     def run(arguments: list[str]) -> tuple[int | None, str]:
-        result = run_check(workspace, arguments[0], arguments[1:], shown=True)
-        return result.exit_code, result.output if result.exit_code is not None else f"{result.output}\n{result.problem}"
+        in_place = partial(run_check, workspace, arguments[0], arguments[1:], shown=True)
+        found = check_files(workspace, [shlex.join(arguments)], lambda: [in_place()])
+        result = found.results[0]
+        causes = [result.problem if result.exit_code is None else "", found.lacking]
+        return result.exit_code, "\n".join([result.output, *filter(None, causes)])
 
-    checks = [shlex.quote(name) for name in check_names(workspace)]
-    verdict = tasks.verify(open_store(workspace), task, checks, run, allow_suppressions=allow_suppressions)
+    store, checks = open_store(workspace), [shlex.quote(name) for name in check_names(workspace)]
+    weigh = partial(weigh_task, store, workspace)
+    was_done = store.project().find("task", task).status == "done"
+    verdict = tasks.verify(store, task, checks, run, allow_suppressions=allow_suppressions, weigh=weigh)
     if not checks:
         workspace.warn(*NO_CHECKS)
+    if (evidence := verdict.evidence) and evidence.level == "proven":
+        workspace.note(f"evidence: proven: {evidence.summary}")
+    elif evidence and workspace.settings.prove != "off" and not was_done:
+        workspace.warn(f"the task is checked, not proven: {evidence.summary}")
     return verdict
 
 

@@ -57,6 +57,8 @@ class Workspace(Reporter):
     is_module: bool = True
     # The run whose flow started this work, which then becomes a part of that run.
     outer: Run | None = field(default=None, repr=False)
+    # In a checkout that bus-dev made, the same module in the user's.
+    origin: Workspace | None = field(default=None, repr=False, compare=False)
     # Holds the settings once they are read. Copies of a workspace share it.
     _loaded: list[Settings] = field(default_factory=list, repr=False, compare=False)
 
@@ -153,9 +155,9 @@ class Workspace(Reporter):
         """The workspace of another folder, with the same host and options. A `named` folder is a module itself."""
         env = {**self.env, MODULE_ROOT: str(folder)} if named else self.env
         found = Workspace.find(folder, env=env, host=self.host, options=self.options, run_git=run_git)
-        return replace(
-            found, outer=self.outer, _loaded=self._loaded if self.is_module and found.root == self.root else []
-        )
+        if self.is_module and found.root == self.root:
+            return replace(found, outer=self.outer, origin=self.origin, _loaded=self._loaded)
+        return replace(found, outer=self.outer)
 
     @contextmanager
     def run(

@@ -74,13 +74,17 @@ class Evidence:
         return cls(data["level"], data["summary"], data["doubts"], *edited, skips)
 
 
-def weigh_evidence(exam: Exam, checks: Sequence[str], proofs: Sequence[str], trial: Trial | None) -> Evidence:
+def weigh_evidence(
+    exam: Exam, checks: Sequence[str], proofs: Sequence[str], trial: Trial | None, *, earlier: str = ""
+) -> Evidence:
     """Judge a change on which the checks and proofs pass. With no proofs, the checks that are tests stand in.
 
-    Without `trial` nothing is run, and only what the files show is found.
+    Without `trial` nothing is run, and only what the files show is found; the level is then the `earlier` one.
     """
     tests = [command for command in proofs or checks if not is_linter(command)]
-    if trial is None:
+    if trial is None and earlier:
+        found = Evidence("proven" if earlier == "proven" else "checked", "as was found when the work was done")
+    elif trial is None:
         found = Evidence("checked", "the proofs were not run without the change")
     else:
         found = _by_the_table(exam, tests, trial)

@@ -2,29 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import ExitStack
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import busdev_gitops as gitops
-from busdev_lock import LockCancelled
-from busdev_runner.errors import Failure, Outage
+from busdev_runner.errors import Failure
 from busdev_runner.ledger.ledger import NO_FAULT
-from busdev_runner.locking import locked
 from busdev_runner.result import StepResult
+from busdev_runner.task_store import open_store, task_proofs
 from busdev_runner.workspace import Run
-from busdev_workflows import worktrees
+from busdev_workflows import gate, worktrees
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.launches import Launch
-from busdev_workflows.library import read_flow
+from busdev_workflows.library import find_flow, read_flow, source_of
 from busdev_workflows.machine import run_states
 from busdev_workflows.progress import stored_flows
 from busdev_workflows.start_checks import check_start
 from busdev_workflows.steps.editing import check_files, split_ids
 
 _LANDINGS = 3
-_PATIENCE_SECONDS = 10
+_CHECKING = re.compile(r"@?(check|task verify|loop)\b")
 
 
 def in_worktree(
@@ -42,8 +41,9 @@ def in_worktree(
                     return result
                 launch.verified, launch.rechecks = inner.workspace.repo.head(), launch.rechecks + bool(launch.verified)
                 launch.save(run.ledger, call.key)
+            proofs = task_proofs(inner.workspace, _finished_tasks(inner, launch))
         try:
-            _land(run, launch)
+            _land(run, launch, proofs)
         except gitops.BranchMovedError as error:
             if launch.tasks and not launch.reapply:
                 launch.reapply = True
@@ -62,28 +62,29 @@ def _begin(home: Run, run: Run, call: FlowCall, launch: Launch) -> None:
     launch.save(run.ledger, call.key)
 
 
-def _land(run: Run, launch: Launch) -> None:
+def _land(run: Run, launch: Launch, proofs: Sequence[str]) -> None:
     """Fast-forward the user's branch, and remove the worktree."""
-    repo, branch, onto = run.workspace.repo, _branch(launch), launch.onto
-    with ExitStack() as stack:
-        try:
-            patience = _PATIENCE_SECONDS if run.host.unattended else None
-            env, _ = stack.enter_context(locked(run.host, run.workspace.env, repo, f"run {run.id}", patience))
-        except LockCancelled:
-            run.cancel.check()
-            message = f"commits wait to land while another bus-dev holds the lock on {repo.root}"
-            run.ledger.remember(NO_FAULT, str(run.id), message)
-            raise Outage(message, "a later tick lands them") from None
-        for other in run.ledger.runs(status="paused", tree=repo.root):
-            # Its contract would blame the calling agent for our commits.
-            if any(flow.waiting and flow.waiting[0] == "inline" for flow in stored_flows(run.ledger, other.id)):
-                hint = f"finish or cancel run {other.id}, then `bus-dev flow continue {run.id}` lands them"
-                raise Failure(f"the commits cannot land while an agent works on run {other.id} in {repo.root}", hint)
-        # A hook that calls bus-dev needs the token to join our lock.
-        for warning in gitops.fast_forward(replace(repo, env=env), branch, onto=onto, base=launch.base):
-            run.warn(warning)
-    run.note(f"fast-forwarded {onto or 'HEAD'} to {str(repo.head())[:7]}")
-    worktrees.remove(run, repo, branch)
+    branch, checked = _branch(launch), _is_checked(run, launch)
+    tip = gate.land(run, branch, launch.onto, base=launch.base, proofs=proofs, copies=False, checked=checked)
+    worktrees.remove(run, run.workspace.repo, branch, into=tip)
+
+
+def _finished_tasks(run: Run, launch: Launch) -> list[str]:
+    """Those of the batch, or those that its flows were for and have made done."""
+    named = {task for flow in stored_flows(run.ledger, run.id) if (task := flow.point.vars.get("task"))}
+    if launch.tasks or not named:
+        return launch.tasks
+    project = open_store(run.workspace).project()
+    done = {task.id for task in project.select_tasks(status="done")}
+    return [task.id for name in sorted(named) for task in project.matches("task", name) if task.id in done]
+
+
+def _is_checked(run: Run, launch: Launch) -> bool:
+    """A flow of the user's own that runs no check gains none."""
+    if launch.tasks or source_of(find_flow(run.workspace, launch.flow)) == "builtin":
+        return True
+    states = (state for flow in stored_flows(run.ledger, run.id) for state in flow.point.flow.states.values())
+    return any(_CHECKING.match(state.run or "") for state in states)
 
 
 def _branch(launch: Launch) -> str:

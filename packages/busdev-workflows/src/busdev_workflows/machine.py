@@ -17,6 +17,7 @@ from busdev_workflows import agent_state, gate_state, run_state
 from busdev_workflows.after_kill import catch_up, heartbeat
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flow_run import FlowRun
+from busdev_workflows.hidden_files import noting_hidden_files
 from busdev_workflows.library import read_flow
 from busdev_workflows.progress import Progress, stored_flow
 
@@ -77,6 +78,7 @@ def _begin(run: Run, call: FlowCall, name: str, values: Mapping[str, str]) -> Pr
     left = {path for path, digest in (run.ledger.fact("leftover", key) or {}).items() if now.get(path) == digest}
     callers = run.claim.ours - run.claim.theirs if run.claim else set()
     claim = Claim(seen=now, ours=left, theirs=now.keys() - left - callers, ignored=gitops.ignored(workspace.repo))
+    claim.hidden = set(run.claim.hidden if run.claim else ())
     return Progress(call.key, name.removeprefix("@"), point, run.now().date().isoformat(), claim, key)
 
 
@@ -89,7 +91,7 @@ def _one_state(flow: FlowRun) -> StepResult | None:
     row = _record_start(flow, label)
     flow.run.emit(StateEntered(flow.title, label, flow.state.kind))
     try:
-        with heartbeat(flow):
+        with heartbeat(flow), noting_hidden_files(flow):
             result = _carry_out(flow)
     except BaseException as error:
         _record_end(flow, row, label, "cancelled" if flow.run.cancel() else "failed", str(error))

@@ -14,6 +14,7 @@ import busdev_tasks as tasks
 from busdev_runner.agents.prompting import builtin_prompt
 from busdev_runner.definitions import catalog, script_actions, variables
 from busdev_runner.errors import UsageError, did_you_mean
+from busdev_runner.evidence import weigh_change, weigh_task
 from busdev_runner.files import read_text
 from busdev_runner.step import StepContext
 from busdev_runner.task_repository import outside_verdict
@@ -128,6 +129,13 @@ class _Material:
         patterns = [f":(glob)**/{name}" for name in _SETUP.split()]
         return "\n".join(gitops.matching([*changes.first_lines, *changes.deleted], patterns))
 
+    def evidence(self) -> str:
+        workspace, task = self.step.workspace, self.values.get("task")
+        if task:
+            return weigh_task(self.store, workspace, self.store.read(self.store.project().find("task", task))).report()
+        start = self.values.get("start") or workspace.repo.head() or ""
+        return weigh_change(workspace, start, tags=self.values.get("tags", "").replace(",", " ").split()).report()
+
     def scripts(self) -> str:
         return "\n".join(f"{name}: {file}" for name, file in script_actions(self.step.workspace).items())
 
@@ -144,6 +152,7 @@ _MATERIAL: dict[str, Callable[[_Material], str]] = {
     "HANDOFF": _Material.handoff,
     "CHANGE": _Material.change,
     "SETUP_CHANGES": _Material.setup_changes,
+    "EVIDENCE": _Material.evidence,
     "SCRIPTS": _Material.scripts,
     "FINISHED": _Material.finished,
     "SCHEMA": lambda _: json.dumps(tasks.batch_schema()),

@@ -7,6 +7,7 @@ import re
 import busdev_gitops as gitops
 from busdev_runner.checking import run_checks
 from busdev_runner.checks import FAILING_AT, CheckResult, check_names, run_check, run_setup
+from busdev_runner.clean_checks import CleanChecks
 from busdev_runner.errors import Failure
 from busdev_runner.installing import IGNORED, has_set_up, note_setup, script_files, setup_script
 from busdev_runner.ledger.ledger import NO_FAULT
@@ -31,10 +32,17 @@ def check_start(home: Run, inner: Run, launch: Launch) -> list[CheckResult]:
     try:
         _require_scripts(home.workspace, inner.workspace)
         results = _results(inner)
-        if was_clean:  # What the checks and the installer wrote would be taken for the user's.
+        passes_at_home = _passes_at_home(home.workspace, inner.workspace, results)
+        if was_clean:
+            clean = CleanChecks(inner.workspace)
+            clean.keep("HEAD", results)
+            if passes_at_home is not False:  # Otherwise it has failed twice.
+                results = [clean.run_again(inner.workspace, "HEAD", one) if one.exit_code else one for one in results]
+            # What the checks and the installer wrote would be taken for the user's.
             gitops.discard_changes(inner.workspace.repo)
+        gitops.note_untouched(inner.workspace.repo)
         if failed := [result for result in results if result.problem]:
-            _judge(home, inner, failed)
+            _judge(home, inner, failed, passes_at_home=bool(passes_at_home))
     except Failure as error:
         if not home.cancel() and error.code is None:
             home.ledger.remember(NO_FAULT, str(home.id), f"{error}; {error.hint}")
@@ -64,12 +72,19 @@ def _results(run: Run) -> list[CheckResult]:
     return results
 
 
-def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
+def _passes_at_home(user: Workspace, worktree: Workspace, results: list[CheckResult]) -> bool | None:
+    """Whether those that failed pass in the user's checkout. None if none failed, or that has other files."""
+    failed = [result.command for result in results if result.problem]
+    if not failed or user.repo.head() != worktree.repo.head() or user.uncommitted():
+        return None
+    return not any(run_check(user, command).problem for command in failed)
+
+
+def _judge(home: Run, inner: Run, failed: list[CheckResult], *, passes_at_home: bool) -> None:
     user, worktree = home.workspace, inner.workspace
     names, report = listed(result.command for result in failed), "\n".join(result.report() for result in failed)
     hint = f"commit what they need, or set `worktree.copy` or `worktree.setup` in {FILE}"
-    is_same = user.repo.head() == worktree.repo.head() and not user.uncommitted()
-    if is_same and not any(run_check(user, result.command).problem for result in failed):
+    if passes_at_home:
         lacking = [user.from_repo(path) for path in gitops.left_behind(user.repo, worktree.repo)]
         lacking.sort(key=lambda path: path.rstrip("/").rpartition("/")[2] not in report)
         home.note(report[-_REPORT_LIMIT:])

@@ -85,6 +85,7 @@ def file_data(store: tasks.Store, entry: Entry) -> dict[str, Any]:
     if entry.kind == "task":
         result, problem = tasks.verdict_of(document), tasks.verdict_problem(store, document)
         data["verdict"] = {"result": result, "holds": problem is None, "problem": problem} if result else None
+        data["evidence"] = tasks.evidence_of(document) or None
     else:
         members = [entry_data(project, member) for member in members_of(project, entry)]
         data["tasks" if entry.kind == "feature" else "features"] = members

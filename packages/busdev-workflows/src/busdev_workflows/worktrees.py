@@ -12,6 +12,7 @@ from busdev_runner.checks import set_up
 from busdev_runner.errors import Failure
 from busdev_runner.installing import due_setup, has_set_up
 from busdev_runner.step import open_step
+from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 
 
@@ -48,13 +49,24 @@ def _set_up(run: Run) -> None:
         gitops.discard_changes(workspace.repo)
 
 
-def remove(run: Run, holder: gitops.Repository, branch: str) -> None:
-    """Remove a worktree whose commits `holder` has. One that holds anything else stays."""
+def remove(run: Run, holder: gitops.Repository, branch: str, *, into: str = "HEAD") -> None:
+    """Remove a worktree whose commits `holder` has, in the commit `into`. One that holds anything else stays."""
     run.ledger.forget("worktree", branch)
     try:
-        gitops.remove_worktree(holder, branch)
+        save_unseen(run, branch)
+        gitops.remove_worktree(holder, branch, into=into)
     except gitops.GitError as error:
         run.warn(f"{error}; it was kept", error.hint)
+
+
+def save_unseen(run: Run, branch: str) -> None:
+    """Keep what was written in a worktree that no commit holds: ignored files and nested repositories."""
+    home = (run.workspace.origin or run.workspace).repo
+    worktree = gitops.find_worktree(home, branch)
+    if worktree and (paths := gitops.written_unseen(worktree, home, build_output=False)):
+        folder = run.folder / "patches" / f"{branch.removeprefix('bus-dev/')}.files"
+        gitops.save_files(worktree, paths, folder)
+        run.note(f"no commit holds {listed(paths)}, so that is kept in {folder}")
 
 
 def leave_kept(run: Run, *, resumable: bool) -> None:

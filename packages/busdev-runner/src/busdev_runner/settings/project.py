@@ -48,6 +48,8 @@ class Settings:
     tasks_dir: str = "docs/tasks"
     features_dir: str = "docs/features"
     worktree: WorktreeSettings = field(default_factory=WorktreeSettings)
+    prove: str = "warn"
+    commit_requires_checks: bool = False
 
 
 def read_settings(root: Path) -> Settings:
@@ -161,6 +163,9 @@ _KEYS: dict[str, _Reader] = {
     "allow_network": _names,
     "on_violation": _one_of(("ask", "restore", "fail")),
     "notify": _text,
+    # To YAML 1.1, `off` is false.
+    "prove": lambda value, key: _one_of(("warn", "require", "off"))("off" if value is False else value, key),
+    "commit_requires_checks": lambda value, key: _one_of(("true", "false"))(value, key) == "true",
     "base": _text,
     "deliver": _one_of(("merge", "branch")),
     "tasks_dir": _folder,

@@ -3,24 +3,37 @@
 from __future__ import annotations
 
 from dataclasses import asdict, replace
+from functools import partial
 
 from busdev_runner.checking import run_checks
+from busdev_runner.checks import NO_CHECKS, check_names
+from busdev_runner.gate_checks import check_files, commands_of
 from busdev_runner.result import StepResult
 from busdev_runner.step import Step
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner.workspace import Run, Workspace
 
 
 def run(workspace: Workspace, *, as_json: bool = False) -> StepResult:
     with workspace.run("check") as checking:
-        results = run_checks(checking, echo=not as_json)
-        failed = listed(f"{result.command} ({result.problem})" for result in results if result.problem)
-        result = StepResult(data={"ok": not failed, "checks": [asdict(result) for result in results]})
-        if failed:
+        if not check_names(checking.workspace):
+            checking.warn_once(*NO_CHECKS)
+        commands, echo = commands_of(checking.workspace, _proofs(checking)), not as_json
+        found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), echo=echo)
+        result = StepResult(data={"ok": found.passed, "checks": [asdict(result) for result in found.results]})
+        if not found.passed:
             hint = "fix them, or let an agent: `bus-dev loop work`"
-            result = replace(result, status="failed", error=f"checks failed: {failed}", hint=hint)
+            result = replace(result, status="failed", error=found.error, hint=hint)
         checking.results.append(result)
     return result
+
+
+def _proofs(run: Run) -> list[str]:
+    """In a worktree this step is the gate, where a proof that fails can still go to an agent."""
+    if not (run.task and run.workspace.origin):
+        return []
+    from busdev_runner.task_store import task_proofs
+
+    return task_proofs(run.workspace, [run.task])
 
 
 STEP = Step.command(run)

@@ -14,6 +14,7 @@ from busdev_runner.contracts.users_files import require_consent
 from busdev_runner.errors import Failure
 from busdev_runner.events import Committed
 from busdev_runner.step import Step, StepContext
+from busdev_runner.steps.commit_checks import require_checks, warn_if_unchecked
 from busdev_runner.steps.commit_message import message_for, message_for_paths
 from busdev_runner.text import listed
 
@@ -36,8 +37,11 @@ def run(step: StepContext) -> None:
         raise Failure(message, "commit them from the superproject, or unstage them")
     # A commit in a submodule moves its gitlink, which only the user may stage: what holds one must wait.
     innermost = [repo for repo in order if not any(repo.root in other.root.parents for other in order)]
+    # No index holds the superproject together with what is staged in a submodule.
+    require_checks(step, staged=innermost == [top])
     for repo in innermost:
         _commit(step, repo)
+    warn_if_unchecked(step)
     if paths := [repo.root.relative_to(top.root).as_posix() for repo in innermost if repo.root != top.root]:
         message = f"committed in {listed(paths)}, which leaves an unstaged gitlink"
         raise Failure(message, "stage it with `git add` or `bus-dev stage`, then run `bus-dev commit` again")

@@ -9,8 +9,8 @@ from busdev_runner.contracts.checked_items import CheckedItems
 from busdev_runner.files import read_text
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps import plan
-from busdev_runner.text import plural
-from busdev_tasks import plan_items
+from busdev_runner.text import listed, plural
+from busdev_tasks import plan_items, unchecked_again
 
 CONTRACT = Contract(may_change=ALL_BUT_OUR_RULES, may_stage=True, commits="warn", rules=(CheckedItems(),))
 
@@ -18,8 +18,11 @@ CONTRACT = Contract(may_change=ALL_BUT_OUR_RULES, may_stage=True, commits="warn"
 def run(step: StepContext) -> None:
     before = read_text(step.workspace.plan_path)
     run_agent(step, builtin_prompt(step, "work", PLAN=before), CONTRACT)
+    after = read_text(step.workspace.plan_path) or ""
+    if unchecked := unchecked_again(before or "", after):
+        step.warn(f"work unchecked {plural(len(unchecked), 'item')} in PLAN.md: {listed(unchecked, 5)}")
     # Counted, not compared: an open item may be reworded, but `loop` would take one that is gone for done.
-    if (gone := len(plan_items(before or "")) - len(plan_items(read_text(step.workspace.plan_path) or ""))) > 0:
+    if (gone := len(plan_items(before or "")) - len(plan_items(after))) > 0:
         message = f"work removed {plural(gone, 'open item')} from PLAN.md"
         step.warn(message, "`bus-dev plan` lists again what is still undone")
 

@@ -73,7 +73,8 @@ def verify(workspace: Workspace, task: str, *, allow_suppressions: bool = False)
     verdict = verify_task(workspace, task, allow_suppressions=allow_suppressions)
     lines = [f"$ {one.command}\n{one.output}".rstrip() for one in verdict.outcomes if one.exit_code != 0]
     commands = [asdict(outcome) for outcome in verdict.outcomes]
-    data = {"id": task, "verdict": verdict.result, "reasons": verdict.reasons, "commands": commands}
+    data: dict[str, object] = {"id": task, "verdict": verdict.result, "reasons": verdict.reasons, "commands": commands}
+    data["evidence"] = verdict.evidence.level if verdict.evidence else None
     result = StepResult(text="\n".join([*lines, f"{task}: {verdict.result}"]), data=data)
     if verdict.result == "PASS":
         return result
