@@ -65,4 +65,4 @@ class FlowCall:
     allowed: str | None = None
 
     def below(self, part: str) -> FlowCall:
-        return replace(self, key=f"{self.key}/{part}")
+        return replace(self, key=f"{self.key}/{part}", allowed=None)

@@ -114,7 +114,7 @@ class _Material:
     def _since(self) -> tuple[gitops.Repository, str | None, list[str]]:
         workspace, task = self.step.workspace, self.values.get("task")
         fields = self.store.read(self.store.project().find("task", task)).fields if task else {}
-        base = workspace.repo.commit_id(str(fields.get("base_commit")))
+        base = workspace.repo.commit_id(str(fields.get("base_commit") or self.values.get("start") or "HEAD"))
         # A reviewer would take the user's own files for strays, and one may be a secret.
         run = self.step.run
         foreign = [f":(literal){path}" for path in claim.foreign] if (claim := run.claim) else []

@@ -94,6 +94,8 @@ def _announce(step: StepContext, repo: gitops.Repository, commit: gitops.Commit)
     if commit.output:
         step.note(f"commit: the hooks said:\n{commit.output}")
     submodule = "" if repo.root == top else str(repo.root.relative_to(top))
+    if not submodule:
+        step.run.ledger.remember("commit", f"{step.run.id}/{step.id:012}", commit.id)
     step.emit(Committed(commit.id, commit.subject, submodule, step.settings().value("output_format") != "ndjson"))
 
 

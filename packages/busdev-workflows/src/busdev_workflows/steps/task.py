@@ -11,6 +11,7 @@ from busdev_runner.files import read_input
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store, verify_task, warn_of_unreadable
 from busdev_runner.workspace import Workspace
+from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.steps.editing import change_of, update_content
 from busdev_workflows.task_data import task_data
 
@@ -68,9 +69,11 @@ def record(
     return change_of(store, entry)
 
 
-def verify(workspace: Workspace, task: str, *, allow_suppressions: bool = False) -> StepResult:
+def verify(
+    workspace: Workspace, task: str, *, allow_suppressions: bool = False, caller: FlowCall | None = None
+) -> StepResult:
     task = open_store(workspace).project().find("task", task).id
-    verdict = verify_task(workspace, task, allow_suppressions=allow_suppressions)
+    verdict = verify_task(workspace, task, allow_suppressions=allow_suppressions or bool(caller and caller.allowed))
     lines = [f"$ {one.command}\n{one.output}".rstrip() for one in verdict.outcomes if one.exit_code != 0]
     commands = [asdict(outcome) for outcome in verdict.outcomes]
     data: dict[str, object] = {"id": task, "verdict": verdict.result, "reasons": verdict.reasons, "commands": commands}
