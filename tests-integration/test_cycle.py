@@ -21,5 +21,5 @@ def test_cycle_ends_in_a_commit(repo, agents, runtime):
     ]
     assert repo.status() == []
     assert f"plan: agent {runtime}, model auto" in result.err
-    assert "run 1 ok" in result.err
+    assert "run 1 done" in result.err
     assert "4 files changed" in result.err

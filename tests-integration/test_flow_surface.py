@@ -75,7 +75,8 @@ def test_a_relayed_answer_is_recorded_as_that(repo):
     ],
 )
 def test_a_subprocess_names_its_reason(repo, flags, reason):
-    assert f"implement runs as a subprocess ({reason}" in repo.ok("task", "run", "1", "--auto", *flags, env=CLAUDE).err
+    result = repo.ok("-v", "task", "run", "1", "--auto", *flags, env=CLAUDE)
+    assert f"implement runs as a subprocess ({reason}" in result.err
 
 
 def test_auto_takes_the_lowest_executor_of_each_states_tier(repo, agents):

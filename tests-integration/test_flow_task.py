@@ -18,7 +18,7 @@ def repo(sandbox):
 def test_a_task_ends_verified_in_one_commit(repo, agents):
     agents.on("review", say=json.dumps({"result": "pass", "findings": "Fine.", "message": "feat: add one"}))
 
-    result = repo.ok("task", "run", "1", "--auto")
+    repo.ok("task", "run", "1", "--auto")
 
     assert agents.steps() == ["implement", "review"]
     assert repo.subjects()[:2] == ["feat: add one", "Add tasks"]
@@ -28,7 +28,6 @@ def test_a_task_ends_verified_in_one_commit(repo, agents):
     assert "Fine." in task["sections"]["Review"]
     assert "src/one.py:1" in task["sections"]["Solution"]
     repo.ok("task", "check", "1", "--as", "done")
-    assert "trigger 2: headless or unattended step" in result.err
 
 
 def test_each_agent_starts_fresh_with_the_task_and_a_hand_off(repo, agents):

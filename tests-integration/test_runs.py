@@ -18,7 +18,7 @@ def test_before_the_first_run(repo):
 
 def test_a_run_ends_with_a_summary(repo):
     last = repo.ok("spec", "plan").err.splitlines()[-1]
-    pattern = r"bus-dev: run 1 ok in \S+s: 2 steps \(spec, plan\), 2 files changed, [\d,]+ tokens, \$0\.\d+"
+    pattern = r"bus-dev: run 1 done in \S+s: 2 steps \(spec, plan\), 2 files changed, [\d,]+ tokens, \$0\.\d+"
     assert re.fullmatch(pattern, last)
     assert repo.ok("-q", "plan").err == ""
 

@@ -35,6 +35,7 @@ COMMANDS = {
     "loop": Command("loop", "Repeat steps until PLAN.md is done and the checks pass", checks=True, commits=True),
     "retry": Command("retry", "Run steps; on failure run others and try again", False, checks=True, commits=True),
     "each": Command("each", "Run a command in every module of a superproject", False, checks=True, commits=True),
+    "publish": Command("publish", "Run the publish script again for a delivered branch"),
     "runs": Command("runs", "Show past runs, their steps and their changes", checks=True),
     "undo": Command("undo", "Take back the file changes of a run"),
     "status": Command("status", "Show the project at a glance", checks=True),

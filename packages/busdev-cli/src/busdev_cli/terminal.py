@@ -12,7 +12,7 @@ from busdev_runner.clock import Cancellation, Clock
 from busdev_runner.events import Diagnostics, Event, JobEnded, Note, Output, Problem, as_text
 from busdev_runner.files import SIZE_LIMIT
 from busdev_runner.host import Host, Question
-from busdev_runner.text import TAIL_LIMIT, one_line, plain
+from busdev_runner.text import TAIL_LIMIT, one_line, outcome_word, plain
 
 _COLOURS = {"warning": "1;33", "error": "1;31", "paused": "1;36"}
 # A parallel job's line is held back until it is whole, up to this length.
@@ -66,7 +66,7 @@ class Terminal:
         if event.level == "result" or isinstance(event, Output | Diagnostics):
             return text
         if self._colour and isinstance(event, Problem):
-            label = f"{event.level}: "
+            label = f"{outcome_word(event.level)}: "
             text = f"\x1b[{_COLOURS[event.level]}m{label}\x1b[0m{text.removeprefix(label)}"
         return f"bus-dev: {text}"
 

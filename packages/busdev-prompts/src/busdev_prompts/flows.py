@@ -13,6 +13,7 @@ FLOW_PROMPTS = (
     "decompose",
     "design",
     "discovery",
+    "draft",
     "fix",
     "implement",
     "learnings",

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from busdev_runner.errors import Cancelled, exit_code
-from busdev_runner.events import CheckEnded, CheckStarted
+from busdev_runner.events import CheckEnded, CheckStarted, Detail, Output
 from busdev_runner.host import ignore
 from busdev_runner.settings.project import FILE
 from busdev_runner.step_settings import StepSettings
@@ -62,7 +62,7 @@ def run_check(
     shown: bool = False,
     on_start: Callable[[ProcessRef], None] | None = None,
 ) -> CheckResult:
-    """Run one, within the timeout, and keep the end of its output. With `echo` the output is shown too.
+    """Run one, within the timeout, and keep the end of its output. `echo` shows it: in a flow, if it failed.
 
     In a checkout that bus-dev made, the set-up runs first if it is due, and its failure is the check's.
     """
@@ -72,7 +72,13 @@ def run_check(
         )
         workspace.emit(CheckEnded(result.command, result.problem, shown))
         return result
-    return _run(workspace, name, args, echo=echo, shown=shown, on_start=on_start)
+    if not (echo and workspace.outer):
+        return _run(workspace, name, args, echo=echo, shown=shown, on_start=on_start)
+    # A flow runs its checks again and again, so only a failure's output is worth the room.
+    result = _run(workspace, name, args, echo=False, shown=shown, on_start=on_start)
+    if output := result.output.rstrip():
+        workspace.emit(Output(f"{output}\n") if result.problem else Detail(output))
+    return result
 
 
 def set_up(workspace: Workspace, *, echo: bool = False) -> CheckResult | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from busdev_runner.text import one_line, plain
+from busdev_runner.text import one_line, outcome_word, plain
 
 # A "result" belongs on standard output. What is "silent" is for records and progress lines only.
 Level = Literal["result", "note", "detail", "warning", "error", "paused", "silent"]
@@ -71,7 +71,7 @@ class Problem(Event):
     hint: str | None = None
 
     def __str__(self) -> str:
-        return f"{self.level}: {self.text}" + (f"\nhint: {self.hint}" if self.hint else "")
+        return f"{outcome_word(self.level)}: {self.text}" + (f"\nhint: {self.hint}" if self.hint else "")
 
 
 class Warned(Problem):
@@ -102,7 +102,7 @@ class StepEnded(Event):
     LEVEL = "silent"
 
     def __str__(self) -> str:
-        return f"{self.step}: {self.status}"
+        return f"{self.step}: {outcome_word(self.status)}"
 
     @property
     def activity(self) -> str:
@@ -127,7 +127,7 @@ class AgentStarted(Event):
 
 class AgentEnded(StepEnded):
     def __str__(self) -> str:
-        return f"{self.step}: the agent ended ({self.status})"
+        return f"{self.step}: the agent ended ({outcome_word(self.status)})"
 
 
 @dataclass(frozen=True)
@@ -195,13 +195,10 @@ class StateEntered(Event):
     flow: str
     state: str
     kind: str
+    LEVEL = "detail"
 
     def __str__(self) -> str:
         return f"{self.flow}: {self.state}"
-
-    @property
-    def level(self) -> Level:
-        return "note" if self.kind == "run" else "silent"  # An agent and a gate announce themselves.
 
 
 @dataclass(frozen=True)
@@ -212,7 +209,7 @@ class StateLeft(Event):
     LEVEL = "silent"
 
     def __str__(self) -> str:
-        return f"{self.flow}: {self.state}: {self.outcome}"
+        return f"{self.flow}: {self.state}: {outcome_word(self.outcome)}"
 
 
 @dataclass(frozen=True)

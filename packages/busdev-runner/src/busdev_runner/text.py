@@ -13,6 +13,13 @@ _CONTROL = re.compile(
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 )
 
+_OUTCOMES = {"ok": "done", "paused": "waiting"} | dict.fromkeys(("outage", "killed", "interrupted"), "stopped")
+
+
+def outcome_word(status: str) -> str:
+    """The word for a stored status in every message. What has "stopped" can go on, and what is "cancelled" cannot."""
+    return _OUTCOMES.get(status, status)
+
 
 def plain(text: str) -> str:
     """`text` with nothing in it that a terminal would act on."""

@@ -57,9 +57,9 @@ class FlowRun:
             claim.unsure |= in_verdict(self.run.workspace, changed)
         return changed
 
-    def log(self, text: str) -> None:
-        """Say something, and keep it in the record."""
-        self.run.note(f"{self.title}: {text}")
+    def log(self, text: str, *, shown: bool = False) -> None:
+        """Keep something in the record. Unless it is `shown`, it is a detail."""
+        (self.run.note if shown else self.run.debug)(f"{self.title}: {text}")
         self.progress.notes.append(one_line(text, 400))
 
     def save(self) -> None:

@@ -57,7 +57,7 @@ def _decide(flow: FlowRun, what: str, question: str) -> str:
         finally:
             flow.look(ours=False)
     if answer is None:
-        raise Paused(f"{what}: {question}", f"`bus-dev flow continue {flow.run.id} --answer yes` (or no, or cancel)")
+        raise Paused(question, f"`bus-dev flow continue {flow.run.id} --answer yes` (or no, or cancel)")
     progress.waiting, progress.active = None, True
     caller = None if workspace.host.interactive else calling_agent(workspace.env)
     flow.log(f"{what} answered {answer}" + (f" ({caller}, relaying a person's decision)" if caller else ""))

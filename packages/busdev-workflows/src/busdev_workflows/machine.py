@@ -10,6 +10,7 @@ import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_runner.claim import Claim
 from busdev_runner.events import StateEntered, StateLeft
+from busdev_runner.ledger.summary import CANCELLED
 from busdev_runner.result import StepResult
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
@@ -53,9 +54,10 @@ def run_states(outer: Run, call: FlowCall, name: str, values: Mapping[str, str])
             outer.claim.follow(progress.claim)
     if (result := _ending(flow)).ok:
         outer.ledger.forget("leftover", progress.leftover_key)
-        outer.note(f"{flow.title}: {progress.point.state}")
+        # The run's last line says that it is done, and a batch lists its tasks.
+        (outer.note if progress.point.state == "skipped" else outer.debug)(f"{flow.title}: {progress.point.state}")
     else:
-        _remember_leftovers(flow)
+        _remember_failure(flow)
     return outer.report(result)
 
 
@@ -66,7 +68,7 @@ def cancel_flow(flow: FlowRun) -> None:
     _record_end(flow, _record_start(flow, flow.label), flow.label, "cancelled")
     progress.point, progress.waiting = engine.advance(progress.point, engine.Result("cancel")), None
     flow.save()
-    _remember_leftovers(flow)
+    _remember_failure(flow)
 
 
 def _begin(run: Run, call: FlowCall, name: str, values: Mapping[str, str]) -> Progress:
@@ -151,8 +153,10 @@ def _record_bypassed(flow: FlowRun, since: int) -> None:
             flow.log(f"{label} ({point.flow.states[label].gate} gate) passed by flag")
 
 
-def _remember_leftovers(flow: FlowRun) -> None:
+def _remember_failure(flow: FlowRun) -> None:
     claim = flow.progress.claim
+    if flow.progress.point.state == "cancelled":
+        flow.run.ledger.remember(CANCELLED, str(flow.run.id), True)
     own = {path: claim.seen[path] for path in sorted(claim.ours - claim.theirs)}
     flow.run.ledger.remember("leftover", flow.progress.leftover_key, own)
     if own and not flow.call.flags.worktree:

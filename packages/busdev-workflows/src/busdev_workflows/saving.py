@@ -11,9 +11,12 @@ import busdev_flow as engine
 import busdev_tasks as tasks
 from busdev_prompts import close_fence, commit_message_fault, parse_commit_answer, unfence
 from busdev_runner.errors import Failure
+from busdev_runner.events import AgentSaid, Detail
 from busdev_runner.files import read_text, write_atomic
+from busdev_runner.step_settings import StepSettings
 from busdev_runner.task_store import open_store
 from busdev_workflows.flow_run import FlowRun
+from busdev_workflows.prose import in_prose
 
 
 class InvalidAnswer(Failure):
@@ -42,6 +45,12 @@ def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     saved = {save.var: text for save, text in parts if save.var}
     for save, text in parts:
         _store(flow, save, text, {**flow.values(), **saved})
+    if flow.state.agent and (prose := in_prose(definition, flow.label, fields)):
+        # Where standard output has to be JSON lines, the answer is among them already.
+        is_text = StepSettings(flow.run.workspace, flow.state.agent.removeprefix("@"), builtin=True).value(
+            "output_format"
+        )
+        flow.run.emit((AgentSaid if is_text == "text" else Detail)(prose))
     if fields.get("result") == "fail":
         return engine.Result("fail", _text(fields.get("findings"), engine.Save(var="findings")) or answer, saved)
     return engine.Result("ok", saved=saved)

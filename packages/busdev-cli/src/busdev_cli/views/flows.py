@@ -34,7 +34,7 @@ def print_flow_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None
         inv.out_json(found)
         return
     if not found:
-        inv.note("no flow is paused or under way")
+        inv.note("no flow is waiting or under way")
         return
     rows = []
     for run in found:

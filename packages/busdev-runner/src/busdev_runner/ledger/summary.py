@@ -4,17 +4,30 @@ from __future__ import annotations
 
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow, Spend
-from busdev_runner.text import elapsed, listed, plural
+from busdev_runner.text import elapsed, listed, outcome_word, plural
+
+# The kind of fact that marks a run which a person ended for good. Its stored status is "failed".
+CANCELLED = "cancelled"
 
 
 def files_changed(ledger: Ledger, run: int) -> list[str]:
     return sorted({path for change in ledger.changes(run) for path in change.paths})
 
 
+def run_outcome(ledger: Ledger, run: RunRow) -> str:
+    """Running, done, failed, waiting, stopped or cancelled."""
+    # The stored "cancelled" is for a signal.
+    if run.state == "cancelled" or (run.state == "paused" and ledger.fact("outage", str(run.id))):
+        return "stopped"
+    return "cancelled" if run.state == "failed" and ledger.fact(CANCELLED, str(run.id)) else outcome_word(run.state)
+
+
 def summary(ledger: Ledger, run: RunRow, *, numbered: bool = True) -> str:
     """Its steps, time, files changed, tokens and cost."""
     steps, attempts = ledger.steps(run.id), ledger.attempts(run.id)
-    parts = [plural(len(steps), "step") + (f" ({listed((step.name for step in steps), 8)})" if steps else "")]
+    parts = [
+        plural(len(steps), "step") + (f" ({listed(dict.fromkeys(step.name for step in steps), 8)})" if steps else "")
+    ]
     changes = ledger.changes(run.id)
     if any(change.files is None for change in changes):
         parts.append("changes not recorded yet")
@@ -22,5 +35,6 @@ def summary(ledger: Ledger, run: RunRow, *, numbered: bool = True) -> str:
         parts.append(f"{plural(len(files_changed(ledger, run.id)), 'file')} changed")
     if attempts:
         parts.append(str(Spend.of(attempts)))
-    took = f" in {elapsed(run.ended_at - run.started_at)}" if run.ended_at else ""
-    return f"run {f'{run.id} ' if numbered else ''}{run.state}{took}: {', '.join(parts)}"
+    word = run_outcome(ledger, run)
+    took = f" {'in' if word == 'done' else 'after'} {elapsed(run.ended_at - run.started_at)}" if run.ended_at else ""
+    return f"run {f'{run.id} ' if numbered else ''}{word}{took}: {', '.join(parts)}"

@@ -45,6 +45,7 @@ class Settings:
     # The branch where work in worktrees starts and lands; None for the current one.
     base: str | None = None
     deliver: str = "merge"
+    publish: str | None = None
     tasks_dir: str = "docs/tasks"
     features_dir: str = "docs/features"
     worktree: WorktreeSettings = field(default_factory=WorktreeSettings)
@@ -168,6 +169,7 @@ _KEYS: dict[str, _Reader] = {
     "commit_requires_checks": lambda value, key: _one_of(("true", "false"))(value, key) == "true",
     "base": _text,
     "deliver": _one_of(("merge", "branch")),
+    "publish": _text,
     "tasks_dir": _folder,
     "features_dir": _folder,
     "worktree": lambda value, key: WorktreeSettings(**_fields(value, key, {"copy": _names, "setup": _text})),

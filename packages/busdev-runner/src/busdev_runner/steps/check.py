@@ -21,7 +21,7 @@ def run(workspace: Workspace, *, as_json: bool = False) -> StepResult:
         found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), echo=echo)
         result = StepResult(data={"ok": found.passed, "checks": [asdict(result) for result in found.results]})
         if not found.passed:
-            hint = "fix them, or let an agent: `bus-dev loop work`"
+            hint = None if workspace.outer else "fix them, or let an agent: `bus-dev loop work`"
             result = replace(result, status="failed", error=found.error, hint=hint)
         checking.results.append(result)
     return result

@@ -1,13 +1,14 @@
 description: Take one task from todo to a verified commit
-vars: {task: null, fresh: true, verdict: "", message: ""}
+vars: {task: null, fresh: true, draft: false, verdict: "", message: ""}
 takes_task: task
 session: task
 start: precheck
 states:
   precheck:
-    run: "@lifecycle precheck {{task}} --json"
-    save: [{field: fresh, var: fresh}, {field: name, var: message}]
-    ok: wip
+    run: "@lifecycle precheck {{task}} --may-draft --json"
+    save: [{field: fresh, var: fresh}, {field: draft, var: draft}, {field: name, var: message}]
+    ok: draft
+  draft: {run: "@flow run draft --var task={{task}}", when: {draft: true}, ok: wip}
   wip: {run: "@task update {{task}} wip", ok: implement}
   implement: {agent: "@implement", tier: standard, require_change: true, when: {fresh: true}, ok: take-up}
   # A task that was begun before may need no more change.

@@ -19,7 +19,7 @@ _CRITERIA = "Acceptance Criteria"
 def draft(
     workspace: Workspace, task: str, background: str, criteria: str, design: str, plan: str, *, write: bool = False
 ) -> StepResult:
-    """Those of these sections that the task lacks, if it could start with them. `write` puts them in and starts it."""
+    """Those of these sections that the task lacks, if it could start with them. `write` puts them in the file."""
     store, texts = (
         open_store(workspace),
         {"Background": background, _CRITERIA: criteria, "Design": design, "Plan": plan},
