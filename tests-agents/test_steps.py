@@ -206,7 +206,7 @@ def test_a_loop_that_gemini_gives_up_on_fails_the_step(repo, model):
 @pytest.mark.parametrize("runtime", ["claude", "codex"])
 def test_a_step_outlasts_an_overloaded_service(repo, model, runtime):
     model.on("work", {"error": "busy"})
-    process = repo.spawn("--agent", runtime, "work")
+    process = repo.spawn("--agent", runtime, "work", env={"BUS_DEV_BACKOFF": ""})
     until(lambda: "overloaded" in repo.run("runs", "show", "--json").out)
     model.on("work", {"shell": "echo hello > hello.txt"})
     assert (process.wait(), repo.read("hello.txt")) == (0, "hello\n")

@@ -40,9 +40,15 @@ def with_budget(repo, **budget):
 
 def test_an_overload_is_retried_with_growing_waits(repo, agents, clock):
     agents.on("work", OVERLOADED, OVERLOADED, {})
-    result = repo.ok("work", clock=clock)
+    result = repo.ok("work", clock=clock, env={"BUS_DEV_BACKOFF": ""})
     assert "trying again in 2s" in result.err and "trying again in 8s" in result.err
     assert (clock.time - START, len(agents.calls())) == (timedelta(seconds=10), 3)
+
+
+@pytest.mark.parametrize(("waits", "code", "calls"), [("1m, 5M", 1, 3), ("None", 1, 1), ("soon", 2, 0)])
+def test_the_waits_can_be_set(repo, agents, clock, waits, code, calls):
+    agents.on("work", OVERLOADED)
+    assert (repo.run("work", clock=clock, env={"BUS_DEV_BACKOFF": waits}).code, len(agents.calls())) == (code, calls)
 
 
 def test_one_crash_does_not_end_a_loop_but_two_end_a_step(repo, agents, clock):

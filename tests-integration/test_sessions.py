@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from busdev_runner.ledger.ledger import Ledger
+from busdev_workflows.progress import stored_flows
 from harness.flows import FAIL, PASS, add_tasks, define, prepare, statuses, think
 
 WORK = {"write": {"src/one.py": "pass\n", "BROKEN": ""}, "say": "I made it."}
@@ -71,6 +73,21 @@ def test_a_run_that_was_cut_off_goes_on_in_its_session(repo, agents):
     again = agents.calls("implement")[1]
     assert again.argv[again.argv.index("--resume") + 1] == "s1" and statuses(repo) == ["done"]
     assert "You were stopped" in again.prompt and "Build one" not in again.prompt
+
+
+def test_a_revision_reaches_the_session_once_and_every_fresh_agent(repo, agents):
+    agents.on("implement", cut_off(), WORK)
+    agents.on("fix", shell="rm BROKEN")
+    repo.run("task", "run", "1", "--auto")
+    (progress,) = stored_flows(ledger := Ledger(repo / ".git/bus-dev"), 1)
+    progress.revision, progress.revisions = "Use a comma.", ["Use a comma."]
+    progress.save(ledger)
+
+    repo.ok("flow", "continue", "1")
+
+    told = {call.step: "Use a comma." in call.prompt for call in agents.calls()}
+    assert [told[step] for step in ("implement", "fix", "review")] == [True, False, True]
+    assert resumed(agents, "implement") == [False, True]
 
 
 def test_a_run_that_was_killed_goes_on_in_its_session(sandbox, repo, agents):

@@ -57,6 +57,7 @@ class Sandbox:
             "TMPDIR": str(self.root / "tmp"),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "BUS_DEV_BACKOFF": "0,0,0",
             # A module named bus-* fetches its reference documents; this proxy fails before a socket opens.
             "ALL_PROXY": "none://",
         }

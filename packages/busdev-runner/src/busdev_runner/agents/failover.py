@@ -15,6 +15,7 @@ from busdev_runner.agents.sessions import Sessions, Turn
 from busdev_runner.errors import Failure, Outage
 from busdev_runner.ledger.ledger import COOLDOWN
 from busdev_runner.settings.project import FILE
+from busdev_runner.settings.values import seconds
 from busdev_runner.step import StepContext
 from busdev_runner.workspace import Run
 
@@ -28,8 +29,8 @@ _CAUSES = {
 }
 # These say nothing of the work, so unattended runs give the executor a cooldown and blame no task.
 OUTAGES = ("quota", "login", "network", "overloaded")
-# The waits before the same executor is tried again, in seconds. A crash gets only the first.
-BACKOFF = (2, 8, 30)
+# The waits before the same executor is tried again, unless this variable lists others. A crash gets only the first.
+_BACKOFF, _DEFAULT_BACKOFF = "BUS_DEV_BACKOFF", "2s,8s,30s"
 _OVERLOAD_COOLDOWN = timedelta(minutes=5)
 
 
@@ -88,7 +89,7 @@ def _fresh_turn(attempts: Attempts, changed: Callable[[], list[str]]) -> Turn:
 def _with_retries(
     attempts: Attempts, executor: bridge.Executor, model: str, changed: Callable[[], list[str]]
 ) -> bridge.Outcome:
-    step, waits, crashed = attempts.step, list(BACKOFF), False
+    step, waits, crashed = attempts.step, _waits(attempts.step), False
     while True:
         turn = attempts.sessions.turn_for(executor) or _fresh_turn(attempts, changed)
         if turn.session:
@@ -102,8 +103,13 @@ def _with_retries(
         if not waits or not (passing or (outcome.crashed and not crashed)):
             return outcome
         crashed |= outcome.crashed
-        step.note(f"{_failure(step, executor, outcome)}; trying again in {waits[0]}s")
+        step.note(f"{_failure(step, executor, outcome)}; trying again in {waits[0]:g}s")
         step.host.clock.sleep(waits.pop(0), step.cancel)
+
+
+def _waits(step: StepContext) -> list[float]:
+    listed = (step.workspace.env.get(_BACKOFF, "").strip() or _DEFAULT_BACKOFF).lower()
+    return [] if listed == "none" else [seconds(wait, _BACKOFF) for wait in listed.replace(",", " ").split()]
 
 
 def _cooling_down(run: Run) -> set[str]:
