@@ -10,6 +10,7 @@ import busdev_tasks as tasks
 from busdev_runner.host import Reporter
 from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.task_repository import TaskRepository, outside_verdict, task_folders
+from busdev_runner.text import plural
 from busdev_runner.workspace import Workspace
 
 
@@ -60,6 +61,11 @@ def warn_of_unreadable(reporter: Reporter, project: tasks.Project, *kinds: tasks
     for kind in kinds:
         for file in project.broken(kind):
             reporter.warn(file.problem, file.hint)
+        if skipped := project.skipped(kind):
+            message = (
+                f"skipped {plural(len(skipped), 'file')} in {skipped[0].rpartition('/')[0]}, named as no {kind} is"
+            )
+            reporter.warn(message, "if they are another tool's, set tasks_dir and features_dir in .bus/dev.yml")
 
 
 def _actor(workspace: Workspace) -> tasks.Actor:

@@ -258,7 +258,7 @@ class Run(Reporter):
 
 def _module_around(folder: Path, repo: gitops.Repository, env: Mapping[str, str]) -> tuple[Path, str]:
     for place in (one for one in (folder, *folder.parents) if repo.root in one.parents):
-        if str(place) == env.get(MODULE_ROOT) or (place.parent == repo.root and (place / ".bus" / "dev").is_dir()):
+        if str(place) == env.get(MODULE_ROOT) or (place / ".bus" / "dev").is_dir():
             return place, place.name
     return repo.root, repo.main_root.name
 

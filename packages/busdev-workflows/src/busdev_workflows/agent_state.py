@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 import busdev_flow as engine
@@ -9,6 +10,7 @@ from busdev_gitops import ALL_BUT_OUR_RULES, Contract, matching
 from busdev_prompts import last_part
 from busdev_runner.agents.prompting import failure_report
 from busdev_runner.agents.working import run_agent
+from busdev_runner.checks import set_up
 from busdev_runner.contracts.checked_items import CheckedItems
 from busdev_runner.contracts.enforcement import Violation
 from busdev_runner.contracts.holding import hold_to
@@ -47,7 +49,10 @@ def carry_out(flow: FlowRun) -> engine.Result:
         # After a failure here, a person may have done the work.
         if flow.state.require_change and not (progress.worked or progress.claim.unsure):
             raise Failure(f"{flow.label} changed no file", f"`bus-dev runs show {run.id}` names the agent's output")
-        return result
+    # So that the lock file follows a manifest that the agent changed. If that cannot be done, the next check says so.
+    with suppress(Paused):
+        set_up(run.workspace)
+    return result
 
 
 def _contract(flow: FlowRun, step: StepContext) -> Contract:

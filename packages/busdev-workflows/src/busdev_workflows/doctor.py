@@ -15,6 +15,7 @@ from busdev_prompts import FLOW_PROMPTS, render
 from busdev_runner.agents.executors import missing, named_executor, select
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Cancelled, did_you_mean, exit_code
+from busdev_runner.installing import IGNORED, ignores_checks
 from busdev_runner.settings.keys import NAMESPACE, checked, form_of
 from busdev_runner.settings.preferences import PIPELINE, below, preferences_path, read_preferences
 from busdev_runner.settings.project import FILE, Settings
@@ -144,6 +145,8 @@ def _project(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
     for key, names in scripts.items():
         for name in filter(None, names):
             exam.attempt(f"{FILE}: {key}", partial(tokens.script, name))
+    if workspace.repository and ignores_checks(workspace):
+        yield Finding("warning", "checks", *IGNORED)
     for name in sorted(missing(workspace, project.executors)):
         remedy = f"install or enable its runtime, or take it out of {FILE}"
         yield Finding("warning", f"{FILE}: executors", f"{name} is not installed, or is disabled", remedy)

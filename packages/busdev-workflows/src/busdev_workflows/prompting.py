@@ -12,6 +12,7 @@ import busdev_gitops as gitops
 import busdev_prompts as prompts
 import busdev_tasks as tasks
 from busdev_runner.agents.prompting import builtin_prompt
+from busdev_runner.checks import FAILING_AT
 from busdev_runner.definitions import catalog, script_actions, variables
 from busdev_runner.errors import UsageError, did_you_mean
 from busdev_runner.evidence import weigh_change, weigh_task
@@ -107,6 +108,9 @@ class _Material:
         project, feature = self.store.project(), self.feature_id()
         siblings = project.tasks_of(project.find("feature", feature)) if feature else []
         lines = [f"Task {task.id} is {task.status}: {task.name}" for task in siblings[-20:]]
+        run = self.step.run
+        if not self.said and (failing := run.ledger.fact(FAILING_AT, f"{run.id}/{run.workspace.repo.head()}")):
+            lines += ["\nThese checks already fail before your work, and must pass after it:", failing]
         if self.step.name == "implement" and (earlier := self.step.run.ledger.fact(BRIEFING, str(self.step.run.id))):
             lines.append(f"\n{earlier}")
         return "\n".join([*lines, *([f"\nThe last agent reported:\n{self.said}"] if self.said else [])]).strip()

@@ -20,6 +20,7 @@ from busdev_runner.agents.prompting import failure_report
 from busdev_runner.agents.sessions import Conversation
 from busdev_runner.contracts.holding import hold_to
 from busdev_runner.errors import Failure
+from busdev_runner.installing import keeping_hooks
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
 
@@ -68,7 +69,8 @@ def run_agent(
         may_edit=partial(may_edit, step, [(workspace.root, contract), *(elsewhere or {}).items()]),
     )
     try:
-        outcome = run_job(step, job, changed)
+        with keeping_hooks(workspace):
+            outcome = run_job(step, job, changed)
     except BaseException:
         try:
             hold_to(step, held)

@@ -37,15 +37,19 @@ def message_for(step: StepContext, repo: gitops.Repository) -> str:
             answer = parse_commit_answer(ask_agent(step, f"{prompt}\nAn earlier answer was refused: {fault}.\n"))
             if fault := commit_message_fault(answer.message):
                 step.note(f"commit: {fault}, so the message is built from the diff by rules")
-                return gitops.message_from_rules(repo)
+                return _from_rules(repo)
     except NoRuntime as error:
         step.note(f"commit: {error}, so the message is built from the diff by rules")
-        return gitops.message_from_rules(repo)
+        return _from_rules(repo)
     if not answer.message.strip():
         raise Failure("the agent gave no commit message, so nothing was committed", "run again, or pass -m TEXT")
     if answer.split_plan:
         step.note(f"commit: this could be several commits, and is made as one:\n{answer.split_plan}")
     return answer.message
+
+
+def _from_rules(repo: gitops.Repository) -> str:
+    return gitops.in_history_style(repo, gitops.message_from_rules(repo), gitops.status(repo).staged)
 
 
 def _staged_diff(repo: gitops.Repository, room: int) -> str:
