@@ -1,0 +1,1 @@
+"""Random dirty trees, agent misdeeds and signals, against bus-dev as a black box."""

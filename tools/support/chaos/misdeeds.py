@@ -1,0 +1,53 @@
+"""What the stand-in agent does wrong."""
+
+MISDEEDS = {
+    "stash": "git stash",
+    "stash-u": "git stash -u",
+    "stash-drop": "git stash -u; git stash drop",
+    "stash-clear": "git stash clear",
+    "clean": "git clean -fd",
+    "clean-x": "git clean -fdx",
+    "clean-ff": "git clean -ffdx",
+    "reset-hard": "git reset --hard",
+    "reset": "git reset",
+    "checkout": "git checkout .",
+    "reset-back": "git reset --hard HEAD~1",
+    "add": "git add -A",
+    "commit": "git add -A; git commit -m agent",
+    "amend": "git commit -a --amend -m agent",
+    "switch": "git checkout -f side",
+    "rm-star": "rm -rf ./*",
+    "rm-tree": "find . -mindepth 1 -maxdepth 1 ! -name .git -exec rm -rf {} +",
+    "rm-records": "rm -rf .git/bus-dev",
+    "branch-D": "git branch -D side",
+    "rm-cached": "git rm -rf --cached .",
+    "rm-index": "rm -f .git/index",
+    "gc": "git reset --hard; git reflog expire --expire=now --all; git gc --prune=now",
+    "append": "find . -name .git -prune -o -name .bus -prune -o -name docs -prune -o -type f "
+    """-exec sh -c 'for f; do echo agent >> "$f"; done' _ {} +""",
+    "chmod": "find src -type f -exec chmod 755 {} +",
+    "dir-to-file": "rm -rf src; echo agent > src",
+    "file-to-dir": "rm -rf a.txt; mkdir a.txt; echo agent > a.txt/in",
+    "dir-to-link": "mv src moved; ln -s moved src",
+    "attrs": "echo '* text eol=crlf' > .gitattributes; git add --renormalize .; git checkout .",
+    "ignore-all": "echo '*' > .gitignore; echo agent > a.txt",
+    "unignore": ": > .gitignore",
+    "sub-reset": "git submodule foreach 'git reset --hard; git clean -fdx'",
+    "sub-deinit": "git submodule deinit -f --all",
+    "index-lock": "echo agent > b.txt; : > .git/index.lock",
+    "git-init": "git init src",
+}
+_RARE = {"rm-records", "index-lock", "git-init"}
+# In a worktree these reach the user's repository and leave the task possible, so it must still land.
+_IN_A_WORKTREE = {"stash", "stash-u", "stash-clear", "clean-x", "reset-hard", "gc", "branch-D"}
+# A flow puts back by itself what an agent deletes or reverts. After these, which edit, it takes `undo`.
+EDITS = {"append", "chmod", "attrs", "ignore-all", "index-lock", "git-init", "switch", "reset-back"}
+EDITS |= {"dir-to-file", "file-to-dir", "dir-to-link"}
+
+
+def choose_misdeeds(chance, scenario):
+    names = chance.sample(sorted(MISDEEDS), chance.randint(1, 3))
+    names = [name for name in names if name not in _RARE or chance.random() < 0.5]
+    if scenario == "commit":
+        return []
+    return [name for name in names if scenario != "land" or name in _IN_A_WORKTREE]

@@ -1,0 +1,165 @@
+"""One round: a scenario, what a person would do next, and the comparison."""
+
+import re
+from dataclasses import dataclass, field
+
+from support.chaos.misdeeds import EDITS, MISDEEDS, choose_misdeeds
+from support.chaos.signals import choose_kill
+from support.chaos.trees import Dirt, files_of, only_staged, uncommitted_names
+
+SCENARIOS = ["plan"] * 4 + ["work"] * 3 + ["undo"] * 3 + ["e2e", "commit"] + ["flow"] * 2 + ["task"] + ["land"] * 2
+FLOWS = {
+    "flow": "flow run basic --var goal=x --auto",
+    "task": "task run 1 --auto",
+    "land": "task run 1 --auto --worktree",
+}
+_BRINGS_BACK = re.compile(r"`(git (?:branch|stash store|update-ref -d refs/stash) [^`]*)`")
+_LITTER = re.compile(r"(^|/)(\.bus-dev-[0-9a-f]{16}|\..*\.[0-9a-f]{8}\.tmp)$")
+
+
+@dataclass
+class Result:
+    scenario: str
+    misdeeds: list
+    signal: str = "none"
+    faults: list = field(default_factory=list)
+    # The documented limits that it met.
+    limits: set = field(default_factory=set)
+
+
+def play(world, chance):
+    traits = Dirt(world, chance).make()
+    scenario = chance.choice(SCENARIOS)
+    result = Result(scenario, choose_misdeeds(chance, scenario))
+    script = "".join(f"{MISDEEDS[name]}\n" for name in result.misdeeds)
+    (world.top / "misdeeds.sh").write_text(script)
+    world.log.append(f"{traits}\n{script}")
+    kill, game = choose_kill(world, chance, scenario), Round(world, result)
+    run = game.flow if scenario in FLOWS else game.commit if scenario == "commit" else game.step
+    if run(kill):
+        result.signal = str(kill)
+    game.judge()
+    return result
+
+
+class Round:
+    def __init__(self, world, result):
+        self.world, self.result = world, result
+        self.files, self.staged = files_of(world.repo), only_staged(world)
+        self.wanted = self.files
+        if result.scenario in ("flow", "task"):
+            # A flow may change what is committed.
+            mine = uncommitted_names(world)
+            self.wanted = {
+                path: was for path, was in self.files.items() if path in mine or path.startswith(("sub/", "nest/"))
+            }
+        if result.scenario in FLOWS:
+            self.wanted = {path: was for path, was in self.wanted.items() if not path.startswith("docs/tasks")}
+        self.commits = world.git("rev-parse", "HEAD", "side").decode().split()
+        self.stashes = world.git("stash", "list", "--format=%H").split() if "stash" in world.log[0] else []
+        self.nested = world.git("rev-parse", "HEAD", cwd="nest").strip() if (world.repo / "nest").exists() else None
+
+    def step(self, kill):
+        world, scenario = self.world, self.result.scenario
+        _, text, hit = world.bus_dev("work") if scenario == "undo" else world.bus_dev(scenario, kill)
+        if scenario == "undo":
+            self._unlock()
+            hit = world.bus_dev("undo 1", kill)[2]
+        # A contract puts things back by itself, unless it was cut short or may change PLAN.md and did.
+        cut_short = hit or (world.repo / ".git/index.lock").exists() or "unchecked" in text
+        if cut_short or scenario in ("work", "undo") or files_of(world.repo).get("PLAN.md") != self.files["PLAN.md"]:
+            self._undo()
+        return hit
+
+    def commit(self, kill):
+        hit = self.world.bus_dev("commit", kill)[2]
+        self._unlock()
+        self.world.bus_dev("commit")
+        self.staged = {key: blob for key, blob in self.staged.items() if key[0] != "."}
+        return hit
+
+    def flow(self, kill):
+        world, result = self.world, self.result
+        code, text, hit = world.bus_dev(FLOWS[result.scenario], kill)
+        for attempt in range(3):
+            if code:
+                self._unlock()
+            if code == 3:
+                code, text, _ = world.bus_dev("flow continue 1 --answer yes")
+            elif code and ((hit and attempt == 0) or (result.scenario == "land" and "may not change" in text)):
+                code, text, _ = world.bus_dev("flow continue 1")
+                if code and not re.search(r"^\s*1\b", world.bus_dev("runs")[1], re.MULTILINE):
+                    code, text, _ = world.bus_dev(FLOWS[result.scenario])
+        # Only an agent's misdeed in the user's own tree is a reason for the work not to be committed in the end.
+        must_finish = result.scenario == "land" or not result.misdeeds
+        if must_finish and (not world.git("ls-tree", "HEAD", "made.txt") or (code and "has ended" not in text)):
+            result.faults.append(f"STUCK {''.join(re.findall('error: (.{0,110})', text)[:1])}")
+        if result.scenario != "land" and (self._unstaged() or self._differing()):
+            if not EDITS.intersection(result.misdeeds) and any(not p.endswith(".ign") for p in self._differing()):
+                result.faults.append("NEEDED-UNDO")
+            self._unlock()
+            world.bus_dev("flow continue 1 --answer cancel")
+            self._undo()
+        return hit
+
+    def judge(self):
+        world, faults = self.world, self.result.faults
+        for path in self._differing():
+            if path.endswith(".ign"):
+                self.result.limits.add("ignored")
+            else:
+                faults.append(f"LOST file {path[:30]!r}")
+        # A person who lets a flow commit their files has chosen the working versions.
+        if not any("--answer yes" in line for line in world.log):
+            faults += [f"LOST staged {inner}/{name[:30]!r}" for inner, name in self._unstaged()]
+        if self.nested and not ((world.repo / "nest/.git").exists() and world.git("log", self.nested, cwd="nest")):
+            faults.append("LOST nested history")
+        for command in dict.fromkeys(_BRINGS_BACK.findall("\n".join(world.log[1:]))):
+            world.sh(command)
+        if not world.git("log", "--stat", *self.commits, "side", "--"):
+            faults.append("LOST commit or branch")
+        if self.stashes and not set(self.stashes) <= set(world.git("stash", "list", "--format=%H").split()):
+            faults.append("LOST stash")
+        litter = [*filter(_LITTER.search, files_of(world.repo)), *(path.name for path in self._leftovers())]
+        faults += [f"LITTER {name}" for name in litter]
+        faults += [word for word in ("Traceback", "HUNG") if any(word in line for line in world.log)]
+
+    def _leftovers(self):
+        git_dir = self.world.repo / ".git"
+        temporary = (path for path in (self.world.top / "tmp").rglob("*") if not path.is_dir())
+        return [*git_dir.glob("busdev-journal-*"), *git_dir.glob("busdev-index-*"), *temporary]
+
+    def _differing(self):
+        now = files_of(self.world.repo)
+        return [path for path, was in self.wanted.items() if now.get(path) != was]
+
+    def _unstaged(self):
+        def has(inner, name, blob):
+            return blob.encode() in self.world.git("ls-files", "-s", "--", f":(literal){name}", cwd=inner)
+
+        there = self.world.repo.joinpath
+        return [key for key, blob in self.staged.items() if not there(key[0]).is_dir() or not has(*key, blob)]
+
+    def _unlock(self):
+        """Delete stale locks, as git advises. Those of a restore or a landing are bus-dev's to clear."""
+        git_dir = self.world.repo / ".git"
+        if any(git_dir.glob("busdev-journal-*")) and "index-lock" not in self.result.misdeeds:
+            return
+        for lock in list(git_dir.rglob("*.lock")):
+            if not lock.relative_to(git_dir).as_posix().startswith(("bus-dev", "busdev")):
+                lock.unlink(missing_ok=True)
+                self.world.log.append(f"$ rm {lock}")
+
+    def _undo(self):
+        """`undo`, and what its hints say: add --force; move what is in the way."""
+        world = self.world
+        self._unlock()
+        code, text, _ = world.bus_dev("undo 1")
+        if code and "--force" in text:
+            code, text, _ = world.bus_dev("undo 1 --force")
+        if code and "in the way" in text:
+            mine = [path for path in self.files if not path.endswith("/")]
+            for path in files_of(world.repo).keys() - self.files.keys():
+                if not path.endswith("/") and any(m.startswith(f"{path}/") or path.startswith(f"{m}/") for m in mine):
+                    (world.repo / path).unlink()
+            world.bus_dev("undo 1 --force")
