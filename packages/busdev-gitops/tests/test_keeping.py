@@ -134,6 +134,7 @@ def test_a_sparse_and_split_index_is_put_back_readable(project, split_first):
         ("git branch -f side main", "the branch side was moved"),
         ("git tag -d v1", "the tag v1 was deleted"),
         ("git stash drop", 'the stash "On main: mine" was dropped'),
+        ("git reflog expire --expire=now refs/stash", 'the stash "On main: mine" was dropped'),
     ],
 )
 def test_a_lost_ref_comes_with_a_command_that_brings_it_back(project, line, description, pruned):
@@ -147,7 +148,7 @@ def test_a_lost_ref_comes_with_a_command_that_brings_it_back(project, line, desc
     assert lost.description == description
     recover_commits(before)
     sh(project, lost.command)
-    assert project.git("for-each-ref") == refs
+    assert (project.git("for-each-ref"), project.git("stash", "list")) == (refs, "stash@{0}: On main: mine")
     project.git("fsck", "--full")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import time
 from collections.abc import Callable, Mapping
@@ -63,7 +64,7 @@ def run_agent(
         stderr.extend(chunk)
         del stderr[:-_STDERR_TAIL_BYTES]
 
-    with tempfile.TemporaryDirectory(prefix="agent-") as scratch:
+    with tempfile.TemporaryDirectory(prefix=f"bus-dev-{os.getpid()}-agent-") as scratch:
         session = runtime.open(_with_instructions(request, runtime, env), env, Path(scratch))
         reader = StreamReader(session, on_event, on_session)
         watchdog = _Watchdog(session, reader, over_budget)

@@ -26,8 +26,8 @@ def one_line(value: str, limit: int) -> str:
 
 
 def total(source: Json, *keys: str) -> int | None:
-    """Add up the counts under `keys`; None when there is none."""
-    counts = [source[key] for key in keys if isinstance(source.get(key), int)]
+    """Add up the counts under `keys`; None when there is none that could be true."""
+    counts = [source[key] for key in keys if isinstance(source.get(key), int) and 0 <= source[key] < 10**12]
     return sum(counts) if counts else None
 
 

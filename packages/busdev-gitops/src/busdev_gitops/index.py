@@ -145,7 +145,9 @@ def private_index(repo: Repository, *, copy: bool) -> Iterator[tuple[Repository,
     import shutil
     import tempfile
 
-    with file_errors("cannot use a temporary folder"), tempfile.TemporaryDirectory(prefix="bus-dev-") as name:
+    # With the process in its name, it can be removed after a kill.
+    prefix = f"bus-dev-{os.getpid()}-"
+    with file_errors("cannot use a temporary folder"), tempfile.TemporaryDirectory(prefix=prefix) as name:
         index = Path(name, "index")
         if copy and (repo.git_dir / "index").exists():
             # With its time, by which git knows the entries whose stat data it cannot trust.

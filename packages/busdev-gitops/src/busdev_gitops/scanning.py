@@ -3,15 +3,16 @@
 The rules are Kingfisher's. It only scans here: its checking of credentials with their providers is never called.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from busdev_gitops.repository import Repository, relative_paths, split_paths
+from busdev_gitops.repository import Repository, literal, relative_paths, split_paths
 from busdev_gitops.snapshot import Snapshot, contents, entry_at
-from busdev_gitops.store import LARGEST_COPY, read_blobs
+from busdev_gitops.store import read_blobs
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -22,7 +23,11 @@ _ENVIRONMENT = re.compile(
 )
 # Loading the rules takes half a second, so text that has nothing like a key or a URL's password is not scanned.
 _CANDIDATE = re.compile(rb"[A-Za-z0-9]{16}|[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-|\d[\w+/-]{19}|://[^\s/:@]*:[^\s/@]+@")
+# A digest or a commit id on its own is no reason to load them either, unless the text speaks of keys.
+_DIGEST = re.compile(rb"(?<![\w-])[0-9a-f]{16,}\b")
+_KEY_WORD = re.compile(rb"(?i)key|token|secret|passw|auth|cred|api")
 _BINARY_PROBE = 8000
+_LARGEST_SCANNED = 5 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,13 @@ class Finding:
 
 def added_secrets(before: Snapshot, after: Snapshot, paths: Iterable[str | Path]) -> list[Finding]:
     """Return what these files have in `after` and had not in `before`."""
+    root = after.repo.root
     names = [path for path in relative_paths(after.repo, paths) if entry_at(after, path)]
     found = {path: _by_name(path) for path in names if not entry_at(before, path)}
     findings = set(filter(None, found.values()))
-    for path, _, data in contents(after, (path for path in names if not found.get(path))):
+    for path, _, data in contents(
+        after, (path for path in names if not found.get(path) and not _is_large(root / path))
+    ):
         findings.update(_new(after.repo, path, data, lambda: before.read(path)))  # noqa: B023 (it is called at once)
     return sorted(findings, key=str)
 
@@ -59,7 +67,7 @@ def staged_secrets(repo: Repository) -> list[Finding]:
         _, mode, old, new, letter = details.split(" ")
         if letter == "A" and (named := _by_name(path)):
             findings.add(named)
-        elif mode.startswith("100"):
+        elif mode.startswith("100") and not _is_large(repo.root / path):
             blobs[path] = old, new
     for path, data in zip(blobs, read_blobs(repo, [new for _, new in blobs.values()]), strict=True):
         findings.update(_new(repo, path, data or b"", lambda: next(read_blobs(repo, blobs[path][:1]))))  # noqa: B023
@@ -67,15 +75,26 @@ def staged_secrets(repo: Repository) -> list[Finding]:
 
 
 def remaining_secrets(repo: Repository, keys: Mapping[str, Iterable[str]]) -> list[Finding]:
-    """Return those of the earlier findings, given as keys by path, that the working files still have."""
+    """Return those of the earlier findings, given as keys by path, that the working files have and the index lacks."""
     findings = []
     for path, wanted in keys.items():
         file, wanted = repo.root / path, set(wanted)
         if (named := _by_name(path)) and named.key in wanted:
-            findings += [named] if file.exists() or file.is_symlink() else []
-        elif file.is_file() and not file.is_symlink() and file.stat().st_size <= LARGEST_COPY:
+            if os.path.lexists(file) and not repo.git("ls-files", "--", literal(path)):
+                findings.append(named)
+        elif file.is_file() and not file.is_symlink():
+            staged = repo.git("cat-file", "blob", f":0:{path}", check=False)
+            wanted -= {found.key for found in _scan(repo, path, staged)}
             findings += [found for found in _scan(repo, path, file.read_bytes()) if found.key in wanted]
     return sorted(set(findings), key=str)
+
+
+def _is_large(file: Path) -> bool:
+    return file.is_file() and file.stat().st_size > _LARGEST_SCANNED
+
+
+def _is_suspect(line: bytes) -> bool:
+    return bool(_CANDIDATE.search(line) and (_KEY_WORD.search(line) or _CANDIDATE.search(_DIGEST.sub(b"", line))))
 
 
 def _by_name(path: str) -> Finding | None:
@@ -85,11 +104,11 @@ def _by_name(path: str) -> Finding | None:
 
 
 def _new(repo: Repository, path: str, data: bytes, earlier: Callable[[], bytes | None]) -> list[Finding]:
-    if not _CANDIDATE.search(data):
+    if b"\0" in data[:_BINARY_PROBE] or not _CANDIDATE.search(data):
         return []
     old = earlier() or b""
     added = set(data.splitlines()).difference(old.splitlines())
-    if not any(map(_CANDIDATE.search, added)) or not (found := list(_scan(repo, path, data))):
+    if not any(map(_is_suspect, added)) or not (found := list(_scan(repo, path, data))):
         return []
     known = {finding.key for finding in _scan(repo, path, old)}
     return [finding for finding in found if finding.key not in known]

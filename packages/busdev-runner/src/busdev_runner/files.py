@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 from pathlib import Path
 
 from busdev_runner.errors import UsageError
@@ -11,9 +12,12 @@ from busdev_runner.host import Host
 SIZE_LIMIT = 1024 * 1024
 
 
-def read_text(path: Path, encoding: str = "utf-8-sig") -> str | None:
+def read_text(path: Path, encoding: str = "utf-8-sig", *, pipe: bool = False) -> str | None:
     """A text file of at most 1 MB with its line ends as they are, or None if there is none."""
     try:
+        # To open a pipe is to wait for a writer, so only one that the user named is read.
+        if not pipe and stat.S_ISFIFO(path.stat().st_mode):
+            raise UsageError(f"{path} is a named pipe, not a file", "replace it with a file")
         with path.open("rb") as file:
             data = file.read(SIZE_LIMIT + 1)
     except (FileNotFoundError, NotADirectoryError):
@@ -50,7 +54,7 @@ def write_atomic(path: Path, text: str, mode: int | None = None) -> None:
 def read_input(host: Host, folder: Path, path: str) -> str:
     """The text of a file that is named from `folder`, or the host's input for `-`."""
     if path != "-":
-        if (text := read_text(folder / path)) is None:
+        if (text := read_text(folder / path, pipe=True)) is None:
             raise UsageError(f"there is no file {path}", "give a path from this folder, or - for standard input")
         return text
     try:

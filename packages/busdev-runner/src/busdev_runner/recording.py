@@ -14,12 +14,14 @@ from typing import NamedTuple
 from busdev_gitops import Repository
 from busdev_runner.errors import exit_code
 from busdev_runner.events import Event, RunEnded
+from busdev_runner.family_lock import family_lock
 from busdev_runner.host import Host
 from busdev_runner.ledger import event_log
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.pruning import prune, size_of
 from busdev_runner.ledger.summary import summary
 from busdev_runner.locking import locked
+from busdev_runner.marks import lock_tokens
 from busdev_runner.recovery import recover
 from busdev_runner.result import StepResult
 
@@ -35,8 +37,11 @@ class Held(NamedTuple):
 @contextmanager
 def holding(host: Host, env: Mapping[str, str], where: Repository | Path, title: str, *, lock: bool) -> Iterator[Held]:
     with ExitStack() as stack:
+        # What a run starts is part of that run, wherever it works.
+        if lock and isinstance(where, Repository) and not lock_tokens(env):
+            stack.enter_context(family_lock(host, where))
         env, joined = stack.enter_context(locked(host, env, where, title)) if lock else (env, False)
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bus-dev-"))) / "reference"
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=f"bus-dev-{os.getpid()}-"))) / "reference"
         scratch.mkdir()
         yield Held(env, joined, where, scratch)
 

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import shutil
+import tempfile
 from collections.abc import Mapping
+from contextlib import closing
 from pathlib import Path
 
 import busdev_gitops as gitops
@@ -10,15 +14,24 @@ from busdev_runner.errors import Failure
 from busdev_runner.events import Detail, Warned
 from busdev_runner.host import Host
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import ChangeRow
-from busdev_runner.watch import Watch
+from busdev_runner.ledger.records import ChangeRow, RunRow
+from busdev_runner.watch import Watch, ref_warnings, staged_paths
 
 # The kind of fact that marks a change as recorded late, when the user may have added to it.
 LATE = "late"
+_DRAFTS = f":(glob)**/.*.{'[0-9a-f]' * 8}.tmp"
+
+
+def revive_records(host: Host, ledger: Ledger) -> None:
+    """If an agent deleted the folder of records, put back what can be, and say what cannot."""
+    if ledger.spare.revive_files():
+        text = f"{ledger.folder} was deleted during a step; the ledger, the snapshots and set-aside patches are back"
+        host.on_event(Warned(text, "the prompts, output and diffs of earlier steps are gone; `undo` works as before"))
 
 
 def recover(host: Host, env: Mapping[str, str], ledger: Ledger, tree: Path) -> None:
-    """End what killed runs left running in `tree`, and record what they left changed. Hold its lock."""
+    """End what killed runs left running in `tree`, finish their work on it, and record what they left changed."""
+    repo = gitops.locate(tree, env)
     for run in ledger.runs(status="running", tree=tree):
         if run.state != "killed":
             continue
@@ -32,13 +45,31 @@ def recover(host: Host, env: Mapping[str, str], ledger: Ledger, tree: Path) -> N
                 ledger.update("steps", step.id, outcome="killed", ended_at=now)
         for state in (one for one in ledger.states(run.id) if one.outcome is None):
             ledger.update("states", state.id, outcome="killed", ended_at=now)
+        if repo:
+            _remove_litter(run, repo)
         ledger.update("runs", run.id, status="killed", ended_at=now, bytes=1)
+    revive_records(host, ledger)
+    for done in gitops.finish_interrupted(repo) if repo else ():
+        host.on_event(Warned(done))
     for number in sorted({change.run for change in ledger.unclosed(tree) if _close(host, env, ledger, change)}):
         run = ledger.run(number)
-        if any(change.paths for change in ledger.changes(run.id)):
+        if any(change.paths or staged_paths(ledger, change) for change in ledger.changes(run.id)):
             hint = f"`bus-dev runs diff {run.id}` shows them; `bus-dev undo {run.id} --force` takes them back"
             how = "was killed" if run.status == "killed" else "was cut off"
             host.on_event(Warned(f"run {run.id} ({run.command}) {how}, and left changes", hint))
+
+
+def _remove_litter(run: RunRow, repo: gitops.Repository) -> None:
+    """A killed run's temporary folders, and the drafts of files that it was writing."""
+    import psutil
+
+    if not psutil.pid_exists(run.pid):
+        for folder in Path(repo.env.get("TMPDIR") or tempfile.gettempdir()).glob(f"bus-dev-{run.pid}-*"):
+            shutil.rmtree(folder, ignore_errors=True)
+    drafts = repo.git("ls-files", "-z", "--others", "--exclude-standard", "--", _DRAFTS, check=False)
+    for draft in (repo.root / os.fsdecode(name) for name in drafts.split(b"\0")[:-1]):
+        if draft.lstat().st_mtime >= run.started_at - 1:
+            draft.unlink()
 
 
 def _close(host: Host, env: Mapping[str, str], ledger: Ledger, change: ChangeRow) -> bool:
@@ -51,10 +82,14 @@ def _close(host: Host, env: Mapping[str, str], ledger: Ledger, change: ChangeRow
     if watch is None:
         # It was killed while it saved the first snapshot, before any agent ran, or the tree is gone.
         ledger.update("changes", change.id, files="[]")
+        ledger.spare.release(change.id)
         return False
     ledger.remember(LATE, str(change.id), True)
     try:
-        watch.close()
+        with closing(watch):
+            for text, hint in ref_warnings(watch.look()[1]):
+                host.on_event(Warned(f"since run {change.run} began, {text}", hint))
+            watch.note_secrets()
     except (Failure, gitops.GitError, OSError) as error:
         host.on_event(Warned(str(error), getattr(error, "hint", None)))  # The next run tries again.
         return False

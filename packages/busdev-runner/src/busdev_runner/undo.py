@@ -16,7 +16,7 @@ from busdev_runner.recovery import LATE
 from busdev_runner.result import StepResult
 from busdev_runner.step import StepContext, open_step
 from busdev_runner.text import listed
-from busdev_runner.watch import Watch, saved_snapshot
+from busdev_runner.watch import Watch, saved_snapshot, staged_paths
 from busdev_runner.workspace import Workspace
 
 
@@ -34,12 +34,17 @@ class Undone:
 def last_changing_run(ledger: Ledger, workspace: Workspace) -> RunRow:
     """The newest run that changed a file of this module, or that is over and may have."""
     for run in ledger.runs(root=workspace.root):
-        # After an undo that left files alone, `undo --force` means the same run, not that undo.
-        if run.command.split()[:1] == ["undo"] and run.status == "failed":
+        # After an undo that left files alone or was cut short, `undo` means the same run, not that undo.
+        if run.command.split()[:1] == ["undo"] and run.status != "ok":
             continue
-        if any(one.paths or (one.files is None and run.state != "running") for one in ledger.changes(run.id)):
-            return run
+        for change in ledger.changes(run.id):
+            if _paths(ledger, change) or (change.files is None and run.state != "running"):
+                return run
     raise Failure("no run has changed a file here", "`bus-dev runs` lists the runs")
+
+
+def _paths(ledger: Ledger, change: ChangeRow) -> set[str]:
+    return {*change.paths, *staged_paths(ledger, change)}
 
 
 def undo(workspace: Workspace, run_id: int | None = None, *, force: bool = False) -> StepResult:
@@ -84,11 +89,12 @@ def _undo(step: StepContext, target: RunRow, *, force: bool) -> Undone:
     ledger = step.run.ledger
     if any(change.files is None for change in ledger.changes(target.id)):
         raise Failure(f"the last changes of run {target.id} are not recorded yet", "let it end, or fix the repository")
-    changes = [change for change in ledger.changes(target.id) if change.paths]
+    changes = [change for change in ledger.changes(target.id) if _paths(ledger, change)]
     if changes and not (ledger.run_folder(target.id) / "snapshots").exists():
         raise Failure(f"the snapshots of run {target.id} were pruned", "only recent runs can be undone")
     late = ledger.facts(LATE)
-    if not force and (unsure := sorted({path for one in changes if str(one.id) in late for path in one.paths})):
+    unsure = sorted({path for one in changes if str(one.id) in late for path in _paths(ledger, one)})
+    if unsure and not force:
         message = f"run {target.id} was cut off, so these changes may be yours or its agent's: {listed(unsure, 100)}"
         raise Failure(message, f"`bus-dev undo {target.id} --force` takes them all back")
     result = Undone([], [], [], [])
@@ -107,35 +113,31 @@ def _undo_tree(step: StepContext, repo: gitops.Repository, changes: list[ChangeR
     ledger = step.run.ledger
     first = {path: change for change in reversed(changes) for path in change.paths}
     last = {path: change for change in changes for path in change.paths}
+    recorded = {change: _paths(ledger, change) for change in changes}
+    first_entry = {path: change for change in reversed(changes) for path in recorded[change]}
+    last_entry = {path: change for change in changes for path in recorded[change]}
     scopes = {change.scope for change in changes}
     # The files are named, since a rule may have come to ignore them.
-    with closing(
-        Watch.begin(
-            ledger,
-            step.run.id,
-            step.id,
-            repo,
-            scopes.pop() if len(scopes) == 1 else "",
-            also=[*map(glob.escape, first)],
-        )
-    ) as watch:
-        edited = {
-            file.path
-            for change in changes
-            for file in gitops.compare(saved_snapshot(ledger, repo, change, "after"), watch.before).files
-            if last.get(file.path) == change
-        }
+    scope, named = scopes.pop() if len(scopes) == 1 else "", [*map(glob.escape, first)]
+    with closing(Watch.begin(ledger, step.run.id, step.id, repo, scope, also=named)) as watch:
+        edited: set[str] = set()
+        restaged: set[str] = set()
+        for change in () if force else changes:
+            later = gitops.compare(saved_snapshot(ledger, repo, change, "after"), watch.before)
+            edited.update(file.path for file in later.files if last.get(file.path) == change)
+            restaged.update(path for path in later.staged if last_entry.get(path) == change)
         for change in reversed(changes):
             before = saved_snapshot(ledger, repo, change, "before")
             since = gitops.compare(before, watch.before)
             pending = {file.path for file in since.files if first.get(file.path) == change}
-            refused = set() if force else pending & edited
-            lost = gitops.restore(before, pending - refused)
-            restored = pending - refused - set(lost)
+            refused = pending & edited
             # Left staged, the undone changes would go into the next commit. After a commit, the index follows that.
-            if not since.moves:
-                gitops.restore_index(before, restored.intersection(since.staged))
+            differing = since.lost_staged if since.moves else since.staged
+            entries = {path for path in differing if first_entry.get(path) == change} - refused
+            kept = entries & restaged - pending
+            lost = gitops.restore(before, pending - refused, staged=entries - kept)
+            restored = (pending - refused | entries - kept) - set(lost)
             into.restored = sorted({*into.restored, *restored})
             into.removed += [file.path for file in since.files if file.kind == "added" and file.path in restored]
-            into.edited = sorted({*into.edited, *refused})
+            into.edited = sorted({*into.edited, *refused, *kept.intersection(since.lost_staged)})
             into.lost = sorted({*into.lost, *lost})

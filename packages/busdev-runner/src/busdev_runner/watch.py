@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,9 @@ import busdev_gitops as gitops
 from busdev_runner.errors import Failure
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import ChangeRow
+
+# Kinds of fact: the paths whose index entries a change altered, and by tree the keys of what agents added, by path.
+_STAGED, SECRETS = "staged", "secrets"
 
 
 def _store(ledger: Ledger, run: int, tree: Path) -> Path:
@@ -23,6 +26,20 @@ def _store(ledger: Ledger, run: int, tree: Path) -> Path:
 def patch_path(ledger: Ledger, change: ChangeRow) -> Path:
     """Where the patch of a change is kept, until it is pruned."""
     return ledger.run_folder(change.run) / "streams" / f"change-{change.id}.patch"
+
+
+def staged_paths(ledger: Ledger, change: ChangeRow) -> list[str]:
+    """The paths whose index entries `undo` puts back, whether or not their files changed."""
+    return list(ledger.fact(_STAGED, str(change.id)) or ())
+
+
+def ref_warnings(difference: gitops.Difference) -> list[tuple[str, str]]:
+    """A text and a hint for each lost branch, tag or stash. Runs beside this one delete their own branches."""
+    return [
+        (lost.description + (f" in {lost.repository}" if lost.repository else ""), f"`{lost.command}` brings it back")
+        for lost in difference.lost_refs
+        if not lost.ref.startswith("refs/heads/bus-dev/run-")
+    ]
 
 
 def saved_snapshot(ledger: Ledger, repo: gitops.Repository, change: ChangeRow, when: str) -> gitops.Snapshot:
@@ -57,7 +74,12 @@ class Watch:
         self.theirs: set[str] = set()
         # What the contract put back or set aside.
         self.put_back: set[str] = set()
+        # The user asked this step to stage, so the index is not for `undo` to put back.
+        self.stages = False
         self._ledger, self._change = ledger, change
+        self._held = ExitStack()
+        self._held.enter_context(ledger.store.in_use())
+        ledger.spare.guard(change.id)
         self._seen: tuple[gitops.Snapshot, gitops.Difference] | None = None
 
     @classmethod
@@ -65,11 +87,12 @@ class Watch:
         cls, ledger: Ledger, run: int, step: int, repo: gitops.Repository, scope: str = "", also: Collection[str] = ()
     ) -> Watch:
         """The first snapshot is saved at once, so that another process can finish the step."""
-
-        before = gitops.take_snapshot(repo, _store(ledger, run, repo.root), scope, also=also)
-        row = ledger.insert("changes", run=run, step=step, tree=repo.root, scope=scope)
-        before.save(f"{row}-before")
-        return cls(ledger, repo, ChangeRow(row, run, step, str(repo.root), scope, None), before)
+        with ledger.store.in_use():
+            before = gitops.take_snapshot(repo, _store(ledger, run, repo.root), scope, also=also, shared=ledger.store)
+            row = ledger.insert("changes", run=run, step=step, tree=repo.root, scope=scope)
+            watch = cls(ledger, repo, ChangeRow(row, run, step, str(repo.root), scope, None), before)
+            watch._save(before, "before")
+        return watch
 
     @classmethod
     def resume(cls, ledger: Ledger, repo: gitops.Repository, change: ChangeRow) -> Watch:
@@ -83,22 +106,52 @@ class Watch:
                 message = f"the repository in {self.repo.git_dir} was deleted, and the snapshots with it"
                 raise Failure(message, "bus-dev can put nothing back; restore it from a clone or a backup")
             try:
-                now = gitops.take_snapshot(self.repo, store, self.scope, since=self.before)
+                now = gitops.take_snapshot(self.repo, store, self.scope, since=self.before, shared=self._ledger.store)
             except gitops.GitError as error:
                 hint = f"fix that, then `bus-dev undo {self._change.run}` lists them"
                 raise Failure(f"the changes of run {self._change.run} are unchecked: {error}", hint) from error
-            self._seen = now, compare(self.before, now, self.repo.root)
+            difference = compare(self.before, now, self.repo.root)
+            if difference.lost_refs or any(move.kind != "committed" for move in difference.moves):
+                gitops.recover_commits(self.before)
+            self._seen = now, difference
         return self._seen
 
     def touched(self) -> None:
         self._seen = None
 
-    def close(self) -> None:
+    def note_secrets(self) -> list[gitops.Finding]:
+        """What the step has added that should not be committed. It is remembered for whatever stages later."""
         after, difference = self.look()
-        after.save(f"{self._change.id}-after")
-        paths = [change.path for change in difference.files if change.path not in self.theirs]
-        if paths:
-            patch = patch_path(self._ledger, self._change)
-            patch.parent.mkdir(parents=True, exist_ok=True)
-            patch.write_bytes(gitops.make_patch(self.before, after, paths))
-        self._ledger.update("changes", self._change.id, files=json.dumps(paths))
+        paths = (file.path for file in difference.files if file.path not in self.theirs)
+        if findings := gitops.added_secrets(self.before, after, paths):
+            known = self._ledger.fact(SECRETS, str(self.repo.root)) or {}
+            for finding in findings:
+                known[finding.path] = sorted({*known.get(finding.path, ()), finding.key})
+            self._ledger.remember(SECRETS, str(self.repo.root), known)
+        return findings
+
+    def close(self) -> None:
+        with self._held:
+            after, difference = self.look()
+            self._save(after, "after")
+            paths = [change.path for change in difference.files if change.path not in self.theirs]
+            if paths:
+                patch = patch_path(self._ledger, self._change)
+                patch.parent.mkdir(parents=True, exist_ok=True)
+                patch.write_bytes(gitops.make_patch(self.before, after, paths))
+            # After a commit the index must go on matching it, but for what only the index had held.
+            staged = () if self.stages else difference.lost_staged if difference.moves else difference.staged
+            if staged := tuple(path for path in staged if path not in self.theirs):
+                self._ledger.remember(_STAGED, str(self.id), staged)
+            else:
+                self._ledger.forget(_STAGED, str(self.id))
+            self._ledger.update("changes", self._change.id, files=json.dumps(paths))
+            self._ledger.spare.release(self.id)
+
+    def keep(self, record: Path) -> None:
+        """Let a file of the records, such as a patch, outlive their deletion by a later agent."""
+        self._ledger.spare.keep(record)
+
+    def _save(self, snapshot: gitops.Snapshot, when: str) -> None:
+        snapshot.save(f"{self.id}-{when}")
+        self.keep(_store(self._ledger, self._change.run, self.repo.root) / f"{self.id}-{when}.json")

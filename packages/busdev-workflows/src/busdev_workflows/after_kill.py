@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from busdev_runner.text import listed
@@ -21,8 +21,10 @@ def heartbeat(flow: FlowRun) -> Iterator[None]:
 
     def beat() -> None:
         while not stopped.wait(_BEAT_SECONDS):
-            path.touch()
+            with suppress(OSError):  # An agent may have deleted the folder, or filled the disk.
+                path.touch()
 
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.touch()
     threading.Thread(target=beat, daemon=True).start()
     try:

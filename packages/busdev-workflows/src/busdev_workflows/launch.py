@@ -17,6 +17,7 @@ from busdev_workflows.launches import Launch, stored_launch
 from busdev_workflows.library import require_depth
 from busdev_workflows.machine import cancel_flow, run_states
 from busdev_workflows.progress import run_flows_data, stored_flows
+from busdev_workflows.task_locks import holding_tasks
 
 
 def start(workspace: Workspace, title: str, launch: Launch, caller: FlowCall, *, as_json: bool = False) -> StepResult:
@@ -93,7 +94,8 @@ def _carry_out(run: Run, caller: FlowCall, launch: Launch) -> StepResult:
     launch.save(run.ledger, call.key)
     result = StepResult("failed")
     try:
-        result = in_worktree(run, call, launch, _work) if apart else _work(run, call, launch)
+        with holding_tasks(run, launch):
+            result = in_worktree(run, call, launch, _work) if apart else _work(run, call, launch)
     except Exception as error:
         if run.cancel():
             raise

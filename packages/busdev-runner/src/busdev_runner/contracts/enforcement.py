@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from busdev_gitops import Breach, Contract, breach_of
 from busdev_runner.errors import Cancelled, Failure
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
-from busdev_runner.watch import Watch
+from busdev_runner.watch import Watch, ref_warnings
 
 _MOVES = {"committed": "made a commit", "rewritten": "rewrote history", "switched": "switched branch"}
 
@@ -53,6 +54,8 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
     breach = breach_of(contract, watch.before, after, difference, exempt=watch.theirs)
     if difference.vanished_ignored:
         step.warn(f"{step.name}: ignored files vanished, and have no copy: {listed(difference.vanished_ignored)}")
+    for text, way_back in ref_warnings(difference):
+        step.warn(f"during {step.name} {text}", way_back)
     for move in difference.moves:
         if move not in breach.moves and contract.commits == "warn":
             step.warn(f"{step.name}: the agent {_moved(move)}, though it was told not to")
@@ -76,7 +79,7 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
     hint, lost = None, []
     if paths := [*breach.added, *breach.damaged]:
         patch = step.file("patches", ".patch")
-        lost = _set_aside(watch, paths, patch)
+        lost = _set_aside(watch, paths, patch, breach.staged)
         if any(path.endswith(".gitignore") for path in paths):
             # The rules that were just put back may show files that the agent's own rules hid.
             shown = breach_of(contract, watch.before, *watch.look(), exempt=watch.theirs).added
@@ -85,24 +88,31 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
         hint = f"`git -C {shlex.quote(str(watch.repo.root))} apply {shlex.quote(str(patch))}` brings the changes back"
         hint += breach.advice
     try:
-        gitops.restore_index(watch.before, breach.staged)
+        # A submodule that has just come back may show more.
+        if waiting := breach_of(contract, watch.before, *watch.look(), exempt=watch.theirs).staged:
+            watch.touched()
+            gitops.restore_index(watch.before, waiting)
     except gitops.GitError as error:
         step.warn(f"{step.name} may not stage these files, and they are still staged: {listed(breach.staged)}")
         if lesser := _failure(step, replace(breach, staged=[]), contract, hint, lost):
             step.report_error(lesser)
         return Violation(str(error), error.hint)
-    watch.touched()
     if added := [path for path in breach.added if path not in lost]:
         step.warn(f"{step.name} may not add these files, so they were set aside: {listed(added)}", hint)
     return _failure(step, breach, contract, hint, lost)
 
 
-def _set_aside(watch: Watch, paths: list[str], patch: Path) -> list[str]:
+def _set_aside(watch: Watch, paths: list[str], patch: Path, staged: Sequence[str] = ()) -> list[str]:
     """Add the changes to the patch, then take them back. Gives the files for which that was not possible."""
     with patch.open("ab") as file:
         file.write(gitops.make_patch(watch.before, watch.look()[0], paths))
     watch.touched()
-    lost = gitops.restore(watch.before, paths)
+    watch.keep(patch)
+    try:
+        # Under one journal with the files, so that after a kill the next run finishes both.
+        lost = gitops.restore(watch.before, paths, staged=staged)
+    except gitops.GitError:
+        lost = gitops.restore(watch.before, paths)  # The caller tries the index again, and reports it.
     watch.put_back.update(set(paths) - set(lost))
     return lost
 

@@ -7,9 +7,11 @@ from dataclasses import replace
 
 from busdev_gitops import Contract, Rule
 from busdev_runner.contracts.enforcement import Violation, enforce, enforce_controls
+from busdev_runner.contracts.secrets import unstage_secrets
 from busdev_runner.contracts.task_files import TaskFiles
 from busdev_runner.contracts.uncovered import UncoveredFiles
 from busdev_runner.contracts.users_files import keep_users_files
+from busdev_runner.recovery import revive_records
 from busdev_runner.step import StepContext
 from busdev_runner.watch import Watch
 
@@ -17,6 +19,7 @@ from busdev_runner.watch import Watch
 def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], policy: str | None = None) -> bool:
     """Enforce each contract on its working tree, or raise. Tells whether the agent changed anything."""
     step.touched()
+    revive_records(step.host, step.run.ledger)
     held = [(watch, _with_standing_rules(step, watch, contract)) for watch, contract in held]
     watched = [(watch, contract) for watch, contract in held if watch]
     found = [enforce_controls(step, watch, policy) for watch, _ in watched]
@@ -24,6 +27,7 @@ def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], po
     found += [enforce(step, watch, contract, policy) for watch, contract in watched]
     for watch, _ in watched:
         keep_users_files(step.run, watch, put_back=policy != "fail")
+        unstage_secrets(step, watch)
     for tree, contract in held:
         found += _finish_rules(step, tree, contract)
     violations = [violation for violation in found if violation]

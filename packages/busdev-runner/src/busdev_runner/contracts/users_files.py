@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 import busdev_gitops as gitops
 from busdev_runner.claim import Claim
 from busdev_runner.errors import NeedsConsent
@@ -18,18 +20,47 @@ def require_consent(workspace: Workspace, claim: Claim) -> None:
 
 
 def keep_users_files(run: Run, watch: Watch, *, put_back: bool) -> None:
-    """An agent in a flow may add to the user's uncommitted work, but not delete or revert it."""
-    claim = run.claim
-    difference = watch.look()[1]
-    if claim is None or watch.repo.root != run.workspace.repo.root or difference.moves:
+    """An agent in a flow may add to the user's uncommitted work, but not delete, revert or restage it."""
+    difference, undo = watch.look()[1], f"`bus-dev undo {run.id}` brings it back"
+    if run.claim is None or watch.repo.root != run.workspace.repo.root:
+        if difference.lost_staged:
+            run.warn(f"the agent replaced your staged version of {listed(difference.lost_staged)}; {undo}")
         return
-    guarded = claim.theirs - watch.theirs
-    touched = [change for change in difference.files if change.path in guarded]
-    now = run.workspace.uncommitted() if touched else {}
-    if lost := [change.path for change in touched if change.kind == "deleted" or change.path not in now]:
-        if put_back:
-            gitops.restore(watch.before, lost)
-            watch.put_back.update(lost)
-            watch.touched()
-        outcome = "so it was put back" if put_back else f"`bus-dev undo {run.id}` brings it back"
-        run.warn(f"the agent discarded your uncommitted work in {listed(lost)}; {outcome}")
+    files = _discarded(watch, run.claim)
+    staged = {*difference.lost_staged, *(() if difference.moves else _restaged(watch, run.claim, files))}
+    if not (lost := sorted({*files, *difference.lost_staged})) and not staged:
+        return
+    back = False
+    if put_back:
+        watch.touched()
+        # With the index locked, the files are back all the same, and the record has the rest.
+        with suppress(gitops.GitError):
+            failed = gitops.restore(watch.before, files, staged=staged)
+            watch.put_back.update(set(files) - set(failed))
+            back = not failed
+    if lost:
+        run.warn(
+            f"the agent discarded your uncommitted work in {listed(lost)}; {'so it was put back' if back else undo}"
+        )
+
+
+def _discarded(watch: Watch, claim: Claim) -> list[str]:
+    after, difference = watch.look()
+    repositories = tuple(file.path.removesuffix(".git") for file in difference.files if file.path.endswith("/.git"))
+    # The claim does not see into nested repositories, nor edits that git was told not to watch.
+    touched = [
+        file
+        for file in difference.files
+        if file.path in claim.theirs
+        or (file.uncommitted and file.path not in claim.seen)
+        or file.path.startswith(repositories)
+        if file.path not in watch.theirs
+    ]
+    still = {file.path for file in gitops.compare(after, watch.before).files if file.uncommitted} if touched else ()
+    return [file.path for file in touched if file.kind == "deleted" or file.path not in still]
+
+
+def _restaged(watch: Watch, claim: Claim, files: list[str]) -> set[str]:
+    """The user's files and nested repositories that the agent staged or unstaged."""
+    theirs, root = claim.theirs.union(files) - watch.theirs, watch.repo.root
+    return {path for path in watch.look()[1].staged if path in theirs or (root / path / ".git").is_dir()}

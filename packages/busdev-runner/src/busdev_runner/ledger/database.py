@@ -40,11 +40,11 @@ _MIGRATIONS = (
 
 
 @contextmanager
-def transaction(path: Path) -> Iterator[sqlite3.Connection]:
+def transaction(path: Path, patience: float = 20) -> Iterator[sqlite3.Connection]:
     """A connection of its own for each use, so threads and processes can share the file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as connection:
+        with closing(sqlite3.connect(path, timeout=patience)) as connection:
             connection.row_factory = sqlite3.Row
             connection.execute("PRAGMA synchronous = NORMAL")
             if _version(connection) != len(_MIGRATIONS):
@@ -52,8 +52,23 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
             with connection:
                 yield connection
     except sqlite3.Error as error:
-        hint = f"check the disk and the file's permissions; if it is damaged, move {path.parent} away to start afresh"
-        raise Failure(f"cannot use the run record {path}: {error}", hint) from None
+        raise Failure(f"cannot use the run record {path}: {error}", _hint(path, error)) from None
+
+
+def require_sound(path: Path) -> None:
+    with transaction(path, patience=1) as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        if (verdict := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(f"it is damaged ({' '.join(verdict.split())})")
+
+
+def _hint(path: Path, error: sqlite3.Error) -> str:
+    cause = getattr(error, "sqlite_errorname", "")
+    if cause.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+        return "another program has it open for writing; end that, and try again"
+    if cause.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN", "SQLITE_READONLY", "SQLITE_PERM")):
+        return "check the free space on the disk, and the file's permissions"
+    return f"it is damaged: move {path.parent} and {path.parent.with_name('busdev-store')} away to start afresh"
 
 
 def _version(connection: sqlite3.Connection) -> int:

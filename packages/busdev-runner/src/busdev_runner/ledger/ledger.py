@@ -9,12 +9,13 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from busdev_gitops import Repository
-from busdev_runner.errors import UsageError
+from busdev_gitops import Repository, SharedStore
+from busdev_runner.errors import Failure, UsageError
 from busdev_runner.events import Event
 from busdev_runner.ledger import event_log
-from busdev_runner.ledger.database import transaction
+from busdev_runner.ledger.database import require_sound, transaction
 from busdev_runner.ledger.records import AttemptRow, ChangeRow, RunRow, Spend, StateRow, StepRow
+from busdev_runner.ledger.spare import Spare
 
 # The kind of fact for a run that stopped through no fault of its work. Its text, if any, is for a person.
 NO_FAULT = "hitch"
@@ -29,6 +30,20 @@ class Ledger:
     @classmethod
     def of(cls, repo: Repository) -> Ledger:
         return cls(repo.common_dir / "bus-dev")
+
+    @property
+    def store(self) -> SharedStore:
+        """The contents of all snapshots. It lies beside the records, so that it outlives their deletion."""
+        return SharedStore(self.folder.with_name("busdev-store"))
+
+    @property
+    def spare(self) -> Spare:
+        return Spare(self._path, self.store.folder / "spare")
+
+    def examine(self) -> None:
+        """Raise if the ledger is damaged, locked or cannot be written."""
+        if self._exists():
+            require_sound(self._path)
 
     def run_folder(self, run: int) -> Path:
         """Where a run's prompts, streams, snapshots and patches are."""
@@ -127,14 +142,29 @@ class Ledger:
         return self._read(f"SELECT * FROM {table} WHERE run = ? ORDER BY id", run)
 
     def _read(self, query: str, *values: object) -> list[Any]:
-        if not self._path.exists():
+        if not self._exists():
             return []
         with transaction(self._path) as connection:
             return connection.execute(query, _storable(values)).fetchall()
 
     def _write(self, statement: str, *values: object) -> int:
+        if not self._exists() and self.store.folder.exists():
+            # A person has deleted the records, and what only they needed goes too.
+            self.spare.clear()
+            self.store.sweep(self.folder.glob("runs/*/snapshots"))
+        try:
+            return self._execute(statement, values)
+        except Failure:
+            if self._path.exists() or not self.spare.revive_ledger():
+                raise
+            return self._execute(statement, values)  # An agent deleted it under our hands.
+
+    def _execute(self, statement: str, values: tuple[object, ...]) -> int:
         with transaction(self._path) as connection:
             return connection.execute(statement, _storable(values)).lastrowid or 0
+
+    def _exists(self) -> bool:
+        return self._path.exists() or self.spare.revive_ledger()
 
     @property
     def _path(self) -> Path:

@@ -40,6 +40,7 @@ class Settings:
     executors: tuple[Executor, ...] = ()
     budget: Budget = field(default_factory=Budget)
     allow_network: tuple[str, ...] = ()
+    allow_secrets: tuple[str, ...] = ()
     on_violation: str | None = None
     notify: str | None = None
     # The branch where work in worktrees starts and lands; None for the current one.
@@ -86,6 +87,8 @@ def _fields(value: object, key: str, readers: dict[str, _Reader]) -> dict[str, A
 def _text(value: object, key: str) -> str:
     if not isinstance(value, str) or not value.strip():
         raise _wrong(key, "a name")
+    if "\0" in value:
+        raise _wrong(key, "written with no NUL character")
     return value.strip()
 
 
@@ -162,6 +165,7 @@ _KEYS: dict[str, _Reader] = {
     "executors": _executors,
     "budget": lambda value, key: Budget(**_fields(value, key, dict.fromkeys(_LIMITS, _amount))),
     "allow_network": _names,
+    "allow_secrets": _names,
     "on_violation": _one_of(("ask", "restore", "fail")),
     "notify": _text,
     # To YAML 1.1, `off` is false.

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner.claim import Claim
+from busdev_runner.contracts.secrets import HINT, held_back, is_held, named, warn_of_staged
 from busdev_runner.contracts.uncovered import refuse_uncovered
 from busdev_runner.contracts.users_files import require_consent
 from busdev_runner.errors import Failure
@@ -49,6 +50,7 @@ def run(step: StepContext) -> None:
 
 def _commit(step: StepContext, repo: gitops.Repository) -> None:
     staged = gitops.index_fingerprint(repo)
+    warn_of_staged(step, repo)
     message = step.workspace.options.message or gitops.merge_message(repo) or message_for(_inside(step, repo), repo)
     if gitops.index_fingerprint(repo) != staged:
         raise Failure("the index changed while the message was being written", "run `bus-dev commit` again")
@@ -61,12 +63,12 @@ def _commit_flows_files(step: StepContext, claim: Claim) -> None:
     repo = step.workspace.repo
     refuse_uncovered(step.run)
     require_consent(step.workspace, claim)
-    if not claim.ours:
+    if not (ours := _committable(step, claim)):
         step.note("commit: the flow has changed nothing")
         return
     # A submodule's own path would take all that is in it; a path inside takes only the gitlink.
-    paths = [f"{path}/.git" if os.path.lexists(repo.root / path / ".git") else path for path in sorted(claim.ours)]
-    message = step.workspace.options.message or message_for_paths(step, sorted(claim.ours))
+    paths = [f"{path}/.git" if os.path.lexists(repo.root / path / ".git") else path for path in ours]
+    message = step.workspace.options.message or message_for_paths(step, ours)
     for made in gitops.commit_paths(repo, paths, message, stop=hook_deadline(step)):
         _announce(step, repo, made)
     if claim.foreign and (taken := sorted(set(claim.foreign) - step.workspace.uncommitted().keys())):
@@ -74,6 +76,16 @@ def _commit_flows_files(step: StepContext, claim: Claim) -> None:
         raise Failure(f"a hook added your uncommitted files to the commit: {listed(taken)}", hint)
     if claim.foreign:
         step.note(f"commit: left your own changes uncommitted: {listed(claim.foreign)}")
+
+
+def _committable(step: StepContext, claim: Claim) -> list[str]:
+    """The flow's files, less stray ones. Without a file that has a secret in it, the commit would not be the work."""
+    held = [finding for finding in held_back(step) if any(is_held(path, [finding]) for path in claim.ours)]
+    if any(finding.line for finding in held):
+        raise Failure(f"nothing was committed, because an agent added {named(held)}", HINT)
+    if held:
+        step.warn(f"commit: left out, because an agent added them: {named(held)}", HINT)
+    return sorted(path for path in claim.ours if not is_held(path, held))
 
 
 def _inside(step: StepContext, repo: gitops.Repository) -> StepContext:

@@ -10,6 +10,7 @@ from busdev_gitops import ALL_BUT_OUR_RULES, Contract
 from busdev_runner.agents.prompting import builtin_prompt
 from busdev_runner.agents.working import run_agent
 from busdev_runner.claim import Claim
+from busdev_runner.contracts.secrets import HINT, held_back, named
 from busdev_runner.contracts.uncovered import refuse_uncovered
 from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.step import Step, StepContext
@@ -32,8 +33,13 @@ def run(step: StepContext) -> None:
         step.note("stage: nothing to stage")
         return
     tidy(step, status)
-    for warning in gitops.stage(repo, scope):
+    for watch in step.watches:
+        watch.stages = True
+    held = held_back(step)
+    for warning in gitops.stage(repo, scope, leave=[finding.path for finding in held]):
         step.warn(warning)
+    if held:
+        step.warn(f"stage: not staged, because an agent added them: {named(held)}", HINT)
     step.note(f"stage: {plural(len(gitops.status(repo, scope).staged), 'file')} staged")
 
 

@@ -1,0 +1,63 @@
+"""Keeps what agents added and should not be committed (secrets, installed dependencies) out of the index."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import busdev_gitops as gitops
+from busdev_runner.step import StepContext
+from busdev_runner.text import listed
+from busdev_runner.watch import SECRETS, Watch
+from busdev_runner.workspace import Workspace
+
+HINT = "remove or ignore them; to commit one all the same, `git add` it or name it in `allow_secrets` in .bus/dev.yml"
+
+
+def unstage_secrets(step: StepContext, watch: Watch) -> None:
+    """Once its agent has ended, so that whatever is staged later is known to be the user's choice."""
+    if not (findings := _not_allowed(step.workspace, watch.note_secrets())):
+        return
+    difference = watch.look()[1]
+    staged = [path for path in difference.staged if is_held(path, findings)]
+    if staged and difference.moves:
+        step.warn(f"{step.name}: the agent may have committed {named(findings)}", "look before you push")
+        return
+    if staged:
+        gitops.restore_index(watch.before, staged)
+        watch.touched()
+    step.warn(f"{step.name}: the agent added what bus-dev will not stage: {named(findings)}", HINT)
+
+
+def held_back(step: StepContext) -> list[gitops.Finding]:
+    """What agents added, and is still in the working files and not in the index."""
+    ledger, repo = step.run.ledger, step.workspace.repo
+    if not (known := ledger.fact(SECRETS, str(repo.root))):
+        return []
+    findings = gitops.remaining_secrets(repo, known)
+    if not findings:
+        ledger.forget(SECRETS, str(repo.root))
+    inside = f"{step.workspace.scope}/".lstrip("/")
+    return _not_allowed(step.workspace, (finding for finding in findings if finding.path.startswith(inside)))
+
+
+def warn_of_staged(step: StepContext, repo: gitops.Repository) -> None:
+    """What the user staged is committed."""
+    prefix = "/".join([*repo.root.relative_to(step.workspace.repo.root).parts, ""])
+    if findings := _not_allowed(step.workspace, gitops.staged_secrets(repo), prefix):
+        step.warn(f"this commit holds what may not belong in Git: {named(findings)}", "look before you push")
+
+
+def is_held(path: str, findings: Iterable[gitops.Finding]) -> bool:
+    return any(path == one.path or (one.path.endswith("/") and path.startswith(one.path)) for one in findings)
+
+
+def named(findings: Iterable[gitops.Finding]) -> str:
+    return listed([str(finding) for finding in findings], 20)
+
+
+def _not_allowed(workspace: Workspace, findings: Iterable[gitops.Finding], prefix: str = "") -> list[gitops.Finding]:
+    return [
+        finding
+        for finding in findings
+        if not gitops.matching([workspace.from_repo(prefix + finding.path)], workspace.settings.allow_secrets)
+    ]

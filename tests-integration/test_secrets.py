@@ -1,0 +1,73 @@
+"""What an agent added and should not be committed is held back; what the user staged is not."""
+
+import random
+import string
+
+import pytest
+
+from harness.flows import prepare
+
+LETTERS = random.Random(0).choices(string.ascii_letters + string.digits, k=700)
+TOKEN = "gh" + "p_" + "".join(LETTERS[:36])
+KEY_BODY = "\n".join("".join(LETTERS[start : start + 64]) for start in range(0, 640, 64))
+KEY = "-----BEGIN RSA " + f"PRIVATE KEY-----\n{KEY_BODY}\n-----END RSA " + "PRIVATE KEY-----\n"
+STRAYS = {".env": "PASSWORD=swordfish\n", "node_modules/a/index.js": "", "node_modules/b.js": ""}
+SECRETS = {"deploy_key": KEY, "src/app.py": f'print("hello")\nTOKEN = "{TOKEN}"\n'}
+BASIC = ("flow", "run", "basic", "--var", "goal=Greet", "--auto")
+
+
+def committed(repo):
+    return repo.git("show", "--format=", "--name-only").split()
+
+
+@pytest.mark.parametrize("shell", [":", "git add -A"])
+def test_they_are_named_without_the_secret_and_not_staged(repo, agents, shell):
+    agents.on("work", write={**STRAYS, **SECRETS, "good.py": "pass\n"}, shell=shell)
+    repo.ok("work")
+    said = repo.ok("stage", "commit").err
+    assert committed(repo) == ["good.py"]
+    for name in (".env (an environment file)", "node_modules/ (", "deploy_key:1 (private-key)", "src/app.py:2 ("):
+        assert name in said
+    for secret in (TOKEN, "swordfish", KEY_BODY[:30]):
+        assert secret not in said + agents.calls("commit")[0].prompt
+    assert (repo.read("deploy_key"), repo.read(".env")) == (KEY, STRAYS[".env"])
+
+
+def test_a_file_is_staged_once_the_secret_is_out_of_it(repo, agents):
+    agents.on("work", write={"src/app.py": SECRETS["src/app.py"]})
+    repo.ok("work")
+    repo.write({"src/app.py": "TOKEN = read_token()\n"})
+    assert "not staged" not in repo.ok("stage").err
+    assert repo.status() == ["M  src/app.py"]
+
+
+def test_what_the_user_staged_or_wrote_is_committed_with_a_warning(repo, agents):
+    repo.write({".env": "MINE=1\n"})
+    agents.on("work", write={"deploy_key": KEY})
+    repo.ok("work")
+    repo.git("add", "deploy_key")
+    said = repo.ok("stage", "commit").err
+    assert committed(repo) == [".env", "deploy_key"]
+    assert "may not belong in Git: .env (an environment file), deploy_key:1" in said
+
+
+def test_a_setting_allows_them(repo, agents):
+    repo.commit({".bus/dev.yml": "allow_secrets: [tests/fixtures]\n"})
+    agents.on("work", write={"tests/fixtures/key": KEY, ".env": "A=1\n"})
+    said = repo.ok("work", "stage", "commit").err
+    assert (committed(repo), "fixtures/key" in said) == (["tests/fixtures/key"], False)
+
+
+def test_a_flow_leaves_stray_files_out_of_its_commit(repo, agents):
+    prepare(repo)
+    agents.on("implement", write={**STRAYS, "good.py": "pass\n"}, shell="git add -A")
+    assert "left out" in repo.ok(*BASIC).err
+    assert (committed(repo), repo.git("diff", "--cached")) == (["good.py"], "")
+
+
+def test_a_flow_commits_nothing_while_a_file_of_its_work_has_a_secret(repo, agents):
+    head = prepare(repo).git("rev-parse", "HEAD")
+    agents.on("implement", write={"src/app.py": SECRETS["src/app.py"], "good.py": "pass\n"})
+    result = repo.run(*BASIC)
+    assert (result.code, repo.git("rev-parse", "HEAD")) == (1, head)
+    assert "nothing was committed, because an agent added src/app.py:2" in result.err
