@@ -15,7 +15,7 @@ from busdev_runner.contracts.checked_items import CheckedItems
 from busdev_runner.contracts.enforcement import Violation
 from busdev_runner.contracts.holding import hold_to
 from busdev_runner.errors import Failure, Paused
-from busdev_runner.events import Printed
+from busdev_runner.events import AgentSaid, Printed
 from busdev_runner.result import StepResult
 from busdev_runner.step import StepContext, find_step, open_step
 from busdev_runner.task_store import open_store
@@ -24,7 +24,8 @@ from busdev_workflows.agent_choice import choose_agent
 from busdev_workflows.conversations import asking_again, conversation_for, is_reviewer, revisions_asked
 from busdev_workflows.flow_run import FlowRun
 from busdev_workflows.prompting import is_builtin, prompt_for, schema_for
-from busdev_workflows.saving import InvalidAnswer, save_answer
+from busdev_workflows.prose import in_prose, without_json
+from busdev_workflows.saving import InvalidAnswer, object_in, save_answer
 
 ANSWERS = 3
 _REPORT_LIMIT = 2000
@@ -93,12 +94,12 @@ def _prompt(flow: FlowRun, step: StepContext) -> str:
 
 def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
     progress, why = flow.progress, f"runs as a subprocess ({reason})"
-    if any(note.endswith(why) for note in progress.notes):
-        flow.run.note(f"{flow.title}: {flow.label}")
-    else:
+    if not any(note.endswith(why) for note in progress.notes):
         flow.log(f"{flow.label} {why}")
     progress.waiting, progress.claim.dispatched = None, True
     flow.save()
+    gives_json = any(save.field for save in flow.state.save)
+    step = step.at(step.workspace.with_host(without_json(step.host))) if gives_json else step
     asked, prompt, schema = step, _prompt(flow, step), schema_for(step, flow.state)
     conversation = conversation_for(flow, step, prompt, progress.half_done if progress.worked else [])
     while True:
@@ -108,12 +109,17 @@ def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
             flow.progress.change = None
             _note_work(flow, step)
         try:
-            return _result(flow, step, answer)
+            result = _result(flow, step, answer)
         except InvalidAnswer as error:
             _count_invalid(flow, error)
             report = f"{error}. It was:\n{last_part(answer, 4000)}"
             asked = replace(step, failure=StepResult("failed", step="your last answer", output=report))
             conversation = asking_again(flow, step, f"The reason: {error}.")
+            continue
+        prose = in_prose(progress.point.flow, flow.label, object_in(answer)) if gives_json else ""
+        if prose and step.settings().value("output_format") == "text":
+            step.emit(AgentSaid(prose))
+        return result
 
 
 def _hand_over(flow: FlowRun, step: StepContext, caller: str) -> Paused:
@@ -172,4 +178,4 @@ def _count_invalid(flow: FlowRun, error: InvalidAnswer) -> None:
     if flow.progress.invalid >= ANSWERS:
         hint = f"`bus-dev runs show {flow.run.id}` names the agent's output"
         raise Failure(f"{flow.label} got {ANSWERS} invalid answers; the last: {error}", hint)
-    flow.log(f"{flow.label}: {error}; asking again")
+    flow.log(f"{flow.label}: {error}; asking again", shown=True)

@@ -14,13 +14,12 @@ from busdev_runner.host import Host
 from busdev_runner.pool import Job, run_pool
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
+from busdev_runner.text import outcome_word
 from busdev_runner.workspace import Run
 from busdev_workflows import worktrees
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.launches import Launch
 from busdev_workflows.machine import run_states
-
-_WORDS = {"ok": "done", "outage": "stopped"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class Batch:
         results = run_pool(self.run.host, jobs, workers=launch.workers, stops=stops)
         self.run.cancel.check()
         for name, result, _ in results if len(results) > 1 else ():
-            self.run.note(f"task {name}: {_WORDS.get(result.status, result.status) if result else 'not started'}")
+            self.run.note(f"task {name}: {outcome_word(result.status) if result else 'not started'}")
         return _together([result for _, result, _ in results if result])
 
     def _build(self, run: Run, call: FlowCall, task: str) -> StepResult:

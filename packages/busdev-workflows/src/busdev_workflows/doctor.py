@@ -141,6 +141,7 @@ def _preferences(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
 def _project(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
     tokens, project = catalog(workspace), workspace.settings
     scripts = {"checks": project.checks or (), "notify": [project.notify], "worktree.setup": [project.worktree.setup]}
+    scripts["publish"] = [project.publish]
     scripts["executors"] = [executor.script for executor in project.executors]
     for key, names in scripts.items():
         for name in filter(None, names):

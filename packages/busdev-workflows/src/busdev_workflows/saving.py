@@ -11,12 +11,9 @@ import busdev_flow as engine
 import busdev_tasks as tasks
 from busdev_prompts import close_fence, commit_message_fault, parse_commit_answer, unfence
 from busdev_runner.errors import Failure
-from busdev_runner.events import AgentSaid, Detail
 from busdev_runner.files import read_text, write_atomic
-from busdev_runner.step_settings import StepSettings
 from busdev_runner.task_store import open_store
 from busdev_workflows.flow_run import FlowRun
-from busdev_workflows.prose import in_prose
 
 
 class InvalidAnswer(Failure):
@@ -26,7 +23,7 @@ class InvalidAnswer(Failure):
 def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     """An answer whose JSON has `"result": "fail"` is saved too, and then fails its state."""
     saves, definition = flow.state.save, flow.progress.point.flow
-    fields = _object_in(answer) if any(save.field for save in saves) else {}
+    fields = object_in(answer) if any(save.field for save in saves) else {}
     if "result" in fields:
         fields["result"] = str(fields["result"]).lower()
         if fields["result"] not in ("pass", "fail"):
@@ -45,12 +42,6 @@ def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     saved = {save.var: text for save, text in parts if save.var}
     for save, text in parts:
         _store(flow, save, text, {**flow.values(), **saved})
-    if flow.state.agent and (prose := in_prose(definition, flow.label, fields)):
-        # Where standard output has to be JSON lines, the answer is among them already.
-        is_text = StepSettings(flow.run.workspace, flow.state.agent.removeprefix("@"), builtin=True).value(
-            "output_format"
-        )
-        flow.run.emit((AgentSaid if is_text == "text" else Detail)(prose))
     if fields.get("result") == "fail":
         return engine.Result("fail", _text(fields.get("findings"), engine.Save(var="findings")) or answer, saved)
     return engine.Result("ok", saved=saved)
@@ -64,7 +55,7 @@ def _commit_message(flow: FlowRun, given: str, *, needed: bool) -> str:
     return "" if fault else message
 
 
-def _object_in(answer: str) -> dict[str, Any]:
+def object_in(answer: str) -> dict[str, Any]:
     """The JSON object in an answer, whatever talk is round it."""
     starts = [place for place, char in enumerate(answer) if char == "{"]
     for start in [place for place in starts if place == 0 or answer[place - 1] == "\n"][:20] or starts[:1]:
