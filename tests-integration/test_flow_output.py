@@ -34,6 +34,7 @@ def test_the_answers_of_an_idea_are_prose(repo, agents):
     think(agents)
     result = repo.ok("flow", "run", "idea", "--var", "idea=Greet", "--auto", "--approve-taste")
     assert "{" not in result.out + result.err
+    assert result.out.count("- Build one") == 1
     assert "Goal: Greet.\nScope: In: all.\nCriteria:\n- It greets.\n" in result.out
 
 

@@ -50,7 +50,7 @@ WRITTEN = (
 )
 
 
-@pytest.mark.parametrize("text", [WRITTEN, "\ufeff\r\n" + WRITTEN.replace("\n", "\r\n")])
+@pytest.mark.parametrize("text", [WRITTEN, WRITTEN.replace("\n", "\r"), "\ufeff\r\n" + WRITTEN.replace("\n", "\r\n")])
 def test_a_task_from_a_file_takes_its_title_and_sections(repo, text):
     repo.write({"wish.md": text})
     task = shown(repo, repo.ok("task", "create", "--from-file", "wish.md").out.strip())

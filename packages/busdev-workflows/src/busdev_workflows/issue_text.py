@@ -24,7 +24,7 @@ def issue_text(workspace: Workspace, ref: str) -> str:
 
 def title_of(text: str) -> str:
     """The first line, without the marks of a heading."""
-    return one_line(text.strip().partition("\n")[0].lstrip("# "), 120)
+    return one_line(plain(text).strip().partition("\n")[0].lstrip("#"), 120)
 
 
 def read_issue(workspace: Workspace, ref: str) -> str:

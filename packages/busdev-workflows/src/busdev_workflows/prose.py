@@ -32,6 +32,7 @@ def in_prose(flow: engine.Flow, label: str, fields: Mapping[str, object]) -> str
     """The fields that a state saves, less those that only steer the flow, or that a later state shows."""
     saves, later = flow.states[label].save, "".join(state.ask or state.run or "" for state in flow.states.values())
     shown_later = {save.field for save in saves if save.var and f"{{{{{save.var}}}}}" in later}
+    shown_later |= {save.field for save in saves if save.file and save.file in later}
     parts = {"pass": [f"{label}: passed"], "fail": [f"{label}: failed"]}.get(str(fields.get("result")).lower(), [])
     for name in dict.fromkeys(save.field for save in saves):
         if name and name != "result" and name not in shown_later and (text := _words(fields.get(name))):

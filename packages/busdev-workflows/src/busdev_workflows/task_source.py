@@ -21,8 +21,8 @@ def task_source(workspace: Workspace, title: str | None, path: str | None, issue
         return title or title_of(text), f"{source}\n\n{quote}"
     if path is None:
         raise UsageError("a task needs a title, --from-file or --issue", 'as in `bus-dev task create "Fix the crash"`')
-    if not (text := read_input(workspace.host, workspace.cwd, path).strip()):
+    if not (text := "\n".join(read_input(workspace.host, workspace.cwd, path).splitlines()).strip()):
         raise UsageError(f"{'standard input' if path == '-' else path} is empty, so no task was created")
     first, _, rest = text.partition("\n")
-    is_heading = not title and first.startswith("# ") and title_of(text) == first[2:].strip()
+    is_heading = not title and first.split() == ["#", *title_of(text).split()]
     return title or title_of(text), rest if is_heading else text
