@@ -25,7 +25,9 @@ class Violation(Failure):
 
 def enforce_controls(step: StepContext, watch: Watch, policy: str | None = None) -> Violation | None:
     """No step may change Git's hooks or settings, which our own commands obey. Call it before `watch.look`."""
-    if not (changed := gitops.changed_controls(watch.before)):
+    # In a worktree of ours the shared hooks are back already, from a record that no step next door can have spoilt.
+    kept = watch.repo.common_dir / "hooks" if gitops.is_prepared(watch.repo) else None
+    if not (changed := [each for each in gitops.changed_controls(watch.before) if each.path.parent != kept]):
         return None
     names = [os.path.relpath(control.path, watch.repo.root) for control in changed]
     if (policy := _policy(step, names, policy)) == "keep":

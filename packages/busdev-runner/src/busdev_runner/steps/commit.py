@@ -13,7 +13,7 @@ from busdev_runner.contracts.secrets import HINT, held_back, is_held, named, war
 from busdev_runner.contracts.uncovered import refuse_uncovered
 from busdev_runner.contracts.users_files import require_consent
 from busdev_runner.errors import Failure
-from busdev_runner.events import Committed
+from busdev_runner.events import Committed, Output
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps.commit_checks import require_checks, warn_if_unchecked
 from busdev_runner.steps.commit_message import message_for, message_for_paths
@@ -55,7 +55,7 @@ def _commit(step: StepContext, repo: gitops.Repository) -> None:
     if gitops.index_fingerprint(repo) != staged:
         raise Failure("the index changed while the message was being written", "run `bus-dev commit` again")
     step.cancel.check()
-    _announce(step, repo, gitops.commit(repo, message, stop=hook_deadline(step)))
+    _announce(step, repo, gitops.commit(repo, message, stop=hook_deadline(step), show=_show_hooks(step)))
 
 
 def _commit_flows_files(step: StepContext, claim: Claim) -> None:
@@ -69,7 +69,8 @@ def _commit_flows_files(step: StepContext, claim: Claim) -> None:
     # A submodule's own path would take all that is in it; a path inside takes only the gitlink.
     paths = [f"{path}/.git" if os.path.lexists(repo.root / path / ".git") else path for path in ours]
     message = step.workspace.options.message or message_for_paths(step, ours)
-    for made in gitops.commit_paths(repo, paths, message, stop=hook_deadline(step)):
+    message = gitops.in_history_style(repo, message, sorted(claim.ours))
+    for made in gitops.commit_paths(repo, paths, message, stop=hook_deadline(step), show=_show_hooks(step)):
         _announce(step, repo, made)
     if claim.foreign and (taken := sorted(set(claim.foreign) - step.workspace.uncommitted().keys())):
         hint = "`git reset --soft HEAD~` takes the commit back; with --worktree, no hook can reach your files"
@@ -101,9 +102,14 @@ def hook_deadline(step: StepContext) -> Callable[[], bool]:
     return lambda: step.cancel() or (limit is not None and time.monotonic() - started > limit)
 
 
+def _show_hooks(step: StepContext) -> Callable[[str], None] | None:
+    """A hook may ask a question, so a person sees what it prints at once."""
+    return (lambda text: step.emit(Output(text, "stderr"))) if step.host.can_ask else None
+
+
 def _announce(step: StepContext, repo: gitops.Repository, commit: gitops.Commit) -> None:
     top = step.workspace.repo.root
-    if commit.output:
+    if commit.output and not step.host.can_ask:
         step.note(f"commit: the hooks said:\n{commit.output}")
     submodule = "" if repo.root == top else str(repo.root.relative_to(top))
     if not submodule:
