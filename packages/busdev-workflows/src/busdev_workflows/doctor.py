@@ -15,11 +15,8 @@ from busdev_prompts import FLOW_PROMPTS, render
 from busdev_runner.agents.executors import missing, named_executor, select
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Cancelled, did_you_mean, exit_code
-<<<<<<< ours
 from busdev_runner.installing import IGNORED, ignores_checks
-=======
 from busdev_runner.ledger.ledger import Ledger
->>>>>>> theirs
 from busdev_runner.settings.keys import NAMESPACE, checked, form_of
 from busdev_runner.settings.preferences import PIPELINE, below, preferences_path, read_preferences
 from busdev_runner.settings.project import FILE, Settings
