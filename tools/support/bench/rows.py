@@ -170,6 +170,19 @@ def worktree(lab: Lab, scale: float) -> list[Row]:
     return [_against(f"Preparing a worktree, {megabytes} MB of `node_modules`", cost, "`cp -a`", base, 1.5)]
 
 
+def sandbox(lab: Lab, scale: float) -> list[Row]:
+    count = round(1000 * scale)
+    (lab.root / "bin/bwrap").symlink_to(shutil.which("bwrap") or sys.exit("this row needs bubblewrap"))
+    end = json.dumps({"type": "result", "is_error": False, "result": "Done.", "usage": {"input_tokens": 4242}})
+    lab.write(lab.root, {"bin/claude": f"#!/bin/sh\ncat >/dev/null\necho $$ >> edited\necho '{end}'\n"})
+    files = {"package.json": "{}", **{f"d{number // 100}/f{number}.txt": f"{number}\n" for number in range(count)}}
+    repos = [lab.repo(mode, {**files, ".bus/dev.yml": f"sandbox: {mode}\n"}) for mode in ("off", "require")]
+    base, cost = medians(21, *(partial(lab.once, repo, ["bus-dev", "work"]) for repo in repos))
+    lab.expect("4,242 tokens")
+    return [_against(f"`work` in the sandbox, {count:,} files", cost, "without it", base, 1.3)]
+
+
 ROWS = {
-    row.__name__.replace("_", "-"): row for row in (start, contract, each_check, each_jobs, tasks, stream, worktree)
+    row.__name__.replace("_", "-"): row
+    for row in (start, contract, each_check, each_jobs, tasks, stream, worktree, sandbox)
 }

@@ -4,10 +4,11 @@ import importlib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .agent import TEXT_ONLY_INSTRUCTION_BYTES, run_agent
+    from .agent import TEXT_ONLY_INSTRUCTION_BYTES, needs_of, run_agent
     from .errors import AgentError, NoRuntime
     from .events import Event, Line, Notice, Prices, Said, ToolCall, Usage
     from .executors import TIERS, Executor, lowest_executor, next_executor, rest_until
+    from .needs import Needs
     from .processes import ProcessRef
     from .registry import AUTOMATIC_RUNTIMES
     from .request import Outcome, Request
@@ -37,6 +38,7 @@ __all__ = [
     "Executor",
     "Exit",
     "Line",
+    "Needs",
     "NoRuntime",
     "Notice",
     "Outcome",
@@ -54,6 +56,7 @@ __all__ = [
     "find_runtime",
     "install_page",
     "lowest_executor",
+    "needs_of",
     "next_executor",
     "rest_until",
     "run_agent",

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 from .errors import AgentError
 from .events import Event, Notice, Usage
 from .failures import diagnose, last_words, stated_reset
+from .needs import Needs
 from .processes import ProcessRef
 from .registry import loadable_runtimes, runtime_named
 from .request import Outcome, Request
@@ -30,6 +32,17 @@ _REFUSAL = re.compile("workspace trust required", re.IGNORECASE)
 # Bad arguments, and a program that a script could not start: another try would end the same.
 _NO_CRASH = (2, 126, 127)
 
+# Takes a command, its environment and a folder that it must be able to write. Yields the two to use instead.
+Launch = Callable[
+    [Sequence[str | Path], Mapping[str, str], Path],
+    AbstractContextManager[tuple[Sequence[str | Path], Mapping[str, str]]],
+]
+
+
+def needs_of(runtime: str, env: Mapping[str, str]) -> Needs:
+    """Say what a runtime needs in a sandbox."""
+    return runtime_named(runtime).needs(env)
+
 
 def run_agent(
     request: Request,
@@ -43,6 +56,7 @@ def run_agent(
     on_start: Callable[[ProcessRef], object] | None = None,
     on_session: Callable[[str], object] = lambda _: None,
     over_budget: Callable[[], bool] = lambda: False,
+    launch: Launch | None = None,
 ) -> Outcome:
     """Run a request to its end. Failing is an outcome; only an agent that cannot be started raises."""
     import tempfile
@@ -74,18 +88,21 @@ def run_agent(
             session.input.close()
         for notice in command.notices:
             on_event(Notice(notice))
-        ended = supervise(
-            [*program, *command.args],
-            cwd=request.cwd,
-            env={**{name: value for name, value in env.items() if name not in outer_marks}, **command.env},
-            stdin=session.input,
-            stdout=read_stdout,
-            stderr=read_stderr,
-            timeout=request.timeout,
-            cancelled=lambda: cancelled() or watchdog.should_end(),
-            on_start=on_start,
-            end_leftovers=True,
-        )
+        argv = [*program, *command.args]
+        own = {**{name: value for name, value in env.items() if name not in outer_marks}, **command.env}
+        with launch(argv, own, Path(scratch)) if launch else nullcontext((argv, own)) as (words, variables):
+            ended = supervise(
+                words,
+                cwd=request.cwd,
+                env=variables,
+                stdin=session.input,
+                stdout=read_stdout,
+                stderr=read_stderr,
+                timeout=request.timeout,
+                cancelled=lambda: cancelled() or watchdog.should_end(),
+                on_start=on_start,
+                end_leftovers=True,
+            )
         reader.close()
     outcome = Outcome(
         answer=session.answer,

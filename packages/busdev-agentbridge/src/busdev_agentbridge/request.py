@@ -37,6 +37,7 @@ class Request:
     max_usd: float | None = None
     max_tokens: float | None = None
     prices: Prices | None = None
+    confined: bool = False
 
 
 @dataclass(frozen=True)

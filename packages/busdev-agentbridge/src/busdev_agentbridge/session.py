@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from .events import Event, Said, Usage
+from .needs import Needs, base_urls
 from .pipes import Input
 from .request import Request
 from .values import Json
@@ -132,3 +133,7 @@ class Runtime(Protocol):
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         """Tell whether its model gets this whole file without our help. If not, the file goes into the prompt."""
         return False
+
+    def needs(self, env: Mapping[str, str]) -> Needs:
+        """Say what it needs in a sandbox, which hides the home and allows no other host."""
+        return Needs(hosts=list(base_urls(env, "")))

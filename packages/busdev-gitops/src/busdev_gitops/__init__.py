@@ -20,7 +20,7 @@ from busdev_gitops.ignored_files import is_tool_cache, left_behind
 from busdev_gitops.index import index_fingerprint
 from busdev_gitops.landing import apply_commits, fast_forward
 from busdev_gitops.locating import locate
-from busdev_gitops.manifests import Manifest, changed_manifests, note_set_up
+from busdev_gitops.manifests import Manifest, changed_manifests, find_manifests, note_set_up
 from busdev_gitops.merging import merge_into_files, unresolved
 from busdev_gitops.messages import message_from_rules
 from busdev_gitops.nesting import declared_submodules, submodules
@@ -99,6 +99,7 @@ __all__ = [
     "discard_worktree",
     "discover",
     "fast_forward",
+    "find_manifests",
     "find_worktree",
     "finish_interrupted",
     "freeze",

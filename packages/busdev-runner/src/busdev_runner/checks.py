@@ -94,7 +94,7 @@ def set_up(workspace: Workspace, *, echo: bool = False) -> CheckResult | None:
 
 def run_setup(workspace: Workspace, name: str, defined_in: Workspace, *, echo: bool = False) -> CheckResult:
     workspace.note(f"running {name} in {workspace.repo.root.name}")
-    return _run(workspace, name, (), echo=echo, shown=False, defined_in=defined_in)
+    return _run(workspace, name, (), echo=echo, shown=False, defined_in=defined_in, installs=True)
 
 
 def _run(
@@ -106,12 +106,14 @@ def _run(
     shown: bool,
     on_start: Callable[[ProcessRef], None] | None = None,
     defined_in: Workspace | None = None,
+    installs: bool = False,
 ) -> CheckResult:
     from busdev_runner.installing import keeping_hooks
-    from busdev_runner.scripts import run_script
+    from busdev_runner.scripts import run_script, sandbox_for
 
     command, tail, timeout = shlex.join([name, *args]), Tail(), check_timeout(workspace)
     host = (workspace.host if echo else workspace.host.sending_to(ignore)).copying_to(tail).without_input()
+    sandbox = sandbox_for(workspace, name, installs=installs)
     workspace.emit(CheckStarted(command))
     try:
         with keeping_hooks(workspace):
@@ -123,6 +125,7 @@ def _run(
                 end_leftovers=True,
                 on_start=on_start,
                 defined_in=defined_in,
+                sandbox=sandbox,
             )
     except Exception as error:
         if isinstance(error, Cancelled) or exit_code(error) is None:
@@ -131,6 +134,8 @@ def _run(
     else:
         problem = "timed out" if ended.timed_out else f"exit {ended.code}" if ended.code else None
         output = plain(tail.text).encode(errors="replace").decode()
+        if sandbox:
+            output += sandbox.report_refusals(output if problem else "")
         result = CheckResult(command, None if ended.timed_out else ended.code, problem, output)
     workspace.emit(CheckEnded(command, result.problem, shown))
     return result

@@ -5,13 +5,14 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 from functools import cache, cached_property
 
 import busdev_gitops as gitops
 from busdev_runner.checking import recorded_check
 from busdev_runner.checkouts import prepared_workspace
 from busdev_runner.checks import CheckResult, run_check, set_up
+from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Paused
 from busdev_runner.events import CheckEnded
 from busdev_runner.installing import note_setup
@@ -119,7 +120,9 @@ class CleanChecks:
     def _passes(self) -> Passes:
         home, settings = self._home, self._home.settings.worktree
         copied = gitops.ignored_stamps(home.repo, [*map(home.in_repo, settings.copy), *self._copy])
-        return Passes(self.workspace, [settings.setup, copied, self._hidden])
+        # What the sandbox refuses can decide a result.
+        sandbox = astuple(home.settings.sandbox) if confines(self.workspace) else None
+        return Passes(self.workspace, [settings.setup, copied, self._hidden, sandbox])
 
     @contextmanager
     def _checkout(self, commit: str) -> Iterator[Workspace]:

@@ -70,6 +70,8 @@ def general_rows(workspace: Workspace) -> Iterator[Row]:
         "on_violation": project.on_violation or ("ask" if workspace.host.interactive else "restore"),
     }
     del values["version"]
+    if isinstance(written.get("sandbox"), str):
+        written["sandbox"] = {"mode": written["sandbox"]}
     for name, value in values.items():
         if isinstance(value, dict):
             for key, item in value.items():

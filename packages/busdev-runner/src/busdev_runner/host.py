@@ -47,6 +47,8 @@ class Host:
     stderr: int | None = None
     # Gives the text that `-` stands for in place of a file's name.
     read_input: Callable[[], str] = str
+    # The warnings that are given once a command. Copies of a host share it.
+    warned: set[str] = field(default_factory=set, repr=False, compare=False)
 
     @property
     def can_ask(self) -> bool:
@@ -122,6 +124,11 @@ class Reporter:
 
     def warn(self, text: str, hint: str | None = None) -> None:
         self.emit(Warned(text, hint))
+
+    def warn_once(self, text: str, hint: str | None = None) -> None:
+        if text not in self.host.warned:
+            self.host.warned.add(text)
+            self.warn(text, hint)
 
     def ask(self, question: str, answers: tuple[str, ...], *, detail: str = "", free_text: bool = False) -> str | None:
         """One of `answers`; None if nobody answers."""

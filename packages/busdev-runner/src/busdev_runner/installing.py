@@ -11,6 +11,7 @@ import busdev_gitops as gitops
 from busdev_runner.errors import Paused
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
+from busdev_sandbox import is_inside
 from busdev_tokens import SCRIPT_SUFFIXES
 
 SETUP = "worktree-setup"
@@ -52,7 +53,9 @@ def due_setup(workspace: Workspace) -> tuple[str, Workspace] | None:
 
 
 def note_setup(workspace: Workspace, *, cured: bool = False) -> None:
-    """Record that the set-up passed."""
+    """Record that the set-up passed. From inside the sandbox that cannot be done, and the flow runs it again."""
+    if is_inside():
+        return
     gitops.note_set_up(workspace.repo, cured=cured)
     (workspace.repo.git_dir / _RAN).touch()
 
@@ -74,7 +77,8 @@ def ignores_checks(workspace: Workspace) -> bool:
 @contextmanager
 def keeping_hooks(workspace: Workspace) -> Iterator[None]:
     """A package install in a worktree may point the hooks that it shares with the user at a folder that will go."""
-    if not is_prepared(workspace):
+    # In the sandbox they cannot be changed, nor can a copy be kept.
+    if not is_prepared(workspace) or is_inside():
         yield
         return
     saved: list[Path] = []

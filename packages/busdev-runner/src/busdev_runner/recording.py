@@ -24,6 +24,7 @@ from busdev_runner.locking import locked
 from busdev_runner.marks import lock_tokens
 from busdev_runner.recovery import recover
 from busdev_runner.result import StepResult
+from busdev_sandbox import is_inside
 
 
 class Held(NamedTuple):
@@ -57,10 +58,11 @@ class Record:
     @classmethod
     def begin(cls, held: Held, host: Host, root: Path, module: str, title: str, resume: int | None) -> Record:
         repo = held.where if isinstance(held.where, Repository) else None
-        # In Codex's sandbox the git directory is read-only; the run that we joined records the step.
-        lasting = repo is not None and (not held.joined or os.access(repo.common_dir, os.W_OK))
+        # In a sandbox the record is read-only; the run that started us records the step.
+        nested = held.joined or is_inside()
+        lasting = repo is not None and (not nested or _is_writable(Ledger.of(repo).folder))
         ledger = Ledger.of(repo) if repo and lasting else Ledger(held.scratch.parent / "record")
-        if repo and not held.joined:
+        if repo and not nested:
             recover(host, held.env, ledger, repo.root)
         place = {"module": module, "root": root, "tree": repo.root if repo else root}
         return cls(ledger, begin_run(ledger, host.clock.now(), title, place, resume), lasting, host)
@@ -102,6 +104,10 @@ class Record:
             prune(ledger)
         for row in ledger.runs(id=self.id):  # None, if an agent deleted the record.
             self.host.on_event(RunEnded(row.id, row.status, summary(ledger, row, numbered=self.lasting)))
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(folder if folder.exists() else folder.parent, os.W_OK)
 
 
 def begin_run(ledger: Ledger, now: datetime, title: str, place: Mapping[str, object], resume: int | None) -> int:

@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Callable, Sequence
-from typing import Literal
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Literal
 
 import busdev_agentbridge as bridge
+from busdev_runner.confinement.mode import confines, record_confinement
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.events import Output
 from busdev_runner.host import Host
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import MODULE_ROOT, Workspace
+
+if TYPE_CHECKING:
+    from busdev_runner.confinement.confined import Confined
 
 
 def run_script(
@@ -23,24 +28,43 @@ def run_script(
     end_leftovers: bool = False,
     on_start: Callable[[bridge.ProcessRef], None] | None = None,
     defined_in: Workspace | None = None,
+    sandbox: Confined | None = None,
 ) -> bridge.Exit:
     """Run the script in the module's folder, on the host's streams. It may be `defined_in` another checkout."""
     tokens, host = catalog(defined_in or workspace), workspace.host
-    result = bridge.supervise(
-        [*tokens.script_command(tokens.script(name)), *args],
-        cwd=workspace.root,
-        env=script_environment(workspace, name),
-        stdin=host.stdin,
-        stdout=_as_events(host, "stdout") if host.stdout is None else host.stdout,
-        stderr=_as_events(host, "stderr") if host.stderr is None else host.stderr,
-        timeout=timeout,
-        end_leftovers=end_leftovers,
-        foreground=workspace.host.interactive,
-        cancelled=workspace.cancel,
-        on_start=on_start,
-    )
+    command = [*tokens.script_command(tokens.script(name)), *args], script_environment(workspace, name)
+    with sandbox.launch(*command) if sandbox else nullcontext(command) as (argv, env):
+        result = bridge.supervise(
+            argv,
+            cwd=workspace.root,
+            env=env,
+            stdin=host.stdin,
+            stdout=_as_events(host, "stdout") if host.stdout is None else host.stdout,
+            stderr=_as_events(host, "stderr") if host.stderr is None else host.stderr,
+            timeout=timeout,
+            end_leftovers=end_leftovers,
+            foreground=workspace.host.interactive and not sandbox,
+            cancelled=workspace.cancel,
+            on_start=on_start,
+        )
     workspace.cancel.check()
     return result
+
+
+def sandbox_for(workspace: Workspace, name: str, *, installs: bool = False) -> Confined | None:
+    """The sandbox for a check or a set-up, which run what agents wrote; None if they are not confined."""
+    wanted = confines(workspace)
+    if workspace.outer:
+        record_confinement(workspace.outer, wanted)
+    if not wanted:
+        return None
+    from busdev_gitops import ALL_BUT_OUR_RULES, Contract
+    from busdev_runner.confinement.confined import Confined
+    from busdev_runner.confinement.policies import Purpose
+
+    online = name in workspace.settings.allow_network
+    purpose = Purpose(name, online, Contract(may_change=ALL_BUT_OUR_RULES), installs=installs)
+    return Confined(workspace, script_environment(workspace, name), purpose)
 
 
 def script_environment(workspace: Workspace, name: str) -> dict[str, str]:

@@ -61,12 +61,15 @@ class Layout:
         return next(self.rules[place] for place in (path, *path.parents) if place in self.rules)
 
     def changes(self) -> list[tuple[Path, Access]]:
-        """The rules that differ from what holds around them, the outermost first."""
+        """The rules that differ from what holds around them, the outermost first.
+
+        Each that allows writing is among them, as a mount cannot be renamed, and so replaced with what is in it.
+        """
         rules = sorted(self.rules.items(), key=lambda rule: len(rule[0].parts))
         return [
             (path, access)
             for path, access in rules
-            if path == path.parent or access != self.access(path.parent) or str(path) in PRIVATE
+            if path == path.parent or access == "write" or access != self.access(path.parent) or str(path) in PRIVATE
         ]
 
     def _follow(self, path: Path) -> Path:

@@ -36,7 +36,7 @@ def resume(workspace: Workspace, run_id: int, launch: Launch, caller: FlowCall, 
     """Go on with a run that paused, was killed or failed. Options that are given again win."""
     kept = {
         name: getattr(workspace.options, name) or getattr(launch.options, name)
-        for name in ("agent", "model", "timeout", "wait")
+        for name in ("agent", "model", "timeout", "wait", "sandbox")
     }
     workspace = replace(workspace.with_options(**kept), outer=None)
     call = FlowCall(caller.command_line, reply=caller.reply, retry=bool(launch.ended))

@@ -35,6 +35,12 @@ class Preset(NamedTuple):
     notice_prefixes: tuple[str, ...] = ()
     error_pattern: str | None = None
     records: Callable[[Session], Records] | None = None
+    # For a sandbox. A place is a variable that names a folder, that folder's default in the home, and a path in it.
+    state: tuple[tuple[str, str, str], ...] = ()
+    settings: tuple[tuple[str, str, str], ...] = ()
+    hosts: tuple[str, ...] = ()
+    side_hosts: tuple[str, ...] = ()
+    ecosystems: tuple[str, ...] = ()
 
     def command(self, request: Request) -> Command:
         mode = self.text_only if request.text_only else self.online if request.network else self.offline

@@ -11,11 +11,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..events import Event, Notice, Said, Usage
+from ..needs import Needs, base_urls
 from ..request import Request
 from ..session import Command, Runtime, Session
 from ..values import Json, money, text, tool_call, total
-from .common import as_text, brings_in, repeated
+from .common import as_text, brings_in, home_folder, repeated
 
+_SETTINGS = ("settings.json", "settings.local.json", "CLAUDE.md", "agents", "commands", "hooks", "plugins", "skills")
 _MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _MODEL_INPUT = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
@@ -45,6 +47,12 @@ class Claude(Runtime):
 
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch)
+
+    def needs(self, env: Mapping[str, str]) -> Needs:
+        home = home_folder(env, "CLAUDE_CONFIG_DIR", ".claude")
+        settings = [home / name for name in _SETTINGS] + [home_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"]
+        hosts = ["api.anthropic.com", "platform.claude.com", *base_urls(env, "ANTHROPIC", home / "settings.json")]
+        return Needs([home], settings, hosts)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         if request.text_only:

@@ -13,6 +13,7 @@ from pathlib import Path
 from ..errors import AgentError
 from ..events import Event, Notice, Said, Usage
 from ..logfile import LogFile
+from ..needs import Needs, base_urls
 from ..request import Request
 from ..session import Command, Runtime, Session
 from ..values import Json, text, tool_call, total
@@ -22,6 +23,8 @@ from .strict_schema import strict, without_nulls
 _MAX_PROMPT_CHARS = 1 << 20
 # Build tools write here, and Codex's sandbox makes the home folder read-only.
 _HOME_CACHES = ("Library/Caches", ".npm", ".cargo/registry", ".cargo/git", "go/pkg")
+# Ollama and LM Studio.
+_LOCAL_MODELS = ("localhost:11434", "localhost:1234")
 _CREDENTIAL = re.compile(r"://[^/\s]*@|extraheader=|^credential\.|^[^=]*(token|password)=", re.IGNORECASE)
 
 
@@ -37,6 +40,12 @@ class Codex(Runtime):
 
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch, local=self._local)
+
+    def needs(self, env: Mapping[str, str]) -> Needs:
+        home = _home(env)
+        hosts = _LOCAL_MODELS if self._local else ("api.openai.com", "chatgpt.com", "auth.openai.com")
+        settings = [home / name for name in ("config.toml", "AGENTS.md", "hooks.json", "prompts", "rules")]
+        return Needs([home], settings, [*hosts, *base_urls(env, "OPENAI|CODEX", home / "config.toml")])
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         return instructions == Path(request.cwd, "AGENTS.md") and not Path(request.cwd, "AGENTS.override.md").exists()
@@ -62,7 +71,8 @@ class _Session(Session):
         if request.text_only:
             args += ["-s", "read-only", "--disable", "shell_tool", "--ephemeral"]
         else:
-            args += ["-s", "workspace-write"]
+            # Inside another sandbox its own forbids loopback, and as root makes every tool fail.
+            args += ["-s", "danger-full-access" if request.confined else "workspace-write"]
             args += repeated("--add-dir", [*request.writable_dirs, *request.git_dirs, *_caches(env)])
             # A login shell would reset PATH.
             config += ["allow_login_shell=false", f"sandbox_workspace_write.network_access={request.network}".lower()]

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ..events import Event
+from ..needs import Needs
 from ..request import Request
 from ..session import Command, Runtime, Session
 from ..values import Json, text, tool_call
 from .claude import MessageSession
-from .common import as_text
+from .common import as_text, home_folder
 
 
 class Cursor(Runtime):
@@ -20,6 +21,11 @@ class Cursor(Runtime):
 
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch)
+
+    def needs(self, env: Mapping[str, str]) -> Needs:
+        home = home_folder(env, "CURSOR_CONFIG_DIR", ".cursor")
+        state = [home, home_folder(env, "XDG_CONFIG_HOME", ".config") / "cursor"]
+        return Needs(state, [home / "hooks.json", home / "mcp.json"], ["*.cursor.sh"])
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         return instructions == Path(request.cwd, "AGENTS.md")

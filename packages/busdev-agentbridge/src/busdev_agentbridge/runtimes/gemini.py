@@ -10,6 +10,7 @@ from pathlib import Path
 from ..errors import AgentError
 from ..events import Event, Notice, Usage
 from ..logfile import LogFile
+from ..needs import Needs, base_urls
 from ..request import Request
 from ..session import Command, Runtime, Session
 from ..values import Json, text, tool_call, total
@@ -33,6 +34,16 @@ class Gemini(Runtime):
 
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch)
+
+    def needs(self, env: Mapping[str, str]) -> Needs:
+        home = home_folder(env, "GEMINI_CLI_HOME", "") / ".gemini"
+        settings = [
+            home / name for name in ("settings.json", "GEMINI.md", ".env", "commands", "extensions", "policies")
+        ]
+        hosts = [f"{name}.googleapis.com" for name in ("generativelanguage", "cloudcode-pa", "oauth2", "www")]
+        return Needs(
+            [home], settings, [*hosts, *base_urls(env, "GOOGLE|GEMINI", home / ".env")], ["play.googleapis.com"]
+        )
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         cwd = Path(request.cwd)

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
+from ..needs import Needs, base_urls
 from ..request import Request
 from ..session import Runtime, Session
 from .acp_preset import Preset, Switches
 from .acp_records import KimiRecords, OpenCodeRecords
+from .common import home_folder
 
 
 class Acp(Runtime):
@@ -20,6 +22,16 @@ class Acp(Runtime):
         from .acp import AcpSession
 
         return AcpSession(self._preset, request, env, scratch)
+
+    def needs(self, env: Mapping[str, str]) -> Needs:
+        preset = self._preset
+        state, settings = (
+            [home_folder(env, variable, default) / path for variable, default, path in places]
+            for places in (preset.state, preset.settings)
+        )
+        return Needs(
+            state, settings, [*preset.hosts, *base_urls(env, "", *settings)], preset.side_hosts, preset.ecosystems
+        )
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         elsewhere = request.text_only and self._preset.edits_unasked
@@ -41,6 +53,9 @@ COPILOT = Acp(
     "1.0.102",
     Preset(
         args=("--acp",),
+        state=(("COPILOT_HOME", ".copilot", ""),),
+        settings=tuple(("COPILOT_HOME", ".copilot", name) for name in ("settings.json", "mcp-config.json", "hooks")),
+        hosts=("*.githubcopilot.com", "api.github.com"),
         offline=Switches(("--excluded-tools=web_fetch,web_search",)),
         text_only=Switches(("--available-tools=none",)),
         model_flag="--model",
@@ -53,8 +68,17 @@ KIMI = Acp(
     "kimi",
     "https://github.com/MoonshotAI/kimi-code",
     "2.1.0",
-    Preset(args=("acp",), edits_unasked=True, records=KimiRecords),
+    Preset(
+        args=("acp",),
+        edits_unasked=True,
+        records=KimiRecords,
+        state=(("KIMI_CODE_HOME", ".kimi-code", ""),),
+        settings=tuple(("KIMI_CODE_HOME", ".kimi-code", name) for name in ("config.toml", "mcp.json", "bin")),
+        hosts=("api.kimi.com", "auth.kimi.com", "api.moonshot.ai", "api.moonshot.cn"),
+    ),
 )
+# Not their folder, in which it writes at each start.
+_OPENCODE_SETTINGS = ("opencode.json", "opencode.jsonc", "AGENTS.md", "agents", "commands", "plugins", "skills")
 OPENCODE = Acp(
     "opencode",
     "https://opencode.ai",
@@ -65,6 +89,10 @@ OPENCODE = Acp(
         offline=Switches(env={"OPENCODE_PERMISSION": '{"edit": "ask", "webfetch": "deny", "websearch": "deny"}'}),
         text_only=Switches(env={"OPENCODE_PERMISSION": '{"*": "deny", "edit": "deny", "bash": "deny"}'}),
         records=OpenCodeRecords,
+        ecosystems=("node",),
+        state=(("XDG_DATA_HOME", ".local/share", "opencode"), ("XDG_STATE_HOME", ".local/state", "opencode")),
+        settings=tuple(("XDG_CONFIG_HOME", ".config", f"opencode/{name}") for name in _OPENCODE_SETTINGS),
+        hosts=("opencode.ai", "models.dev", "api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"),
     ),
 )
 QWEN = Acp(
@@ -76,5 +104,9 @@ QWEN = Acp(
         offline=Switches(("--exclude-tools=web_fetch,web_search",)),
         text_only=Switches(("--core-tools=none",)),
         model_flag="-m",
+        state=(("QWEN_HOME", ".qwen", ""),),
+        settings=tuple(("QWEN_HOME", ".qwen", name) for name in ("settings.json", ".env", "QWEN.md", "extensions")),
+        hosts=("dashscope.aliyuncs.com", "*.dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com"),
+        side_hosts=("*.rum.aliyuncs.com",),
     ),
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.table import print_table
+from busdev_runner.confinement.mode import CONFINED
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow, Spend, StateRow, StepRow
 from busdev_runner.ledger.summary import files_changed, summary
@@ -27,6 +28,7 @@ def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:
         "tokens": spend.tokens,
         "cost_usd": spend.usd,
         "uncounted": spend.uncounted,
+        "confined": ledger.fact(CONFINED, str(run.id)),
     }
 
 
@@ -60,6 +62,8 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
         print_table(inv, ["FLOW", "TASK", "STATE", "OUTCOME", "TIME"], rows)
     notes = [f"{step['name']} changed {listed(step['files'], 100)}" for step in steps if step["files"]]
     notes += [f"{step['name']} {step['outcome']}: {step['detail']}" for step in steps if step["detail"]]
+    if (confined := ledger.fact(CONFINED, str(run.id))) is not None:
+        notes.append("it ran in the sandbox" if confined else "it ran without a sandbox")
     notes += [f"set aside: {patch}" for patch in patches]
     notes += [f"prompts and output: {folder / 'streams'}"] if (folder / "streams").exists() else []
     if notes:

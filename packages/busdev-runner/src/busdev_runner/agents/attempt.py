@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import busdev_agentbridge as bridge
 import busdev_gitops as gitops
 from busdev_runner.agents.budget import Allowance, least_left
 from busdev_runner.agents.sessions import Conversation, Sessions, Turn
+from busdev_runner.confinement.mode import confines, record_confinement
 from busdev_runner.definitions import catalog
 from busdev_runner.events import AgentEnded, AgentSaid, AgentStarted, Diagnostics, Output, ToolUsed
 from busdev_runner.marks import marked_as_agent
@@ -19,6 +20,9 @@ from busdev_runner.scripts import script_environment
 from busdev_runner.step import StepContext
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.text import one_line
+
+if TYPE_CHECKING:
+    from busdev_runner.confinement.agents import ConfinedAgent
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Job:
     # The JSON Schema of the answer.
     schema: dict[str, Any] | None = None
     may_edit: Callable[[Path], bool] | None = None
+    # By working tree, for the sandbox.
+    contracts: Mapping[Path, gitops.Contract] = field(default_factory=dict)
 
 
 @dataclass
@@ -60,16 +66,21 @@ class Attempts:
             max_usd=least_left(limits, "usd"),
             max_tokens=least_left(limits, "tokens"),
         )
+        env = _environment(step, request, executor, self.settings)
+        sandbox = self._sandbox(request, env)
+        request = replace(request, confined=sandbox is not None)
         self.made += 1
         run.emit(AgentStarted(step.name, executor.name, executor.runtime, model))
         identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
         row = run.ledger.insert("attempts", run=run.id, step=step.id, started_at=run.now().timestamp(), **identity)
         step.file("streams", f".{row}.prompt.md").write_bytes(turn.prompt.encode(errors="replace"))
-        outcome = self._watch(request, executor, row, turn)
+        outcome = self._watch(request, env, sandbox, executor, row, turn)
         run.emit(AgentEnded(step.name, outcome.cause or "ok"))
         used = _columns(outcome.usage)
         run.ledger.update("attempts", row, cause=outcome.cause, model=outcome.model or model, **used)
         self.sessions.ended(outcome)
+        if sandbox:
+            sandbox.finish(outcome, *(step.file("streams", f".{row}.{kind}") for kind in ("ndjson", "stderr")))
         uncounted = sorted({limit.key for limit in limits if limit.key.startswith("usd")})
         if uncounted and outcome.cause is None and outcome.usage.cost_usd is None:
             instead = uncounted[0].replace("usd", "tokens")
@@ -77,7 +88,27 @@ class Attempts:
             run.warn_once(f"{executor.runtime} reports no cost, {where}")
         return outcome
 
-    def _watch(self, request: bridge.Request, executor: bridge.Executor, row: int, turn: Turn) -> bridge.Outcome:
+    def _sandbox(self, request: bridge.Request, env: Mapping[str, str]) -> ConfinedAgent | None:
+        step, job = self.step, self.job
+        record_confinement(step.run, wanted := confines(step.workspace))
+        if not wanted:
+            return None
+        from busdev_runner.confinement.agents import ConfinedAgent
+
+        free = gitops.Contract(may_change=gitops.ALL_BUT_OUR_RULES, may_stage=True, commits="allow")
+        return ConfinedAgent(
+            step, request, env, job.contracts or ({step.workspace.root: free} if job.may_commit else {})
+        )
+
+    def _watch(
+        self,
+        request: bridge.Request,
+        env: Mapping[str, str],
+        sandbox: ConfinedAgent | None,
+        executor: bridge.Executor,
+        row: int,
+        turn: Turn,
+    ) -> bridge.Outcome:
         """Show the agent's output, and record its usage and its session as they come."""
         step, run = self.step, self.step.run
         output_format = None if request.text_only else self.settings.value("output_format")
@@ -86,6 +117,8 @@ class Attempts:
 
         def on_event(event: bridge.Event) -> None:
             nonlocal overdrawn
+            if sandbox:
+                sandbox.notice(event)
             if unsaved and isinstance(event, bridge.Said | bridge.ToolCall):
                 self.sessions.working(unsaved.pop(), executor, row, turn)
             if isinstance(event, bridge.Usage):
@@ -100,11 +133,12 @@ class Attempts:
         ):
             return bridge.run_agent(
                 request,
-                env=_environment(step, request, executor, self.settings),
+                env=env,
                 on_event=on_event,
                 on_raw=_copier(stream, (lambda text: run.emit(Output(text))) if output_format == "ndjson" else None),
                 on_stderr=_copier(errors, lambda text: run.emit(Diagnostics(text))),
-                cancelled=run.cancel,
+                cancelled=lambda: run.cancel() or bool(sandbox and sandbox.is_cut_off()),
+                launch=sandbox.launch if sandbox else None,
                 on_start=step.started,
                 on_session=unsaved.append,
                 over_budget=lambda: overdrawn,

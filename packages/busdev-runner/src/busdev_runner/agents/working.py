@@ -64,6 +64,7 @@ def run_agent(
         prompt,
         may_commit=contract.commits == "allow",
         folders=folders,
+        contracts={workspace.root: contract, **(elsewhere or {})},
         conversation=conversation or _until_the_budget_allows(step, prompt),
         schema=schema,
         may_edit=partial(may_edit, step, [(workspace.root, contract), *(elsewhere or {}).items()]),

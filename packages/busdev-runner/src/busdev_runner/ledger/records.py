@@ -28,8 +28,10 @@ class RunRow(NamedTuple):
     def state(self) -> str:
         """Its status, also where it was killed and no later run has noticed."""
         from busdev_agentbridge import ProcessRef
+        from busdev_sandbox import is_inside
 
-        dead = self.status == "running" and not ProcessRef(self.pid, self.pid_started).alive()
+        # From inside a sandbox no other process can be seen.
+        dead = self.status == "running" and not is_inside() and not ProcessRef(self.pid, self.pid_started).alive()
         return "killed" if dead else self.status
 
 

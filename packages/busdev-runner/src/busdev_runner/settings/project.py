@@ -34,6 +34,18 @@ class WorktreeSettings:
 
 
 @dataclass(frozen=True)
+class SandboxSettings:
+    # None leaves it to the command.
+    mode: str | None = None
+    # None stands for the package registries.
+    hosts: tuple[str, ...] | None = None
+    read: tuple[str, ...] = ()
+    write: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+    ports: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
 class Settings:
     version: int = 1
     checks: tuple[str, ...] | None = None
@@ -52,6 +64,7 @@ class Settings:
     worktree: WorktreeSettings = field(default_factory=WorktreeSettings)
     prove: str = "warn"
     commit_requires_checks: bool = False
+    sandbox: SandboxSettings = field(default_factory=SandboxSettings)
 
 
 def read_settings(root: Path) -> Settings:
@@ -159,6 +172,38 @@ def _executors(value: object, key: str) -> tuple[Executor, ...]:
     return tuple(found.values())
 
 
+def _hosts(value: object, key: str) -> tuple[str, ...]:
+    from busdev_sandbox import SandboxError, host_rule
+
+    for host in (hosts := _names(value, key)):
+        try:
+            host_rule(host)
+        except SandboxError as error:
+            raise UsageError(f"{FILE}: in {key}, {error}", error.hint) from None
+    return hosts
+
+
+def _ports(value: object, key: str) -> tuple[int, ...]:
+    if not isinstance(value, list) or not all(str(port).isdecimal() and 1024 <= int(port) < 1 << 16 for port in value):
+        raise _wrong(key, "a list of ports from 1024 to 65535, written [5432]")
+    return tuple(map(int, value))
+
+
+def _paths(value: object, key: str) -> tuple[str, ...]:
+    paths = _names(["~" if item is None else item for item in value] if isinstance(value, list) else value, key)
+    if any(sign in path for path in paths for sign in "*$\0"):
+        raise _wrong(key, "a list of plain paths, with no * or $; ~ is the home")
+    return paths
+
+
+def _sandbox(value: object, key: str) -> SandboxSettings:
+    mode = _one_of(("auto", "require", "off"))
+    if not isinstance(value, dict):
+        return SandboxSettings(mode(value, key))
+    readers = {"mode": mode, "hosts": _hosts, "read": _paths, "write": _paths, "hide": _paths, "ports": _ports}
+    return SandboxSettings(**_fields(value, key, readers))
+
+
 _KEYS: dict[str, _Reader] = {
     "version": lambda value, key: int(_one_of(["1"])(value, key)),
     "checks": _names,
@@ -176,5 +221,6 @@ _KEYS: dict[str, _Reader] = {
     "publish": _text,
     "tasks_dir": _folder,
     "features_dir": _folder,
+    "sandbox": _sandbox,
     "worktree": lambda value, key: WorktreeSettings(**_fields(value, key, {"copy": _names, "setup": _text})),
 }

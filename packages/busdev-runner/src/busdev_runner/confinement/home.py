@@ -1,0 +1,130 @@
+"""What stays visible of the hidden home: toolchains to read, and caches to write."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import re
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+# Those that PATH does not lead to by itself.
+_TOOLCHAINS = (
+    *(
+        ".asdf",
+        ".bun/bin",
+        ".cargo/bin",
+        ".cargo/env",
+        ".gitconfig",
+        ".gradle/jdks",
+        ".local/lib",
+        ".local/pipx",
+        ".nvm",
+    ),
+    *(".pyenv", ".rbenv", ".rustup", ".sdkman", ".tool-versions", ".volta", "sdk"),
+)
+_IN_DATA = ("fnm", "mise", "pipx", "pnpm", "pypoetry/venv", "uv/python", "uv/tools")
+_IN_CONFIG = ("git/attributes", "git/config", "git/ignore", "mise", "pypoetry/config.toml")
+_TOOLCHAIN_VARIABLES = (
+    *("CONDA_PREFIX", "GOROOT", "JAVA_HOME", "NODE_PATH", "NVM_DIR", "PYENV_ROOT", "PYTHONPATH", "RUSTUP_HOME"),
+    *("VIRTUAL_ENV", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR"),
+    "SSL_CERT_FILE",
+)
+_CACHE_VARIABLES = (
+    "CARGO_TARGET_DIR",
+    "GOCACHE",
+    "GOMODCACHE",
+    "npm_config_cache",
+    "NPM_CONFIG_CACHE",
+    "PIP_CACHE_DIR",
+    "UV_CACHE_DIR",
+)
+# Tools look for these in every folder above the project.
+_ABOVE = (".cargo/config.toml", ".editorconfig", ".nvmrc", ".python-version", ".tool-versions", "rust-toolchain.toml")
+_INTERPRETER = re.compile(r"/bin/(python|pypy)[\d.t]*$")
+# Their programs do not lead into a home, and listing them would take longer than all the rest.
+_SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+
+
+def home_of(env: Mapping[str, str]) -> Path:
+    return Path(env.get("HOME") or "/nonexistent")
+
+
+def folder_of(env: Mapping[str, str], variable: str, default: str) -> Path:
+    return Path(env.get(variable) or home_of(env) / default)
+
+
+def expanded(name: str, root: Path, env: Mapping[str, str]) -> Path:
+    """A path from the settings."""
+    first, _, rest = name.partition("/")
+    return Path(os.path.normpath(home_of(env) / rest if first == "~" else root / name))
+
+
+def private(env: Mapping[str, str]) -> list[Path]:
+    homes = [home_of(env), *(Path(env[name]) for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME") if env.get(name))]
+    # ssh looks here, whatever HOME says.
+    with suppress(KeyError):
+        homes.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
+    tokens = (folder_of(env, "XDG_CACHE_HOME", ".cache") / "huggingface" / name for name in ("token", "stored_tokens"))
+    # A system account's home may be / or /bin.
+    return [*(path for path in homes if str(path) not in ("/", *_SYSTEM_FOLDERS)), *tokens]
+
+
+def caches(env: Mapping[str, str], ecosystems: Collection[str]) -> list[Path]:
+    """Those of the project's ecosystems are made if need be: what the set-up fetches has to be there for the checks."""
+    home, cargo = home_of(env), folder_of(env, "CARGO_HOME", ".cargo")
+    by_ecosystem = {
+        "node": [home / ".npm", folder_of(env, "XDG_DATA_HOME", ".local/share") / "pnpm/store"],
+        "go": [Path(str(folder_of(env, "GOPATH", "go")).partition(os.pathsep)[0], "pkg")],
+        "rust": [cargo / "registry", cargo / "git"],
+    }
+    folders = [
+        folder_of(env, "XDG_CACHE_HOME", ".cache"),
+        *(Path(env[one]) for one in _CACHE_VARIABLES if env.get(one)),
+    ]
+    folders = [folder for folder in folders if folder.is_absolute()]
+    for folder in (*folders, *(folder for name in ecosystems for folder in by_ecosystem.get(name, ()))):
+        with suppress(OSError):
+            folder.mkdir(parents=home.is_dir(), exist_ok=True)
+    others = (home / name for name in (".bun/install/cache", ".gradle/caches", ".m2/repository", ".yarn/berry"))
+    return [*folders, *(folder for group in by_ecosystem.values() for folder in group), *others]
+
+
+def toolchains(env: Mapping[str, str], root: Path, is_writable: Callable[[Path], bool]) -> list[Path]:
+    """What is on PATH, with the installations that it belongs to, and bus-dev's own."""
+    home = home_of(env)
+    data, config = folder_of(env, "XDG_DATA_HOME", ".local/share"), folder_of(env, "XDG_CONFIG_HOME", ".config")
+    found = [*(home / name for name in _TOOLCHAINS), *(data / name for name in _IN_DATA)]
+    found += [config / name for name in _IN_CONFIG]
+    found += [folder / name for folder in root.parents for name in _ABOVE]
+    found += [Path(path) for name in _TOOLCHAIN_VARIABLES for path in env.get(name, "").split(os.pathsep)]
+    # The first entry is the folder that we were started from.
+    found += map(Path, (sys.prefix, sys.base_prefix, *sys.path[1:]))
+    for folder in (*map(Path, env.get("PATH", "").split(os.pathsep)), root / ".venv/bin", Path(sys.executable).parent):
+        if folder.is_absolute() and str(folder) not in _SYSTEM_FOLDERS:
+            found += [folder, _installation(folder), *_behind_links(folder, trusted=not is_writable(folder))]
+    return [path for path in dict.fromkeys(found) if path.is_absolute()]
+
+
+def _behind_links(folder: Path, *, trusted: bool) -> Iterator[Path]:
+    """Where an agent could have made the link, only a virtual environment's interpreter is followed."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if not entry.is_symlink() or (real := os.path.realpath(entry)).startswith("/usr/"):
+                continue
+            if trusted or (_INTERPRETER.search(real) and os.access(real, os.X_OK)):
+                yield from (Path(entry), _installation(Path(real).parent))
+
+
+def _installation(folder: Path) -> Path:
+    """The folder that holds all that the programs in `folder` need."""
+    if "node_modules" in folder.parts:
+        return Path(*folder.parts[: folder.parts.index("node_modules") + 1])
+    prefix = folder.parent
+    is_prefix = folder.name in ("bin", "shims") and any(
+        os.path.lexists(prefix / one) for one in ("lib", "libexec", "pkg")
+    )
+    # These two hold more than programs.
+    return prefix if is_prefix and prefix.name != ".local" and not os.path.lexists(prefix / ".git") else folder

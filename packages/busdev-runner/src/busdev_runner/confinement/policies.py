@@ -1,0 +1,103 @@
+"""The policy for one agent, check or set-up."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_gitops import Contract
+from busdev_runner.confinement import home, registries
+from busdev_runner.confinement.tree import Tree, git_settings, neighbours
+from busdev_runner.workspace import Workspace
+from busdev_sandbox import Policy
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What a process is started for."""
+
+    # The name that `allow_network` knows it by, and whether it is listed there.
+    name: str
+    online: bool
+    contract: Contract
+    is_agent: bool = False
+    installs: bool = False
+    # Other working trees, and the contract for each.
+    elsewhere: Mapping[Path, Contract] = field(default_factory=dict)
+    write: Sequence[Path] = ()
+    read: Sequence[Path] = ()
+    hosts: Sequence[str] = ()
+    # Besides the project's own.
+    ecosystems: Sequence[str] = ()
+
+
+def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> tuple[Policy, Tree]:
+    settings, repo = workspace.settings.sandbox, workspace.repository
+    manifests = gitops.find_manifests(repo) if repo else {}
+    ecosystems = [*(name for name, paths in manifests.items() if paths), *purpose.ecosystems]
+    # An agent can have edited the settings files in its own tree, so only another checkout's are believed.
+    source = gitops.prepared_from(repo) if repo else None
+    trusted = [source.root, source.root / workspace.scope] if source and source != repo else []
+    above = (source.root if source else workspace.root).parents
+    configured, local = registries.configured(ecosystems, env, [*trusted, *above])
+
+    tree = Tree()
+    # In a checkout of ours the ignored files are copies; and a check has to be able to write what it wrote last time.
+    tree.add(workspace, purpose.contract, keep_all_ignored=purpose.is_agent and not trusted)
+    for folder, contract in purpose.elsewhere.items():
+        tree.add(workspace.module_at(folder), contract, keep_all_ignored=True)
+    caches = [folder for folder in home.caches(env, ecosystems) if not folder.is_relative_to(tree.write[0])]
+    writable = Writable([*tree.write, *caches, *purpose.write])
+
+    # What is on PATH may be the project's own, as its virtual environment is.
+    tools = [*home.toolchains(env, workspace.root, writable.holds), *local, *(at / ".bus/dev" for at in trusted)]
+    tools += neighbours(source.root, manifests) if source else ()
+    shown, opened, hidden = (
+        [home.expanded(name, workspace.root, env) for name in names]
+        for names in (settings.read, settings.write, settings.hide)
+    )
+    # Naming a git directory opens all that is in it.
+    git_dirs = [path for path in opened if ".git" in path.parts]
+    kept = [path for path in (*tree.read, *(git_settings(repo) if repo else ())) if not writable.leads_out(path)]
+    read = [path for path in tools if not writable.holds(path)]
+    read += [path for path in kept if not any(map(path.is_relative_to, git_dirs))]
+
+    def public() -> list[str]:
+        from busdev_runner.confinement.public_registries import public_registries
+
+        return public_registries(ecosystems, env)
+
+    installs_from = () if not purpose.installs else configured if settings.hosts is None else settings.hosts
+    stand_ins = registries.without_other_logins(env, configured if purpose.installs else [])
+    policy = Policy(
+        write=[*(path for path in writable.paths if not writable.leads_out(path)), *opened],
+        read=[*read, *registries.settings_files(env), *purpose.read, *shown],
+        hide=[*(path for path in home.private(env) if path not in (*shown, *opened, *tree.write)), *hidden],
+        stand_ins={path: content for path, content in stand_ins.items() if path not in (*shown, *opened)},
+        hosts=[*purpose.hosts, *installs_from, *(["*"] if purpose.online else [])],
+        more_hosts=public if purpose.installs and settings.hosts is None else tuple,
+        ports=settings.ports,
+    )
+    return policy, tree
+
+
+class Writable:
+    """The places that a process can write, where an earlier one may have left a link to anywhere."""
+
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self.paths = paths
+        self._named = tuple(f"{path}/" for path in paths)
+        outermost = (path for path in paths if not str(path).startswith(self._named))
+        self._real = tuple(f"{os.path.realpath(path)}/" for path in outermost)
+
+    def holds(self, path: Path) -> bool:
+        return f"{path}/".startswith(self._named) or self._really_holds(path)
+
+    def leads_out(self, path: Path) -> bool:
+        return str(path).startswith(self._named) and not self._really_holds(path)
+
+    def _really_holds(self, path: Path) -> bool:
+        return f"{os.path.realpath(path)}/".startswith(self._real)

@@ -1,0 +1,136 @@
+"""What a contract leaves writable in a working tree and in its git directories."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import busdev_gitops as gitops
+from busdev_gitops import Contract, Repository
+from busdev_runner.workspace import Workspace
+
+# Whoever writes one of these chooses what the user's git, or bus-dev, runs next.
+_CONTROLS = (
+    "hooks",
+    "config",
+    "config.worktree",
+    "info",
+    "commondir",
+    "gitdir",
+    "worktrees",
+    "modules",
+    "objects/info",
+)
+_HISTORY = ("HEAD", "refs", "reftable", "packed-refs", "logs")
+# A file that does not exist cannot be made read-only, and with these git would read other settings.
+_REDIRECTS = ("commondir", "config.worktree")
+_SETTINGS = re.compile(r"\.env(rc|\..*)?|.*\.env")
+_BUILT = re.compile(r".*\.(a|class|d|dylib|exe|log|node|o|obj|out|pid|so|test|tmp)")
+_MOST_IGNORED_FILES = 300
+_OUTSIDE = re.compile(r"(?<![\w./])(?:\.\./)+[\w.-]+(?:/[\w.-]+)*")
+_PROJECT_FILES = ("go.mod", "go.work", "Cargo.toml", "package.json", "pyproject.toml")
+
+
+@dataclass
+class Tree:
+    write: list[Path] = field(default_factory=list)
+    read: list[Path] = field(default_factory=list)
+    # They must not exist afterwards either.
+    absent: list[Path] = field(default_factory=list)
+
+    def add(self, workspace: Workspace, contract: Contract, *, keep_all_ignored: bool) -> None:
+        """The root is always writable: editors save by renaming, and a bus-dev inside joins the lock there."""
+        root, repo = workspace.root, workspace.repository
+        self.write.append(repo.root if repo else root)
+        self.read += [root / ".bus/dev", root / ".bus/dev.yml"]
+        if repo is None:
+            return
+        ignored = sorted(gitops.ignored(repo))
+        self.read += _ignored_files(repo.root, ignored, keep_all_ignored)
+        if closed := _closed_entries(workspace, contract):
+            self.read += [path for path in closed if f"{path.relative_to(repo.root)}/" not in ignored]
+            folders = (repo.root / path for path in ignored if path.endswith("/"))
+            self.write += [folder for folder in folders if not set(closed).isdisjoint(folder.parents)]
+        self._add_git(repo, contract)
+
+    def _add_git(self, repo: Repository, contract: Contract) -> None:
+        own, common = repo.git_dir, repo.common_dir
+        alternates = common / "objects/info/alternates"
+        self.read += [common / "objects" / line for line in _text(alternates).splitlines()]
+        if repo.root / ".git" != own:
+            self.read.append(repo.root / ".git")
+        commits = contract.commits != "forbid"
+        if not (commits or contract.may_stage):
+            self.read += [common, own]
+        else:
+            # Staging in a linked worktree needs nothing of the user's but the objects.
+            folders = list(dict.fromkeys([own, common] if commits else [own]))
+            self.write += folders if common in folders else [own, common / "objects", common / "lfs"]
+            self.read += [common, common / "objects/info"]
+            with suppress(OSError):
+                (common / "hooks").mkdir(exist_ok=True)
+            for folder in folders:
+                self.read += [folder / name for name in (*_CONTROLS, *(() if commits else _HISTORY))]
+                self.read += [*folder.glob("bus-dev*"), *folder.glob("busdev*")]
+                self.absent += [folder / name for name in _REDIRECTS if not os.path.lexists(folder / name)]
+            if commits and own != common:
+                self.read += [common / "HEAD", common / "index"]
+        for submodule in gitops.submodules(repo) if (repo.root / ".gitmodules").exists() else ():
+            # Its `.git` file is an agent's to write, and could name any repository.
+            if any(map(submodule.common_dir.is_relative_to, (repo.root, own, common))):
+                self._add_git(submodule, contract)
+
+
+def _closed_entries(workspace: Workspace, contract: Contract) -> list[Path]:
+    """The entries of the module's folder in which the contract allows no change."""
+    from busdev_runner.task_repository import task_folders
+
+    pathspecs = [*contract.may_change, *contract.may_add, *contract.may_delete_untracked]
+    tops = {os.path.normpath(spec).partition("/")[0] for spec in pathspecs if not spec.startswith(":(exclude)")}
+    if any(top in (".", "..") or re.search(r"^:|[*?[]", top) for top in tops):
+        return []
+    # Commands write task files, and their journal, whatever the contract says.
+    tops |= {".git", ".bus", *(folder.partition("/")[0] for folder in task_folders(workspace))}
+    entries = [path for path in workspace.root.iterdir() if not path.is_symlink()]
+    # A file that may change can be a link to another.
+    tops |= {path.name for path in entries for top in tops if (workspace.root / top).resolve().is_relative_to(path)}
+    return [path for path in entries if path.name not in tops and not gitops.is_tool_cache(path.name)]
+
+
+def _ignored_files(root: Path, ignored: list[str], keep_all: bool) -> list[Path]:
+    """No copy of them is kept, so a change could not be taken back. What a build makes again is left out."""
+    files = [root / path for path in ignored if not path.endswith("/") and not gitops.is_tool_cache(path)]
+    kept = [path for path in files if _SETTINGS.fullmatch(path.name)]
+    if keep_all:
+        kept += [path for path in files if not _BUILT.fullmatch(path.name) and not os.access(path, os.X_OK)]
+    # A rule for a link would show its target, wherever that is.
+    return [path for path in dict.fromkeys(kept) if not path.is_symlink()][:_MOST_IGNORED_FILES]
+
+
+def git_settings(repo: Repository) -> list[Path]:
+    """The files that git takes its settings from, and the folder of hooks if a setting names one."""
+    words = os.fsdecode(repo.git("config", "-z", "--list", "--show-origin", check=False)).split("\0")
+    names = {origin.removeprefix("file:") for origin in words[::2] if origin.startswith("file:")}
+    for key, _, value in (entry.partition("\n") for entry in words[1::2]):
+        value = repo.env.get("HOME", "") + value[1:] if value.startswith("~/") else value
+        if value and key in ("core.excludesfile", "core.attributesfile", "core.hookspath"):
+            names.add(value)
+    return [repo.root / name for name in sorted(names)]
+
+
+def neighbours(root: Path, manifests: Mapping[str, list[str]]) -> Iterator[Path]:
+    """The projects beside this one that its manifests name, as in `replace other => ../other`."""
+    for name in (name for names in manifests.values() for name in names if Path(name).name in _PROJECT_FILES):
+        for relative in set(_OUTSIDE.findall(_text(root / name))):
+            folder = Path(os.path.normpath((root / name).parent / relative))
+            is_beside = not (folder.is_relative_to(root) or root.is_relative_to(folder))
+            if is_beside and any(os.path.lexists(folder / file) for file in _PROJECT_FILES):
+                yield folder
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
