@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from busdev_gitops.index import Listing
@@ -24,6 +24,8 @@ class Change:
     kind: Literal["added", "changed", "deleted"]
     tracked: bool
     uncommitted: bool
+    # It is now as a commit has it, or as the index had it.
+    reverted: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,15 @@ def _change(before: Snapshot, after: Snapshot, path: str) -> Change | None:
         return None
     _, layer, name = locate(before, path)
     kind: Literal["added", "changed", "deleted"] = "changed" if old and new else "added" if new else "deleted"
-    return Change(path, kind, bool(layer.index.find(name)), name in layer.uncommitted)
+    return Change(path, kind, bool(layer.index.find(name)), name in layer.uncommitted, _reverted(before, after, path))
+
+
+def _reverted(before: Snapshot, after: Snapshot, path: str) -> bool:
+    old, new = locate(before, path), locate(after, path)
+    if new.name not in new.layer.uncommitted:
+        return True
+    as_staged = old.name in old.layer.only_staged and new.name not in new.layer.only_staged
+    return as_staged and old.prefix == new.prefix and not _restaged(old.layer, new.layer, old.name)
 
 
 def _moves(before: Snapshot, after: Snapshot) -> Iterator[HeadMove]:

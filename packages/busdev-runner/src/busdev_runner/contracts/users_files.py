@@ -45,7 +45,7 @@ def keep_users_files(run: Run, watch: Watch, *, put_back: bool) -> None:
 
 
 def _discarded(watch: Watch, claim: Claim) -> list[str]:
-    after, difference = watch.look()
+    difference = watch.look()[1]
     repositories = tuple(file.path.removesuffix(".git") for file in difference.files if file.path.endswith("/.git"))
     # The claim does not see into nested repositories, nor edits that git was told not to watch.
     touched = [
@@ -56,8 +56,7 @@ def _discarded(watch: Watch, claim: Claim) -> list[str]:
         or file.path.startswith(repositories)
         if file.path not in watch.theirs
     ]
-    still = {file.path for file in gitops.compare(after, watch.before).files if file.uncommitted} if touched else ()
-    return [file.path for file in touched if file.kind == "deleted" or file.path not in still]
+    return [file.path for file in touched if file.kind == "deleted" or file.reverted]
 
 
 def _restaged(watch: Watch, claim: Claim, files: list[str]) -> set[str]:
