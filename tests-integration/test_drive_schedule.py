@@ -66,7 +66,7 @@ def test_it_warns_while_there_is_no_budget_or_nobody_to_tell(repo):
     warnings = repo.ok("drive", "schedule").err
     assert "no budget is set" in warnings
     assert "`notify`" in warnings
-    repo.write({".bus/dev.yml": "budget: {usd_per_day: 5}\nnotify: tell\n"})
+    repo.write({".bus/dev.yml": "budget: {usd_per_day: 5}\nnotify: tell\nsandbox: auto\n"})
     assert '"tell" is not a script action' in repo.run("drive", "schedule").err
     repo.script("tell", "true")
     assert "warning" not in repo.ok("drive", "schedule").err

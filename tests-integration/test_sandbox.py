@@ -209,15 +209,16 @@ def test_without_bubblewrap_auto_says_so_once_and_require_refuses(repo):
     assert err.count("without a sandbox") == 1 and "apt install bubblewrap" in err
     assert last_run(repo)["confined"] is False
     repo.commit({".bus/dev.yml": "sandbox: Require\n"})
-    for command in (["test", "work"], ["check"]):
+    for command in (["test", "work"], ["check"], ["doctor"]):
         result = repo.run(*command)
         assert result.code == 1 and "bubblewrap is not installed" in result.out + result.err
     assert repo.agents.steps() == ["plan", "work"]
 
 
-def test_unset_it_is_off_for_a_step(sandbox, repo):
+def test_unset_it_is_off_for_a_step_and_doctor_recommends_it(sandbox, repo):
     allow_confining(sandbox)
     assert succeeding(repo, "work", {"outside": "touch ../outside"})[0] and (sandbox.root / "outside").exists()
+    assert "sandbox: auto" in repo.ok("doctor").out and "sandbox: auto" in repo.ok("drive", "schedule").err
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ import busdev_agentbridge as bridge
 from busdev_gitops import Repository
 from busdev_prompts import FLOW_PROMPTS, render
 from busdev_runner.agents.executors import missing, named_executor, select
+from busdev_runner.confinement.mode import sandbox_problem
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Cancelled, did_you_mean, exit_code
 from busdev_runner.installing import IGNORED, ignores_checks
@@ -78,6 +79,7 @@ def examine(workspace: Workspace, cli: CommandLine | None = None) -> list[Findin
     exam.add("agent", _agent(workspace, settings, exam))
     if workspace.is_module:
         exam.attempt("records", Ledger.of(workspace.repo).examine)
+    exam.add("sandbox", _sandbox(workspace))
     exam.add("definitions", _definitions(workspace, exam))
     if workspace.is_module and (workspace.root / ".bus" / "dev" / "flows").is_dir():
         exam.add("flows", _flows(workspace, cli))
@@ -169,6 +171,21 @@ def _agent(workspace: Workspace, settings: StepSettings, exam: _Exam) -> Iterato
     executor, selection = select(workspace, settings)
     yield from (Finding("warning", "agent", warning, "enable it, or choose another") for warning in selection.warnings)
     yield Finding("ok", "agent", f"{executor.name} ({selection.source}); its login is not checked")
+
+
+def _sandbox(workspace: Workspace) -> Iterator[Finding]:
+    mode = workspace.settings.sandbox.mode
+    if mode == "off":
+        yield Finding("absent", "sandbox", f"it is off in {FILE}")
+    elif problem := sandbox_problem(workspace):
+        status: Literal["failed", "warning", "absent"] = (
+            "failed" if mode == "require" else "warning" if mode else "absent"
+        )
+        yield Finding(status, "sandbox", f"agents cannot be confined: {problem}", problem.hint)
+    elif mode:
+        yield Finding("ok", "sandbox", f"agents and checks are confined ({mode})")
+    else:
+        yield Finding("ok", "sandbox", "only `do` and `drive --until` use it", f"set `sandbox: auto` in {FILE} for all")
 
 
 def _definitions(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
