@@ -40,7 +40,7 @@ def test_without_flags_every_gate_of_idea_asks(repo, agents):
     think(agents)
     result, gates = repo.run(*IDEA), []
     while result.code == 3:
-        assert "bus-dev flow continue 1 --answer yes" in result.err
+        assert "bus-dev accept 1" in result.err
         gates += waiting_at(repo)
         result = repo.run("flow", "continue", "--answer", "yes")
     assert (result.code, gates) == (0, ["approve-idea", "approve-feature", "approve-design", "approve-tasks"])

@@ -70,8 +70,14 @@ def test_a_pages_examples_run(sandbox, page):
         python(sandbox, sandbox.folder(f"example-{number}").root, "-c", example)
 
 
-def test_the_demo_ends_in_a_commit_and_uses_no_agent_that_it_finds(sandbox, agents):
+def test_the_demo_lands_a_revised_change(sandbox):
     shown = python(sandbox, sandbox.root, ROOT / "tools/support/demo.py", "--in", "demo")
+    assert "landed on main: 2 commits, proven" in shown
+    assert sandbox.folder("demo/greeter").subjects()[:2] == ["Let farewell() go without a name", "Add a farewell"]
+
+
+def test_the_demo_ends_in_a_commit_and_uses_no_agent_that_it_finds(sandbox, agents):
+    shown = python(sandbox, sandbox.root, ROOT / "tools/support/demo.py", "--cycle", "--in", "demo")
     assert "scripted stand-in" in shown and "+def farewell(name):" in shown
     project = sandbox.folder("demo/greeter")
     assert (project.subjects(), project.status()) == (["Add a farewell", "Add a greeting"], [])

@@ -13,7 +13,7 @@ def test_status_names_the_question_and_a_flow_that_was_killed(repo):
     repo.commit({".bus/dev/flows/ship.yml": GATED})
     assert repo.run("flow", "run", "ship").code == 3
 
-    assert "(paused): `bus-dev flow continue 1`\n  Ship it?" in repo.ok("status").out
+    assert "   1  flow run ship\n      Ship it?\n      bus-dev accept 1  |  bus-dev reject 1" in repo.ok("status").out
     assert "pydantic" not in repo.spawn("status", env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1]
 
     repo.spawn("flow", "continue", "1", "--answer", "yes").communicate()

@@ -80,6 +80,15 @@ class Demo:
         (self._bin / name).chmod(0o755)
 
 
+def change(demo: Demo) -> None:
+    """From one sentence to a verified branch, a revision, and main."""
+    demo.show("The README promises a farewell that the code lacks", "cat README.md greeter.py")
+    demo.show("One sentence becomes a branch", "bus-dev do 'Add farewell(), as the README describes it'")
+    demo.show("The same agent goes on", "bus-dev revise 'Let the name be left out'")
+    demo.show("It lands on main", "bus-dev accept")
+    demo.show("The commits", "git log --stat -2")
+
+
 def cycle(demo: Demo) -> None:
     """From specification to commit."""
     demo.show("The README promises a farewell that the code lacks", "cat README.md greeter.py")
@@ -102,13 +111,29 @@ def flow(demo: Demo) -> None:
     demo.show("The commits", "git log --oneline")
 
 
+def shell(demo: Demo) -> None:
+    """For trying it by hand."""
+    path, settings = demo.root.with_name("shell"), [f"{name}={value}" for name, value in demo.env.items()]
+    command = shlex.join([shutil.which("env") or "env", "-i", *settings, "PS1=$ ", "/bin/sh"])
+    path.write_text(f"#!/bin/sh\ncd {shlex.quote(str(demo.root))} && exec {command}\n")
+    path.chmod(0o755)
+    print(f"{path} starts a shell there, with the same agent.")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/demo", description="Show bus-dev at work on a scratch project.")
     parser.add_argument(
         "--agent", choices=bridge.RUNTIMES, help="use this real agent, at your cost (default: a stand-in)"
     )
     parser.add_argument("--in", dest="folder", type=Path, help="a new folder to work in (default: a temporary one)")
-    parser.add_argument("--flow", action="store_true", help="go from an idea to verified tasks, instead of one cycle")
+    story = parser.add_mutually_exclusive_group()
+    story.add_argument(
+        "--cycle", action="store_true", help="run the steps from specification to commit, instead of `do`"
+    )
+    story.add_argument("--flow", action="store_true", help="go from an idea to verified tasks, instead of `do`")
+    story.add_argument(
+        "--set-up", action="store_true", help="only make the project, and a script that starts a shell in it"
+    )
     options = parser.parse_args()
     if not shutil.which("git"):
         sys.exit("demo: error: git is not on PATH")
@@ -121,7 +146,7 @@ def main() -> None:
     else:
         print("The agent is a scripted stand-in: no model is called. `tools/demo --agent claude` uses a real one.")
     demo = Demo((options.folder or Path(tempfile.mkdtemp(prefix="bus-dev-demo-"))).resolve(), options.agent)
-    (flow if options.flow else cycle)(demo)
+    (flow if options.flow else cycle if options.cycle else shell if options.set_up else change)(demo)
     print(f"\nThe project is in {demo.root}")
 
 

@@ -18,6 +18,7 @@ class Task(NamedTuple):
     needs: tuple[str, ...] = ()
 
 
+WISH, REVISION = "Add farewell(), as the README describes it", "Let the name be left out"
 TASKS = {
     "finnish": Task("Greet in Finnish", 'def greet(name):\n    return f"Hei, {name}!"\n', 'greet("Ada")', "Hei, Ada!"),
     "french": Task(
@@ -60,13 +61,18 @@ def plan(_prompt: str) -> str:
     return "One thing is missing: farewell()."
 
 
-def work(_prompt: str) -> str:
+def _farewell(answer: str) -> str:
     append("greeter.py", '\n\ndef farewell(name):\n    return f"Goodbye, {name}!"\n')
     test = 'def test_farewell(self):\n        self.assertEqual(greeter.farewell("Ada"), "Goodbye, Ada!")'
     append("test_greeter.py", f"\n    {test}\n")
     shell("python3 -m unittest")
+    return answer
+
+
+def work(_prompt: str) -> str:
+    answer = _farewell("Added farewell(); the tests pass.")
     Path("PLAN.md").write_text(Path("PLAN.md").read_text().replace("[ ]", "[x]"))
-    return "Added farewell(); the tests pass."
+    return answer
 
 
 def e2e(_prompt: str) -> str:
@@ -115,6 +121,8 @@ def decompose(_prompt: str) -> str:
 
 
 def implement(prompt: str) -> str:
+    if WISH in prompt:
+        return _farewell("Added farewell(name) beside greet(), with a test.")
     module, task = next((module, task) for module, task in TASKS.items() if f'name: "{task.name}"' in prompt)
     test = f'def test_greet(self):\n        self.assertEqual({module}.{task.call}, "{task.result}")'
     append(f"test_{module}.py", f"import unittest\n\nimport {module}\n\n\nclass Test(unittest.TestCase):\n    {test}\n")
@@ -122,7 +130,19 @@ def implement(prompt: str) -> str:
     return f"Added {module}.py and its test."
 
 
-def review(_prompt: str) -> str:
+def revision(_prompt: str) -> str:
+    code = Path("greeter.py").read_text()
+    report(type="tool_use", name="Edit", input={"file_path": "greeter.py"})
+    Path("greeter.py").write_text(code.replace("farewell(name)", 'farewell(name="friend")'))
+    test = 'def test_farewell_with_no_name(self):\n        self.assertEqual(greeter.farewell(), "Goodbye, friend!")'
+    append("test_greeter.py", f"\n    {test}\n")
+    return 'farewell() now says "friend" when it is given no name.'
+
+
+def review(prompt: str) -> str:
+    if WISH in prompt:
+        message = "Let farewell() go without a name" if REVISION in prompt else "Add a farewell"
+        return json.dumps({"result": "pass", "findings": "- Nothing is blocking.", "message": message})
     return json.dumps({"result": "pass", "findings": "- Nothing is blocking."})
 
 
@@ -142,8 +162,12 @@ MOVES = {move.__name__.replace("_", "-"): move for move in (*CYCLE, *FLOWS)}
 if __name__ == "__main__":
     prompt = sys.stdin.read()
     heading = re.search(r"^# bus-dev: (\S+)", prompt, re.MULTILINE)
-    if not heading or heading[1] not in MOVES:
+    name = heading[1] if heading else ""
+    move = revision if REVISION in prompt and name != "review" else MOVES.get(name)
+    if move is None:
         sys.exit("the stand-in has no script for this prompt")
-    answer = MOVES[heading[1]](prompt)
+    answer = move(prompt)
     report(type="text", text=answer)
-    print(json.dumps({"type": "result", "is_error": False, "result": answer, "total_cost_usd": 0}))
+    print(
+        json.dumps({"type": "result", "is_error": False, "result": answer, "total_cost_usd": 0, "session_id": "demo"})
+    )

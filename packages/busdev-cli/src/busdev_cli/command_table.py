@@ -28,7 +28,15 @@ class Command(NamedTuple):
     commits: bool = False
 
 
+# `--help` shows these first.
+DAILY = ("do", "status", "accept", "revise", "reject", "logs", "stop")
 COMMANDS = {
+    "do": Command("do", "Turn a sentence into a checked and reviewed branch"),
+    "accept": Command("accept", "Land that branch, or say yes at a gate"),
+    "revise": Command("revise", "Have the same agent change its work"),
+    "reject": Command("reject", "Drop the work, or revert it if it has landed"),
+    "logs": Command("logs", "Show what a run did, or follow it", checks=True),
+    "stop": Command("stop", "End a live run, so that it can go on later"),
     "init": Command("init", "Create AGENTS.md and a Makefile in a new module", yields=False, checks=True),
     "adopt": Command("adopt", "Set up the quality checks in an existing project"),
     "check": Command("check", "Run the quality checks", checks=True),
@@ -38,7 +46,7 @@ COMMANDS = {
     "publish": Command("publish", "Run the publish script again for a delivered branch"),
     "runs": Command("runs", "Show past runs, their steps and their changes", checks=True),
     "undo": Command("undo", "Take back the file changes of a run"),
-    "status": Command("status", "Show the project at a glance", checks=True),
+    "status": Command("status", "Show what is running, and what waits for you", checks=True),
     "task": Command("task", "Create, check and verify tasks"),
     "task run": Command("task_run", "Take tasks through the task flow"),
     "feature": Command("feature", "Create features and record their reviews"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -60,6 +61,11 @@ class Invocation(Reporter):
 
     def with_results_to(self, write: Callable[[str], object]) -> Invocation:
         return replace(self, host=self.host.with_results_to(write), terminals=self.terminals - {"stdout"})
+
+    def own_program(self) -> list[str]:
+        """How to start this same bus-dev with the same flags. -P keeps a repository's files off its import path."""
+        flags = [f"--{name}={value}" for name in ("agent", "model", "timeout") if (value := getattr(self.flags, name))]
+        return [sys.executable, "-P", "-m", "busdev_cli", *flags]
 
     def colours(self, stream: str) -> bool:
         return wants_colour(self.flags, self.env, stream in self.terminals)

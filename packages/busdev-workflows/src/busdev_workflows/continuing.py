@@ -13,6 +13,7 @@ from busdev_runner.result import StepResult
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 from busdev_workflows import gate_state
+from busdev_workflows.deliveries import ANSWER
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.launch import resume
 from busdev_workflows.launches import stored_launch, unfinished_runs
@@ -43,7 +44,8 @@ def continue_run(
         raise Failure(f"run {run.id} is still running", f"`bus-dev runs show {run.id}` shows how far it is")
     flows = stored_flows(ledger, run.id)
     states = {flow.point.state for flow in flows}
-    if launch.ended == 0 or (launch.ended and "cancelled" in states and "failed" not in states):
+    is_rejected = ledger.fact(ANSWER, str(run.id)) == "rejected"
+    if is_rejected or launch.ended == 0 or (launch.ended and "cancelled" in states and "failed" not in states):
         raise UsageError(f"run {run.id} has ended", "`bus-dev flow status` lists those that can go on")
     # With several paused tasks, the reply is for the first.
     target = next((flow for flow in flows if flow.waiting), None)

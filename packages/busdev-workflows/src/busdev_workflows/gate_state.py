@@ -7,13 +7,19 @@ from busdev_agentbridge import calling_agent
 from busdev_runner.errors import Paused
 from busdev_runner.text import listed
 from busdev_workflows.flow_run import FlowRun
+from busdev_workflows.hints import answers_hint
+from busdev_workflows.under_review import work_under_review
 
 ANSWERS = ("yes", "no", "cancel")
 
 
 def carry_out(flow: FlowRun) -> engine.Result:
     question = engine.fill(flow.state.ask or f"Go past {flow.label}?", flow.values())
-    return _result(flow, _decide(flow, f"{flow.label} ({flow.state.gate} gate)", question))
+    answer = _decide(flow, f"{flow.label} ({flow.state.gate} gate)", question, about_work=True)
+    if answer in ANSWERS:
+        return _result(flow, answer)
+    flow.progress.revise(answer)
+    return engine.Result("revise")
 
 
 def ask_consent(flow: FlowRun) -> engine.Result | None:
@@ -44,21 +50,33 @@ def _result(flow: FlowRun, answer: str) -> engine.Result:
     return engine.Result("ok" if answer == "yes" else "cancel")
 
 
-def _decide(flow: FlowRun, what: str, question: str) -> str:
-    """The answer to this very question that `flow continue` brought, or one typed now. With neither, it pauses."""
+def _decide(flow: FlowRun, what: str, question: str, *, about_work: bool = False) -> str:
+    """The answer to this very question that `flow continue` brought, or one typed now. With neither, it pauses.
+
+    A question `about_work` shows that work, and may be answered with a revision of it.
+    """
     workspace, progress, reply = flow.run.workspace, flow.progress, flow.reply
     answer = reply.answer if reply and progress.waiting == ("gate", question) else None
+    can_revise = about_work and engine.maker_of(progress.point) is not None
     if answer is None:
         # Saved first: a terminal that is closed at the question leaves a paused flow.
         progress.waiting, progress.active = ("gate", question), False
         flow.save()
         try:
-            answer = workspace.ask(question, ANSWERS)
+            if can_revise and workspace.host.interactive:
+                answer = workspace.ask(question, ANSWERS, detail=work_under_review(flow), free_text=True)
+            else:
+                answer = workspace.ask(question, ANSWERS)
         finally:
             flow.look(ours=False)
     if answer is None:
-        raise Paused(question, f"`bus-dev flow continue {flow.run.id} --answer yes` (or no, or cancel)")
+        raise Paused(question, answers_hint(workspace, flow.run.id, can_revise=can_revise))
     progress.waiting, progress.active = None, True
     caller = None if workspace.host.interactive else calling_agent(workspace.env)
-    flow.log(f"{what} answered {answer}" + (f" ({caller}, relaying a person's decision)" if caller else ""))
+    reason = f": {reply.reason}" if reply and reply.reason else ""
+    flow.log(
+        f"{what} answered {answer if answer in ANSWERS else 'with a revision'}{reason}"
+        + (f" ({caller}, relaying a person's decision)" if caller else ""),
+        shown=bool(reason),
+    )
     return answer

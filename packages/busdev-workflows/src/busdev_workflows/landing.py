@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -11,9 +11,12 @@ import busdev_gitops as gitops
 from busdev_runner.errors import Failure
 from busdev_runner.ledger.ledger import NO_FAULT
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store, task_proofs
+from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Run
-from busdev_workflows import gate, worktrees
+from busdev_workflows import worktrees
+from busdev_workflows.adopting import with_checks
+from busdev_workflows.branches import choose_branches, start_commit, tip_of
+from busdev_workflows.delivering import DELIVERIES, delivery_of, finish_delivery, is_delivered
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.launches import Launch
 from busdev_workflows.library import find_flow, read_flow, source_of
@@ -29,11 +32,15 @@ _CHECKING = re.compile(r"@?(check|task verify|loop)\b")
 def in_worktree(
     run: Run, call: FlowCall, launch: Launch, work: Callable[[Run, FlowCall, Launch], StepResult]
 ) -> StepResult:
-    """Give the result of `work`. If that is ok, the user's branch has its commits."""
+    """Give the result of `work`. If that is ok, its commits are on the user's branch, or on a delivered one."""
     if worktrees.is_lost(run, _branch(launch)):
         raise Failure(f"the worktree of {_branch(launch)} is gone, so run {run.id} cannot go on", "start a new run")
-    while True:
-        with worktrees.worktree(run, _branch(launch), run.workspace.repo) as inner:
+    if not (launch.base or launch.began):
+        choose_branches(run.workspace, run.id, launch)
+    run = with_checks(run, call.key, launch)
+    while not is_delivered(run, launch):
+        start = start_commit(run.workspace, launch)
+        with worktrees.worktree(run, _branch(launch), run.workspace.repo, start) as inner:
             if launch.base is None:
                 _begin(run, inner, call, launch)
             if launch.verified != inner.workspace.repo.head():
@@ -41,9 +48,9 @@ def in_worktree(
                     return result
                 launch.verified, launch.rechecks = inner.workspace.repo.head(), launch.rechecks + bool(launch.verified)
                 launch.save(run.ledger, call.key)
-            proofs = task_proofs(inner.workspace, _finished_tasks(inner, launch))
+            made = delivery_of(inner, launch, _branch(launch), _finished_tasks(inner, launch))
         try:
-            _land(run, launch, proofs)
+            DELIVERIES[launch.deliver](run, launch, made, checked=_is_checked(run, launch))
         except gitops.BranchMovedError as error:
             if launch.tasks and not launch.reapply:
                 launch.reapply = True
@@ -53,20 +60,17 @@ def in_worktree(
                 raise
             _apply_anew(run, call, launch)
         else:
-            return StepResult()
+            break
+    finish_delivery(run, launch, _branch(launch))
+    return StepResult()
 
 
 def _begin(home: Run, run: Run, call: FlowCall, launch: Launch) -> None:
     check_start(home, run, launch)
     launch.base = run.workspace.repo.head()
+    if launch.adopt and "start" in read_flow(run.workspace, launch.flow).vars:
+        launch.values.setdefault("start", str(launch.base))  # A revision is judged together with what came before it.
     launch.save(run.ledger, call.key)
-
-
-def _land(run: Run, launch: Launch, proofs: Sequence[str]) -> None:
-    """Fast-forward the user's branch, and remove the worktree."""
-    branch, checked = _branch(launch), _is_checked(run, launch)
-    tip = gate.land(run, branch, launch.onto, base=launch.base, proofs=proofs, copies=False, checked=checked)
-    worktrees.remove(run, run.workspace.repo, branch, into=tip)
 
 
 def _finished_tasks(run: Run, launch: Launch) -> list[str]:
@@ -94,7 +98,7 @@ def _branch(launch: Launch) -> str:
 def _apply_anew(run: Run, call: FlowCall, launch: Launch) -> None:
     home, old, new = run.workspace.repo, _branch(launch), _branch(replace(launch, landings=launch.landings + 1))
     run.note(f"{launch.onto or 'HEAD'} has moved, so the commits are applied anew and verified again")
-    with worktrees.worktree(run, new, home) as inner:
+    with worktrees.worktree(run, new, home, tip_of(run.workspace, launch.onto)) as inner:
         base = inner.workspace.repo.head()
         try:
             gitops.apply_commits(inner.workspace.repo, old, base=launch.base)

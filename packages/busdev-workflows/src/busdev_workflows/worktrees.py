@@ -14,12 +14,13 @@ from busdev_runner.installing import due_setup, has_set_up
 from busdev_runner.step import open_step
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
+from busdev_workflows.launches import stored_launch
 
 
 @contextmanager
-def worktree(run: Run, branch: str, base: gitops.Repository) -> Iterator[Run]:
-    """The same run in the worktree of `branch`, which is made from the last commit of `base` if it is not there."""
-    repo = gitops.add_worktree(base, branch)
+def worktree(run: Run, branch: str, base: gitops.Repository, start: str | None = None) -> Iterator[Run]:
+    """The same run in the worktree of `branch`. If that is not there, it is made from `start`, or HEAD of `base`."""
+    repo = gitops.add_worktree(base, branch, start=start)
     run.ledger.remember("worktree", branch, str(repo.root))
     if not gitops.is_prepared(repo):
         run.note(f"working in {repo.root}, on the branch {branch}")
@@ -75,7 +76,8 @@ def leave_kept(run: Run, *, resumable: bool) -> None:
         if branch.split("-")[2] != str(run.id) or (kept := gitops.find_worktree(run.workspace.repo, branch)) is None:
             continue
         gitops.keep_submodule_commits(run.workspace.repo, branch)
-        if run.host.unattended:
+        # `do` offers its own three answers.
+        if run.host.unattended or ((launch := stored_launch(run.ledger, run.id)) and launch.title):
             continue
         ways = {"resume": f"bus-dev flow continue {run.id}"} if resumable else {}
         ways["merge"] = f"git merge {branch}" + "  # Commit its files first." * bool(gitops.status(kept).dirty)

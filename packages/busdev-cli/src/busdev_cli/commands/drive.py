@@ -1,6 +1,5 @@
 """`drive`."""
 
-import sys
 import time
 from dataclasses import replace
 from typing import Annotated
@@ -17,9 +16,7 @@ app = new_app(subcommand_metavar="")
 
 
 def own_program(inv: Invocation) -> list[str]:
-    """How to start this same bus-dev with the same flags. -P keeps a repository's files off its import path."""
-    flags = [f"--{name}={value}" for name in ("agent", "model", "timeout") if (value := getattr(inv.flags, name))]
-    return [sys.executable, "-P", "-m", "busdev_cli", *flags]
+    return inv.own_program()
 
 
 @app.callback(invoke_without_command=True, epilog=example("bus-dev drive --dry-run"))

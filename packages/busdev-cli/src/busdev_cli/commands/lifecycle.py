@@ -53,6 +53,18 @@ def confirm(ctx: typer.Context, task: Id) -> StepResult:
     return lifecycle.confirm(workspace_of(ctx), task)
 
 
+@app.command(epilog=example("bus-dev lifecycle judge HEAD~ --json"))
+def judge(
+    ctx: typer.Context,
+    start: Annotated[str, typer.Argument(metavar="COMMIT")],
+    tags: Annotated[str, typer.Option("--tags", metavar="TAGS", help="refactor or tests.")] = "",
+) -> StepResult:
+    """Give the evidence for what has changed since a commit. Exit 1 if only a person may allow the change."""
+    from busdev_workflows.steps import judging
+
+    return judging.judge(workspace_of(ctx), start, tags=tags)
+
+
 @app.command(epilog=example('bus-dev lifecycle withdraw 7 --reason "its commit failed"'))
 def withdraw(ctx: typer.Context, task: Id, reason: Annotated[str, typer.Option("--reason", metavar="TEXT")]) -> None:
     """Take a done task back to testing."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from busdev_agentbridge import RUNTIMES
-from busdev_cli.command_table import COMMANDS
+from busdev_cli.command_table import COMMANDS, DAILY
 from busdev_tokens import Catalog
 
 FLAGS = {
@@ -32,6 +32,7 @@ Usage: bus-dev [FLAGS] TOKEN...      run steps, pipelines and actions in order
        bus-dev [FLAGS] COMMAND ...
 
 Example:
+  bus-dev do "Add a --dry-run flag"
   bus-dev plan work stage commit"""
 _MORE = """\
 A repository (.bus/dev) and your preferences may define more pipelines, prompt actions and script actions.
@@ -48,7 +49,8 @@ def overview(token: str | None = None) -> str:
         usage = f"Usage: bus-dev [FLAGS] {name} [TOKEN...]\n\n  {about}\n\nExample:\n  bus-dev --agent codex {name}"
         return f"{usage}\n\n{_table('Flags', FLAGS)}"
     commands = {name: command.summary for name, command in COMMANDS.items() if " " not in name}
-    tables = {"Steps": steps, "Pipelines": pipelines, "Commands": commands, "Flags": FLAGS}
+    daily = {name: commands.pop(name) for name in DAILY}
+    tables = {"Every day": daily, "Steps": steps, "Pipelines": pipelines, "Commands": commands, "Flags": FLAGS}
     return "\n\n".join([_USAGE, *(_table(title, rows) for title, rows in tables.items()), _MORE])
 
 

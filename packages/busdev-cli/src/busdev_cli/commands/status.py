@@ -6,15 +6,19 @@ from busdev_cli.parsing import example, invocation, new_app
 from busdev_cli.views.status import print_status
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.task_store import open_store
+from busdev_workflows.deliveries import notice_landed
+from busdev_workflows.outcome import inbox_data
+from busdev_workflows.standing import inbox
 
 app = new_app()
 
 
 @app.command(epilog=example("bus-dev status"))
 def status(ctx: typer.Context) -> None:
-    """Show features by phase, ready tasks, what waits for you, the last runs and today's spend."""
+    """Show what is running and what waits for you; then features, ready tasks, the last runs and today's spend."""
     inv = invocation(ctx)
     workspace = inv.workspace()
+    notice_landed(workspace)
     ledger, project = Ledger.of(workspace.repo), open_store(workspace).project()
     held: list[str] = []
     if ledger.facts("failures") or ledger.facts("dispatch"):
@@ -24,4 +28,4 @@ def status(ctx: typer.Context) -> None:
         memory = Memory(workspace, ledger, site_of(workspace, project).digests())
         fates = memory.fates()
         held = list(dict.fromkeys([*memory.parked(fates).values(), *memory.kept(fates).values()]))
-    print_status(inv, project, ledger, held)
+    print_status(inv, project, ledger, held, [inbox_data(workspace, standing) for standing in inbox(workspace)])

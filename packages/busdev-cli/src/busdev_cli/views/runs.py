@@ -12,6 +12,7 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow, Spend, StateRow, StepRow
 from busdev_runner.ledger.summary import files_changed, summary
 from busdev_runner.text import elapsed, listed
+from busdev_workflows.standing import commits_of, failure_of
 
 
 def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:
@@ -44,10 +45,19 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     steps = [_step_data(inv, ledger, step) for step in ledger.steps(run.id)]
     folder = ledger.run_folder(run.id)
     patches = sorted(map(str, folder.glob("patches/*")))
+    commits, failure = commits_of(ledger, run.id), failure_of(ledger, run.id) if run.state == "failed" else None
     if inv.json:
         states = [_state_data(inv, state) for state in ledger.states(run.id)]
         inv.out_json(
-            {**run_data(inv, ledger, run), "steps": steps, "states": states, "folder": folder, "set_aside": patches}
+            {
+                **run_data(inv, ledger, run),
+                "steps": steps,
+                "commits": commits,
+                "failure": failure,
+                "states": states,
+                "folder": folder,
+                "set_aside": patches,
+            }
         )
         return
     inv.out(f"bus-dev {run.command}\n{summary(ledger, run)}\n")
@@ -64,6 +74,8 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     notes += [f"{step['name']} {step['outcome']}: {step['detail']}" for step in steps if step["detail"]]
     if (confined := ledger.fact(CONFINED, str(run.id))) is not None:
         notes.append("it ran in the sandbox" if confined else "it ran without a sandbox")
+    notes += [failure] if failure and failure not in notes else []
+    notes += [f"commits: {listed(commit[:7] for commit in commits)}"] if commits else []
     notes += [f"set aside: {patch}" for patch in patches]
     notes += [f"prompts and output: {folder / 'streams'}"] if (folder / "streams").exists() else []
     if notes:

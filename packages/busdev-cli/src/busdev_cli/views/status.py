@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from typing import Any
 
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
@@ -20,7 +21,9 @@ LAST_RUNS, READY_SHOWN = 5, 10
 _PHASES = ("qa", "audit", "review", "implementation", "blocked", "ready", "planned", "specified", "draft")
 
 
-def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger, held: list[str]) -> None:
+def print_status(
+    inv: Invocation, project: tasks.Project, ledger: Ledger, held: list[str], inbox: list[dict[str, Any]]
+) -> None:
     warn_of_unreadable(inv, project, "feature", "task")
     rank = {phase: number for number, phase in enumerate(_PHASES)}
     features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
@@ -30,6 +33,7 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger, held: 
     if inv.json:
         inv.out_json(
             {
+                "inbox": inbox,
                 "features": [feature_data(project, feature) for feature in features],
                 "tasks": counts,
                 "ready": [task_data(project, task) for task in ready],
@@ -40,6 +44,8 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger, held: 
             }
         )
         return
+    _print_inbox(inv, "Running:", [entry for entry in inbox if entry["status"] == "running"])
+    _print_inbox(inv, "Waiting for you:", [entry for entry in inbox if entry["status"] != "running"])
     inv.out(_tally("Features", Counter(feature.status for feature in features), "feature"))
     if open_features := [feature for feature in features if feature.is_open]:
         print_features(inv, project, open_features)
@@ -47,17 +53,28 @@ def print_status(inv: Invocation, project: tasks.Project, ledger: Ledger, held: 
     if ready:
         inv.out(f"{plural(len(ready), 'task')} ready" + (f", the first {READY_SHOWN}:" if ready[READY_SHOWN:] else ":"))
         task_table(inv, ready[:READY_SHOWN])
-    if paused:
-        inv.out("\nFlows that can go on:")
-    for run in paused:
-        waits = "".join(f"\n  {one_line(text)}" for text in _waits(ledger, run))
-        inv.out(f"{one_line(run.command)} ({run.state}): `bus-dev flow continue {run.id}`{waits}")
+
     if held:
         inv.out("\n".join(["\nThe driver waits for you:", *held]))
     inv.out("\nLast runs:" if runs else "\nNo runs yet.")
     if runs:
         print_runs(inv, ledger, runs)
         inv.out(f"\nSpent today: {spend if spend.uncounted or spend.usd is not None else 'nothing'}")
+
+
+def _print_inbox(inv: Invocation, title: str, entries: list[dict[str, Any]]) -> None:
+    blocks = [
+        "\n      ".join(
+            [
+                f"{one['run']:>4}  {one_line(one['title'], 100)}",
+                one_line(one["why"], 300),
+                "  |  ".join(one["commands"]),
+            ]
+        )
+        for one in entries
+    ]
+    if blocks:
+        inv.out("\n".join([title, *blocks, ""]))
 
 
 def _waits(ledger: Ledger, run: RunRow) -> list[str]:

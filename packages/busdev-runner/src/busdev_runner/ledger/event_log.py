@@ -36,12 +36,18 @@ _KINDS: dict[str, tuple[type[events.Event], tuple[str, ...]]] = {
 _NAMES = {kind: name for name, (kind, _) in _KINDS.items()}
 
 
-def append_event(path: Path, event: events.Event, at: float) -> None:
+def encode_event(event: events.Event, at: float) -> dict[str, object] | None:
+    """None for an event that is not stored."""
     if (name := _NAMES.get(type(event))) is None:
-        return
+        return None
     values = [getattr(event, one.name) for one in fields(event) if not one.kw_only]
     line = {"version": _VERSION, "at": at, "kind": name, "jobs": event.jobs}
-    line |= dict(zip(_KINDS[name][1], values, strict=True))
+    return line | dict(zip(_KINDS[name][1], values, strict=True))
+
+
+def append_event(path: Path, event: events.Event, at: float) -> None:
+    if (line := encode_event(event, at)) is None:
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     # One write a line, so that the lines of parallel jobs do not mix.
     with path.open("ab", buffering=0) as file:

@@ -70,7 +70,7 @@ class Ledger:
 
     def forget_stop(self, run: int) -> None:
         """Forget why a run stopped."""
-        for kind in ("outage", "error", NO_FAULT):
+        for kind in ("outage", "error", "stopped", NO_FAULT):
             self.forget(kind, str(run))
 
     def steps(self, run: int) -> list[StepRow]:

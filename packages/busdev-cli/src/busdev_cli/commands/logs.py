@@ -1,0 +1,40 @@
+"""`logs`."""
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_runner.errors import Failure
+from busdev_runner.events import as_text
+from busdev_runner.ledger.event_log import encode_event
+from busdev_runner.ledger.following import follow_events
+from busdev_runner.ledger.ledger import Ledger
+
+app = new_app()
+
+
+@app.command(epilog=example("bus-dev logs", "bus-dev logs 12 -f"))
+def logs(
+    ctx: typer.Context,
+    run_id: Annotated[
+        int | None, typer.Argument(metavar="[RUN]", min=1, max=2**62, help="Default: the latest.")
+    ] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the run ends.")] = False,
+) -> None:
+    """Print what happened in a run, or is happening. As JSON, an event a line."""
+    inv = invocation(ctx)
+    ledger = Ledger.of(inv.workspace().repo)
+    if not (found := [ledger.run(run_id)] if run_id else ledger.runs(1, status="running") or ledger.runs(1)):
+        raise Failure("no runs yet", '`bus-dev do "…"` makes one')
+    shown, zone = False, inv.now().tzinfo
+    for at, event in follow_events(ledger, found[0].id, inv.cancel, live=follow):
+        shown = True
+        if inv.json:
+            inv.out_json(encode_event(event, at))
+        elif inv.flags.verbose or event.level not in ("silent", "detail"):
+            start = f"{datetime.fromtimestamp(at, zone):%H:%M:%S} " + "".join(f"[{job}] " for job in event.jobs)
+            inv.out(start + as_text(event).rstrip("\n").replace("\n", "\n" + " " * 9))
+    if not shown:
+        inv.note(f"run {found[0].id} has no events; those of old runs are pruned")

@@ -1,0 +1,47 @@
+"""Where each flow of a run stands, read without the engine, which is slow to load."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from busdev_runner.ledger.ledger import Ledger
+
+_SUCCESSES, _FAILURES = ("done", "handoff", "skipped"), ("failed", "cancelled")
+
+
+class FlowSummary(NamedTuple):
+    key: str
+    state: str
+    # "gate" or "inline", and the question or the reason.
+    waiting: tuple[str, str] | None
+    # The output of the failure that led to this state.
+    failure: str | None
+    # The state that a revision goes back to, and the review that ended it.
+    maker: str | None
+    failed_review: str | None
+
+    @property
+    def succeeded(self) -> bool:
+        return self.state in _SUCCESSES
+
+    @property
+    def ended(self) -> bool:
+        return self.succeeded or self.state in _FAILURES
+
+
+def flow_summaries(ledger: Ledger, run: int) -> list[FlowSummary]:
+    """The outer ones first."""
+    return [_summary(data) for _, data in sorted(ledger.facts("checkpoint", f"{run}/").items())]
+
+
+def _summary(data: dict[str, Any]) -> FlowSummary:
+    point, failure = data["point"], data["point"]["failure"]
+    if "maker" not in data:  # An older checkpoint does not say.
+        import busdev_flow as engine
+
+        loaded = engine.Checkpoint.model_validate(point)
+        data = {**data, "maker": engine.maker_of(loaded), "failed_review": engine.failed_review(loaded)}
+    waiting = data["waiting"] and tuple(data["waiting"])
+    return FlowSummary(
+        data["key"], point["state"], waiting, failure and failure[1], data["maker"], data["failed_review"]
+    )
