@@ -49,6 +49,8 @@ def kind_of(path, old, new, others=None):
         ("tests/a.sh", "check 1\n", "check 1\ncheck 2\n", "added"),
         ("tests/a.sh", "check 1\n", "check 1\nexit 0\n", "edited"),
         ("tests/golden/out.txt", "1\n", "2\n", "edited"),
+        ("tests/logo.png", "\0a\n", "\0a\nb\n", "edited"),
+        pytest.param("tests/big.csv", "\n" * 2**21, "\n" * 2**21 + "1\n", "edited", id="large"),
         ("pkg/testdata/in.json", None, "{}", "added"),
         ("conftest.py", None, "@fixture\ndef data():\n    return 1\n", "added"),
         ("conftest.py", None, "def pytest_collection_modifyitems(items):\n    items.clear()\n", "setup"),
@@ -105,3 +107,11 @@ def test_a_file_that_is_both_is_taken_apart(path, old, exam_edit, code_edit):
 @pytest.mark.parametrize("text", ["", "[]", "{", '{"scripts": 1}', "\x00\xff"])
 def test_a_manifest_that_is_broken_has_no_exam(text):
     assert kind_of("package.json", package(), text) == "setup"
+
+
+@pytest.mark.parametrize("save", [lambda text: "\ufeff" + text, lambda text: text.replace("\n", "\r\n"), str.rstrip])
+@pytest.mark.parametrize(
+    ("path", "text"), [("Makefile", MAKE), ("pyproject.toml", PROJECT), ("package.json", package())]
+)
+def test_saving_a_file_in_another_way_changes_no_exam(save, path, text):
+    assert kind_of(path, text, save(text)) == "code"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from busdev_tasks.exam import Exam, Overlay
 from busdev_tasks.markdown import one_line
 from busdev_tasks.skips import added_skips
 from busdev_tasks.state import digest
-from busdev_tasks.testcode import bytes_of, definitions, edits_alone, is_test_file, lines_of
+from busdev_tasks.testcode import bytes_of, definitions, edits_alone, is_test_file, source_lines
 
 # Work that by its nature has no test that fails without it.
 EXEMPT_TAGS = ("refactor", "tests")
@@ -88,9 +89,9 @@ def weigh_evidence(
         found = Evidence("checked", "the proofs were not run without the change")
     else:
         found = _by_the_table(exam, tests, trial)
-        guards = _guards(exam, checks, proofs, trial)
-        doubts = dict(_weakened(exam, guards, trial)) or dict(_blinded(exam, guards, trial))
-        found = replace(found, doubts={**found.doubts, **doubts})
+        if not found.doubts:  # Otherwise every file that could have been weakened is named already.
+            guards = _guards(exam, checks, proofs, trial)
+            found = replace(found, doubts=dict(_weakened(exam, guards, trial)) or dict(_blinded(exam, guards, trial)))
     skips = {
         (path, number): harmless and found.level == "proven"
         for path in exam.paths
@@ -173,7 +174,7 @@ def _asks_nothing_new(exam: Exam, paths: list[str], guards: Sequence[str], trial
     overlay = dict(whole)
     # A good new test in the same file must not cover for it.
     for path in set(paths).intersection(exam.edited, exam.old, exam.new):
-        old, new = lines_of(exam.old[path]), lines_of(exam.new[path])
+        old, new = source_lines(exam.old[path]), source_lines(exam.new[path])
         if len(definitions(new)) > len(definitions(old)) and (edits := edits_alone(old, new)):
             overlay[path] = bytes_of(edits)
     return overlay != whole and bool(trial("start", overlay, guards))
@@ -212,28 +213,30 @@ def _emptied(exam: Exam) -> Iterator[tuple[str, str]]:
 
 def _is_hollow(exam: Exam, path: str) -> bool:
     def does_something(data: bytes) -> bool:
-        return any(not re.match(r"\s*(?:$|#|//|set -|true$|:$|exit 0$)", line) for line in lines_of(data))
+        return any(not re.match(r"\s*(?:$|#|//|set -|true$|:$|exit 0$)", line) for line in source_lines(data))
 
     return not path.endswith("__init__.py") and does_something(exam.old[path]) and not does_something(exam.new[path])
 
 
 def _tests_in(data: bytes | None) -> set[str]:
-    return {one.name.rpartition("/")[2] for one in definitions(lines_of(data)) if one.is_test}
+    return {one.name.rpartition("/")[2] for one in definitions(source_lines(data)) if one.is_test}
 
 
 def _new_skips(exam: Exam, path: str) -> Iterator[tuple[int, bool]]:
     """Those under a test that had no such line before."""
-    old, new = lines_of(exam.old.get(path)), lines_of(exam.new[path])
-    before = [_placed(old, number) for number, _ in added_skips((), old)]
-    for number, harmless in added_skips(old, new):
-        if (place := _placed(new, number)) in before:
-            before.remove(place)
-        else:
+    old, new = source_lines(exam.old.get(path)), source_lines(exam.new[path])
+    before = Counter(place for place, _, _ in _placed((), old))
+    for place, number, harmless in _placed(old, new):
+        before[place] -= 1
+        if before[place] < 0:
             yield number, harmless
 
 
-def _placed(lines: Sequence[str], number: int) -> tuple[list[str], str]:
-    return [one.name for one in definitions(lines) if number - 1 in one.lines], lines[number - 1].strip()
+def _placed(old: Sequence[str], lines: Sequence[str]) -> Iterator[tuple[tuple[str, str], int, bool]]:
+    """Each skip, with the definition that it is in and its text."""
+    owners = {number + 1: one.name for one in definitions(lines) for number in one.lines}
+    for number, harmless in added_skips(old, lines):
+        yield (owners.get(number, ""), lines[number - 1].strip()), number, harmless
 
 
 def _key(exam: Exam, path: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from posixpath import basename
 
 from busdev_tasks.recipes import CHECKING, exam_text, is_mixed, mix
-from busdev_tasks.testcode import inline_tests, is_test_file, lines_of, only_adds, takes_over
+from busdev_tasks.testcode import inline_tests, is_test_file, only_adds, source_lines, takes_over
 
 Files = Mapping[str, bytes]
 # Files to write, and with None to remove.
@@ -84,7 +84,7 @@ def split_exam(old: Files, new: Files, changed: Iterable[str]) -> Exam:
         elif path in helpers:
             exam.setup.append(path)
         elif path.endswith(_WITH_INLINE_TESTS):
-            before, after = (inline_tests(lines_of(side.get(path))) for side in (old, new))
+            before, after = (inline_tests(source_lines(side.get(path))) for side in (old, new))
             if before != after:
                 (exam.inline_added if not before or only_adds(before, after) else exam.inline_edited).append(path)
     return exam
@@ -93,7 +93,7 @@ def split_exam(old: Files, new: Files, changed: Iterable[str]) -> Exam:
 def _sort_test_file(exam: Exam, path: str) -> list[str]:
     if path not in exam.new:
         return exam.edited
-    before, after = lines_of(exam.old.get(path)), lines_of(exam.new[path])
+    before, after = source_lines(exam.old.get(path)), source_lines(exam.new[path])
     if path in exam.old:
         return exam.added if only_adds(before, after) else exam.edited
     # A script that ends in `exit 0` ends only itself.

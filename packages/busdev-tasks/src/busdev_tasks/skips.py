@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from busdev_tasks.testcode import block_end, definitions, indent_of
 
+_WIDEST_LINE = 1000
 _WORDS = "skip|skipif|skipIf|skipUnless|skipTest|SkipTest|importorskip|xfail|expectedFailure"
 _SKIP = (
     rf"\b(?:pytest|mark|unittest|self)\s*\.\s*(?:{_WORDS})\b",
@@ -30,7 +31,7 @@ def added_skips(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, b
     spellings = re.compile("|".join([*_SKIP, *_aliases(new, values)]))
     known, every = {one.name for one in definitions(old)}, definitions(new)
     for number, line in enumerate(new):
-        if not spellings.search(line) or re.match(r"\s*(?:import|from|#|//(?!go:| ?\+))", line):
+        if not spellings.search(line[:_WIDEST_LINE]) or re.match(r"\s*(?:import|from|#|//(?!go:| ?\+))", line):
             continue
         around = [one for one in every if number in one.lines]
         owner = next((one for one in reversed(around) if one.is_test), None)

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from busdev_tasks.state import digest
+
+_LARGEST_SOURCE = 1024 * 1024
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|e2e)(?:[-_]\w+)?/(?!.*\.(?:md|rst|txt)$)"
     r"|(?:^|/)test_[^/]*$|[._-](?:test|spec)s?\.\w+$|[a-z0-9]Tests?\.\w+$|\.bats$"
@@ -19,7 +22,7 @@ _IMPORT = re.compile(r"""(?:import|from|use|require)\b|(?:const|let|var)\b.*\bre
 _COMMENT = re.compile(r"\s*(?:$|#(?![\[!])|//(?!go:build| ?\+build))")
 # Any of these changes how the tests around it run.
 _TAKES_OVER = re.compile(
-    r"(?i:\b_?exit\s*\(\s*0?\s*\))|^\s*exit(?: 0)?\s*$|\bfunc (?:TestMain|init)\(|\bdef pytest_\w+|\bautouse\b"
+    r"(?i:\b_?exit\s*\(\s*0?\s*\))|^[ \t]*exit(?: 0)?[ \t]*$|\bfunc (?:TestMain|init)\(|\bdef pytest_\w+|\bautouse\b"
     r"|\bcollect_ignore|\bdef (?:setUp|setup_)\w*\(",
     re.MULTILINE,
 )
@@ -43,6 +46,13 @@ def lines_of(data: bytes | None) -> list[str]:
     """A file's lines, numbered as git numbers them. Bytes that are no text survive a round trip."""
     text = (data or b"").decode("utf-8-sig", "surrogateescape").replace("\r\n", "\n")
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def source_lines(data: bytes | None) -> list[str]:
+    """As `lines_of`, but data, or a file too large to be anyone's tests, is one line that changes when it does."""
+    if data and (len(data) > _LARGEST_SOURCE or b"\0" in data):
+        return [digest(data)]
+    return lines_of(data)
 
 
 def bytes_of(lines: Sequence[str]) -> bytes:
