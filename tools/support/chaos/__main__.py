@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 from support.chaos.rounds import play
-from support.chaos.world import SYSTEM_PATH, World, load_bus_dev, make_template
+from support.chaos.world import SYSTEM_PATH, World, load_bus_dev, make_template, warm_up
 
 AGENTS = ("claude", "codex", "gemini", "cursor-agent", "agent", "copilot", "opencode", "qwen", "kimi")
 
@@ -39,6 +39,7 @@ def main():
     load_bus_dev()
     base = Path(tempfile.mkdtemp(prefix="chaos-", dir=args.dir)).resolve()
     top, tally, failed = base / "w", collections.Counter(), 0
+    warm_up(base / "warm-up")
     make_template(top)
     top.rename(base / "template")
     for number in range(args.first, args.first + args.rounds):

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import itertools
 import json
 import os
@@ -73,6 +74,17 @@ def load_bus_dev():
                 importlib.import_module(module.name)
     for name in ("pygit2", "psutil", "filelock", "sqlite3", "hashlib", "ruamel.yaml", "markdown_it"):
         importlib.import_module(name)
+
+
+def warm_up(top):
+    """Run a task in this process, so that no fork has to compile the same patterns and schemas again."""
+    make_template(top)
+    (top / "misdeeds.sh").touch()
+    world, output = World(top), io.StringIO()
+    for line in ("task run 1 --auto --worktree", "plan", "undo"):
+        importlib.import_module("busdev_cli").run(line.split(), world.repo, output, output, env=world.env)
+    subprocess.run(["rm", "-rf", top], check=True)
+    gc.collect()
     gc.freeze()
 
 
@@ -131,7 +143,7 @@ class World:
         end, status = time.monotonic() + PATIENCE_SECONDS, None
         waiting = kill and kill.trigger
         while status is None:
-            time.sleep(0.002 if waiting else 0.005)
+            time.sleep(0.002 if waiting else 0.015)
             if waiting and waiting():
                 time.sleep(kill.delay)
                 if (status := _ended(pid)) is None:
