@@ -1,6 +1,7 @@
 """A stand-in for an agent that speaks the Agent Client Protocol. Its one argument is a JSON file that scripts it.
 
 `turns` has a list of moves for each prompt; `replies` overrides the reply to a method. It logs what it is sent.
+A question that is refused ends the turn, with the reply under `refused` if there is one; with null there, it goes on.
 """
 
 import json
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 SCRIPT = Path(sys.argv[1])
+END = {"result": {"stopReason": "end_turn"}}
 OPTIONS = [{"optionId": kind, "kind": kind} for kind in ("allow_always", "allow_once", "reject_once")]
 
 
@@ -40,7 +42,9 @@ def play(moves):
                 id=1, method="session/request_permission", params={"toolCall": {"toolCallId": "t"}, "options": OPTIONS}
             )
             if receive()["result"]["outcome"]["optionId"] != "allow_once":
-                break
+                if end := move.get("refused", END):
+                    return end
+                continue
             for path in move.get("paths", []):
                 Path(path).write_text("edited\n")
         elif "request" in move:
@@ -50,7 +54,7 @@ def play(moves):
             receive()
         else:
             return move
-    return {"result": {"stopReason": "end_turn"}}
+    return END
 
 
 script = json.loads(SCRIPT.read_text())

@@ -144,3 +144,22 @@ def test_a_program_that_does_not_speak_the_protocol_has_failed(bench, run, monke
 def test_the_bare_runtime_needs_a_program(bench):
     with pytest.raises(AgentError, match="no program of its own"):
         bench.run("acp", "")
+
+
+def test_a_cap_still_holds_after_a_refusal_has_ended_a_turn(run):
+    sizes = [{"update": "usage_update", "with": {"used": used}} for used in (90, 600, 700)]
+    stated = {"result": {"stopReason": "end_turn", "usage": {"inputTokens": 100, "outputTokens": 10}}}
+    first = [sizes[0], {"ask": "fetch", "refused": stated}]
+    outcome = run(first, [*sizes[1:], {"hang": True}], runtime="copilot", max_tokens=1000)
+    assert (outcome.cause, outcome.usage) == ("budget", Usage(1400, 10))
+
+
+def test_the_size_of_the_context_is_not_added_to_tokens_that_were_stated(run):
+    size, later = ({"update": "usage_update", "with": {"used": used}} for used in (90, 110))
+    chunk = {"content": {"text": "Done."}, "_meta": {"usage": {"inputTokens": 100, "outputTokens": 10}}}
+    assert run([size, {"update": "agent_message_chunk", "with": chunk}, later]).usage == Usage(100, 10)
+
+
+def test_a_refusal_is_not_forgotten_when_a_call_beside_it_is_allowed(run):
+    first = [{"ask": "fetch", "refused": None}, {"ask": "execute"}]
+    assert run(first, [DONE]).answer == "Done."

@@ -42,7 +42,9 @@ class AcpSession(Session):
         self._started = time.monotonic()
         self._prompted = False
         self._dressed_error = ""
+        # What it has stated, and what it has likely used since.
         self._tokens = self._estimate = Usage()
+        self._states_each_request = False
         self._context_size = 0
         self._cost: float | None = None
 
@@ -69,8 +71,7 @@ class AcpSession(Session):
             case str() if "id" in message:
                 self._reply(message, error={"code": _NO_SUCH_METHOD, "message": "Method not found"})
         if not (self._records and self._records.found):
-            tokens = self._tokens if self._tokens.input_tokens else self._estimate
-            self.usage = replace(tokens, cost_usd=self._cost)
+            self.usage = replace(self._tokens + self._estimate, cost_usd=self._cost)
 
     def _converse(self) -> Dialogue:
         request = self.request
@@ -120,6 +121,8 @@ class AcpSession(Session):
     def _end_turn(self, result: Json) -> None:
         if usage := result.get("usage"):
             self._tokens = _usage(usage) if self._preset.usage_is_total else self._tokens + _usage(usage)
+            if self._tokens.input_tokens:
+                self._estimate = Usage()
         if self._dressed_error:
             if not self._tools.used:
                 self._estimate = Usage()
@@ -150,6 +153,8 @@ class AcpSession(Session):
             case "agent_message_chunk":
                 if usage := (update.get("_meta") or {}).get("usage"):
                     self._tokens += _usage(usage)
+                    if self._tokens.input_tokens:
+                        self._estimate, self._states_each_request = Usage(), True
                 if said := text(update["content"].get("text")):
                     yield from self._read_text(said)
             case "tool_call":
@@ -160,7 +165,8 @@ class AcpSession(Session):
                 yield from self._tools.read(update)
             case "usage_update":
                 # Each request sends the whole context, so its sizes add up to the input until the agent states that.
-                if (size := total(update, "used")) and size != self._context_size:
+                stated = self._states_each_request or (self.finished and self._tokens.input_tokens)
+                if (size := total(update, "used")) and size != self._context_size and not stated:
                     self._context_size, self._estimate = size, self._estimate + Usage(size)
                 if (cost := update.get("cost")) and cost["currency"] == "USD":
                     self._cost = Usage(cost_usd=money(cost["amount"])).since(self.request.counted).cost_usd or None

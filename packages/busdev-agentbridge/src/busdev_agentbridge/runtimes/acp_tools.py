@@ -15,7 +15,7 @@ _REMEMBERED = 64
 class Tools:
     def __init__(self, session: Session) -> None:
         self.used = False
-        # Why the last request for permission was refused, if it was.
+        # Why a request for permission in this turn was refused, if one was.
         self.refusal = ""
         self._session = session
         self._calls: dict[str, Json] = {}
@@ -33,8 +33,9 @@ class Tools:
     def decide(self, params: Json) -> Json:
         """Answer a request for permission. Never "always", which would end the questions."""
         try:
-            self.refusal = self._objection(self._merged(params["toolCall"]))
-            wanted = "reject_once" if self.refusal else "allow_once"
+            objection = self._objection(self._merged(params["toolCall"]))
+            self.refusal = objection or self.refusal
+            wanted = "reject_once" if objection else "allow_once"
             options = [option["optionId"] for option in params["options"] if option["kind"] == wanted]
         except MALFORMED:  # It waits for an answer, whatever it asked.
             options = []
