@@ -82,6 +82,11 @@ def test_a_run_is_stopped_at_its_cap_by_the_given_prices(bench):
     assert (outcome.cause, outcome.usage.cost_usd, outcome.session) == ("budget", 5.5, "s1")
 
 
+def test_more_cached_tokens_than_input_give_no_negative_cost():
+    usage = Usage(1_000_000, 0, cached_tokens=9_000_000)
+    assert Prices(4, 30, cached_input=1).applied_to(usage).cost_usd == 1
+
+
 def test_a_run_that_passes_its_cap_with_its_last_event_has_succeeded(bench):
     stub = "emit(type='turn.completed', usage=dict(input_tokens=300)); time.sleep(0.3)"
     assert bench.run("codex", stub, max_tokens=100).cause is None

@@ -71,7 +71,8 @@ class Prices:
         """Give `usage` with its cost at these prices, if its tokens are known."""
         if not usage.tokens:
             return usage
-        saved = 0 if self.cached_input is None else (usage.cached_tokens or 0) * (self.input - self.cached_input)
+        cached = min(usage.cached_tokens or 0, usage.input_tokens or 0)
+        saved = 0 if self.cached_input is None else cached * (self.input - self.cached_input)
         cost = (usage.input_tokens or 0) * self.input + (usage.output_tokens or 0) * self.output - saved
         return replace(usage, cost_usd=cost / 1e6)
 
