@@ -191,6 +191,7 @@ def test_cancelling_is_reported(bench):
         ("API Error: 500 Try again", "overloaded"),
         ("Selected model is at capacity. Please try a different model.", "overloaded"),
         ("We're currently experiencing high demand, which may cause temporary errors.", "overloaded"),
+        ("unexpected status 503: You have hit your usage limit", "quota"),
         ("wrote 500 files", "other"),
         ("write failed: Disk quota exceeded", "other"),
         ("panic in main.rs:429", "other"),
