@@ -106,6 +106,12 @@ def test_claude_is_told_what_is_left(repo, agents):
     assert caps == [8, 8, 1]
 
 
+def test_claude_is_given_no_cap_for_an_infinite_limit(repo, agents):
+    repo.commit({".bus/dev.yml": "budget: {usd_per_day: .inf}\n"})
+    repo.ok("work")
+    assert "--max-budget-usd" not in agents.calls()[0].argv
+
+
 def test_a_runs_limit_stops_a_flow_which_a_person_can_let_go_on(repo, agents):
     add_tasks(prepare(repo, {".bus/dev.yml": "budget: {tokens_per_run: 1000}\n"}), "one")
     agents.on("implement", **spending(1000, write={"src/one.py": "pass\n"}))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
@@ -64,7 +65,9 @@ class Allowance:
 
     def limits(self) -> list[Limit]:
         now = self._run.now()
-        return [limit for account in self._accounts for limit in (*_daily(account, now), *self._of_run(account))]
+        limits = (limit for account in self._accounts for limit in (*_daily(account, now), *self._of_run(account)))
+        # `.inf` is YAML for no limit, and no number to hand to an agent.
+        return [limit for limit in limits if math.isfinite(limit.most)]
 
     def is_overdrawn(self) -> bool:
         """Whether an agent that is at work must be stopped."""
