@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from busdev_agentbridge import RUNTIMES
+from busdev_agentbridge import runtime_names
 from busdev_cli.command_table import COMMANDS
 
 SUBCOMMANDS = ["pipeline set", "pipeline unset", "pipeline list"]
@@ -14,7 +14,7 @@ SUBCOMMANDS += [f"{kind} {verb}" for kind in ("action", "script") for verb in ("
 
 
 def test_help_names_every_runtime(repo):
-    assert f" {', '.join(RUNTIMES)}, or an executor" in repo.ok("--help").out
+    assert f" {', '.join(runtime_names())}, or an executor" in repo.ok("--help").out
 
 
 def test_help_shows_the_built_ins_anywhere_and_runs_no_git(sandbox):

@@ -123,7 +123,7 @@ def shell(demo: Demo) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/demo", description="Show bus-dev at work on a scratch project.")
     parser.add_argument(
-        "--agent", choices=bridge.RUNTIMES, help="use this real agent, at your cost (default: a stand-in)"
+        "--agent", choices=bridge.runtime_names(), help="use this real agent, at your cost (default: a stand-in)"
     )
     parser.add_argument("--in", dest="folder", type=Path, help="a new folder to work in (default: a temporary one)")
     story = parser.add_mutually_exclusive_group()

@@ -23,8 +23,8 @@ def register(tmp_path, monkeypatch):
 
 
 def test_the_runtimes_are_those_that_the_standard_library_finds():
-    assert set(bridge.RUNTIMES) == entry_points(group="busdev.runtimes").names
-    assert set(bridge.AUTOMATIC_RUNTIMES) < set(bridge.RUNTIMES) == set(registry.loadable_runtimes())
+    assert set(bridge.runtime_names()) == entry_points(group="busdev.runtimes").names
+    assert set(bridge.AUTOMATIC_RUNTIMES) < set(bridge.runtime_names()) == set(registry.loadable_runtimes())
 
 
 def test_only_the_automatic_runtimes_are_chosen_unasked(bench):
@@ -36,9 +36,9 @@ def test_only_the_automatic_runtimes_are_chosen_unasked(bench):
 
 @pytest.mark.parametrize(("code", "words"), [("1 / 0", "ZeroDivisionError"), ("IT = 3", "not an instance of Runtime")])
 def test_a_broken_runtime_stops_only_those_who_ask_for_it(bench, register, code, words):
-    before = bridge.RUNTIMES
+    before = bridge.runtime_names()
     register(code)
-    assert set(bridge.RUNTIMES) - set(before) == {"other"}
+    assert set(bridge.runtime_names()) - set(before) == {"other"}
     assert bench.run("codex", "").cause is None
     with pytest.raises(bridge.AgentError, match=f"cannot load the other runtime: .*{words}"):
         bench.run("other", "")

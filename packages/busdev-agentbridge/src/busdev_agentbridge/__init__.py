@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .executors import TIERS, Executor, lowest_executor, next_executor, rest_until
     from .needs import Needs
     from .processes import ProcessRef
-    from .registry import AUTOMATIC_RUNTIMES
+    from .registry import AUTOMATIC_RUNTIMES, RUNTIMES, runtime_names
     from .request import Outcome, Request
     from .selection import (
         Selection,
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
     )
     from .session import Command, Runtime, Session
     from .supervisor import Exit, supervise
-
-    RUNTIMES: tuple[str, ...]
 
 __all__ = [
     "AUTOMATIC_RUNTIMES",
@@ -60,6 +58,7 @@ __all__ = [
     "next_executor",
     "rest_until",
     "run_agent",
+    "runtime_names",
     "runtime_version",
     "select_runtime",
     "supervise",
@@ -71,8 +70,6 @@ _MODULES = ("registry", "processes", "events", "request", "executors", "supervis
 if not TYPE_CHECKING:
 
     def __getattr__(name):
-        if name == "RUNTIMES":
-            return importlib.import_module(".registry", __name__).runtime_names()
         if name in __all__:
             for module in ("errors", *_MODULES):
                 if name in (names := vars(importlib.import_module(f".{module}", __name__))):

@@ -124,7 +124,7 @@ def _runtimes(workspace: Workspace) -> Iterator[Finding]:
 
     # A variant has its runtime's program, and `acp` has none.
     with ThreadPoolExecutor() as pool:
-        yield from pool.map(look, (name for name in bridge.RUNTIMES if ":" not in name and name != "acp"))
+        yield from pool.map(look, (name for name in bridge.runtime_names() if ":" not in name and name != "acp"))
 
 
 def _numbers(version: str) -> list[int]:

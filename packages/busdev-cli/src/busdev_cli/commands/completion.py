@@ -166,6 +166,6 @@ def _agents(inv: Invocation) -> Iterator[str]:
 
 
 def _runtimes() -> tuple[str, ...]:
-    from busdev_agentbridge import RUNTIMES
+    from busdev_agentbridge import runtime_names
 
-    return tuple(RUNTIMES)
+    return runtime_names()

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from busdev_agentbridge import RUNTIMES
+from busdev_agentbridge import runtime_names
 from busdev_cli.command_table import COMMANDS, DAILY
 from busdev_tokens import Catalog
 
 FLAGS = {
     "-C, --chdir DIR": "Work in DIR",
     "--check": "Validate the tokens and run nothing",
-    "--agent NAME": f"{', '.join(RUNTIMES)}, or an executor",
+    "--agent NAME": f"{', '.join(runtime_names())}, or an executor",
     "--model NAME": "The model (default: auto)",
     "--timeout TIME": "Limit for each agent step, such as 90s or 1h30m (default: 60m; 0: none)",
     "--wait": "When every executor's quota is spent, sleep until the first reset",

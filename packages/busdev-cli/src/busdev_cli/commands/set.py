@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from busdev_agentbridge import RUNTIMES
+from busdev_agentbridge import runtime_names
 from busdev_cli.invocation import Invocation
 from busdev_runner.errors import UsageError, did_you_mean
 from busdev_runner.set_preferences import store_preference
@@ -25,7 +25,7 @@ Usage: bus-dev set SETTING ...
 
   Store a preference for every repository. Flags and BUS_DEV_* variables win over it; `bus-dev config` shows
   what holds. STEP is the name of a step or action, or @NAME for the built-in step only. RUNTIME is one of
-  {", ".join(RUNTIMES)}. TIME is written like 90s or 1h30m; 0 is none.
+  {", ".join(runtime_names())}. TIME is written like 90s or 1h30m; 0 is none.
 
 Settings:
 {_ROWS}

@@ -20,8 +20,8 @@ def named_executor(project: Settings, choice: Setting) -> Executor:
     listed += [one for one in project.executors if one.runtime == runtime]
     if listed:
         return listed[0]
-    if runtime not in bridge.RUNTIMES:
-        names = dict.fromkeys([*bridge.RUNTIMES, *(one.name for one in project.executors)])
+    if runtime not in bridge.runtime_names():
+        names = dict.fromkeys([*bridge.runtime_names(), *(one.name for one in project.executors)])
         message = f'"{choice.value}" ({choice.source}) is not a runtime or an executor'
         raise UsageError(message, f"use one of {', '.join(names)}")
     if runtime == "acp":

@@ -67,10 +67,10 @@ def checked(form: Form, value: object, source: str) -> str | list[str]:
     text = valid(form.setting, value, source)
     if form.setting != "agent":
         return text
-    from busdev_agentbridge import RUNTIMES
+    from busdev_agentbridge import runtime_names
 
-    if text.lower() not in RUNTIMES:
-        raise UsageError(f'"{text}" ({source}) is not a runtime', f"use one of {', '.join(RUNTIMES)}")
+    if text.lower() not in runtime_names():
+        raise UsageError(f'"{text}" ({source}) is not a runtime', f"use one of {', '.join(runtime_names())}")
     return text.lower()
 
 

@@ -145,13 +145,13 @@ def _prices(value: object, key: str) -> Prices:
 
 
 def _executors(value: object, key: str) -> tuple[Executor, ...]:
-    from busdev_agentbridge import RUNTIMES, TIERS, Executor
+    from busdev_agentbridge import TIERS, Executor, runtime_names
 
     if not isinstance(value, list):
         raise _wrong(key, "a list of {name, agent, model, tier}")
     readers: dict[str, _Reader] = {
         "name": _text,
-        "agent": _one_of(RUNTIMES),
+        "agent": _one_of(runtime_names()),
         "model": lambda model, where: valid("model", model, f"{FILE}: {where}"),
         "tier": _one_of(TIERS),
         "script": _text,
@@ -161,7 +161,7 @@ def _executors(value: object, key: str) -> tuple[Executor, ...]:
     for number, item in enumerate(value, 1):
         given = _fields(item, f"{key}[{number}]", readers)
         if "agent" not in given:
-            raise _wrong(f"{key}[{number}].agent", f"one of {', '.join(RUNTIMES)}")
+            raise _wrong(f"{key}[{number}].agent", f"one of {', '.join(runtime_names())}")
         name = given.get("name", given["agent"])
         if name in found or name in SELECTORS:
             raise _wrong(f"{key}[{number}].name", "a name of its own, and neither auto nor inline")
