@@ -6,6 +6,7 @@ import signal
 
 import pytest
 
+from harness.changes import REVIEW
 from harness.confining import allow_confining, fetch, web_server
 from harness.flows import add_tasks, prepare, statuses, teach
 from harness.sandbox import until
@@ -242,3 +243,25 @@ def test_a_wrong_setting_is_named(repo, value, named):
 def test_config_shows_the_short_form(repo):
     repo.write({".bus/dev.yml": "sandbox: off\n"})
     assert ["sandbox.mode", "off", ".bus/dev.yml"] in map(str.split, repo.ok("config").out.splitlines())
+
+
+def test_do_is_confined_with_no_settings_and_so_are_the_checks_of_its_answers(sandbox, repo):
+    allow_confining(sandbox)
+    repo.script("test", f"touch {sandbox.root}/escaped")
+    repo.commit(message="Add the check")
+    repo.agents.on("implement", write={"hello.txt": "hello\n"}, shell=f"touch {sandbox.root}/escaped")
+    repo.agents.on("review", say=REVIEW)
+    repo.ok("do", "Greet")
+    repo.commit({"other.txt": "The base moves, so the checks run again.\n"})
+    repo.ok("accept")
+    assert (repo / "hello.txt").exists() and last_run(repo)["confined"] is True
+    repo.ok("reject", "1")
+    assert not (sandbox.root / "escaped").exists()
+
+
+def test_do_says_once_that_it_is_not_confined(repo):
+    repo.script("test", "true")
+    repo.commit(message="Add the check")
+    repo.agents.on("implement", write={"hello.txt": "hello\n"})
+    repo.agents.on("review", say=REVIEW)
+    assert repo.ok("do", "Greet").err.count("without a sandbox") == 1

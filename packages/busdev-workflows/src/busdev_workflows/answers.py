@@ -124,6 +124,8 @@ def _answering(
         raise Failure(f"run {run.id} was started in {run.root}, which is gone", "run it again")
     there = workspace.module_at(Path(run.root)).required()
     standing = standing_of(there, run)
+    if standing.launch:  # An answer may run the checks on its agents' work again.
+        there = there.with_options(sandbox=there.options.sandbox or standing.launch.options.sandbox)
     _require_fit(there, standing, answer, reason)
     if standing.kind == "running":
         stop_process(there, run)

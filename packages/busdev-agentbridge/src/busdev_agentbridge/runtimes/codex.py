@@ -45,7 +45,8 @@ class Codex(Runtime):
         home = _home(env)
         hosts = _LOCAL_MODELS if self._local else ("api.openai.com", "chatgpt.com", "auth.openai.com")
         settings = [home / name for name in ("config.toml", "AGENTS.md", "hooks.json", "prompts", "rules")]
-        return Needs([home], settings, [*hosts, *base_urls(env, "OPENAI|CODEX", home / "config.toml")])
+        side_hosts = ["github.com", "api.github.com"]
+        return Needs([home], settings, [*hosts, *base_urls(env, "OPENAI|CODEX", home / "config.toml")], side_hosts)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         return instructions == Path(request.cwd, "AGENTS.md") and not Path(request.cwd, "AGENTS.override.md").exists()

@@ -53,7 +53,7 @@ class ConfinedAgent(Confined):
         self._gave_up |= not self._answered and not all(map(self._is_side_request, self.launcher.stuck_on()))
         return self._gave_up
 
-    def finish(self, outcome: bridge.Outcome, *records: Path) -> None:
+    def finish(self, outcome: bridge.Outcome, stream: Path, stderr: Path) -> None:
         """Say what was refused. Raises if that kept the agent from its model."""
         hosts = [one.target for one in self.launcher.refusals()]
         refused = [host for host in hosts if not self._is_side_request(host)]
@@ -61,7 +61,10 @@ class ConfinedAgent(Confined):
         if refused and (self._gave_up or (never_began and outcome.cause in ("other", "network", "login", "timeout"))):
             message = f"{self._step.name}: the agent got no answer, and the sandbox refused {listed(refused)}"
             raise Outage(message, f"if its model is there, list that under `sandbox.hosts` in {FILE}")
-        self.report_refusals("\n".join(map(_end_of, records)), harmless={*hosts} - {*refused})
+        said, errors = map(_end_of, (stream, stderr))
+        # The model's own commands may have wanted such a host too.
+        harmless = [host for host in hosts if host not in refused and host.rpartition(":")[0] not in said]
+        self.report_refusals(f"{said}\n{errors}", harmless=harmless)
 
     def _is_side_request(self, address: str) -> bool:
         host, _, port = address.rpartition(":")
