@@ -116,6 +116,18 @@ def test_work_lands_on_its_branch_after_the_user_has_switched_away(repo, agents)
     assert (repo.status(), worktrees(repo), (repo / "greet.sh").exists()) == ([], [], False)
 
 
+def test_a_branch_that_moved_gets_copies_and_nothing_of_the_one_that_the_user_switched_to(repo, agents):
+    with_task(repo)
+    git = f"git -C {shlex.quote(str(repo.root))}"
+    commit = f"{git} commit -q --allow-empty -m"
+    agents.on("implement", write=FEATURE, shell=f"{commit} Moved; {git} switch -qc other; {commit} Other")
+    assert "main has moved" in repo.run(*RUN, "--worktree").err
+
+    repo.ok("flow", "continue", "1")
+
+    assert repo.git("log", "-2", "--format=%s", "main").splitlines() == ["Add a greeting", "Moved"]
+
+
 def test_a_good_change_runs_the_suite_three_times_and_a_pass_is_kept_for_the_next_run(repo, agents):
     define(repo, "look", "a: {run: '@check', ok: done}")
     with_task(repo)
