@@ -55,7 +55,7 @@ def diagnose(error: str, status: int | None) -> tuple[Cause, str]:
     if status is None and (stated := re.search(_STATED_STATUS, error)):
         status = int(stated[1] or stated[2] or stated[3])
     by_phrase = (cause for cause, phrases in _PHRASES.items() if re.search(phrases, error, re.IGNORECASE))
-    worded = next(by_phrase, "other")
+    worded: Cause = next(by_phrase, "other")
     cause = _STATUSES.get(status or 0, worded)
     # A gateway may pass on a spent quota as a server error, and a short wait would not help.
     if cause == "overloaded" and worded == "quota":
