@@ -5,7 +5,9 @@ import re
 import subprocess
 import sys
 import tomllib
+from importlib import import_module
 from importlib.metadata import packages_distributions
+from inspect import ismodule
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,12 @@ def python(sandbox, folder, *args):
 def test_the_bundle_depends_on_what_its_members_do():
     needed = {need for package in PACKAGES for need in settings(package)["project"].get("dependencies", ())}
     assert set(settings(ROOT)["project"]["dependencies"]) == {need for need in needed if not need.startswith("busdev")}
+
+
+@pytest.mark.parametrize("name", [package.name.replace("-", "_") for package in PACKAGES])
+def test_every_export_can_be_loaded(name):
+    package = import_module(name)
+    assert not [export for export in package.__all__ if ismodule(getattr(package, export))]
 
 
 def test_the_bundle_holds_every_member_with_its_type_marker():

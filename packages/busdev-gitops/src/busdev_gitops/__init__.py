@@ -1,54 +1,58 @@
 """Local Git for tools that supervise agents: snapshots, commits, worktrees and a remote guard."""
 
-from busdev_gitops.branches import checkout_of, commit_to_land, move_branch
-from busdev_gitops.capture import take_snapshot
-from busdev_gitops.checkouts import finish_interrupted
-from busdev_gitops.clean import clean_checkout
-from busdev_gitops.commit_files import CommitFiles, freeze
-from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
-from busdev_gitops.contracts import ALL_BUT_OUR_RULES, Breach, Contract, Remark, Rule, Ruling, breach_of, rule_globs
-from busdev_gitops.controls import Control, changed_controls
-from busdev_gitops.conventions import in_history_style
-from busdev_gitops.difference import Change, Difference, HeadMove, compare
-from busdev_gitops.diffs import describe_staged
-from busdev_gitops.environment import clean_environment, config_values, with_config
-from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
-from busdev_gitops.fingerprints import tree_fingerprint
-from busdev_gitops.guard import guard_remotes, lift_guard
-from busdev_gitops.history import names_on_branches, recent_subjects
-from busdev_gitops.ignored_files import is_tool_cache, left_behind
-from busdev_gitops.index import index_fingerprint
-from busdev_gitops.landing import apply_commits, fast_forward
-from busdev_gitops.locating import locate
-from busdev_gitops.manifests import Manifest, changed_manifests, find_manifests, note_set_up
-from busdev_gitops.merging import merge_into_files, unresolved
-from busdev_gitops.messages import message_from_rules
-from busdev_gitops.nesting import declared_submodules, submodules
-from busdev_gitops.patches import make_patch
-from busdev_gitops.pathspecs import matching
-from busdev_gitops.prepared import is_prepared, prepared_from
-from busdev_gitops.preparing import checkout_environment, discard_changes, prepare_checkout
-from busdev_gitops.refs import LostRef
-from busdev_gitops.repository import Repository, discover
-from busdev_gitops.restoring import recover_commits, restore, restore_index
-from busdev_gitops.scanning import Finding, added_secrets, remaining_secrets, staged_secrets
-from busdev_gitops.shared_hooks import keeping_hooks
-from busdev_gitops.sharing import SharedStore
-from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
-from busdev_gitops.snapshot import Snapshot, load_snapshot
-from busdev_gitops.uncommitted import ignored, uncommitted
-from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
-from busdev_gitops.working import Status, refuse_conflicts, stage, status
-from busdev_gitops.worktree_setup import leave_virtualenv
-from busdev_gitops.worktrees import (
-    add_worktree,
-    discard_worktree,
-    find_worktree,
-    is_merged,
-    keep_submodule_commits,
-    remove_worktree,
-    worktree_roots,
-)
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from busdev_gitops.branches import checkout_of, commit_to_land, move_branch
+    from busdev_gitops.capture import take_snapshot
+    from busdev_gitops.checkouts import finish_interrupted
+    from busdev_gitops.clean import clean_checkout
+    from busdev_gitops.commit_files import CommitFiles, freeze
+    from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
+    from busdev_gitops.contracts import ALL_BUT_OUR_RULES, Breach, Contract, Remark, Rule, Ruling, breach_of, rule_globs
+    from busdev_gitops.controls import Control, changed_controls
+    from busdev_gitops.conventions import in_history_style
+    from busdev_gitops.difference import Change, Difference, HeadMove, compare
+    from busdev_gitops.diffs import describe_staged
+    from busdev_gitops.dirty import ignored, uncommitted
+    from busdev_gitops.environment import clean_environment, config_values, with_config
+    from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
+    from busdev_gitops.fingerprints import tree_fingerprint
+    from busdev_gitops.guard import guard_remotes, lift_guard
+    from busdev_gitops.history import names_on_branches, recent_subjects
+    from busdev_gitops.ignored_files import is_tool_cache, left_behind
+    from busdev_gitops.index import index_fingerprint
+    from busdev_gitops.landing import apply_commits, fast_forward
+    from busdev_gitops.locating import locate
+    from busdev_gitops.manifests import Manifest, changed_manifests, find_manifests, note_set_up
+    from busdev_gitops.merging import merge_into_files, unresolved
+    from busdev_gitops.messages import message_from_rules
+    from busdev_gitops.nesting import declared_submodules, submodules
+    from busdev_gitops.patches import make_patch
+    from busdev_gitops.pathspecs import matching
+    from busdev_gitops.prepared import is_prepared, prepared_from
+    from busdev_gitops.preparing import checkout_environment, discard_changes, prepare_checkout
+    from busdev_gitops.refs import LostRef
+    from busdev_gitops.repository import Repository, discover
+    from busdev_gitops.restoring import recover_commits, restore, restore_index
+    from busdev_gitops.scanning import Finding, added_secrets, remaining_secrets, staged_secrets
+    from busdev_gitops.shared_hooks import keeping_hooks
+    from busdev_gitops.sharing import SharedStore
+    from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
+    from busdev_gitops.snapshot import Snapshot, load_snapshot
+    from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
+    from busdev_gitops.working import Status, refuse_conflicts, stage, status
+    from busdev_gitops.worktree_setup import leave_virtualenv
+    from busdev_gitops.worktrees import (
+        add_worktree,
+        discard_worktree,
+        find_worktree,
+        is_merged,
+        keep_submodule_commits,
+        remove_worktree,
+        worktree_roots,
+    )
 
 __all__ = [
     "ALL_BUT_OUR_RULES",
@@ -152,3 +156,67 @@ __all__ = [
     "worktree_roots",
     "written_unseen",
 ]
+# Each is loaded when it is first used, so that a command imports only what it needs.
+_HOMES = {
+    "branches": ("checkout_of", "commit_to_land", "move_branch"),
+    "capture": ("take_snapshot",),
+    "checkouts": ("finish_interrupted",),
+    "clean": ("clean_checkout",),
+    "commit_files": ("CommitFiles", "freeze"),
+    "commits": ("Commit", "commit", "commit_order", "commit_paths", "merge_message", "staging_only"),
+    "contracts": ("ALL_BUT_OUR_RULES", "Breach", "Contract", "Remark", "Rule", "Ruling", "breach_of", "rule_globs"),
+    "controls": ("Control", "changed_controls"),
+    "conventions": ("in_history_style",),
+    "difference": ("Change", "Difference", "HeadMove", "compare"),
+    "diffs": ("describe_staged",),
+    "environment": ("clean_environment", "config_values", "with_config"),
+    "errors": ("BranchMovedError", "ConflictError", "GitError"),
+    "fingerprints": ("tree_fingerprint",),
+    "guard": ("guard_remotes", "lift_guard"),
+    "history": ("names_on_branches", "recent_subjects"),
+    "ignored_files": ("is_tool_cache", "left_behind"),
+    "index": ("index_fingerprint",),
+    "landing": ("apply_commits", "fast_forward"),
+    "locating": ("locate",),
+    "manifests": ("Manifest", "changed_manifests", "find_manifests", "note_set_up"),
+    "merging": ("merge_into_files", "unresolved"),
+    "messages": ("message_from_rules",),
+    "nesting": ("declared_submodules", "submodules"),
+    "patches": ("make_patch",),
+    "pathspecs": ("matching",),
+    "prepared": ("is_prepared", "prepared_from"),
+    "preparing": ("checkout_environment", "discard_changes", "prepare_checkout"),
+    "refs": ("LostRef",),
+    "repository": ("Repository", "discover"),
+    "restoring": ("recover_commits", "restore", "restore_index"),
+    "scanning": ("Finding", "added_secrets", "remaining_secrets", "staged_secrets"),
+    "shared_hooks": ("keeping_hooks",),
+    "sharing": ("SharedStore",),
+    "since": ("AddedLine", "Changes", "changes_since", "describe_since"),
+    "snapshot": ("Snapshot", "load_snapshot"),
+    "dirty": ("ignored", "uncommitted"),
+    "unseen": ("ignored_stamps", "note_untouched", "save_files", "unseen_files", "written_unseen"),
+    "working": ("Status", "refuse_conflicts", "stage", "status"),
+    "worktree_setup": ("leave_virtualenv",),
+    "worktrees": (
+        "add_worktree",
+        "discard_worktree",
+        "find_worktree",
+        "is_merged",
+        "keep_submodule_commits",
+        "remove_worktree",
+        "worktree_roots",
+    ),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

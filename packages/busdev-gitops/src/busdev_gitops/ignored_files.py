@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from busdev_gitops.dirty import ignored
 from busdev_gitops.nesting import deepest_first
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import Repository
-from busdev_gitops.uncommitted import ignored
 
 _CACHE = re.compile(
     r"(^|/)(__pycache__|\.(\w+[_-])?cache|\.(benchmarks|eslintcache|hypothesis|nox|nyc_output|tap|tox|turbo|DS_Store)"

@@ -6,13 +6,13 @@ import threading
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from busdev_gitops.dirty import uncommitted
 from busdev_gitops.errors import GitError
 from busdev_gitops.ignored_files import needed
 from busdev_gitops.manifests import find_manifests, installed_for
 from busdev_gitops.pathspecs import behind_symlink, folders_of
 from busdev_gitops.prepared import CHOOSING, Prepared, load_prepared, ports_in_use, prepared_from
 from busdev_gitops.repository import Repository, file_errors
-from busdev_gitops.uncommitted import uncommitted
 from busdev_gitops.worktree_setup import copy_ignored, leave_virtualenv
 
 # What build tools keep among the packages.
