@@ -336,3 +336,9 @@ def test_no_agent_starts_when_there_is_no_room_for_the_snapshot(repo, agents):
     assert (process.returncode, agents.calls(), litter(repo)) == (1, [], [])
     assert "cannot take a snapshot" in said
     assert "free space" in said
+
+
+def test_the_deletion_of_the_copies_is_named(repo, agents):
+    agents.on("work", shell="rm -rf .git/busdev-store")
+    result = repo.run("work")
+    assert (result.code, "busdev-store was deleted" in result.err) == (1, True)

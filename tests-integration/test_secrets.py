@@ -5,7 +5,7 @@ import string
 
 import pytest
 
-from harness.flows import prepare
+from harness.flows import add_tasks, prepare, teach
 
 LETTERS = random.Random(0).choices(string.ascii_letters + string.digits, k=700)
 TOKEN = "gh" + "p_" + "".join(LETTERS[:36])
@@ -71,3 +71,10 @@ def test_a_flow_commits_nothing_while_a_file_of_its_work_has_a_secret(repo, agen
     result = repo.run(*BASIC)
     assert (result.code, repo.git("rev-parse", "HEAD")) == (1, head)
     assert "nothing was committed, because an agent added src/app.py:2" in result.err
+
+
+def test_a_stray_file_does_not_land_from_a_worktree(repo, agents):
+    add_tasks(prepare(repo), "one")
+    teach(agents, "one", write={"src/one.py": "pass\n", ".env": STRAYS[".env"]})
+    said = repo.ok("task", "run", "1", "--auto", "--worktree").err
+    assert (repo.git("ls-files", "src/one.py", ".env"), "left out" in said) == ("src/one.py", True)

@@ -11,9 +11,11 @@ import pytest
 from busdev_gitops import (
     Change,
     SharedStore,
+    add_worktree,
     compare,
     load_snapshot,
     recover_commits,
+    remove_worktree,
     restore,
     take_snapshot,
     uncommitted,
@@ -179,6 +181,16 @@ def test_folders_can_be_deeper_than_python_can_recurse(project):
         assert project.read(f"{deep}file") == "mine\n"
     finally:
         sh(project, "rm -rf d")
+
+
+def test_a_worktree_with_very_deep_folders_is_removed(project):
+    worktree = add_worktree(project.repo, "side")
+    try:
+        sh(project.at(worktree.root), f"mkdir -p build/{'d/' * 1100}")
+        remove_worktree(project.repo, "side")
+        assert not worktree.root.exists()
+    finally:
+        subprocess.run(["rm", "-rf", worktree.root], check=True)
 
 
 def test_unchanged_files_add_almost_nothing_and_are_not_read_again(project, monkeypatch):

@@ -15,6 +15,7 @@ from busdev_gitops.store import write_atomically
 from busdev_gitops.unseen import save_files, written_unseen
 from busdev_gitops.working import status
 from busdev_gitops.worktree_setup import copy_ignored, copy_submodule_commits, fill_submodules
+from busdev_gitops.writing import remove_folder
 
 # A worktree is locked with this reason while it is being made or removed: then it holds nobody's work.
 _UNFINISHED = "bus-dev-unfinished"
@@ -169,14 +170,12 @@ def _delete(repo: Repository, branch: str) -> None:
 
 def delete_checkout(repo: Repository, path: Path) -> None:
     """Remove a linked worktree. `git worktree remove` refuses submodules, and cannot finish what a kill interrupted."""
-    import shutil
-
     if not (admin := _registered(repo).get(path)):
         return
     if (admin / "locked").exists() and not _is_unfinished(admin):
         raise GitError(f"the worktree {path} is locked", "unlock it with `git worktree unlock`")
     write_atomically(admin / "locked", _UNFINISHED.encode())
     if path.exists():
-        shutil.rmtree(path)
+        remove_folder(path, with_files=True)
     with _ONE_AT_A_TIME:
         repo.git("worktree", "remove", "--force", "--force", "--", str(path))

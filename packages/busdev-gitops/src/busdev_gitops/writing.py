@@ -1,5 +1,6 @@
 """Writing and removing working files, never through a symlink. Nothing here recurses: folders can be very deep."""
 
+import errno
 import os
 import stat
 from collections.abc import Callable
@@ -16,7 +17,7 @@ def write_entry(root: Path, path: str, entry: Entry, data: bytes, token: str = "
     make_folders(root, path)
     target = root / path
     if target.is_dir() and not target.is_symlink():
-        _remove_empty(target)
+        remove_folder(target, with_files=False)  # Anything still in there was not asked for.
     temporary = temporary_beside(target, token)
     try:
         if entry.mode == SYMLINK:
@@ -60,12 +61,19 @@ def remove_file(root: Path, path: str, keep_folder: str = "") -> None:
             os.rmdir(f"{root}/{folder}")  # noqa: PTH106
 
 
-def _remove_empty(top: Path) -> None:
-    """Only empty folders give way: anything still in there was not asked for."""
+def remove_folder(top: Path, *, with_files: bool) -> None:
+    """Remove a folder and those in it. Without `with_files`, any file there makes it fail."""
+    if top.is_symlink():
+        raise NotADirectoryError(errno.ENOTDIR, "it is a symlink", str(top))
     folders = [str(top)]
     for folder in folders:
-        with os.scandir(folder) as items:
-            folders += [item.path for item in items if item.is_dir(follow_symlinks=False)]
+        with os.scandir(folder) as listing:
+            items = list(listing)
+        for item in items:
+            if item.is_dir(follow_symlinks=False):
+                folders.append(item.path)
+            elif with_files:
+                os.unlink(item.path)  # noqa: PTH108
     for folder in reversed(folders):
         os.rmdir(folder)  # noqa: PTH106
 

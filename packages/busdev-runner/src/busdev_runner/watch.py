@@ -116,6 +116,13 @@ class Watch:
             self._seen = now, difference
         return self._seen
 
+    def require_copies(self) -> None:
+        """Raise if the store was deleted. If the whole git directory was, `look` says so."""
+        folder = self._ledger.store.folder
+        if not (folder / "objects").exists() and (self.repo.git_dir / "HEAD").exists():
+            message = f"{folder} was deleted, and with it the copies of your uncommitted files"
+            raise Failure(message, "nothing was checked or put back; `git status` shows what is there now")
+
     def touched(self) -> None:
         self._seen = None
 

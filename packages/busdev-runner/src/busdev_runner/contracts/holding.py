@@ -22,6 +22,8 @@ def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], po
     revive_records(step.host, step.run.ledger)
     held = [(watch, _with_standing_rules(step, watch, contract)) for watch, contract in held]
     watched = [(watch, contract) for watch, contract in held if watch]
+    for watch, _ in watched:
+        watch.require_copies()
     found = [enforce_controls(step, watch, policy) for watch, _ in watched]
     worked = any(difference.files or difference.moves for _, difference in (watch.look() for watch, _ in watched))
     found += [enforce(step, watch, contract, policy) for watch, contract in watched]
