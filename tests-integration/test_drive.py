@@ -202,7 +202,7 @@ def test_a_refused_login_counts_against_no_task_and_is_told_once(repo, agents):
 
 
 def test_a_spent_budget_waits_until_tomorrow(repo):
-    repo.commit({".bus/dev.yml": "budget: {tokens_per_day: 300}\n"})
+    repo.commit({".bus/dev.yml": "budget: {tokens_per_day: 200}\n"})
     add_active_feature(repo, "Base", "one")
     tick(repo)
     assert "the budget is spent" in tick(repo)["reason"]

@@ -33,6 +33,11 @@ def test_the_cron_line_works_under_an_empty_environment(repo):
     assert statuses(repo) == ["done"]
 
 
+def test_an_entry_can_run_a_whole_night(repo):
+    assert "@drive --until=07:00 --jobs=2 >>" in repo.ok("drive", "schedule", "--until", "07:00", "-j", "2").out
+    assert repo.run("drive", "schedule", "--until", "dawn").code == 2
+
+
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
 def test_the_systemd_units_pass_verification(repo, tmp_path):
     units = repo.ok("drive", "schedule", "--every", "90m", "--for", "systemd", "--json").json

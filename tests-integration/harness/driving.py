@@ -1,5 +1,6 @@
 """Ticks of the driver, and the runs that they leave in the background."""
 
+import json
 import shlex
 from datetime import timedelta
 
@@ -19,12 +20,24 @@ def tick(repo, *args, wait=True, **options):
     return result.json["data"]
 
 
+def night(repo, *args, until="idle", **options):
+    """The `data` of each tick of a `drive --until`."""
+    return [json.loads(line)["data"] for line in repo.ok("drive", "--until", until, *args, **options).out.splitlines()]
+
+
+def plan_milestone(repo):
+    """Three features with a task each. The last depends on the first."""
+    repo.ok("milestone", "create", "v1")
+    for name, options in (("Left", ()), ("Right", ()), ("Last", ("--depends", "F1"))):
+        add_tasks(repo, name.lower(), feature_id=add_feature(repo, name, "--milestone", "v1", *options))
+
+
 def settled(repo):
     until(lambda: not list(repo.root.glob(".*/.dev-driver.lock")), "the dispatched run to end")
 
 
-def add_active_feature(repo, name, *task_names):
-    feature = add_feature(repo, name)
+def add_active_feature(repo, name, *task_names, options=()):
+    feature = add_feature(repo, name, *options)
     add_tasks(repo, *task_names, feature_id=feature)
     repo.ok("feature", "update", feature, "active")
     repo.commit(message=f"Start {name}")

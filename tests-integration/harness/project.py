@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 
 import busdev_cli
+from busdev_runner.ledger.ledger import Ledger
 
 
 @dataclass
@@ -65,6 +66,9 @@ class Project:
         self.git("submodule", "add", "-q", str(source.root), name)
         self.git("commit", "-qm", f"Add {name}")
         return self.at(name)
+
+    def ledger(self):
+        return Ledger(self.root / ".git" / "bus-dev")
 
     def subjects(self):
         return self.git("log", "--format=%s").splitlines()

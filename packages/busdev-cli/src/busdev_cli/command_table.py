@@ -57,6 +57,7 @@ COMMANDS = {
     "lifecycle": Command("lifecycle", "The small steps that the built-in flows are made of"),
     "drive": Command("drive", "Advance the project by one step, unattended"),
     "drive schedule": Command("drive_schedule", "Print a cron, systemd or launchd entry for `drive`"),
+    "report": Command("report", "Show what landed, waits, failed and was spent", checks=True),
     "list": Command("list", "Show every token that can run here", yields=False, checks=True),
     "context": Command("context", "Show the variables that prompts and scripts get", yields=False, checks=True),
     "pipeline": Command("pipeline", "Define, remove and list pipelines", yields=False),

@@ -54,6 +54,8 @@ def _dispatch(inv: Invocation, line: Line) -> StepResult | None:
         _validate_flags(inv)
     if inv.flags.format == "mermaid" and not (name == "flow" and words[1:2] == ["show"]):
         raise UsageError("only `flow show` has --format mermaid", "use text or json")
+    if inv.flags.format == "markdown" and name not in ("report", "each"):
+        raise UsageError("only `report` has --format markdown", "use text or json")
     if name is None or (COMMANDS[name].yields and _user_defines(inv, words[0])):
         return _run_tokens(inv, [*words, *(flag.name for flag in line.flags)])
     if inv.flags.check and not COMMANDS[name].checks:

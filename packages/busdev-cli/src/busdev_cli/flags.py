@@ -42,5 +42,5 @@ SHORT = {
     "-f": "--format",
     "-m": "--message",
 }
-FLAG_VALUES = {"--format": ("text", "json", "mermaid"), "--color": ("auto", "always", "never")}
+FLAG_VALUES = {"--format": ("text", "json", "markdown", "mermaid"), "--color": ("auto", "always", "never")}
 LONG = (*SWITCHES, *VALUED, "--verbose")

@@ -8,6 +8,7 @@ from busdev_runner.errors import Failure
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
+from busdev_workflows.feature_branches import Branches
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.starting import run_launch
 
@@ -16,11 +17,18 @@ def advance_feature(
     workspace: Workspace, feature: str, *, worktree: bool = False, caller: FlowCall | None = None, as_json: bool = False
 ) -> StepResult:
     """Carry out a feature's one directive, and commit."""
-    project = open_store(workspace).project()
-    entry = project.find("feature", feature)
+    branches = Branches.up_to_date(workspace)
+    project = branches.start_for(worktree=worktree)
+    entry = owner = project.find("feature", feature)
+    branches.require_free([owner], worktree=worktree)
+    if branches.tip_of(owner):
+        project = branches.view_of(owner)
+        entry = project.find("feature", owner.id)
     if (work := directive_work(project, entry)) is None:
-        message = f"feature {entry.id} has no directive: {tasks.next_step(project, entry).reason}"
+        where = f" on the branch {branches.name_of(owner)}" if branches.tip_of(owner) else ""
+        message = f"feature {entry.id} has no directive: {tasks.next_step(project, entry).reason}{where}"
         raise Failure(message, f"`bus-dev feature show {entry.id}` shows where it stands")
+    work = work.on_the_branch_of(owner, branches) if worktree else work
     title, launch = f"feature advance {work.title}", work.launch(worktree=worktree)
     return run_launch(workspace, title, launch, unpark=work.subjects, caller=caller, as_json=as_json)
 

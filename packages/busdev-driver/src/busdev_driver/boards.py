@@ -10,12 +10,15 @@ from typing import Protocol
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
+from busdev_driver.branch_cards import with_branches
 from busdev_driver.sdlc import Sdlc
+from busdev_driver.turns import rank
 from busdev_driver.work import Work, directive_work, move_work
 from busdev_runner.checks import NO_CHECKS, check_names, run_check
 from busdev_runner.errors import Failure
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
+from busdev_workflows.feature_branches import Branches
 
 
 class Site(Protocol):
@@ -25,53 +28,90 @@ class Site(Protocol):
 
     def digests(self) -> dict[str, str]: ...
     def board(self, holds: dict[str, str]) -> tasks.Board: ...
+    def priority(self, card: tasks.Card) -> str: ...
     def failed_checks(self) -> list[str]: ...
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work: ...
 
 
-def site_of(workspace: Workspace, files: tasks.Project | None = None) -> Site:
+def is_sdlc(workspace: Workspace) -> bool:
+    return (workspace.root / ".sdlc" / "features").is_dir()
+
+
+def site_of(workspace: Workspace, files: tasks.Project | None = None, *, committed: bool = False) -> Site:
     """A view of the project as it is when first read. Take a new one after anything slow.
 
     A caller that reads the task files too passes its own view of them, so that they are listed once.
+    If `committed`, or if the checkout is not on `base`, the last commit of `base` is judged and not the checkout.
     """
-    return Sdlc(workspace) if (workspace.root / ".sdlc" / "features").is_dir() else Own(workspace, files)
+    return Sdlc(workspace) if is_sdlc(workspace) else Own(workspace, files, committed)
 
 
 class Own:
     runtime: str | None = None
 
-    def __init__(self, workspace: Workspace, files: tasks.Project | None) -> None:
-        self._workspace = workspace
-        self._store = open_store(workspace)
-        self._project = files or self._store.project()
+    def __init__(self, workspace: Workspace, files: tasks.Project | None, committed: bool) -> None:
+        self._workspace, self._files = workspace, files
+        self._store, self._branches = open_store(workspace), Branches(workspace)
+        self._in_checkout = not committed and self._branches.base_is_checked_out
         self.lock_path = workspace.root / ".bus" / ".dev-driver.lock"
 
     def digests(self) -> dict[str, str]:
-        entries = (*self._project.entries("task"), *self._project.entries("feature"))
+        project = self._branches.over(self._project)
+        entries = (*project.entries("task"), *project.entries("feature"))
         return {entry.id: entry.digest for entry in entries if entry.is_open}
 
     def board(self, holds: dict[str, str]) -> tasks.Board:
-        project = self._project
+        project, branches = self._project, self._branches
         # A person's flow holds a task or a feature by whatever name they typed.
         kinds: tuple[tasks.Kind, ...] = ("task", "feature")
-        by_id = {file.id: why for name, why in holds.items() for kind in kinds for file in project.matches(kind, name)}
-        return tasks.read_board(project, holds=by_id, uncommitted=self._uncommitted, also_needed=self._also_needed())
+        known = branches.over(project)
+        by_id = {file.id: why for name, why in holds.items() for kind in kinds for file in known.matches(kind, name)}
+        # Where the checkout is not judged, an edit still matters if commits would have to land on top of it.
+        matters = self._in_checkout or (branches.base_is_checked_out and not branches.in_use)
+        needed = self._also_needed() if self._in_checkout else {}
+        board = tasks.read_board(
+            project, holds=by_id, uncommitted=self._uncommitted if matters else (), also_needed=needed
+        )
+        return with_branches(self._workspace, board, branches, by_id) if branches.in_use else board
+
+    def priority(self, card: tasks.Card) -> str:
+        return self._project.find("feature", card.id).priority
 
     def failed_checks(self) -> list[str]:
-        if not (names := check_names(self._workspace)):
-            self._workspace.warn(*NO_CHECKS)
-        results = {name: run_check(self._workspace, name) for name in names}
-        for result in (result for result in results.values() if result.problem):
-            self._workspace.note(f"a check failed:\n{result.report()}")
-        return [name for name, result in results.items() if result.problem]
+        workspace = self._workspace
+        if not (names := check_names(workspace)):
+            workspace.warn(*NO_CHECKS)
+        if self._in_checkout:
+            results = [run_check(workspace, name) for name in names]
+        elif names and (commit := self._branches.base_commit):
+            from busdev_runner.gate_checks import check_commit
+
+            results = list(check_commit(workspace, commit).results)
+        else:
+            return []
+        for result in (result for result in results if result.problem):
+            workspace.note(f"a check failed:\n{result.report()}")
+        return [name for name, result in zip(names, results, strict=False) if result.problem]
 
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work:
         self._require_a_base()
+        branches = self._branches
         if decision.card:
-            work = directive_work(self._project, self._project.find("feature", decision.card.id))
+            feature = self._project.find("feature", decision.card.id)
+            project = branches.view_of(feature) if branches.tip_of(feature) else self._project
+            work = directive_work(project, project.find("feature", feature.id))
             assert work is not None
-            return work
-        return move_work(f"start a wave of {decision.milestone}", list(board.waves[str(decision.milestone)]), "active")
+            return work.on_the_branch_of(feature, branches)
+        title, ready = f"start a wave of {decision.milestone}", list(board.waves[str(decision.milestone)])
+        if not branches.in_use:
+            return move_work(title, ready, "active")
+        # Each starts on a branch of its own, so they start one at a time.
+        first = min((self._project.find("feature", one) for one in ready), key=lambda one: rank(one.priority))
+        return move_work(f"{title}: {first.id}", [first.id], "active").on_the_branch_of(first, branches)
+
+    @cached_property
+    def _project(self) -> tasks.Project:
+        return (self._files or self._store.project()) if self._in_checkout else self._branches.base
 
     @cached_property
     def _uncommitted(self) -> set[str]:
@@ -102,10 +142,10 @@ class Own:
     def _require_a_base(self) -> None:
         """Refuse what would fail every task, and only after its agents were paid."""
         workspace, repo = self._workspace, self._workspace.repo
-        if repo.branch() is None:
+        if self._branches.base_name is None:
             raise Failure(f"{repo.root} is on no branch, so commits would be lost", "switch to the branch to advance")
         for path in (f".bus/dev/{name}.sh" for name in check_names(workspace)):
-            if path in self._uncommitted and repo.committed(workspace.root / path) is None:
+            if self._in_checkout and path in self._uncommitted and repo.committed(workspace.root / path) is None:
                 raise Failure(f"the check {path} is not committed, so a worktree would not have it", "commit it")
         if not repo.has_identity():
             raise Failure("git does not know who commits", "set user.name and user.email with `git config`")

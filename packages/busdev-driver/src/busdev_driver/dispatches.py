@@ -37,16 +37,34 @@ class Dispatch:
     command: str | None = None
     # The process that did the work. If the run names another, a person has continued it.
     worker: int | None = None
+    # `drive --until` started it: it is judged by the `base` commit, and goes on after a kill. How often it has.
+    night: bool = False
+    revivals: int = 0
 
     @classmethod
     def load(cls, data: dict[str, Any]) -> Dispatch:
         if data["version"] != _VERSION:
             raise Failure("a run was dispatched by a newer bus-dev", "upgrade bus-dev")
-        return cls(data["run"], data["root"], data["subjects"], data["command"], data["worker"])
+        added = data.get("night", False), data.get("revivals", 0)
+        return cls(data["run"], data["root"], data["subjects"], data["command"], data["worker"], *added)
 
     def save(self, ledger: Ledger) -> None:
-        data = {"version": _VERSION, "run": self.run, "root": self.root, "subjects": self.subjects}
-        ledger.remember("dispatch", str(self.run), data | {"command": self.command, "worker": self.worker})
+        data = {
+            "version": _VERSION,
+            "run": self.run,
+            "root": self.root,
+            "subjects": self.subjects,
+            "command": self.command,
+            "worker": self.worker,
+            "night": self.night,
+            "revivals": self.revivals,
+        }
+        ledger.remember("dispatch", str(self.run), data)
+
+
+def dispatches_of(workspace: Workspace, ledger: Ledger) -> list[Dispatch]:
+    """Those of a module that are not settled yet."""
+    return [one for one in map(Dispatch.load, ledger.facts("dispatch").values()) if one.root == str(workspace.root)]
 
 
 Fates = list[tuple[Dispatch, Fate]]
@@ -62,8 +80,12 @@ class Memory:
 
     def fates(self) -> Fates:
         """The dispatches that are not settled yet."""
-        found = map(Dispatch.load, self.ledger.facts("dispatch").values())
-        return [(one, self._fate(one)) for one in found if one.root == str(self.workspace.root)]
+        return [(one, self._fate(one)) for one in dispatches_of(self.workspace, self.ledger)]
+
+    def earlier_attempts(self, subject: str) -> list[tuple[int, str]]:
+        """The runs that have failed at it since its file last changed, each with the reason."""
+        last = self.ledger.fact("failures", failure_key(self.workspace, subject)) or {}
+        return [(run, why) for run, why in last.get("earlier", ()) if last["digest"] == self.digests.get(subject)]
 
     def holds(self) -> dict[str, str]:
         """Why the driver must skip a task or a feature, by its id."""
@@ -121,6 +143,8 @@ class Memory:
         unchanged = all(self.digests.get(name) == digest for name, digest in dispatch.subjects.items())
         if run.state in ("killed", "cancelled") and self._is_built(run) and unchanged and self._worktree(dispatch):
             return "postponed"
+        if run.state in ("killed", "cancelled") and dispatch.night and dispatch.revivals < FAILURE_LIMIT:
+            return "postponed" if unchanged and self._worktree(dispatch) else "dropped"
         if run.state != "killed" and self.ledger.fact("outage", str(run.id)):
             return "postponed" if run.state == "paused" and unchanged and self._worktree(dispatch) else "dropped"
         return "ended" if self.ledger.fact(NO_FAULT, str(run.id)) is None else "dropped"
@@ -128,6 +152,8 @@ class Memory:
     def _left_to_a_person(self, dispatch: Dispatch, run: RunRow) -> str | None:
         """Why, if it is, and how they can go on."""
         continued, go_on = dispatch.worker not in (None, run.pid), f"`bus-dev flow continue {run.id}` goes on, or"
+        if run.state != "ok" and self.ledger.fact("stopped", str(run.id)) is not None:
+            return f"was stopped; {go_on}"
         flows = self._flows(run)
         if run.state == "paused" and (continued or not self.ledger.fact("outage", str(run.id))):
             asked = "".join(f" ({one_line(flow['waiting'][1])})" for flow in flows if flow["waiting"])
@@ -157,8 +183,10 @@ class Memory:
             key, now = failure_key(self.workspace, name), self.digests.get(name)
             last = self.ledger.fact("failures", key) or {}
             if (now == digest or in_place) and last.get("run") != dispatch.run:
-                before = last["count"] if last.get("digest") == digest else 0
-                counts[key] = {"count": before + 1, "digest": now, "run": dispatch.run}
+                before = last if last.get("digest") == digest else {}
+                earlier = [*before.get("earlier", ()), (dispatch.run, why_it_failed(self.ledger, dispatch.run))]
+                count = before.get("count", 0) + 1
+                counts[key] = {"count": count, "digest": now, "run": dispatch.run, "earlier": earlier}
         return counts
 
     def _branches(self, dispatch: Dispatch) -> list[str]:
@@ -170,17 +198,30 @@ class Memory:
         return next((worktree.root for worktree in found if worktree), None)
 
     def _discard(self, workspace: Workspace, dispatch: Dispatch) -> None:
+        launch = stored_launch(self.ledger, dispatch.run)
         for branch in self._branches(dispatch):
             patch = self.ledger.run_folder(dispatch.run) / "patches" / f"{branch.removeprefix('bus-dev/')}.patch"
             try:
-                saved = gitops.discard_worktree(self.workspace.repo, branch, patch)
+                saved = gitops.discard_worktree(
+                    self.workspace.repo, branch, patch, base=launch.base if launch else None
+                )
             except gitops.GitError as error:
                 workspace.warn(f"{error}; it stays, for you to remove", error.hint)
             else:
                 left = f"; what it left is kept as {patch}" * saved
+                left += f"; its ignored files are in {files}" if (files := patch.with_suffix(".files")).exists() else ""
                 workspace.note(
                     f"the driver removed the worktree of run {dispatch.run}, so it cannot be continued{left}"
                 )
+
+
+def why_it_failed(ledger: Ledger, run: int) -> str:
+    """A run's error, or else all that its last failed state had to say."""
+    if ledger.run(run).state == "killed":
+        return "it was killed"
+    failed = [state for state in ledger.states(run) if state.outcome == "failed" and state.detail]
+    error: str | None = ledger.fact("error", str(run))
+    return error or (f"{failed[-1].name} failed: {str(failed[-1].detail).strip()}" if failed else "it advanced nothing")
 
 
 def log_path(ledger: Ledger, run: int) -> Path:

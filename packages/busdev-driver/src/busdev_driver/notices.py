@@ -13,7 +13,10 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.settings.project import read_settings
 from busdev_runner.workspace import Workspace
 
+# The kind of fact that holds what a person is needed for on each topic, whether or not they were told.
+NEEDS = "needs"
 _TIMEOUT_SECONDS = 300
+_REASON_LIMIT, _REPORT_LIMIT = 4000, 30_000
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,14 @@ class Notices:
         if self.muted:
             return
         key, script = f"{self.workspace.scope}:{topic}", self._script()
+        if (self.ledger.fact(NEEDS, key) or []) != list(reasons):
+            self.ledger.remember(NEEDS, key, list(reasons))
         before = self.ledger.fact("notified", key) or []
         told = [reason for reason in before if reason in reasons or reason in not_yet]
         try:
             for reason in (reason for reason in reasons if reason not in told):
                 self.workspace.warn(f"a person is needed: {reason}")
-                if script and self._deliver(script, reason):
+                if script and self._deliver(script, reason[:_REASON_LIMIT], "a later tick tries again"):
                     told.append(reason)
         finally:
             if told != before:
@@ -47,6 +52,11 @@ class Notices:
         kept = memory.kept(memory.fates())
         self.tell("kept", [why for subject, why in kept.items() if subject not in memory.digests])
 
+    def send_report(self, text: str) -> None:
+        self.workspace.note(text)
+        if script := self._script():
+            self._deliver(script, text[:_REPORT_LIMIT], "`bus-dev report` shows the same")
+
     def _script(self) -> str | None:
         """Its name is remembered, so that a mistake in the settings can be told too."""
         name: str | None = self.ledger.fact("notify", self.workspace.scope)
@@ -55,11 +65,11 @@ class Notices:
                 self.ledger.remember("notify", self.workspace.scope, name := current)
         return name
 
-    def _deliver(self, script: str, reason: str) -> bool:
+    def _deliver(self, script: str, reason: str, hint: str) -> bool:
         from busdev_runner.scripts import run_script
 
         workspace = self.workspace.with_host(self.workspace.host.with_results_as_progress().without_input())
-        workspace = workspace.with_env(BUS_DEV_REASON=reason.replace("\0", "")[:4000])
+        workspace = workspace.with_env(BUS_DEV_REASON=reason.replace("\0", ""))
         try:
             # What it leaves running stays: `mail` returns before its message has gone.
             result = run_script(workspace, script, timeout=_TIMEOUT_SECONDS)
@@ -69,5 +79,5 @@ class Notices:
                 raise
             problem = str(error)
         if problem:
-            workspace.warn(f"notify: {script} failed ({problem})", "a later tick tries again")
+            workspace.warn(f"notify: {script} failed ({problem})", hint)
         return not problem

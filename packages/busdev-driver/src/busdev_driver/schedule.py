@@ -7,7 +7,7 @@ import os
 import plistlib
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from busdev_runner.workspace import Workspace
 _CARRIED = re.compile(
     r"PATH|HOME|USER|LANG|VIRTUAL_ENV|XDG_CONFIG_HOME|GIT_CONFIG_GLOBAL|CODEX_HOME|CLAUDE_CONFIG_DIR"
     r"|BUS_(PREFERENCES_PATH|CONFIG_DIR|AGENT\w*)"
-    r"|BUS_DEV_(AGENT|MODEL\w*|TIMEOUT|OUTPUT_FORMAT|DOCS_BASE_URL)"
+    r"|BUS_DEV_(AGENT|MODEL\w*|TIMEOUT|OUTPUT_FORMAT|DOCS_BASE_URL|BACKOFF)"
     r"|(?i:(HTTPS?|ALL|NO)_PROXY)|SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|XDG_DATA_HOME|(GEMINI_CLI|KIMI_CODE)_HOME"
     r"|CLAUDE_CODE_(USE_[A-Z]+|MAX_RETRIES)|ANTHROPIC_VERTEX_PROJECT_ID|CLOUD_ML_REGION|AWS_(PROFILE|(DEFAULT_)?REGION)"
     r"|GOOGLE_(CLOUD_(PROJECT|LOCATION)|GENAI_USE_\w+|APPLICATION_CREDENTIALS)"
@@ -43,13 +43,16 @@ class Entry:
     left_out: list[str]
 
 
-def entry_for(workspace: Workspace, env: Mapping[str, str], program: list[str], seconds: float) -> Entry:
+def entry_for(
+    workspace: Workspace, env: Mapping[str, str], program: list[str], seconds: float, options: Sequence[str] = ()
+) -> Entry:
+    """`options` are those of `drive`."""
     if seconds < 60 or seconds % 60:
         raise UsageError("--every must be a whole number of minutes", "write it like 30m or 4h")
     wanted = sorted(name for name in env if _CARRIED.fullmatch(name) or _FOR_AGENTS.fullmatch(name))
     left_out = [name for name in wanted if not _CARRIED.fullmatch(name) or _holds_secret(name, env[name])]
     settings = [f"{name}={env[name]}" for name in wanted if name not in left_out]
-    command = ["/usr/bin/env", *settings, *program, "-C", str(workspace.root), "@drive"]
+    command = ["/usr/bin/env", *settings, *program, "-C", str(workspace.root), "@drive", *options]
     if not all(word.isprintable() for word in command):
         raise UsageError("a path or a setting has a control character", "a scheduler cannot hold that: rename it")
     unique = hashlib.sha256(os.fsencode(workspace.root)).hexdigest()[:6]

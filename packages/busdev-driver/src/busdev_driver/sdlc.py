@@ -37,6 +37,9 @@ class Sdlc:
         cards += [tasks.Card(slug, slug, "ready", skipped=why, tell="now") for slug, why in parked.items()]
         return tasks.Board(cards, {slug: ids for slug, ids in self._board.waves.items() if slug not in parked})
 
+    def priority(self, card: tasks.Card) -> str:
+        return ""
+
     def failed_checks(self) -> list[str]:
         if not (checks := tasks.read_sdlc_checks(self._workspace.root)):
             self._workspace.warn("no checks are set up", "list them in .sdlc/tools/quality-check/config.yaml")

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 import busdev_lock as lock
 import busdev_tasks as tasks
 from busdev_driver.boards import Site, site_of
-from busdev_driver.dispatches import Memory
+from busdev_driver.dispatches import Dispatch, Memory
 from busdev_driver.notices import Notices
+from busdev_driver.turns import with_next_in_turn
 from busdev_runner.agents.budget import spent_today
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.host import ignore
@@ -20,6 +24,7 @@ from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.settings.project import Settings
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import Workspace
+from busdev_workflows.deliveries import notice_landed
 from busdev_workflows.flow_call import FlowCall
 
 if TYPE_CHECKING:
@@ -33,6 +38,35 @@ def tick_lock(ledger: Ledger) -> AbstractContextManager[bool]:
     return lock.try_lock(ledger.folder / "tick.lock")
 
 
+@contextmanager
+def between_ticks(ledger: Ledger) -> Iterator[bool]:
+    """Wait for the tick's lock, and hold it."""
+    while True:
+        with tick_lock(ledger) as alone:
+            if alone:
+                yield True
+                return
+        time.sleep(0.05)
+
+
+class Shift(NamedTuple):
+    """What a night knows, and a lone tick does not."""
+
+    # Its own runs, beside which it may start another.
+    running: frozenset[int]
+    # Why a task or a feature must wait for now, and why one is given up for tonight.
+    busy: Mapping[str, str]
+    given_up: Mapping[str, str]
+    deadline: datetime | None
+
+
+class Ticked(NamedTuple):
+    data: dict[str, object]
+    dispatched: Dispatch | None = None
+    # It waits for someone else's lock or run.
+    blocked: bool = False
+
+
 def tick(
     workspace: Workspace, worker: Sequence[str] = (), *, dry_run: bool = False, caller: FlowCall | None = None
 ) -> dict[str, object]:
@@ -40,29 +74,39 @@ def tick(
 
     `worker` is a command that, with a run's id added, calls `carry_out_dispatch` in a process of its own.
     """
-    if not dry_run and started_by_bus_dev(workspace.env):
+    if not dry_run:
+        require_may_dispatch(workspace, worker)
+    return run_tick(workspace, worker, caller or FlowCall(), dry_run=dry_run).data
+
+
+def require_may_dispatch(workspace: Workspace, worker: Sequence[str]) -> None:
+    if started_by_bus_dev(workspace.env):
         raise Failure("an agent that bus-dev started may not start other agents", "use --dry-run to look")
-    if not (dry_run or worker):
+    if not worker:
         raise UsageError("a tick needs a command that starts its worker", "give one, or ask for a dry run")
+
+
+def run_tick(
+    workspace: Workspace, worker: Sequence[str], caller: FlowCall, *, dry_run: bool = False, shift: Shift | None = None
+) -> Ticked:
     workspace, ledger = workspace.with_host(replace(workspace.host, unattended=True)), Ledger.of(workspace.repo)
     notices = Notices(workspace, ledger, muted=dry_run)
-    with nullcontext(True) if dry_run else tick_lock(ledger) as alone:
+    with nullcontext(True) if dry_run else between_ticks(ledger) if shift else tick_lock(ledger) as alone:
         if not alone:
-            return _waiting("another tick is in progress")
+            return Ticked(waiting("another tick is in progress"), blocked=True)
         try:
-            tick = _Tick(workspace, workspace.settings, ledger, site_of(workspace), notices, dry_run)
-            data = tick.decide_and_dispatch(worker, caller or FlowCall())
+            ticked = _Tick(workspace, workspace.settings, ledger, notices, dry_run, shift).carry_out(worker, caller)
         except Exception as error:
             if not workspace.cancel():
                 hint = getattr(error, "hint", None)
                 notices.tell("error", [f"the driver cannot go on: {error}" + f"; {hint}" * bool(hint)])
             raise
-        if data["action"] not in ("waiting", "quality_failing"):
+        if ticked.data["action"] not in ("waiting", "quality_failing"):
             notices.tell("error", [])
-        return data
+        return ticked
 
 
-def _waiting(reason: str | None = None, lock_age_mins: int | None = None) -> dict[str, object]:
+def waiting(reason: str | None = None, lock_age_mins: int | None = None) -> dict[str, object]:
     return tasks.decide(tasks.Board([]), wait_reason=reason, lock_age_mins=lock_age_mins).data
 
 
@@ -71,56 +115,81 @@ class _Tick:
     workspace: Workspace
     project: Settings
     ledger: Ledger
-    site: Site
     notices: Notices
     dry_run: bool
+    shift: Shift | None
 
-    def decide_and_dispatch(self, worker: Sequence[str], caller: FlowCall) -> dict[str, object]:
+    @cached_property
+    def site(self) -> Site:
+        return self._look()
+
+    def carry_out(self, worker: Sequence[str], caller: FlowCall) -> Ticked:
         now, flight = self.workspace.now(), lock.read_flight(self.site.lock_path)
         if flight and not flight.expired(now) and not self._is_dead(flight):
-            return _waiting(lock_age_mins=flight.age_minutes(now))
+            return Ticked(waiting(lock_age_mins=flight.age_minutes(now)), blocked=True)
         if reason := self._live_run():
-            return _waiting(reason)
+            return Ticked(waiting(reason), blocked=True)
         if not self.dry_run:
             self._tidy_up(flight)
         if reason := spent_today(self.workspace) or self._cooling_down():
-            return _waiting(reason)
+            return Ticked(waiting(reason))
         failed = self.site.failed_checks()
         # The checks may take long, and a person may have started something meanwhile.
         if reason := self._live_run():
-            return _waiting(reason)
+            return Ticked(waiting(reason), blocked=True)
+        if self.shift and self.shift.deadline and self.workspace.now() >= self.shift.deadline:
+            return Ticked(waiting("its time is up"))
         self.notices.tell("checks", [f"checks are failing: {', '.join(failed)}"] if failed else [])
-        memory = Memory(self.workspace, self.ledger, self.site.digests())
-        board = self.site.board(memory.holds())
+        site = self._look()
+        memory = Memory(self.workspace, self.ledger, site.digests())
+        board = self._board(site, memory)
         decision = tasks.decide(board, failed_checks=failed)
-        self.notices.tell_of_board(board, memory, idle=decision.data["action"] == "idle")
+        is_idle = decision.data["action"] == "idle" and not (self.shift and self.shift.busy)
+        self.notices.tell_of_board(board, memory, idle=is_idle)
         if not decision.card and not decision.milestone:
-            return decision.data
-        work = self.site.work(decision, board)
+            return Ticked(decision.data)
+        work = site.work(decision, board)
         if work.needs_agent:
             self._first_executor()
         if self.dry_run:
-            return decision.data
+            return Ticked(decision.data)
         from busdev_driver.detaching import dispatch
 
-        if in_the_way := dispatch(self._for_agents(), self.site, memory, decision, work, worker, caller, self._is_dead):
-            return _waiting(lock_age_mins=in_the_way.age_minutes(self.workspace.now()))
-        return decision.data
+        workspace, night = self._for_agents(), self.shift is not None
+        started = dispatch(workspace, site, memory, decision, work, worker, caller, self._is_dead, night=night)
+        if isinstance(started, lock.Flight):
+            return Ticked(waiting(lock_age_mins=started.age_minutes(self.workspace.now())), blocked=True)
+        return Ticked(decision.data, started)
+
+    def _look(self) -> Site:
+        return site_of(self.workspace, committed=self.shift is not None)
+
+    def _board(self, site: Site, memory: Memory) -> tasks.Board:
+        if (shift := self.shift) is None:
+            return site.board(memory.holds())
+        board = site.board({**shift.given_up, **shift.busy, **memory.holds()})
+        cards = [replace(card, tell="never") if card.skipped in shift.busy.values() else card for card in board.cards]
+        return with_next_in_turn(self.workspace, self.ledger, replace(board, cards=cards), site.priority)
 
     def _tidy_up(self, flight: lock.Flight | None) -> None:
         from busdev_runner.recovery import recover
 
         # Drop the hint to undo: the driver removes this worktree and keeps a patch.
         recover(self.workspace.host.sending_to(ignore), self.workspace.env, self.ledger, self.workspace.repo.root)
-        Memory(self.workspace, self.ledger, site_of(self.workspace).digests()).settle(self.workspace)
-        if flight:
+        Memory(self.workspace, self.ledger, self._look().digests()).settle(self.workspace)
+        notice_landed(self.workspace)
+        if flight and not self._is_tonights(flight.extra.get("run")):
             lock.remove_flight(self.site.lock_path, flight)
 
     def _is_dead(self, flight: lock.Flight) -> bool:
         """A lock that names no run of ours counts for its two hours."""
         recorded = flight.extra.get("run")
         runs = self.ledger.runs(id=recorded) if isinstance(recorded, int) and 0 < recorded < 2**63 else []
-        return bool(runs) and runs[0].state != "running"
+        return bool(runs) and (runs[0].state != "running" or self._is_tonights(recorded))
+
+    def _is_tonights(self, run: object) -> bool:
+        """A night's runs share the lock, which names the newest."""
+        return self.shift is not None and isinstance(run, int) and run in self.shift.running
 
     def _live_run(self) -> str | None:
         """A person's script, which may be a server, is no agent run."""
@@ -138,7 +207,7 @@ class _Tick:
             if max((step.started_at for step in ledger.steps(run.id)), default=run.started_at) < long_ago
         ]
         self.notices.tell("stuck", stuck)
-        return "agent run in progress" if live else None
+        return None if all(self._is_tonights(run.id) for run in live) else "agent run in progress"
 
     def _for_agents(self) -> Workspace:
         return self.workspace.with_options(agent=self.site.runtime or self.workspace.options.agent)

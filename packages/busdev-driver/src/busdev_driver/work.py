@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import busdev_tasks as tasks
+from busdev_tasks import Entry
+from busdev_workflows.feature_branches import Branches
 from busdev_workflows.flow_call import FlowFlags
 from busdev_workflows.launches import Launch
 
@@ -23,11 +25,18 @@ class Work:
     # The tasks that the flow is run for, as a batch.
     tasks: tuple[str, ...] = ()
     needs_agent: bool = True
+    # With `deliver: branch`, the feature's branch, and the title of what waits there.
+    branch: str | None = None
+    branch_title: str = ""
 
     def launch(self, *, worktree: bool) -> Launch:
         """A directive is always carried out with --auto."""
         flags = FlowFlags(auto=True, worktree=worktree)
-        return Launch(self.flow, dict(self.values), flags, list(self.tasks), reapply=True)
+        launch = Launch(self.flow, dict(self.values), flags, list(self.tasks), reapply=True)
+        return replace(launch, target=self.branch, deliver="branch", title=self.branch_title) if self.branch else launch
+
+    def on_the_branch_of(self, feature: Entry, branches: Branches) -> Work:
+        return replace(self, branch=branches.name_of(feature), branch_title=feature.name) if branches.in_use else self
 
 
 def directive_work(project: tasks.Project, feature: tasks.Entry) -> Work | None:

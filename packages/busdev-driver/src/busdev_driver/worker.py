@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import busdev_lock as lock
 from busdev_driver.boards import site_of
 from busdev_driver.dispatches import FAILURE_LIMIT, Dispatch, Memory
 from busdev_driver.notices import Notices
-from busdev_driver.ticks import tick_lock
+from busdev_driver.ticks import between_ticks
 from busdev_runner.agents.attempt import Job
 from busdev_runner.agents.failover import run_job
 from busdev_runner.errors import UsageError
@@ -31,7 +28,7 @@ def carry_out_dispatch(workspace: Workspace, run_id: int, *, caller: FlowCall | 
     """Do the work of the run that a tick started this process for."""
     workspace, ledger = workspace.with_host(replace(workspace.host, unattended=True)), Ledger.of(workspace.repo)
     lock_path = site_of(workspace).lock_path
-    with _between_ticks(ledger):  # The tick that started us has yet to record our pid.
+    with between_ticks(ledger):  # The tick that started us has yet to record our pid.
         stored, row = ledger.fact("dispatch", str(run_id)), ledger.run(run_id)
         if stored is None or row.status != "running" or row.pid not in (os.getpid(), os.getppid()):
             raise UsageError(f"run {run_id} is not waiting for a worker", "`bus-dev drive` starts this command itself")
@@ -43,21 +40,11 @@ def carry_out_dispatch(workspace: Workspace, run_id: int, *, caller: FlowCall | 
         return _ask_claude(workspace.with_options(agent="claude"), run_id, str(dispatch.command))
     finally:
         try:
-            with _between_ticks(ledger):
-                _account(workspace, ledger, run_id)
+            with between_ticks(ledger):
+                _account(workspace, ledger, dispatch)
         finally:
             if (flight := lock.read_flight(lock_path)) and flight.extra.get("run") == run_id:
                 lock.remove_flight(lock_path, flight)
-
-
-@contextmanager
-def _between_ticks(ledger: Ledger) -> Iterator[None]:
-    while True:
-        with tick_lock(ledger) as alone:
-            if alone:
-                yield
-                return
-        time.sleep(0.05)
 
 
 def _ask_claude(workspace: Workspace, run_id: int, command: str) -> StepResult:
@@ -76,10 +63,10 @@ def _ask_claude(workspace: Workspace, run_id: int, command: str) -> StepResult:
     return StepResult()
 
 
-def _account(workspace: Workspace, ledger: Ledger, run_id: int) -> None:
+def _account(workspace: Workspace, ledger: Ledger, dispatch: Dispatch) -> None:
     """A person is told now, not at the next tick."""
-    project = workspace.settings
-    site, notices = site_of(workspace), Notices(workspace, ledger)
+    project, run_id = workspace.settings, dispatch.run
+    site, notices = site_of(workspace, committed=dispatch.night), Notices(workspace, ledger)
     memory = Memory(workspace, ledger, site.digests())
     obstacle, attempts = ledger.fact(NO_FAULT, str(run_id)), ledger.attempts(run_id)
     if obstacle or attempts:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 import busdev_gitops as gitops
 from busdev_runner.errors import Failure
@@ -18,6 +19,7 @@ from busdev_workflows.adopting import with_checks
 from busdev_workflows.branches import choose_branches, start_commit, tip_of
 from busdev_workflows.delivering import DELIVERIES, delivery_of, finish_delivery, is_delivered
 from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.landing_turns import landing_turn
 from busdev_workflows.launches import Launch
 from busdev_workflows.library import find_flow, read_flow, source_of
 from busdev_workflows.machine import run_states
@@ -37,7 +39,19 @@ def in_worktree(
         raise Failure(f"the worktree of {_branch(launch)} is gone, so run {run.id} cannot go on", "start a new run")
     if not (launch.base or launch.began):
         choose_branches(run.workspace, run.id, launch)
-    run = with_checks(run, call.key, launch)
+    with ExitStack() as stack:
+        # Once taken, the turn is kept while the commits are applied anew.
+        take_turn = cache(lambda: stack.enter_context(landing_turn(run, launch.target or launch.onto)))
+        return _build_and_deliver(with_checks(run, call.key, launch), call, launch, work, take_turn)
+
+
+def _build_and_deliver(
+    run: Run,
+    call: FlowCall,
+    launch: Launch,
+    work: Callable[[Run, FlowCall, Launch], StepResult],
+    take_turn: Callable[[], None],
+) -> StepResult:
     while not is_delivered(run, launch):
         start = start_commit(run.workspace, launch)
         with worktrees.worktree(run, _branch(launch), run.workspace.repo, start) as inner:
@@ -49,6 +63,7 @@ def in_worktree(
                 launch.verified, launch.rechecks = inner.workspace.repo.head(), launch.rechecks + bool(launch.verified)
                 launch.save(run.ledger, call.key)
             made = delivery_of(inner, launch, _branch(launch), _finished_tasks(inner, launch))
+        take_turn()
         try:
             DELIVERIES[launch.deliver](run, launch, made, checked=_is_checked(run, launch))
         except gitops.BranchMovedError as error:

@@ -2,32 +2,72 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from busdev_runner.errors import Failure
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.task_store import open_store, warn_of_unreadable
 from busdev_runner.workspace import Workspace
+from busdev_tasks import Entry, Project
+from busdev_workflows.feature_branches import Branches
 from busdev_workflows.launches import stored_launch, unfinished_runs
 from busdev_workflows.progress import stored_flows
 
 
-def select_tasks(workspace: Workspace, ids: Sequence[str], feature: str, *, ready: bool, committed: bool) -> list[str]:
-    """The ids to run, in order. A task that was named and cannot run is an error; any other is skipped."""
-    store = open_store(workspace)
-    project = store.project()
+class Selection(NamedTuple):
+    """The tasks of one run, in order. With `deliver: branch`, the branch that it delivers, and that branch's title."""
 
+    tasks: list[str]
+    target: str = ""
+    title: str = ""
+
+
+def select_tasks(
+    workspace: Workspace, ids: Sequence[str], feature: str, *, ready: bool, worktree: bool, in_flow: bool
+) -> list[Selection]:
+    """What to run: in one run, or in one for each branch. A task that was named and cannot run is an error."""
+    # A flow has chosen where it works, and what it delivers.
+    branches = None if in_flow else Branches.up_to_date(workspace)
+    project = branches.start_for(worktree=worktree) if branches else open_store(workspace).project()
+    known = branches.over(project) if branches else project
     warn_of_unreadable(workspace, project, "task")
-    named = [project.find("task", task) for task in ids]
-    found = named or [task for task in project.select_tasks(feature=feature, ready=ready) if task.is_open]
-    dirty = workspace.uncommitted() if committed else {}
+    named = [known.find("task", task) for task in ids]
+    found = named or [task for task in known.select_tasks(feature=feature, ready=ready) if task.is_open]
+    dirty = workspace.uncommitted() if worktree and (branches is None or branches.base_is_checked_out) else {}
+    runnable = partial(_runnable, workspace, dirty=dirty, named=bool(named))
+    if branches is None or not branches.in_use:
+        return [Selection(runnable(project, found))]
+    owners = {task.id: _owner_of(project, task) for task in found}
+    distinct = list({owner.path: owner for owner in owners.values()}.values())
+    branches.require_free(distinct, worktree=worktree)
+    if not worktree:
+        return [Selection(runnable(project, found))]
+    selections = []
+    for owner in distinct:
+        view = branches.view_of(owner) if branches.tip_of(owner) else project
+        own = [view.find("task", task.id) for task in found if owners[task.id] == owner]
+        selections.append(Selection(runnable(view, own), branches.name_of(owner), owner.name))
+    return selections
+
+
+def _owner_of(project: Project, task: Entry) -> Entry:
+    """Its feature, or itself if it has none."""
+    has_feature = task.parent and project.matches("feature", task.parent)
+    return project.find("feature", task.parent) if has_feature else project.find("task", task.id)
+
+
+def _runnable(
+    workspace: Workspace, project: Project, found: Sequence[Entry], *, dirty: Collection[str], named: bool
+) -> list[str]:
     chosen: list[str] = []
     for task in project.in_order(found):
         if task.status == "done":
             workspace.note(f"task {task.id} is done already")
         elif workspace.in_repo(task.path) in dirty:
             raise Failure(f"{task.path} is not committed, so a worktree would not have it", "commit it first")
-        elif (reason := project.obstacle(task, chosen, promote=bool(named))) is None:
+        elif (reason := project.obstacle(task, chosen, promote=named)) is None:
             chosen.append(task.id)
         elif named:
             raise Failure(f"task {task.id} cannot run: {reason}", f"`bus-dev task show {task.id}` shows it")

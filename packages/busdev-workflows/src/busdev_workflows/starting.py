@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 from busdev_runner.errors import UsageError
 from busdev_runner.ledger.ledger import Ledger
@@ -13,7 +15,7 @@ from busdev_workflows.launch import start
 from busdev_workflows.launches import Launch, failure_key, stored_launch
 from busdev_workflows.library import read_flow
 from busdev_workflows.preflight import prepared
-from busdev_workflows.selection import refuse_taken, select_tasks
+from busdev_workflows.selection import Selection, refuse_taken, select_tasks
 
 MOST_JOBS = 64
 
@@ -57,15 +59,22 @@ def run_tasks(
         raise UsageError("-j needs --worktree, since agents cannot share a working tree", "add --worktree")
     # The flow that started this batch may be going on with it.
     begun = stored_launch(Ledger.of(workspace.repo), caller.key) if caller.key else None
-    chosen = (
-        begun.tasks if begun else select_tasks(workspace, ids, feature or "", ready=ready, committed=flags.worktree)
-    )
-    if not chosen:
+    choose = partial(select_tasks, workspace, ids, feature or "", ready=ready, worktree=flags.worktree)
+    selections = [Selection(begun.tasks)] if begun else choose(in_flow=bool(caller.key))
+    results = []
+    for chosen, target, name in (one for one in selections if one.tasks):
+        launch = Launch("task", dict(values or {}), flags, chosen, jobs, keep_going, target=target, title=name)
+        title = f"task run {' '.join(chosen[:8])}" + " ..." * (len(chosen) > 8)
+        results.append(run_launch(workspace, title, launch, unpark=chosen, caller=caller, as_json=as_json))
+        if not results[-1].ok and (not keep_going or results[-1].status == "outage"):
+            break
+    if not results:
         workspace.note("no task to run")
         return StepResult(data={"run": None, "flows": [], "exit_code": 0})
-    launch = Launch("task", dict(values or {}), flags, chosen, jobs, keep_going)
-    title = f"task run {' '.join(chosen[:8])}" + " ..." * (len(chosen) > 8)
-    return run_launch(workspace, title, launch, unpark=chosen, caller=caller, as_json=as_json)
+    result = next((one for one in results if not one.ok), results[-1])
+    if results[1:] and isinstance(result.data, dict):
+        return replace(result, data={**result.data, "runs": [one.data for one in results]})
+    return result
 
 
 def run_launch(

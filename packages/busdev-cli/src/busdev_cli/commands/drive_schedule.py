@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from busdev_cli.commands.drive import own_program
+from busdev_cli.commands.drive import Jobs, Until, night_options, own_program
 from busdev_cli.parsing import example, invocation, new_app
 from busdev_driver.schedule import SCHEDULERS, entry_for
 from busdev_runner.definitions import catalog
@@ -21,6 +21,8 @@ def schedule(
     ctx: typer.Context,
     every: Annotated[str, typer.Option("--every", metavar="TIME", help="The time between ticks.")] = "4h",
     scheduler: Annotated[str, typer.Option("--for", metavar="cron|systemd|launchd", help="The scheduler.")] = "cron",
+    until: Until = None,
+    jobs: Jobs = 1,
 ) -> None:
     """Print an entry that runs `drive`, with absolute paths and today's PATH. It installs nothing."""
     inv = invocation(ctx)
@@ -28,7 +30,7 @@ def schedule(
     if scheduler.lower() not in SCHEDULERS:
         raise UsageError(f'"{scheduler}" is not a scheduler', f"use one of {', '.join(SCHEDULERS)}")
     render, advice = SCHEDULERS[scheduler.lower()]
-    entry = entry_for(workspace, inv.env, own_program(inv), seconds(every, "--every"))
+    entry = entry_for(workspace, inv.env, own_program(inv), seconds(every, "--every"), night_options(inv, until, jobs))
     files, project = render(entry), workspace.settings
     if project.budget.usd_per_day is None and project.budget.tokens_per_day is None:
         hint = f"set `budget: {{usd_per_day: 10, tokens_per_day: 5000000}}` in {FILE}"

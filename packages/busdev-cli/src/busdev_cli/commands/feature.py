@@ -92,7 +92,9 @@ def update(
 def next_directive(ctx: typer.Context, feature: given.Id) -> None:
     """Print a feature's phase and the one thing to do next, or why there is none."""
     inv = invocation(ctx)
-    project = open_store(inv.workspace()).project()
+    from busdev_workflows.feature_branches import view_of_feature
+
+    project = view_of_feature(inv.workspace(), feature)
     view.print_next(inv, project, project.find("feature", feature))
 
 

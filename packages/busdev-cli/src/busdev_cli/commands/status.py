@@ -21,11 +21,9 @@ def status(ctx: typer.Context) -> None:
     notice_landed(workspace)
     ledger, project = Ledger.of(workspace.repo), open_store(workspace).project()
     held: list[str] = []
-    if ledger.facts("failures") or ledger.facts("dispatch"):
-        from busdev_driver.boards import site_of
-        from busdev_driver.dispatches import Memory
+    stops: list[str] = []
+    if any(ledger.facts(kind) for kind in ("failures", "dispatch", "needs", "turn")):
+        from busdev_driver.obstacles import obstacles
 
-        memory = Memory(workspace, ledger, site_of(workspace, project).digests())
-        fates = memory.fates()
-        held = list(dict.fromkeys([*memory.parked(fates).values(), *memory.kept(fates).values()]))
-    print_status(inv, project, ledger, held, [inbox_data(workspace, standing) for standing in inbox(workspace)])
+        held, stops = obstacles(workspace, project)
+    print_status(inv, project, ledger, held, stops, [inbox_data(workspace, standing) for standing in inbox(workspace)])

@@ -22,7 +22,12 @@ _PHASES = ("qa", "audit", "review", "implementation", "blocked", "ready", "plann
 
 
 def print_status(
-    inv: Invocation, project: tasks.Project, ledger: Ledger, held: list[str], inbox: list[dict[str, Any]]
+    inv: Invocation,
+    project: tasks.Project,
+    ledger: Ledger,
+    held: list[str],
+    stops: list[str],
+    inbox: list[dict[str, Any]],
 ) -> None:
     warn_of_unreadable(inv, project, "feature", "task")
     rank = {phase: number for number, phase in enumerate(_PHASES)}
@@ -39,6 +44,7 @@ def print_status(
                 "ready": [task_data(project, task) for task in ready],
                 "paused": [{**run_data(inv, ledger, run), "waiting_for": _waits(ledger, run)} for run in paused],
                 "held": held,
+                "driver": stops,
                 "runs": [run_data(inv, ledger, run) for run in runs],
                 "spend_today": {"tokens": spend.tokens, "cost_usd": spend.usd, "uncounted": spend.uncounted},
             }
@@ -56,6 +62,8 @@ def print_status(
 
     if held:
         inv.out("\n".join(["\nThe driver waits for you:", *held]))
+    if stops:
+        inv.out("\n".join(["\nWhat stops the driver:", *(one_line(reason, 400) for reason in stops)]))
     inv.out("\nLast runs:" if runs else "\nNo runs yet.")
     if runs:
         print_runs(inv, ledger, runs)
