@@ -14,6 +14,7 @@ from pathlib import Path
 import busdev_agentbridge as bridge
 
 STAND_IN = Path(__file__).with_name("stand_in.py")
+SETTINGS = "executors:\n  - {name: stand-in, agent: claude, tier: capable-3}\n"
 PROJECT = {
     ".gitignore": "__pycache__/\n",
     "README.md": """\
@@ -42,7 +43,7 @@ GIT_CONFIG = {"user.name": "bus-dev demo", "user.email": "demo@example.com", "co
 class Demo:
     """A scratch project, and an environment in which only the chosen agent can run."""
 
-    def __init__(self, folder: Path, agent: str | None) -> None:
+    def __init__(self, folder: Path, agent: str | None, stand_in: Path = STAND_IN, settings: str = SETTINGS) -> None:
         self.root, self._bin = folder / "greeter", folder / "bin"
         self._bin.mkdir(parents=True)
         self._program("bus-dev", Path(sys.executable).with_name("bus-dev"))
@@ -56,14 +57,14 @@ class Demo:
         if not agent:
             for name in ("cat", "git", "grep", "sh"):
                 self._program(name, shutil.which(name) or name)
-            self._program("claude", sys.executable, "-I", STAND_IN)
-            files[".bus/dev.yml"] = "executors:\n  - {name: stand-in, agent: claude, tier: capable-3}\n"
+            self._program("claude", sys.executable, "-I", stand_in)
+            files[".bus/dev.yml"] = settings
         for name, text in files.items():
             (self.root / name).parent.mkdir(parents=True, exist_ok=True)
             (self.root / name).write_text(text)
         (self.root / ".bus/dev/test.sh").chmod(0o755)
-        settings = [f"git config {key} '{value}'" for key, value in GIT_CONFIG.items()]
-        for command in ("git init -q -b main", *settings, "git add -A", "git commit -qm 'Add a greeting'"):
+        config = [f"git config {key} '{value}'" for key, value in GIT_CONFIG.items()]
+        for command in ("git init -q -b main", *config, "git add -A", "git commit -qm 'Add a greeting'"):
             self._run(command)
 
     def show(self, title: str, command: str) -> None:
@@ -120,6 +121,17 @@ def shell(demo: Demo) -> None:
     print(f"{path} starts a shell there, with the same agent.")
 
 
+def night(folder: Path, *, browse: bool) -> None:
+    """A night's work, on the page."""
+    sys.path.insert(0, str(Path(__file__).parents[1]))
+    from support import demo_night
+
+    demo = Demo(folder, None, demo_night.STAND_IN, demo_night.SETTINGS)
+    del demo.env["BUS_AGENT"]
+    demo_night.serve_a_night(demo.root, demo.env, browse=browse)
+    print(f"\nThe project is in {demo.root}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/demo", description="Show bus-dev at work on a scratch project.")
     parser.add_argument(
@@ -134,7 +146,11 @@ def main() -> None:
     story.add_argument(
         "--set-up", action="store_true", help="only make the project, and a script that starts a shell in it"
     )
+    story.add_argument("--ui", action="store_true", help="do a night's work with the stand-in, and serve its page")
+    parser.add_argument("--no-open", action="store_true", help="with --ui, start no browser")
     options = parser.parse_args()
+    if options.ui and options.agent:
+        parser.error("--ui works with the stand-in only")
     if not shutil.which("git"):
         sys.exit("demo: error: git is not on PATH")
     if options.folder and options.folder.exists():
@@ -145,7 +161,11 @@ def main() -> None:
         print(f"The agent is the real {options.agent}, which spends tokens.")
     else:
         print("The agent is a scripted stand-in: no model is called. `tools/demo --agent claude` uses a real one.")
-    demo = Demo((options.folder or Path(tempfile.mkdtemp(prefix="bus-dev-demo-"))).resolve(), options.agent)
+    folder = (options.folder or Path(tempfile.mkdtemp(prefix="bus-dev-demo-"))).resolve()
+    if options.ui:
+        night(folder, browse=not options.no_open)
+        return
+    demo = Demo(folder, options.agent)
     (flow if options.flow else cycle if options.cycle else shell if options.set_up else change)(demo)
     print(f"\nThe project is in {demo.root}")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from support.bench.lab import Cost, Lab, medians
+from support.bench.pages import project_with_history, served
 
 _SECTIONS = "".join(
     f"### {name}\n\n{'A sentence of ordinary length. ' * 6}\n\n" for name in ("Background", "Design", "Plan")
@@ -182,7 +183,27 @@ def sandbox(lab: Lab, scale: float) -> list[Row]:
     return [_against(f"`work` in the sandbox, {count:,} files", cost, "without it", base, 1.3)]
 
 
+def pages(lab: Lab, scale: float) -> list[Row]:
+    runs, stream, diff = round(10_000 * scale), round(100 * scale), round(20 * scale)
+    small = project_with_history(lab, "small", 10, 0, 0)
+    large = project_with_history(lab, "large", runs, stream * 10**6, diff * 10**6)
+    # Each page, with a text that it has to hold for the small project and for the large one.
+    wanted = {
+        f"The inbox, {runs:,} runs": ("/", "Ready to review", "Older entries are left out"),
+        f"The list of {runs:,} runs": ("/runs", "#10<", "are left out"),
+        f"A run with {stream} MB of output and a {diff} MB diff": ("/runs/1", "piece_9", "earlier output is left out"),
+        f"The board, {runs:,} runs": ("/board", "A task", "A task"),
+        f"Spend, {runs:,} runs": ("/spend", "reviewer", "reviewer"),
+    }
+    rows = []
+    with served(lab, small) as few, served(lab, large) as many:
+        for work, (address, in_few, in_many) in wanted.items():
+            base, cost = medians(21, partial(few.get, address, in_few), partial(many.get, address, in_many))
+            rows.append(Row(work, cost, f"ten small runs, {base.seconds:.3f} s", cost.seconds / base.seconds, 3))
+    return rows
+
+
 ROWS = {
     row.__name__.replace("_", "-"): row
-    for row in (start, contract, each_check, each_jobs, tasks, stream, worktree, sandbox)
+    for row in (start, contract, each_check, each_jobs, tasks, stream, worktree, sandbox, pages)
 }

@@ -37,6 +37,7 @@ COMMANDS = {
     "reject": Command("reject", "Drop the work, or revert it if it has landed"),
     "logs": Command("logs", "Show what a run did, or follow it", checks=True),
     "stop": Command("stop", "End a live run, so that it can go on later"),
+    "ui": Command("ui", "Follow and review the work in a browser"),
     "init": Command("init", "Create AGENTS.md and a Makefile in a new module", yields=False, checks=True),
     "adopt": Command("adopt", "Set up the quality checks in an existing project"),
     "check": Command("check", "Run the quality checks", checks=True),

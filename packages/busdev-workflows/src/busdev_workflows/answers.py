@@ -29,6 +29,7 @@ from busdev_workflows.launches import Launch
 from busdev_workflows.outcome import outcome_data, outcome_of
 from busdev_workflows.progress import Progress, stored_flow
 from busdev_workflows.reverting import revert_run
+from busdev_workflows.stamps import require_stamp, stamp_of
 from busdev_workflows.standing import Standing, meant_run, standing_of, work_branches
 from busdev_workflows.stopping import refuse_agents, stop_process
 
@@ -46,11 +47,16 @@ _WORDS = {
 
 
 def accept(
-    workspace: Workspace, run_id: int | None = None, *, reason: str | None = None, caller: FlowCall | None = None
+    workspace: Workspace,
+    run_id: int | None = None,
+    *,
+    reason: str | None = None,
+    stamp: str | None = None,
+    caller: FlowCall | None = None,
 ) -> StepResult:
     """Land a delivered branch, or say yes at a gate. A `reason` overrules a review, or allows what made it PARTIAL."""
     reason = None if reason is None else required_text(reason, "the reason")
-    with _answering(workspace, run_id, "accept", reason) as (there, standing):
+    with _answering(workspace, run_id, "accept", stamp, reason) as (there, standing):
         ledger, flow, call = Ledger.of(there.repo), _flow_of(there, standing), caller or FlowCall()
         if standing.kind == "delivered" and standing.delivery:
             land_delivery(there, standing.delivery)
@@ -67,10 +73,17 @@ def accept(
         return _go_on(there, standing, call)
 
 
-def revise(workspace: Workspace, text: str, run_id: int | None = None, *, caller: FlowCall | None = None) -> StepResult:
+def revise(
+    workspace: Workspace,
+    text: str,
+    run_id: int | None = None,
+    *,
+    stamp: str | None = None,
+    caller: FlowCall | None = None,
+) -> StepResult:
     """Have the agent that made a run's work go on with `text`."""
     text = required_text(text, "the revision")
-    with _answering(workspace, run_id, "revise") as (there, standing):
+    with _answering(workspace, run_id, "revise", stamp) as (there, standing):
         flow, launch = _flow_of(there, standing), standing.launch
         maker = engine.maker_of(flow.point) if flow else None
         only_thinks = flow is None or maker is None or bool(flow.point.flow.states[maker].save)
@@ -94,9 +107,9 @@ def revise(workspace: Workspace, text: str, run_id: int | None = None, *, caller
         return _go_on(there, standing, caller or FlowCall())
 
 
-def reject(workspace: Workspace, run_id: int | None = None) -> StepResult:
+def reject(workspace: Workspace, run_id: int | None = None, *, stamp: str | None = None) -> StepResult:
     """Cancel a run and remove its branch, keeping a patch; or revert what has landed."""
-    with _answering(workspace, run_id, "reject") as (there, standing):
+    with _answering(workspace, run_id, "reject", stamp) as (there, standing):
         ledger, launch, run = Ledger.of(there.repo), standing.launch, standing.run.id
         assert launch
         if standing.kind == "landed":
@@ -115,7 +128,7 @@ def reject(workspace: Workspace, run_id: int | None = None) -> StepResult:
 
 @contextmanager
 def _answering(
-    workspace: Workspace, run_id: int | None, answer: str, reason: str | None = None
+    workspace: Workspace, run_id: int | None, answer: str, stamp: str | None, reason: str | None = None
 ) -> Iterator[tuple[Workspace, Standing]]:
     """The run's own workspace and its standing, if it can take the answer. Nothing has changed if this raises."""
     refuse_agents(workspace, f"{answer} a run")
@@ -126,13 +139,16 @@ def _answering(
     standing = standing_of(there, run)
     if standing.launch:  # An answer may run the checks on its agents' work again.
         there = there.with_options(sandbox=there.options.sandbox or standing.launch.options.sandbox)
+    require_stamp(there, standing, stamp)
     _require_fit(there, standing, answer, reason)
     if standing.kind == "running":
         stop_process(there, run)
+        stamp = stamp and _stamp_once_stopped(there, run.id, stamp)
     with _only_answer(ledger, run.id, patience=5 if standing.kind == "running" else 0):
         standing = standing_of(there, ledger.run(run.id))
         if standing.kind == "running":
             raise Failure(f"run {run.id} has been started again meanwhile", "answer again")
+        require_stamp(there, standing, stamp)
         _require_fit(there, standing, answer, reason)
         ledger.remember(ANSWER, str(run.id), answer)
         try:
@@ -140,6 +156,12 @@ def _answering(
         finally:
             if ledger.fact(ANSWER, str(run.id)) == answer and not there.cancel():
                 ledger.forget(ANSWER, str(run.id))
+
+
+def _stamp_once_stopped(workspace: Workspace, run: int, old: str) -> str:
+    """Our own stop is no moving on. Having landed just before it is, and then the old stamp no longer fits."""
+    standing = standing_of(workspace, Ledger.of(workspace.repo).run(run))
+    return old if standing.kind == "landed" else stamp_of(workspace, standing)
 
 
 @contextmanager

@@ -53,8 +53,13 @@ def stored_delivery(ledger: Ledger, run: int) -> Delivery | None:
 
 def stored_deliveries(ledger: Ledger, status: DeliveryStatus | None = None) -> list[Delivery]:
     """The oldest first."""
-    found = [_decode(data) for data in ledger.facts(_KIND).values() if status in (None, data["status"])]
-    return sorted(found, key=lambda delivery: delivery.run)
+    facts = ledger.facts_among(_KIND, runs_delivered(ledger, status)) if status else ledger.facts(_KIND)
+    return sorted(map(_decode, facts.values()), key=lambda delivery: delivery.run)
+
+
+def runs_delivered(ledger: Ledger, status: DeliveryStatus, limit: int = -1) -> list[int]:
+    """The runs whose delivery has this status, the newest first."""
+    return ledger.runs_with(_KIND, "status", status, limit)
 
 
 def waiting_on(ledger: Ledger, branch: str) -> Delivery | None:

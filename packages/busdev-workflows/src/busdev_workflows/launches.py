@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -67,8 +68,13 @@ def stored_launches(ledger: Ledger) -> dict[str, Launch]:
 
 def unfinished_runs(ledger: Ledger) -> list[RunRow]:
     """The runs of flows that are paused, under way or were cut short; the newest first."""
-    runs = (run for status in ("paused", "running", "killed", "cancelled") for run in ledger.runs(status=status))
-    return sorted((run for run in runs if (one := stored_launch(ledger, run.id)) and one.ended is None), reverse=True)
+    runs = ledger.runs_among(ledger.runs_with("launch", "ended", None))
+    return [run for run in runs if run.status in ("paused", "running", "killed", "cancelled")]
+
+
+def launches_of(ledger: Ledger, runs: Iterable[RunRow]) -> dict[int, Launch]:
+    """By run, for those that have one."""
+    return {int(key): _decode(data) for key, data in ledger.facts_among("launch", (run.id for run in runs)).items()}
 
 
 def failure_key(workspace: Workspace, subject: str) -> str:

@@ -12,6 +12,7 @@ from busdev_runner.text import plural
 from busdev_runner.workspace import Workspace
 from busdev_workflows.deliveries import Delivery
 from busdev_workflows.hints import command
+from busdev_workflows.stamps import stamp_of
 from busdev_workflows.standing import Standing, commits_of, standing_of
 
 _STATUSES = {"gate": "waiting", "review": "failed", "kept": "cancelled", "closed": "done"}
@@ -81,6 +82,7 @@ def inbox_data(workspace: Workspace, standing: Standing) -> dict[str, Any]:
         "branch": (standing.launch.target or None) if standing.launch else None,
         "evidence": (standing.delivery and standing.delivery.evidence) or None,
         "commands": commands_for(workspace, standing),
+        "stamp": stamp_of(workspace, standing),
     }
 
 

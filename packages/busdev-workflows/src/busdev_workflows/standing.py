@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 import busdev_gitops as gitops
@@ -15,10 +16,10 @@ from busdev_runner.ledger.records import RunRow
 from busdev_runner.task_store import open_store
 from busdev_runner.text import listed, one_line
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import ANSWER, Delivery, notice_landed, stored_deliveries, stored_delivery
+from busdev_workflows.deliveries import ANSWER, Delivery, notice_landed, runs_delivered, stored_delivery
 from busdev_workflows.flow_summaries import FlowSummary, flow_summaries
 from busdev_workflows.hints import command
-from busdev_workflows.launches import Launch, stored_launch, unfinished_runs
+from busdev_workflows.launches import Launch, launches_of, stored_launch, unfinished_runs
 
 Kind = Literal["running", "gate", "review", "stopped", "failed", "kept", "delivered", "landed", "closed"]
 
@@ -134,35 +135,51 @@ def work_branches(workspace: Workspace, launch: Launch) -> list[str]:
 
 def inbox(workspace: Workspace) -> list[Standing]:
     """What is running, then what waits for a person; the newest first."""
+    return list(each_in_inbox(workspace))
+
+
+def each_in_inbox(workspace: Workspace) -> Iterator[Standing]:
+    """The same, each worked out only when it is asked for."""
     ledger = Ledger.of(workspace.repo)
-    runs = {run.id: run for run in (*ledger.runs(status="running"), *unfinished_runs(ledger))}
-    runs |= {run.id: run for run in ledger.runs(_RECENT_FAILURES, status="failed") if stored_launch(ledger, run.id)}
-    numbers = [one.run for one in stored_deliveries(ledger, "waiting")]
-    numbers += [int(name[1]) for branch in ledger.facts("worktree") if (name := re.match(r"bus-dev/run-(\d+)", branch))]
-    runs |= {run.id: run for number in set(numbers) - runs.keys() for run in ledger.runs(id=number)}
-    found = [standing_of(workspace, run) for _, run in sorted(runs.items(), reverse=True)]
-    live = [one for one in found if one.kind == "running"]
-    return live + [one for one in found if one not in live and _needs_a_person(workspace, ledger, one)]
+    failures, running = _Failures(workspace, ledger), ledger.runs(status="running")
+    failed = launches_of(ledger, recent := ledger.runs(_RECENT_FAILURES, status="failed"))
+    numbers = {run.id for run in (*running, *unfinished_runs(ledger))} | set(runs_delivered(ledger, "waiting"))
+    numbers |= {run.id for run in recent if (one := failed.get(run.id)) and (not one.ended or failures.wait(run, one))}
+    numbers |= {int(name[1]) for branch in ledger.facts("worktree") if (name := re.match(r"bus-dev/run-(\d+)", branch))}
+    live = {run.id for run in running if run.state == "running"}
+    for number in sorted(numbers, key=lambda number: (number not in live, -number)):
+        for standing in (standing_of(workspace, run) for run in ledger.runs(id=number)):
+            if standing.kind in ("failed", "review") and standing.launch:
+                if failures.wait(standing.run, standing.launch):
+                    yield standing
+            elif standing.kind not in ("landed", "closed"):
+                yield standing
 
 
-def _needs_a_person(workspace: Workspace, ledger: Ledger, standing: Standing) -> bool:
-    launch = standing.launch
-    if standing.kind not in ("failed", "review") or launch is None:
-        return standing.kind not in ("landed", "closed")
-    if kept_branches(workspace, launch):
-        return True
-    later = [run for run in ledger.runs(_RECENT_FAILURES, root=standing.run.root) if run.id > standing.run.id]
-    since = [other for run in later if (other := stored_launch(ledger, run.id))]
-    if not launch.tasks:
-        return not since
-    project = open_store(workspace).project()
-    left = {
-        task.id
-        for name in launch.tasks
-        for task in project.matches("task", name)
-        if isinstance(task, tasks.Entry) and task.is_open
-    }
-    return bool(left.difference(*(other.tasks for other in since)))
+class _Failures:
+    """Which failed runs still need a person. What it reads for one, it keeps for the next."""
+
+    def __init__(self, workspace: Workspace, ledger: Ledger) -> None:
+        self._workspace = workspace
+        self._recent = cache(lambda root: launches_of(ledger, ledger.runs(_RECENT_FAILURES, root=root)))
+        self._branches = cache(lambda: workspace.repo.branches("bus-dev/run-*"))
+        self._project = cache(lambda: open_store(workspace).project())
+
+    def wait(self, run: RunRow, launch: Launch) -> bool:
+        """It has kept a worktree, or no later run has taken up its work."""
+        has_branch = any(f"{branch}-".startswith(f"{launch.branch}-") for branch in self._branches())
+        if has_branch and kept_branches(self._workspace, launch):
+            return True
+        since = [other for number, other in self._recent(run.root).items() if number > run.id]
+        if not launch.tasks:
+            return not since
+        left = {
+            task.id
+            for name in launch.tasks
+            for task in self._project().matches("task", name)
+            if isinstance(task, tasks.Entry) and task.is_open
+        }
+        return bool(left.difference(*(other.tasks for other in since)))
 
 
 def meant_run(workspace: Workspace, run_id: int | None, answer: str) -> Standing:

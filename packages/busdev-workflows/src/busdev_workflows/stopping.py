@@ -16,16 +16,18 @@ from busdev_runner.result import StepResult
 from busdev_runner.workspace import Workspace
 from busdev_workflows.deliveries import STOPPED
 from busdev_workflows.hints import command
+from busdev_workflows.stamps import require_stamp
 from busdev_workflows.standing import meant_run
 
 # An agent gets a few seconds' grace, and then its changes are checked.
 _PATIENCE_SECONDS = 120
 
 
-def stop(workspace: Workspace, run_id: int | None = None) -> StepResult:
+def stop(workspace: Workspace, run_id: int | None = None, *, stamp: str | None = None) -> StepResult:
     """Its worktree is kept, and so are its agent's session and changes."""
     refuse_agents(workspace, "stop a run")
     standing = meant_run(workspace, run_id, "stop")
+    require_stamp(workspace, standing, stamp)
     if standing.kind != "running":
         raise UsageError(f"run {standing.run.id} is not running", f"`{command(workspace, 'status')}` shows what is")
     stop_process(workspace, standing.run)

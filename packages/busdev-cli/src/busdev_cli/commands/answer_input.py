@@ -10,6 +10,10 @@ from busdev_runner.workspace import Workspace
 RunId = Annotated[
     int | None, typer.Argument(metavar="[RUN]", min=1, max=2**62, help="Default: the only one that fits.")
 ]
+Stamp = Annotated[
+    str | None,
+    typer.Option("--stamp", metavar="STAMP", help="Only if the run still has this stamp of `status --json`."),
+]
 
 
 def answering_workspace(inv: Invocation) -> Workspace:

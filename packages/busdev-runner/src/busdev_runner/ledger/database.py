@@ -36,6 +36,13 @@ _MIGRATIONS = (
         started_at REAL, ended_at REAL, outcome TEXT, detail TEXT);
     CREATE INDEX states_of_run ON states (run)
     """,
+    """
+    CREATE INDEX runs_by_status ON runs (status);
+    CREATE INDEX deliveries_by_status ON facts (kind, json_extract(value, '$.status'), CAST(key AS INTEGER))
+        WHERE kind = 'delivery';
+    CREATE INDEX launches_by_end ON facts (kind, json_extract(value, '$.ended'), CAST(key AS INTEGER))
+        WHERE kind = 'launch'
+    """,
 )
 
 

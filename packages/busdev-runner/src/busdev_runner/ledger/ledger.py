@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from busdev_runner.errors import Failure, UsageError
 from busdev_runner.events import Event
 from busdev_runner.ledger import event_log
 from busdev_runner.ledger.database import require_sound, transaction
-from busdev_runner.ledger.records import AttemptRow, ChangeRow, RunRow, Spend, StateRow, StepRow
+from busdev_runner.ledger.records import AttemptRow, ChangeRow, RunRow, Spend, StateRow, StepRow, Total
 from busdev_runner.ledger.spare import Spare
 
 # The kind of fact for a run that stopped through no fault of its work. Its text, if any, is for a person.
@@ -63,6 +64,16 @@ class Ledger:
         rows = self._read(f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT ?", *equal.values(), limit)
         return [RunRow(*row) for row in rows]
 
+    def runs_before(self, run: int | None, limit: int) -> list[RunRow]:
+        """A page of runs, the newest first."""
+        query = "SELECT * FROM runs WHERE id < ? ORDER BY id DESC LIMIT ?"
+        return [RunRow(*row) for row in self._read(query, float("inf") if run is None else run, limit)]
+
+    def runs_among(self, runs: Iterable[int]) -> list[RunRow]:
+        """Those that there are, the newest first."""
+        query = "SELECT * FROM runs WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"
+        return [RunRow(*row) for row in self._read(query, json.dumps(list(runs)))]
+
     def run(self, run: int) -> RunRow:
         if not (found := self.runs(id=run)):
             raise UsageError(f"there is no run {run} in this repository", "`bus-dev runs` lists them")
@@ -100,6 +111,18 @@ class Ledger:
         rows = self._read("SELECT * FROM attempts WHERE started_at >= ?", _midnight(now))
         return Spend.of(AttemptRow(*row) for row in rows)
 
+    def totals(self, bounds: Sequence[float]) -> list[list[Total]]:
+        """Each executor's use in each span between two neighbours of these times."""
+        spans = list(pairwise(bounds))
+        query = f"""
+            WITH spans (number, since, until) AS (VALUES {", ".join(["(?, ?, ?)"] * len(spans))})
+            SELECT number, executor, COUNT(*), COUNT(*) - COUNT(cost_usd),
+                CAST(TOTAL(input_tokens) + TOTAL(output_tokens) AS INTEGER), SUM(cost_usd)
+            FROM spans CROSS JOIN attempts ON started_at >= since AND started_at < until
+            GROUP BY number, executor ORDER BY number, executor"""
+        rows = self._read(query, *(value for number, span in enumerate(spans) for value in (number, *span)))
+        return [[Total(*row[1:]) for row in rows if row[0] == number] for number in range(len(spans))]
+
     def unpriced_today(self, now: datetime) -> float:
         """The likely cost of today's tokens for which none was reported, at their runtime's average price."""
         return self._unpriced("started_at >= ?", _midnight(now))
@@ -123,6 +146,23 @@ class Ledger:
     def fact(self, kind: str, key: str) -> Any:
         rows = self._read("SELECT value FROM facts WHERE kind = ? AND key = ?", kind, key)
         return json.loads(rows[0][0]) if rows else None
+
+    def facts_among(self, kind: str, keys: Iterable[object]) -> dict[str, Any]:
+        query = "SELECT key, value FROM facts WHERE kind = ? AND key IN (SELECT value FROM json_each(?))"
+        return {key: json.loads(value) for key, value in self._read(query, kind, json.dumps(list(map(str, keys))))}
+
+    def runs_with(self, kind: str, field: str, value: str | None, limit: int = -1) -> list[int]:
+        """The runs whose fact has this value in a field, the newest first. It is quick where there is an index."""
+        # SQLite picks an index on an expression only where the query spells that out.
+        query = f"""
+            SELECT CAST(key AS INTEGER) FROM facts
+            WHERE kind = '{kind}' AND json_extract(value, '$.{field}') IS ? AND key NOT LIKE '%/%'
+            ORDER BY CAST(key AS INTEGER) DESC LIMIT ?"""
+        return [row[0] for row in self._read(query, value, limit)]
+
+    def written_at(self) -> int:
+        """A number that changes when anything is recorded."""
+        return self._path.stat().st_mtime_ns if self._path.exists() else 0
 
     def steps_of_task(self, task: str) -> list[StepRow]:
         return [StepRow(*row) for row in self._read("SELECT * FROM steps WHERE task = ? ORDER BY id", task)]

@@ -100,6 +100,16 @@ class ChangeRow(NamedTuple):
         return list(json.loads(self.files or "[]"))
 
 
+class Total(NamedTuple):
+    """What one executor used in a span of time. `unpriced` counts its calls that reported no cost."""
+
+    executor: str
+    calls: int
+    unpriced: int
+    tokens: int
+    usd: float | None
+
+
 class Spend(NamedTuple):
     tokens: int | None
     usd: float | None

@@ -1,0 +1,66 @@
+"""The listening socket, and the thread that answers on it."""
+
+from __future__ import annotations
+
+import secrets
+import socket
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import uvicorn
+
+from busdev_runner.errors import Cancelled, Failure, message_of
+from busdev_runner.host import ignore
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.workspace import Workspace
+from busdev_web.guard import Guard
+from busdev_web.routes import application
+from busdev_web.site import Site
+from busdev_workflows.deliveries import notice_landed
+
+_LOOPBACK = "127.0.0.1"
+_WATCH_SECONDS = 30
+
+
+@contextmanager
+def serving(workspace: Workspace, program: Sequence[str], port: int = 0) -> Iterator[str]:
+    """Serve the page while the block lasts, and give its URL. `program` starts bus-dev; port 0 is any free one."""
+    site = Site(workspace.required().with_host(workspace.host.sending_to(ignore).without_input()), tuple(program))
+    try:
+        listener = socket.create_server((_LOOPBACK, port))
+    except OSError as error:
+        raise Failure(f"cannot listen on port {port}: {message_of(error)}", "leave --port out for a free one") from None
+    with listener:
+        # Otherwise each answer on a kept connection waits for the client's delayed acknowledgement.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        config = uvicorn.Config(
+            Guard(application(site), port, token),
+            loop="asyncio",
+            ws="none",
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            proxy_headers=False,
+            timeout_graceful_shutdown=5,
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://{_LOOPBACK}:{port}/?token={token}"
+        finally:
+            site.closing.set()
+            server.should_exit = True
+            thread.join()
+
+
+def watch(workspace: Workspace) -> None:
+    """Wait to be cancelled. What `status` notices each time it runs is too slow for each page, so it is done here."""
+    with suppress(Cancelled):
+        while True:
+            # A live run may be landing that very branch.
+            if not any(run.state == "running" for run in Ledger.of(workspace.repo).runs(status="running")):
+                workspace.result_of(lambda: notice_landed(workspace))
+            workspace.host.clock.sleep(_WATCH_SECONDS, workspace.cancel)

@@ -1,0 +1,25 @@
+"""What every request is served from."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import dataclass, field
+
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Site:
+    opened: Workspace
+    # The command that starts bus-dev.
+    program: tuple[str, ...]
+    closing: threading.Event = field(default_factory=threading.Event)
+
+    def workspace(self) -> Workspace:
+        """With the settings as they are now."""
+        return self.opened.with_settings(None)
+
+    @property
+    def ledger(self) -> Ledger:
+        return Ledger.of(self.opened.repo)

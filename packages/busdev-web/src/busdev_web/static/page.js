@@ -1,0 +1,169 @@
+// The server draws everything. This keeps a page up to date, loads more of a diff, and adds keys.
+
+const page = document.body.dataset;
+const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const log = document.querySelector(".log");
+const LOG_LINES = 2000;
+const RETRY_MS = 1000;
+const SETTLE_MS = 700;
+
+async function fetched(address) {
+  const response = await fetch(address);
+  if (!response.ok) throw new Error(`${address}: ${response.status}`);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+// Diffs
+
+const nearby = new IntersectionObserver(
+  (entries) => entries.filter((entry) => entry.isIntersecting).forEach((entry) => load(entry.target)),
+  { rootMargin: "400px" },
+);
+const watchFiles = (within) => all('[data-load="file"]', within).forEach((link) => nearby.observe(link));
+
+async function load(link) {
+  if (link.ariaBusy) return;
+  link.ariaBusy = "true";
+  try {
+    const file = link.closest(".file");
+    const fresh = (await fetched(link.href)).querySelector(".file");
+    if (link.dataset.load === "file") {
+      file.firstElementChild.replaceChildren(...fresh.firstElementChild.childNodes);
+      link.replaceWith(...[...fresh.children].slice(1));
+    } else {
+      file.querySelector("tbody").append(...all("tr", fresh));
+      link.replaceWith(...all("[data-load]", fresh));
+    }
+  } catch {
+    delete link.dataset.load; // As a plain link it leads to the reason.
+  }
+}
+
+// Live parts
+
+const drawn = new Map(all("[data-live]").map((part) => [part.id, part.innerHTML]));
+
+function redraw(part, fresh) {
+  const focused = part.contains(document.activeElement) && document.activeElement.id;
+  const kept = all("textarea[id], details[id]", part);
+  drawn.set(part.id, fresh.innerHTML);
+  part.replaceChildren(...fresh.childNodes);
+  for (const old of kept) {
+    const now = document.getElementById(old.id);
+    if (now) Object.assign(now, old.matches("details") ? { open: old.open } : { value: old.value });
+  }
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  watchFiles(part);
+}
+
+const stamp = () => document.querySelector("[name=stamp]")?.value;
+
+async function refresh() {
+  const fresh = await fetched(page.address + location.search);
+  const before = stamp();
+  for (const part of all("[data-live]")) {
+    const now = fresh.getElementById(part.id);
+    if (now && now.innerHTML !== drawn.get(part.id)) redraw(part, now);
+  }
+  if (page.run) document.getElementById("columns").className = fresh.getElementById("columns").className;
+  if (stamp() !== before) {
+    // A click that was meant for the old question must not answer the new one.
+    const buttons = all("#answers button");
+    buttons.forEach((button) => (button.disabled = true));
+    setTimeout(() => buttons.forEach((button) => (button.disabled = false)), SETTLE_MS);
+  }
+}
+
+function append({ html, place }) {
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  const lines = log.firstElementChild;
+  lines.insertAdjacentHTML("beforeend", html);
+  if (lines.childElementCount > LOG_LINES) {
+    [...lines.children].slice(1, -LOG_LINES).forEach((line) => line.remove());
+    lines.firstElementChild.lastElementChild.textContent = "Earlier output is left out; reload to page back.";
+  }
+  page.place = place;
+  if (atEnd) log.scrollTop = log.scrollHeight;
+}
+
+let source;
+let retry;
+let refreshed = Promise.resolve();
+
+function listen() {
+  source?.close();
+  clearTimeout(retry);
+  // A browser has only six connections for a server, so a hidden tab gives its own up.
+  if (document.hidden || !page.address) return;
+  const given = ["version", "run", "place"].filter((name) => name in page).map((name) => [name, page[name]]);
+  const offline = document.getElementById("offline");
+  source = new EventSource(`/events?${new URLSearchParams(given)}`);
+  source.onopen = () => (offline.hidden = true);
+  source.onerror = () => {
+    source.close();
+    retry = setTimeout(() => ((offline.hidden = false), listen()), RETRY_MS);
+  };
+  source.addEventListener("output", (event) => append(JSON.parse(event.data)));
+  source.addEventListener("changed", (event) => {
+    const { version } = JSON.parse(event.data);
+    refreshed = refreshed.then(refresh).then(() => (page.version = version), console.warn);
+  });
+}
+
+// Keys and clicks
+
+function move(step) {
+  const rows = all("[data-row]");
+  const at = rows.indexOf(document.activeElement);
+  rows[at < 0 ? 0 : at + step]?.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
+    target.form.querySelector("button").click();
+  } else if (key === "Escape") {
+    const open = document.querySelector("#answers details[open]");
+    if (open) open.open = false;
+    open ? open.firstElementChild.focus() : target.blur();
+  } else if (!target.matches("textarea") && !event.ctrlKey && !event.metaKey && !event.altKey) {
+    const control = all("[data-key]").find((one) => one.dataset.key === key);
+    if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
+    if (!control) return;
+    event.preventDefault();
+    control.focus();
+    control.click();
+  }
+});
+
+document.addEventListener("click", (event) => {
+  const target = event.target.closest("[data-load], [data-fold], #theme, #answers summary");
+  if (!target) return;
+  if (target.id === "theme") {
+    const root = document.documentElement.dataset;
+    const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+    root.theme = localStorage.theme = dark ? "light" : "dark";
+  } else if (target.matches("[data-fold]")) {
+    const open = !all(".file").some((file) => file.open);
+    all(".file").forEach((file) => (file.open = open));
+    target.textContent = open ? "Fold all" : "Unfold all";
+  } else if (target.matches("summary")) {
+    event.preventDefault();
+    target.parentElement.open = !target.parentElement.open;
+    target.parentElement.querySelector("textarea")?.focus();
+  } else {
+    event.preventDefault();
+    load(target);
+  }
+});
+
+// A second click on Start would pay for a second run.
+document.addEventListener("submit", (event) => (event.submitter.disabled = true));
+addEventListener("pageshow", () => all("button").forEach((button) => (button.disabled = false)));
+document.addEventListener("visibilitychange", listen);
+
+// A refusal is drawn at the address of its form, which a reload must not send again.
+if (page.address && location.pathname !== page.address) history.replaceState(null, "", page.address);
+if (log) log.scrollTop = log.scrollHeight;
+watchFiles(document);
+listen();

@@ -1,0 +1,134 @@
+"""The page's server, without a browser: its guards, its limits and stale answers."""
+
+import re
+import signal
+import socket
+import subprocess
+import sys
+
+import httpx
+import psutil
+import pytest
+
+from harness.changes import branches, feature, inbox, ready
+from harness.serving import Server
+
+
+@pytest.fixture
+def server(repo):
+    return Server(repo)
+
+
+@pytest.fixture
+def client(server):
+    with httpx.Client(
+        base_url=server.origin, headers={"Origin": server.origin}, trust_env=False, timeout=120
+    ) as client:
+        client.get(server.url)
+        yield client
+
+
+def stamp(repo):
+    return repo.ok("status", "--json").json["inbox"][0]["stamp"]
+
+
+def test_a_request_needs_the_token_our_host_and_our_origin(repo, agents, server):
+    def status(method, path, **headers):
+        url, form = server.origin + path, {"text": "Add a greeting"} if method == "POST" else None
+        return httpx.request(method, url, headers=headers, data=form, trust_env=False).status_code
+
+    ready(repo)
+    cookie, other_port = f"bus-dev-{server.port}={server.token}", f"127.0.0.1:{server.port + 1}"
+    assert status("GET", "/", Cookie=cookie) == status("GET", "/static/page.css", Cookie=cookie) == 200
+    assert status("GET", "/", Cookie=cookie, Host=f"localhost:{server.port}") == 200
+    for method, path in [("GET", "/"), ("GET", "/events"), ("GET", "/static/page.css"), ("POST", "/do")]:
+        own = {"Origin": server.origin}
+        assert status(method, path, **own) == status(method, f"{path}?token=wr%C3%B6ng", **own) == 403
+        assert status(method, path, Cookie=cookie[:-1], **own) == 403
+        for host in ("example.test", f"example.test:{server.port}", other_port):
+            assert (
+                status(method, f"{path}?token={server.token}", Cookie=cookie, Host=host, Origin=f"http://{host}") == 403
+            )
+        for origin in ("http://example.test", "null", f"http://{other_port}"):
+            assert status(method, path, Cookie=cookie, Origin=origin) == 403
+    assert status("POST", "/do", Cookie=cookie) == 403
+    assert (agents.calls(), repo.ok("runs", "--json").json) == ([], [])
+
+
+def test_it_listens_on_loopback_and_trades_the_token_for_a_cookie(server):
+    listening = [one.laddr.ip for one in psutil.Process(server.process.pid).net_connections() if one.status == "LISTEN"]
+    assert listening == ["127.0.0.1"]
+    response = httpx.get(f"{server.origin}//runs?before=3&token={server.token}", trust_env=False)
+    assert response.headers["location"] == "/runs?before=3"
+    assert "HttpOnly" in response.headers["set-cookie"]
+    assert "default-src 'self'" in response.headers["content-security-policy"]
+    server.process.send_signal(signal.SIGINT)
+    assert (server.process.wait(), server.process.stderr.read()) == (130, "")
+
+
+def test_a_port_that_is_taken_is_named(repo):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = repo.run("ui", "--no-open", "--port", str(port := taken.getsockname()[1]))
+    assert result.code == 1 and f"cannot listen on port {port}" in result.err
+
+
+def test_bad_input_gets_a_reason_and_starts_nothing(repo, agents, client):
+    ready(repo)
+    for path, reason in {
+        "/runs/7": "no run 7",
+        "/runs/" + "9" * 30: "has to be a number",
+        "/runs?before=x": "has to be a number",
+        "/tasks/12": "no task",
+        "/board?feature=F9": "no feature",
+        "/nothing": "no such page",
+    }.items():
+        response = client.get(path)
+        assert response.is_client_error and reason in response.text, path
+    for text, reason in {
+        " ": "is empty",
+        "a\0b": "NUL",
+        "x" * 32_001: "over the limit",
+        "x" * 300_000: "over the",
+    }.items():
+        response = client.post("/do", data={"text": text})
+        assert response.is_client_error and reason in response.text
+    assert (agents.calls(), inbox(repo)) == ([], [])
+
+
+def test_a_commit_added_to_the_branch_is_shown_and_outdates_the_button(repo, client):
+    ready(repo).ok("do", "Add a greeting")
+    seen = stamp(repo)
+    repo.git("switch", "-q", "bus-dev/add-a-greeting")
+    repo.commit({"by-hand.txt": "mine\n"})
+    repo.git("switch", "-q", "main")
+    response = client.post("/runs/1/accept", data={"stamp": seen})
+    assert response.status_code == 409 and "by-hand.txt" in response.text
+    assert branches(repo) == ["bus-dev/add-a-greeting"]
+
+
+def test_a_large_change_is_paged_and_what_is_left_out_is_said(repo, agents, client):
+    many = {f"many/{number:02}.txt": f"file {number}\n" for number in range(60)}
+    big = {"a/huge.txt": "0123456789\n" * 100_000, "a/logo.png": "\0PNG"}
+    ready(repo)
+    agents.on("implement", shell="mkdir a; seq 400 > a/count.txt; mv README.md a/moved.md", write=feature("greeting"))
+    repo.ok("do", "Add a greeting")
+    repo.git("switch", "-q", "bus-dev/add-a-greeting")
+    repo.commit(many | big)
+    repo.git("switch", "-q", "main")
+
+    page = client.get("/runs/1").text
+    for part in ("Files 1 to 50 of 66", "this file has 1.1 MB", "251 more lines", "README.md → a/moved.md"):
+        assert part in page
+    assert "many/59.txt" not in page and "many/59.txt" in client.get("/runs/1?files=50").text
+    assert "A binary file" in client.get(f"/runs/1/files/{b'a/logo.png'.hex()}").text
+    last = client.get(f"/runs/1/files/{b'a/count.txt'.hex()}?from=300").text
+    assert re.findall(r"<td>(\d+)</td></tr>", last) == [str(number) for number in range(300, 401)]
+    assert client.get(f"/runs/1/files/{b'src/app.py'.hex()}").status_code == 400
+
+
+def test_no_other_command_loads_the_server(repo):
+    code = (
+        "import sys; from busdev_cli.command_table import COMMANDS, load; [load(name) for name in COMMANDS]\n"
+        "print(sorted({'busdev_web', 'starlette', 'uvicorn', 'jinja2'} & sys.modules.keys()))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"

@@ -1,0 +1,166 @@
+"""The page as a person uses it, in Chromium, with stub agents."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+
+from harness import until
+from harness.changes import branches, feature, inbox, on_revision
+from harness.serving import Server
+
+FAILED_REVIEW = json.dumps({"result": "fail", "findings": "- Blocking: it is rude.", "message": "Add a greeting"})
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def answer(page, name, button, text=None):
+    page.locator(f"#{name} summary").click()
+    if text:
+        page.keyboard.insert_text(text)
+    press(page, button)
+
+
+def stands(page, words):
+    expect(page.locator("#heading .badge")).to_have_text(words)
+
+
+def talking(repo, *lines):
+    """An implementer that says each line, and then waits until the test makes the file of that name."""
+    script, folder = [], repo.sandbox.root
+    for line in lines:
+        said = json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": line}]}})
+        script.append(f"echo '{said}' > /proc/$PPID/fd/1; until test -e {folder}/{line}; do sleep 0.1; done")
+    repo.agents.on("implement", write=feature("greeting"), shell="\n".join(script), say="I added the greeting.")
+    return lambda line: (folder / line).touch()
+
+
+def test_a_change_is_started_read_revised_accepted_and_reverted(page, repo):
+    expect(page.locator(".empty")).to_contain_text("Say above what should change")
+    page.get_by_label("What should change?").fill("Add a greeting")
+    press(page, "Start")
+    stands(page, "Ready to review")
+    expect(page.locator(".words")).to_contain_text(
+        re.compile("I added the greeting.*proven.*Nothing is blocking", re.S)
+    )
+    expect(page.locator(".path")).to_have_text(["src/greeting.txt", "tests/greeting_test.sh"])
+    expect(page.locator(".states li > :first-child")).to_contain_text(["implement", "check", "review", "commit"])
+
+    on_revision(repo.agents, "Wave too", write={"src/wave.py": "def wave():\n    return 1\n"})
+    answer(page, "revise", "Send to the agent", "Wave too")
+    expect(page.locator(".file", has_text="src/wave.py").locator(".k")).to_have_text(["def", "return"])
+    stands(page, "Ready to review")
+    assert not (repo / "src/wave.py").exists()
+
+    press(page, "Accept")
+    expect(page.locator("#outcome")).to_contain_text("Landed on main: 2 commits, proven")
+    assert ((repo / "src/wave.py").exists(), branches(repo)) == (True, [])
+    expect(page.locator(".path")).to_have_count(3)
+
+    answer(page, "reject", "Revert")
+    stands(page, "Rejected")
+    assert not (repo / "src/wave.py").exists()
+
+
+def test_output_is_live_across_a_reload_and_a_restart_of_the_server(page, repo, server):
+    release = talking(repo, "alpha", "beta", "gamma")
+    said = page.locator(".log .said span")
+    page.get_by_label("What should change?").fill("Add a greeting")
+    page.get_by_label("Land it if everything passes").check()
+    press(page, "Start")
+    expect(said).to_have_text(["alpha"])
+    page.reload()
+    release("alpha")
+    expect(said).to_have_text(["alpha", "beta"])
+
+    server.process.kill()
+    expect(page.locator("#offline")).to_be_visible()
+    release("beta")
+    until(lambda: "gamma" in repo.ok("logs").out)
+    again = Server(repo, server.port)
+    assert page.request.get("/").status == 403
+    page.request.get(again.url)  # As another tab would, which shares the cookie.
+    expect(said).to_have_text(["alpha", "beta", "gamma"])
+    expect(page.locator("#offline")).to_be_hidden()
+    release("gamma")
+    stands(page, "Landed")
+    assert repo.agents.steps() == ["implement", "review"]
+
+
+def test_a_live_run_is_stopped_continued_after_the_server_has_gone_and_rejected(page, repo, server):
+    release = talking(repo, "alpha")
+    page.get_by_label("What should change?").fill("Half a thought")
+    repo.ok("do", "--detach", "Add a greeting")
+    row = page.get_by_role("region", name="Running").get_by_role("link", name="Add a greeting")
+    expect(row).to_contain_text("now at implement")
+    expect(page.get_by_label("What should change?")).to_have_value("Half a thought")
+    row.click()
+    expect(page.locator(".log")).to_contain_text("alpha")
+    press(page, "Stop")
+    stands(page, "Stopped")
+    expect(page.locator(".path")).to_have_text(["src/greeting.txt", "tests/greeting_test.sh"])
+    assert (inbox(repo), server.process.poll()) == ([(1, "stopped")], None)
+
+    press(page, "Continue")
+    stands(page, "Running")
+    server.process.terminate()
+    server.process.wait()
+    release("alpha")
+    until(lambda: inbox(repo) == [(1, "delivered")])
+    page.goto(Server(repo, server.port).url)
+    page.get_by_role("link", name="Ready to review").click()
+    answer(page, "reject", "Reject")
+    expect(page.locator("#outcome")).to_contain_text("brings its changes back")
+    assert (branches(repo), inbox(repo)) == ([], [])
+
+
+def test_every_page_by_keyboard_in_the_dark_and_at_phone_width(page, repo):
+    for key, advice in {"2": "No runs yet", "3": "bus-dev task create", "4": "Nothing spent"}.items():
+        with page.expect_navigation():
+            page.keyboard.press(key)
+        expect(page.locator(".empty")).to_contain_text(advice)
+    repo.ok("feature", "create", "Greetings")
+    repo.ok("task", "create", "Greet in Finnish", "--feature", "F1")
+    repo.ok("task", "create", "Tidy up")
+    repo.commit()
+    long = "".join(f"word_{number} = '{'x' * (200 if number == 1 else 1)}'\n" for number in range(200))
+    repo.agents.on("implement", write={**feature("greeting"), "a.py": long})
+
+    def keys(*names):
+        for name in names[:-1]:
+            page.keyboard.press(name)
+        with page.expect_navigation():
+            page.keyboard.press(names[-1])
+
+    keys("1")
+    keys("n", *"Greet", "Control+Enter")
+    stands(page, "Ready to review")
+    rows = page.locator(".file").first.locator(".add")
+    expect(rows).to_have_count(149)
+    page.get_by_role("link", name="51 more lines").press("Enter")
+    expect(rows).to_have_count(200)
+    page.keyboard.press("j")
+    page.keyboard.press("Enter")
+    expect(rows.first).to_be_hidden()
+    expect(page.locator(".file").last.locator(".add")).to_contain_text("grep -q hello")
+
+    keys("3")
+    expect(page.get_by_role("region", name="Backlog").get_by_role("link")).to_have_count(2)
+    keys("j", "Enter")
+    expect(page.get_by_role("region", name="Backlog").locator("b")).to_have_text(["Greet in Finnish"])
+    keys("j", "j", "Enter")
+    expect(page.locator("h1")).to_have_text("Greet in Finnish")
+    keys("4")
+    spent = repo.ok("status", "--json").json["spend_today"]
+    expect(page.get_by_role("table", name="By executor")).to_contain_text(f"{spent['tokens']:,}")
+    expect(page.locator(".chart rect")).to_contain_text([f"${spent['cost_usd']:.4f}"])
+
+    expect(page.locator("body")).to_have_css("background-color", "rgb(247, 247, 249)")
+    page.keyboard.press("t")
+    page.set_viewport_size({"width": 360, "height": 700})
+    for address in ("/", "/runs", "/runs/1", "/board", "/tasks/1", "/spend"):
+        page.goto(address)
+        expect(page.locator("body")).to_have_css("background-color", "rgb(16, 17, 22)")
+        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
