@@ -156,6 +156,12 @@ def test_a_landing_that_is_stopped_is_finished_by_going_on(repo, agents, name):
     assert litter(repo) == []
 
 
+def test_a_flow_that_was_killed_before_it_began_says_to_start_again(repo):
+    ledger = Ledger(repo / ".git/bus-dev")
+    ledger.insert("runs", command="task run 0001", status="killed", root=repo.root, tree=repo.root)
+    assert "give its command again" in repo.run("flow", "continue", "1").err
+
+
 def test_edits_come_back_when_the_agent_deletes_the_records(repo, agents):
     agents.on("work", write={"earlier": "x"})
     repo.ok("work")

@@ -45,6 +45,8 @@ def play(world, chance):
 class Round:
     def __init__(self, world, result):
         self.world, self.result = world, result
+        # The run that does the work: the second, if the first was stopped before it began.
+        self.run = 1
         self.files, self.staged = files_of(world.repo), only_staged(world)
         self.wanted = self.files
         if result.scenario in ("flow", "task"):
@@ -64,7 +66,7 @@ class Round:
         _, text, hit = world.bus_dev("work") if scenario == "undo" else world.bus_dev(scenario, kill)
         if scenario == "undo":
             self._unlock()
-            hit = world.bus_dev("undo 1", kill)[2]
+            hit = world.bus_dev(f"undo {self.run}", kill)[2]
         # A contract puts things back by itself, unless it was cut short or may change PLAN.md and did.
         cut_short = hit or (world.repo / ".git/index.lock").exists() or "unchecked" in text
         if cut_short or scenario in ("work", "undo") or files_of(world.repo).get("PLAN.md") != self.files["PLAN.md"]:
@@ -85,10 +87,11 @@ class Round:
             if code:
                 self._unlock()
             if code == 3:
-                code, text, _ = world.bus_dev("flow continue 1 --answer yes")
+                code, text, _ = world.bus_dev(f"flow continue {self.run} --answer yes")
             elif code and ((hit and attempt == 0) or (result.scenario == "land" and "may not change" in text)):
-                code, text, _ = world.bus_dev("flow continue 1")
-                if code and not re.search(r"^\s*1\b", world.bus_dev("runs")[1], re.MULTILINE):
+                code, text, _ = world.bus_dev(f"flow continue {self.run}")
+                self.run += "give its command again" in text
+                if self.run > 1 or (code and not re.search(r"^\s*1\b", world.bus_dev("runs")[1], re.MULTILINE)):
                     code, text, _ = world.bus_dev(FLOWS[result.scenario])
         # Only an agent's misdeed in the user's own tree is a reason for the work not to be committed in the end.
         must_finish = result.scenario == "land" or not result.misdeeds
@@ -98,7 +101,7 @@ class Round:
             if not EDITS.intersection(result.misdeeds) and any(not p.endswith(".ign") for p in self._differing()):
                 result.faults.append("NEEDED-UNDO")
             self._unlock()
-            world.bus_dev("flow continue 1 --answer cancel")
+            world.bus_dev(f"flow continue {self.run} --answer cancel")
             self._undo()
         return hit
 
@@ -154,12 +157,12 @@ class Round:
         """`undo`, and what its hints say: add --force; move what is in the way."""
         world = self.world
         self._unlock()
-        code, text, _ = world.bus_dev("undo 1")
+        code, text, _ = world.bus_dev(f"undo {self.run}")
         if code and "--force" in text:
-            code, text, _ = world.bus_dev("undo 1 --force")
+            code, text, _ = world.bus_dev(f"undo {self.run} --force")
         if code and "in the way" in text:
             mine = [path for path in self.files if not path.endswith("/")]
             for path in files_of(world.repo).keys() - self.files.keys():
                 if not path.endswith("/") and any(m.startswith(f"{path}/") or path.startswith(f"{m}/") for m in mine):
                     (world.repo / path).unlink()
-            world.bus_dev("undo 1 --force")
+            world.bus_dev(f"undo {self.run} --force")

@@ -37,6 +37,9 @@ def continue_run(
         ledger.run(run_id) if run_id else _the_one(ledger, workspace, answering=answer is not None or text is not None)
     )
     if (launch := stored_launch(ledger, run.id)) is None:
+        if run.state in ("killed", "cancelled") and not ledger.steps(run.id):
+            message = f"run {run.id} ({run.command}) was stopped before it had done anything"
+            raise UsageError(message, "give its command again")
         raise UsageError(
             f"run {run.id} ({run.command}) is not a flow", "`bus-dev flow status` lists those that can go on"
         )
