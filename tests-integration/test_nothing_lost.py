@@ -117,6 +117,14 @@ def test_a_nested_repository_that_was_cleaned_away_comes_back(repo, agents, sand
     assert nest.status() == [" M n", "?? draft"]
 
 
+def test_a_flow_puts_back_a_new_file_that_a_checkout_emptied(repo, agents):
+    prepare(repo).write({"draft": "mine\n"})
+    repo.git("add", "--intent-to-add", "draft")
+    agents.on("implement", shell="git checkout .; echo hi > made")
+    repo.ok(*BASIC)
+    assert (repo.read("draft"), repo.status()) == ("mine\n", [" A draft"])
+
+
 def test_a_flow_commits_nothing_of_a_nested_repository_that_its_agent_staged(repo, agents, sandbox):
     prepare(repo)
     nest = nested_repository(sandbox)

@@ -116,6 +116,9 @@ def _reverted(before: Snapshot, after: Snapshot, path: str) -> bool:
     old, new = locate(before, path), locate(after, path)
     if new.name not in new.layer.uncommitted:
         return True
+    # For a file that was added with --intent-to-add, that is no content at all.
+    if (entry := new.layer.entry(new.name)) and old.name in old.layer.intended:
+        return entry.id == old.layer.index.find(old.name)[0].id
     as_staged = old.name in old.layer.only_staged and new.name not in new.layer.only_staged
     return as_staged and old.prefix == new.prefix and not _restaged(old.layer, new.layer, old.name)
 
