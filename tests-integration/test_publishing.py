@@ -5,6 +5,7 @@ import pytest
 from busdev_runner import Workspace
 from busdev_runner.ledger.ledger import Ledger
 from busdev_workflows.deliveries import Delivery
+from harness.flows import prepare
 
 SCRIPT = """test ! -e "$HOME/down" || exit 7
 { printf '%s|' "$BUS_DEV_BRANCH" "$BUS_DEV_BASE" "$BUS_DEV_TITLE"; cat "$BUS_DEV_BODY_FILE"; } >> "$HOME/published"
@@ -64,3 +65,18 @@ def test_what_cannot_be_published_is_refused(repo):
     repo.write({".bus/dev.yml": ""})
     assert "`publish` is not set" in repo.run("publish", "1").err
     assert published(repo) == ""
+
+
+def test_each_delivery_and_revision_is_published_and_a_failure_can_be_made_up_for(repo, agents):
+    prepare(repo).agents.on("implement", write={"src/hi.py": ""})
+    (repo.sandbox.home / "down").touch()
+    result = repo.ok("do", "Greet", "--json")
+    assert "`bus-dev publish 1` tries again" in result.err
+    assert (repo.run("publish").code, published(repo)) == (1, "")
+
+    (repo.sandbox.home / "down").unlink()
+    repo.ok("publish")
+    for step in ("implement", "fix", ""):
+        agents.on(step, write={"src/hi.py": "pass\n"})
+    repo.ok("revise", "Say more")
+    assert published(repo).count(f"{result.json['branch']}|main|") == 2
