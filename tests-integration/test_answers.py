@@ -256,3 +256,13 @@ def test_each_gate_of_an_idea_goes_back_to_the_state_that_made_the_thing(sandbox
         assert (waiting_at(repo), call.step, f"Rethink the {gate}" in call.prompt) == ([f"approve-{gate}"], maker, True)
         repo.run("accept")
     assert statuses(repo) == ["todo"] * 3
+
+
+def test_a_branch_can_still_be_accepted_after_a_revision_that_failed(sandbox, agents):
+    repo = ready(sandbox.repo())
+    repo.ok("do", "Add a greeting")
+    on_revision(agents, MORE, write={"tests/more_test.sh": "false\n"})
+    assert repo.run("revise", MORE).code == 1
+    assert "left out" in repo.ok("accept").err
+    is_on_main(repo)
+    assert not (repo / "tests/more_test.sh").exists()

@@ -118,3 +118,11 @@ def test_a_line_with_a_wrong_value_runs_nothing(repo, flag):
     define(repo, "odd", f'a: {{run: "{flag} nope greet", ok: done}}')
     result = repo.run("flow", "run", "odd")
     assert (result.code, result.out, repo.ok("runs", "show", "--json").json["steps"]) == (1, "", [])
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_quiet_flow_shows_what_a_state_printed_only_if_it_fails(repo, code):
+    repo.script("noisy", f"echo said; echo complained >&2; exit {code}")
+    define(repo, "one", "a: {run: noisy, ok: done}")
+    result = repo.run("-q", "flow", "run", "one")
+    assert (result.out, "said" in result.err, "complained" in result.err) == ("", bool(code), bool(code))

@@ -5,15 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 
 from busdev_cli.argv import parse
 from busdev_cli.command_table import COMMANDS, call, command_names, help_of, named_command
 from busdev_cli.invocation import Invocation
 from busdev_runner.errors import Failure, UsageError
-from busdev_runner.events import Event, JobEnded, Output
 from busdev_runner.flags import Line, Value
-from busdev_runner.host import Host
 from busdev_runner.result import StepResult
 
 VERSION = "0.1.0"
@@ -107,7 +104,9 @@ def _redirected(inv: Invocation) -> Iterator[Invocation]:
     output = inv.flags.output
     inv = replace(inv, flags=inv.flags._replace(output=None))
     if inv.flags.quiet:
-        yield replace(inv, host=replace(inv.host, on_event=partial(_only_errors, inv.host), stdout=None))
+        from busdev_cli.quiet import OnlyErrors
+
+        yield replace(inv, host=replace(inv.host, on_event=OnlyErrors(inv.host.on_event), stdout=None))
     elif output is None:
         yield inv
     else:
@@ -119,9 +118,3 @@ def _redirected(inv: Invocation) -> Iterator[Invocation]:
         with file:
             inv = inv.with_results_to(lambda text: file.write(text.encode(errors="surrogateescape")))
             yield replace(inv, host=replace(inv.host, stdout=file.fileno()))
-
-
-def _only_errors(host: Host, event: Event) -> None:
-    is_error_output = isinstance(event, Output) and event.stream == "stderr"
-    if event.level in ("error", "paused") or is_error_output or isinstance(event, JobEnded):
-        host.on_event(event)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -25,7 +25,6 @@ from busdev_workflows.delivering import land_delivery
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.hints import command
 from busdev_workflows.launch import resume
-from busdev_workflows.launches import Launch
 from busdev_workflows.outcome import outcome_data, outcome_of
 from busdev_workflows.progress import Progress, stored_flow
 from busdev_workflows.reverting import revert_run
@@ -58,7 +57,14 @@ def accept(
     reason = None if reason is None else required_text(reason, "the reason")
     with _answering(workspace, run_id, "accept", stamp, reason) as (there, standing):
         ledger, flow, call = Ledger.of(there.repo), _flow_of(there, standing), caller or FlowCall()
-        if standing.kind == "delivered" and standing.delivery:
+        drops_revision = (
+            standing.kind in ("stopped", "failed") and standing.has_earlier_branch and standing.answering != "accept"
+        )
+        if drops_revision and standing.launch:
+            for line in _discard(there, standing.run.id, work_branches(there, standing.launch)):
+                there.note(f"the unfinished revision is left out: {line}")
+            replace(standing.launch, ended=0).save(ledger, str(standing.run.id))
+        if (standing.kind == "delivered" or drops_revision) and standing.delivery:
             land_delivery(there, standing.delivery)
             return outcome_of(there, standing.run.id)
         if standing.kind in ("landed", "closed"):  # A kill came after this same answer had done its job.
@@ -91,6 +97,12 @@ def revise(
             # Its own flow has closed its tasks, or only thinks: the change is made as `do` would make it.
             return change_on_branch(there, standing.delivery, text, caller)
         assert flow and launch
+        if standing.answering == "revise" and flow.revisions[-1:] == [text]:  # It has this text already.
+            return (
+                outcome_of(there, standing.run.id)
+                if launch.ended == 0
+                else _go_on(there, standing, caller or FlowCall())
+            )
         if flow.point.state != maker:
             flow.point = engine.revise(flow.point)
             flow.change, flow.worked, flow.invalid, flow.late = None, False, 0, []
@@ -119,7 +131,10 @@ def reject(workspace: Workspace, run_id: int | None = None, *, stamp: str | None
                 # Its advice on the worktree would be out of date at once.
                 quiet = there.with_host(there.host.sending_to(ignore)) if launch.flags.worktree else there
                 resume(quiet, run, launch, FlowCall(reply=Reply("", 0, "cancel", None)))
-            text = "\n".join([f"run {run} is cancelled", *_discard(there, standing, launch)])
+            # A branch that it only meant to go on with is another run's, and stays.
+            own = standing.delivery if standing.delivery and standing.delivery.status == "waiting" else None
+            branches = [*work_branches(there, launch), *(there.repo.branches(own.branch) if own else ())]
+            text = "\n".join([f"run {run} is cancelled", *_discard(there, run, branches)])
         if standing.delivery and standing.delivery.status != "continued":
             replace(standing.delivery, status="rejected").save(ledger)
         ledger.remember(ANSWER, str(run), "rejected")
@@ -181,7 +196,7 @@ def _only_answer(ledger: Ledger, run: int, patience: float) -> Iterator[None]:
 
 def _require_fit(workspace: Workspace, standing: Standing, answer: str, reason: str | None) -> None:
     run, kind = standing.run.id, standing.kind
-    if kind not in ("running", "gate", "review") and Ledger.of(workspace.repo).fact(ANSWER, str(run)) == answer:
+    if kind not in ("running", "gate", "review") and standing.answering == answer:
         return  # A kill cut this same answer short.
     if answer not in standing.answers:
         others = " or ".join(f"`{command(workspace, other, run)}`" for other in standing.answers)
@@ -211,14 +226,11 @@ def _go_on(workspace: Workspace, standing: Standing, call: FlowCall) -> StepResu
     return outcome_of(workspace, run, resume(workspace, run, standing.launch, call))
 
 
-def _discard(workspace: Workspace, standing: Standing, launch: Launch) -> Iterator[str]:
-    """Remove the run's branches. One that it only meant to go on with is another run's, and stays."""
-    ledger, repo, delivery = Ledger.of(workspace.repo), workspace.repo, standing.delivery
-    delivered = repo.branches(delivery.branch) if delivery and delivery.status == "waiting" else []
-    for branch in (*work_branches(workspace, launch), *delivered):
-        patch = (
-            ledger.run_folder(standing.run.id) / "patches" / f"{branch.removeprefix(PREFIX).replace('/', '-')}.patch"
-        )
-        saved = gitops.discard_worktree(repo, branch, patch)
+def _discard(workspace: Workspace, run: int, branches: Sequence[str]) -> Iterator[str]:
+    """Remove branches with their worktrees, and say where the patch of each is."""
+    ledger = Ledger.of(workspace.repo)
+    for branch in branches:
+        patch = ledger.run_folder(run) / "patches" / f"{branch.removeprefix(PREFIX).replace('/', '-')}.patch"
+        saved = gitops.discard_worktree(workspace.repo, branch, patch)
         ledger.forget("worktree", branch)
         yield f"removed {branch}" + f"; `git apply {shlex.quote(str(patch))}` brings its changes back" * saved

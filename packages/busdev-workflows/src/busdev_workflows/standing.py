@@ -39,6 +39,8 @@ class Standing:
     # The flow of the run that an answer is for.
     flow: FlowSummary | None = None
     delivery: Delivery | None = None
+    # The answer that it is carrying out, or that a kill cut short.
+    answering: str | None = None
 
     @property
     def title(self) -> str:
@@ -53,8 +55,14 @@ class Standing:
         if self.kind == "running":
             return ("stop", *revise, "reject") if self.launch else ("stop",)
         if self.kind in ("stopped", "failed"):
-            return (*revise, "reject")
+            # What it delivered before a revision that came to nothing can still be taken.
+            return (*["accept"] * self.has_earlier_branch, *revise, "reject")
         return () if self.kind == "closed" else ("reject",)
+
+    @property
+    def has_earlier_branch(self) -> bool:
+        is_cut_short = self.launch is not None and self.launch.verified is not None  # Only its delivery is left.
+        return self.delivery is not None and self.delivery.status == "waiting" and not is_cut_short
 
     @property
     def takes_reason(self) -> bool:
@@ -71,7 +79,9 @@ def standing_of(workspace: Workspace, run: RunRow) -> Standing:
     # Of several, the one that waits; else the innermost that stopped or failed; else the first.
     unfinished = [flow for flow in flows if not flow.succeeded]
     flow = next((flow for flow in flows if flow.waiting), unfinished[-1] if unfinished else next(iter(flows), None))
-    found = partial(Standing, run, launch=launch, flow=flow, delivery=delivery)
+    found = partial(
+        Standing, run, launch=launch, flow=flow, delivery=delivery, answering=ledger.fact(ANSWER, str(run.id))
+    )
     if run.state == "running":
         steps = ledger.steps(run.id)
         return found("running", flow.state if flow else steps[-1].name if steps else "starting")
