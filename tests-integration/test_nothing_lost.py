@@ -93,7 +93,9 @@ def test_undo_leaves_what_was_staged_since(repo, agents):
     assert repo.git("show", ":README.md") == "staged"
 
 
-@pytest.mark.parametrize("line", ["git add -A", "git reset", "git reset --hard", "git checkout ."])
+@pytest.mark.parametrize(
+    "line", ["git add -A", "git reset", "git reset --hard", "git checkout .", "git restore --source=HEAD README.md"]
+)
 def test_a_flow_puts_a_staged_version_back(repo, agents, line):
     stage_then_edit(prepare(repo))
     agents.on("implement", shell=f"{line}; echo hi > made")

@@ -122,6 +122,7 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             index_stamp=stamp,
             converted=(same_index.converted if same_index else None) if earlier else frozenset(converted.copy),
             only_staged=frozenset(only_staged),
+            committed={path: item.committed for path, item in found.tracked.items()},
             usual_permissions=usual,
             permissions=permissions,
             folders=folder_permissions(repo.root, folders),

@@ -116,9 +116,11 @@ def _reverted(before: Snapshot, after: Snapshot, path: str) -> bool:
     old, new = locate(before, path), locate(after, path)
     if new.name not in new.layer.uncommitted:
         return True
-    # For a file that was added with --intent-to-add, that is no content at all.
-    if (entry := new.layer.entry(new.name)) and old.name in old.layer.intended:
-        return entry.id == old.layer.index.find(old.name)[0].id
+    # Git's own word is not enough: the index may be gone, or hold nothing yet for a file added with --intent-to-add.
+    earlier = {old.layer.committed.get(old.name), *(record.id for record in old.layer.index.find(old.name))}
+    entry, was = new.layer.entry(new.name), old.layer.entry(old.name)
+    if entry and entry.id in earlier and not (was and was.id == entry.id):
+        return True
     as_staged = old.name in old.layer.only_staged and new.name not in new.layer.only_staged
     return as_staged and old.prefix == new.prefix and not _restaged(old.layer, new.layer, old.name)
 

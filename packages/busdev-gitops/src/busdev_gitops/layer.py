@@ -32,6 +32,7 @@ class Layer:
     index_stamp: str = ""
     converted: frozenset[str] | None = None  # Those of `files` that a conversion stands between, if that is known.
     only_staged: frozenset[str] = frozenset()  # The index holds a version that neither HEAD nor the file has.
+    committed: Mapping[str, str] = field(default_factory=dict)  # The blob that HEAD has for each uncommitted file.
     usual_permissions: int | None = None
     permissions: Mapping[str, int] = field(default_factory=dict)  # Of the committed files that have unusual ones.
     folders: Mapping[str, int] = field(default_factory=dict)  # The permissions of each folder that holds a file.
@@ -77,6 +78,7 @@ def encode_layer(layer: Layer, store: Store) -> dict[str, Any]:
         "smudged": dict.fromkeys(layer.smudged, 1),
         "controls": layer.controls,
         "only_staged": dict.fromkeys(layer.only_staged, 1),
+        "committed": layer.committed,
         "permissions": layer.permissions,
         "folders": layer.folders,
         "refs": layer.refs,
@@ -116,6 +118,7 @@ def decode_layer(data: dict[str, Any], store: Store) -> Layer:
         index_stamp=data.get("index_stamp", ""),
         converted=frozenset(tables["converted"]) if "converted" in tables else None,
         only_staged=frozenset(tables.get("only_staged", ())),
+        committed=tables.get("committed", {}),
         usual_permissions=data.get("usual_permissions"),
         permissions=tables.get("permissions", {}),
         folders=tables.get("folders", {}),

@@ -14,12 +14,13 @@ _LOCK = ".bus-dev.lock"
 
 
 class Tracked(NamedTuple):
-    """A tracked path that differs: the two letters of `git status`, its submodule field and its staged blob."""
+    """A tracked path that differs: the two letters of `git status`, its submodule field, and its two blobs."""
 
     staged: str
     unstaged: str
     submodule: str
     blob: str
+    committed: str
 
 
 @dataclass
@@ -57,8 +58,8 @@ def report(repo: Repository, scope: str, *options: str) -> Report:
     for line in split_paths(repo.git("status", *fixed, *options, *(["--", literal(scope)] if scope else []))):
         kind, rest = line[0], line[2:]
         if kind == "1":
-            letters, submodule, *_, blob, path = rest.split(" ", 7)
-            result.tracked[path] = Tracked(letters[0], letters[1], submodule, blob)
+            letters, submodule, *_, committed, blob, path = rest.split(" ", 7)
+            result.tracked[path] = Tracked(letters[0], letters[1], submodule, blob, committed)
         elif kind == "u":
             result.conflicted.append(rest.split(" ", 9)[9])
         elif kind in "!?" and not rest.rpartition("/")[2].startswith(_LOCK):
