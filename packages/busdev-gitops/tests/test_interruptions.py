@@ -142,3 +142,11 @@ def test_a_file_edited_after_a_killed_landing_is_in_the_way(project, landing):
         fast_forward(project.repo, "side")
     assert (project.read("a.txt"), project.read("src/b.txt")) == ("landed\nand mine\n", "b\n")
     assert project.git("status", "--porcelain") == " M a.txt\n?? notes"
+
+
+def test_a_refused_landing_does_not_take_the_users_shorter_file_for_a_half_written_one(project, landing):
+    project.git("update-index", "--assume-unchanged", "a.txt")
+    project.write({"a.txt": ""})
+    with pytest.raises(GitError, match=r"a\.txt"):
+        fast_forward(project.repo, "side")
+    assert project.read("a.txt") == ""

@@ -70,7 +70,7 @@ def _take_back(repo: Repository, journal: Journal, *, killed: bool = True) -> bo
     ]
     if advanced:
         set_entries(repo, journal.token, advanced, records)
-    for path in _written(repo, versions):
+    for path in _written(repo, versions, journal.path.stat().st_mtime):
         remove_file(repo.root, path)
     files = [path for path, (before, _) in versions.items() if before[0] not in (_ABSENT, GITLINK)]
     if missing := [path for path in files if not os.path.lexists(repo.root / path)]:
@@ -90,11 +90,12 @@ def _staged(records: list[Record]) -> tuple[str, str]:
     return (records[0].mode, records[0].id) if records else (_ABSENT, "")
 
 
-def _written(repo: Repository, versions: _Versions) -> list[str]:
+def _written(repo: Repository, versions: _Versions, began: float) -> list[str]:
     """Return the files that git wrote, whole or in part. Any other is as it was, or has been edited since."""
     root = repo.root
     there = [path for path in versions if (root / path).is_symlink() or (root / path).is_file()]
-    there = [path for path in there if not behind_symlink(root, path)]
+    # An older file is the user's, even if it looks cut short: `git status` may have been told to pass over it.
+    there = [path for path in there if not behind_symlink(root, path) and _changed_at(root / path) >= began]
     with scratch(repo, copy=False) as (view, _):
         update_entries(view, there, "--info-only")
         now = Listing.read(view)
