@@ -311,3 +311,27 @@ def test_a_required_check_is_of_what_is_staged(repo):
     repo.git("add", "greet.sh")
     repo.write({"BROKEN": ""})
     assert "unchecked" not in repo.ok("commit", "-m", "Greet").err
+
+
+def test_a_flow_that_runs_a_check_by_its_name_goes_through_the_gate(repo, agents):
+    states = "a: {agent: '@implement', ok: b}", "b: {run: test, ok: c}", "c: {run: '@snapshot -m Mine', ok: done}"
+    define(repo, "mine", *states)
+    agents.on("implement", write=HIDDEN)
+
+    result = repo.run("flow", "run", "mine", "--worktree")
+
+    assert (result.code, "Mine" in repo.subjects()) == (1, False)
+    assert "did not land" in result.err
+
+
+def test_accept_runs_the_checks_from_a_branch_that_has_none(repo):
+    repo.ok("do", "Add a greeting")
+    repo.commit({"BROKEN": ""})
+    before = repo.git("rev-parse", "main")
+    repo.git("switch", "-q", "--orphan", "pages")
+    repo.git("commit", "-q", "--allow-empty", "-m", "Pages")
+
+    result = repo.run("accept")
+
+    assert (result.code, repo.git("rev-parse", "main")) == (1, before)
+    assert "did not land" in result.err

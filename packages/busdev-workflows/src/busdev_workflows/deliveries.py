@@ -33,7 +33,7 @@ class Delivery:
     verified: str = ""
     tasks: tuple[str, ...] = ()
     proofs: tuple[str, ...] = ()
-    # The checks that it adopted, which the user's checkout does not have yet.
+    # The checks that it passed. The user's checkout lacks them if it adopted them, or is on another branch by now.
     checks: tuple[str, ...] | None = None
     # What the agent said of its work, "proven" or "checked" with the reason, and what the reviewer found.
     summary: str = ""

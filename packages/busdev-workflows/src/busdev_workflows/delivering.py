@@ -8,6 +8,7 @@ from typing import Protocol
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
+from busdev_runner.checks import check_names
 from busdev_runner.errors import Failure
 from busdev_runner.task_store import open_store, task_proofs
 from busdev_runner.text import listed
@@ -125,7 +126,7 @@ def delivery_of(inner: Run, launch: Launch, branch: str, task_ids: Sequence[str]
         verified=str(launch.verified),
         tasks=tuple(task_ids),
         proofs=tuple(task_proofs(inner.workspace, task_ids)),
-        checks=None if launch.checks is None else tuple(launch.checks),
+        checks=check_names(inner.workspace),
         summary="\n".join(flow.said for flow in flows if flow.said),
         evidence="checked" if "checked" in levels else "proven" if "proven" in levels else "",
         evidence_summary=values.get("why", ""),

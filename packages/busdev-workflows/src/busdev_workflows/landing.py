@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import cache, partial
 
 import busdev_gitops as gitops
+from busdev_runner.checks import check_names
 from busdev_runner.errors import Failure
 from busdev_runner.ledger.ledger import NO_FAULT
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Run
 from busdev_workflows import worktrees
-from busdev_workflows.adopting import with_checks
+from busdev_workflows.adopting import using_checks, with_checks
 from busdev_workflows.branches import choose_branches, start_commit, tip_of
 from busdev_workflows.delivering import DELIVERIES, delivery_of, finish_delivery, is_delivered
 from busdev_workflows.flow_call import FlowCall
@@ -64,6 +65,7 @@ def _build_and_deliver(
                 launch.save(run.ledger, call.key)
             made = delivery_of(inner, launch, _branch(launch), _finished_tasks(inner, launch))
         take_turn()
+        run = run.at(using_checks(run.workspace, made.checks))  # The user may have switched branches meanwhile.
         try:
             DELIVERIES[launch.deliver](run, launch, made, checked=_is_checked(run, launch))
         except gitops.BranchMovedError as error:
@@ -101,6 +103,9 @@ def _finished_tasks(run: Run, launch: Launch) -> list[str]:
 def _is_checked(run: Run, launch: Launch) -> bool:
     """A flow of the user's own that runs no check gains none."""
     if launch.tasks or source_of(find_flow(run.workspace, launch.flow)) == "builtin":
+        return True
+    # A line may name a check itself, or reach it through a pipeline or `retry`.
+    if {step.name for step in run.ledger.steps(run.id)}.intersection(check_names(run.workspace)):
         return True
     states = (state for flow in stored_flows(run.ledger, run.id) for state in flow.point.flow.states.values())
     return any(_CHECKING.match(state.run or "") for state in states)
