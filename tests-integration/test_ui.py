@@ -10,8 +10,9 @@ import httpx
 import psutil
 import pytest
 
+from harness import until
 from harness.changes import branches, feature, inbox, ready
-from harness.serving import Server
+from harness.serving import Server, at_the_first_of_two_gates, states
 
 
 @pytest.fixture
@@ -93,6 +94,27 @@ def test_bad_input_gets_a_reason_and_starts_nothing(repo, agents, client):
         response = client.post("/do", data={"text": text})
         assert response.is_client_error and reason in response.text
     assert (agents.calls(), inbox(repo)) == ([], [])
+
+
+@pytest.mark.parametrize("answer", [["accept"], ["reject"], ["revise", "Otherwise"], ["stop"]])
+def test_an_answer_with_the_stamp_of_an_earlier_gate_changes_nothing(repo, answer):
+    at_the_first_of_two_gates(repo)
+    first = stamp(repo)
+    assert repo.run("accept", "1", "--stamp", first).code == 3
+    result = repo.run(answer[0], "1", *answer[1:], "--stamp", first)
+    assert result.code == 1 and "has moved on" in result.err
+    assert (states(repo), inbox(repo)) == (["second"], [(1, "waiting")])
+
+
+def test_two_clicks_at_once_pass_one_gate(repo, client):
+    at_the_first_of_two_gates(repo)
+    form = {"stamp": stamp(repo)}
+    answers = [client.post("/runs/1/accept", data=form) for _ in range(2)]
+    until(
+        lambda: len(list((repo / ".git/bus-dev/runs/1").glob("actions/*/code"))) == sum(a.is_redirect for a in answers)
+    )
+    assert (states(repo), (repo / "marked").exists()) == (["second"], False)
+    assert client.post("/runs/1/accept").status_code == 409
 
 
 def test_a_commit_added_to_the_branch_is_shown_and_outdates_the_button(repo, client):

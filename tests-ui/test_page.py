@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from harness import until
 from harness.changes import branches, feature, inbox, on_revision
-from harness.serving import Server
+from harness.serving import HOSTILE, Server, at_the_first_of_two_gates, flows, states
 
 FAILED_REVIEW = json.dumps({"result": "fail", "findings": "- Blocking: it is rude.", "message": "Add a greeting"})
 
@@ -114,6 +114,61 @@ def test_a_live_run_is_stopped_continued_after_the_server_has_gone_and_rejected(
     answer(page, "reject", "Reject")
     expect(page.locator("#outcome")).to_contain_text("brings its changes back")
     assert (branches(repo), inbox(repo)) == ([], [])
+
+
+def test_a_failed_review_is_overruled_with_a_reason_and_a_refusal_is_explained(page, repo):
+    repo.agents.on("review", say=FAILED_REVIEW)
+    repo.run("do", "Add a greeting")
+    page.get_by_role("link", name="Review failed").click()
+    expect(page.locator(".words")).to_contain_text("it is rude")
+    answer(page, "accept", "Accept", "--rude is the point")
+    stands(page, "Ready to review")
+    assert "--rude is the point" in " ".join(flows(repo)[0].notes)
+
+    repo.write({"src/greeting.txt": "mine\n"})
+    press(page, "Accept")
+    expect(page.get_by_role("alert")).to_contain_text("src/greeting.txt")
+    assert (repo.read("src/greeting.txt"), inbox(repo)) == ("mine\n", [(1, "delivered")])
+
+
+def test_a_stale_button_changes_nothing_even_at_a_gate_that_asks_the_same(page, repo):
+    at_the_first_of_two_gates(repo)
+    page.route("**/events?*", lambda route: route.abort())
+    page.goto("/runs/1")
+    repo.run("accept", "1")
+    press(page, "Accept")
+    expect(page.get_by_role("alert")).to_contain_text("has moved on since you looked, so nothing was changed")
+    assert (states(repo), (repo / "marked").exists()) == (["second"], False)
+    press(page, "Accept")
+    until((repo / "marked").exists)
+
+
+def test_markup_and_escapes_show_as_text(page, repo):
+    files = {**feature("greeting"), "<i id=owned>\x1b[1m.html": f"{HOSTILE}\n", "plain": f"{HOSTILE}\n"}
+    review = json.dumps({"result": "pass", "findings": HOSTILE, "message": "Add a greeting"})
+    repo.agents.on("implement", write=files, say=HOSTILE)
+    repo.agents.on("review", say=review)
+    markup = HOSTILE.partition("\x1b")[0]
+    repo.ok("do", "--detach", HOSTILE)
+    page.goto("/runs/1")
+    stands(page, "Ready to review")
+    repo.ok("task", "create", markup)
+
+    def is_text(*selectors):
+        for selector in selectors:
+            expect(page.locator(selector).first).to_contain_text(markup)
+        assert page.locator("#owned, main img").count() == 0 and page.title() != "owned"
+        assert "\x1b" not in page.content()
+
+    for _ in ("as it came", "as it is drawn anew"):
+        is_text("h1", ".words", ".log", ".file")
+        expect(page.locator(".add td:last-child").nth(0)).to_have_text(f"{markup}␛[31mred␛]0;t␇")
+        expect(page.locator(".add td:last-child").nth(1)).to_have_text(f"{markup}␛[31mred␛]0;t␇")
+        expect(page.locator(".path").first).to_have_text("<i id=owned>␛[1m.html")
+        page.reload()
+    for address in ("/", "/runs", "/board", "/tasks/1"):
+        page.goto(address)
+        is_text("main")
 
 
 def test_every_page_by_keyboard_in_the_dark_and_at_phone_width(page, repo):
