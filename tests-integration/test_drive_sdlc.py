@@ -2,6 +2,7 @@
 
 import pytest
 
+from harness.confining import allow_confining
 from harness.driving import Door, settled, tick
 from harness.flows import worktrees
 
@@ -49,6 +50,16 @@ def test_its_checks_are_shell_lines(repo):
     repo.write({".sdlc/tools/quality-check/config.yaml": checks})
     features(repo, a="qa")
     assert tick(repo) == {"action": "quality_failing", "failed_checks": ["clippy"]}
+
+
+@pytest.mark.parametrize(("mode", "failed"), [("require", ["a key"]), ("off", None)])
+def test_its_checks_are_confined(sandbox, repo, mode, failed):
+    allow_confining(sandbox)
+    sandbox.folder("home").write({".ssh/id_test": "made up"})
+    checks = "checks: [{name: test, script: 'cat README.md'}, {name: a key, script: 'cat ~/.ssh/id_test'}]\n"
+    repo.write({".sdlc/tools/quality-check/config.yaml": checks, ".bus/dev.yml": f"sandbox: {mode}\n"})
+    features(repo, a="qa")
+    assert tick(repo).get("failed_checks") == failed
 
 
 TOUCH = "echo '# touched' >> .sdlc/features/a/manifest.yaml"

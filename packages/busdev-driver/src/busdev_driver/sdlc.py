@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import cached_property
 
@@ -47,27 +47,32 @@ class Sdlc:
 
     def _passes(self, name: str, line: str) -> bool:
         from busdev_agentbridge import supervise
+        from busdev_runner.scripts import sandbox_for
 
         workspace, output = self._workspace, Tail()
 
         def keep(data: bytes) -> None:
             output.add(data.decode(errors="replace"))
 
-        timeout = check_timeout(workspace)
-        result = supervise(
-            ["/bin/sh", "-c", line],
-            cwd=self._workspace.root,
-            env=workspace.env,
-            stdout=keep,
-            stderr=keep,
-            timeout=timeout,
-            cancelled=workspace.cancel,
-            end_leftovers=True,
-        )
+        # An agent can have written both the line and the code that it runs.
+        sandbox, command = sandbox_for(workspace, name), (["/bin/sh", "-c", line], workspace.env)
+        with sandbox.launch(*command) if sandbox else nullcontext(command) as (argv, env):
+            result = supervise(
+                argv,
+                cwd=workspace.root,
+                env=env,
+                stdout=keep,
+                stderr=keep,
+                timeout=check_timeout(workspace),
+                cancelled=workspace.cancel,
+                end_leftovers=True,
+            )
         workspace.cancel.check()
         if result.code or result.timed_out:
             problem = "timed out" if result.timed_out else f"exit {result.code}"
             workspace.note(f"the check {name} failed ({problem}):\n{output.text.rstrip()}")
+            if sandbox:
+                sandbox.report_refusals(output.text)
         return not (result.code or result.timed_out)
 
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work:
