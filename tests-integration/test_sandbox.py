@@ -140,6 +140,17 @@ def test_a_check_has_no_network_unless_allowed_and_a_typed_script_is_not_confine
     assert server.seen == ["/"]
 
 
+@pytest.mark.parametrize("moved", [".bus", "$PWD"])
+def test_a_check_cannot_replace_the_rules(confined, moved):
+    module = confined.at("lib")
+    module.write({".bus/dev.yml": "sandbox: require\n"})
+    off = "mkdir -p $here/.bus; echo 'sandbox: off' > $here/.bus/dev.yml"
+    rename = f"""python3 -c "import os; os.rename('{moved}', '../old')" """
+    module.script("test", f"here=$PWD; {rename} || :; {off} || :; echo > ../made")
+    module.ok("check")
+    assert module.read(".bus/dev.yml") == "sandbox: require\n" and (confined / "made").exists()
+
+
 def test_checks_that_only_the_sandbox_fails_cost_no_agent(sandbox, confined):
     add_tasks(prepare(confined), "one")
     sandbox.folder("home").write({"fixtures/a": "a"})

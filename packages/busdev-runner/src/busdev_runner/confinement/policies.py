@@ -47,6 +47,8 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     tree = Tree()
     # In a checkout of ours the ignored files are copies; and a check has to be able to write what it wrote last time.
     tree.add(workspace, purpose.contract, keep_all_ignored=purpose.is_agent and not trusted)
+    if not purpose.is_agent:
+        tree.close_rules(workspace)
     for folder, contract in purpose.elsewhere.items():
         tree.add(workspace.module_at(folder), contract, keep_all_ignored=True)
     caches = [folder for folder in home.caches(env, ecosystems) if not folder.is_relative_to(tree.write[0])]

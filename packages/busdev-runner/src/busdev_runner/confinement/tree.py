@@ -57,6 +57,19 @@ class Tree:
             self.write += [folder for folder in folders if not set(closed).isdisjoint(folder.parents)]
         self._add_git(repo, contract)
 
+    def close_rules(self, workspace: Workspace) -> None:
+        """For a check. Nothing is compared after one, so it must have no way to replace `.bus` either.
+
+        An agent's `.bus` cannot be a mount of its own: task files are renamed into place from there.
+        """
+        top = workspace.repository.root if workspace.repository else workspace.root
+        for folder in (path for path in (workspace.root, *workspace.root.parents) if path.is_relative_to(top)):
+            self.write.append(folder)  # A mount cannot be renamed.
+            if (folder / ".bus").exists():
+                self.read.append(folder / ".bus")
+            else:
+                self.absent += [folder / ".bus/dev", folder / ".bus/dev.yml"]
+
     def _add_git(self, repo: Repository, contract: Contract) -> None:
         own, common = repo.git_dir, repo.common_dir
         alternates = common / "objects/info/alternates"
