@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pytest
 
-from harness.changes import branches, feature, inbox, on_revision, ready
+from harness.changes import REVIEW, branches, feature, inbox, on_revision, ready
 from harness.driving import Door
 from harness.flows import FAIL, add_tasks, prepare, statuses, think, waiting_at, worktrees
 
@@ -266,3 +266,73 @@ def test_a_branch_can_still_be_accepted_after_a_revision_that_failed(sandbox, ag
     assert "left out" in repo.ok("accept").err
     is_on_main(repo)
     assert not (repo / "tests/more_test.sh").exists()
+
+
+def merge_main_into_the_branch(repo):
+    repo.git("switch", "-q", "bus-dev/add-a-greeting")
+    repo.git("merge", "-q", "--no-edit", "main")
+    repo.git("switch", "-q", "main")
+
+
+@pytest.mark.parametrize("way", ["accept", "merge", "squash"])
+def test_a_revert_keeps_what_a_merge_into_the_branch_had_brought(sandbox, way):
+    repo = ready(sandbox.repo())
+    delivered(repo)
+    merge_main_into_the_branch(repo)
+    if way == "accept":
+        repo.ok("accept")
+    else:
+        repo.git("merge", "-q", "--squash" if way == "squash" else "--no-ff", "--no-commit", "bus-dev/add-a-greeting")
+        repo.git("commit", "-qm", "Take the greeting")
+    repo.ok("reject", "1")
+    assert (has(repo, "main", "greeting"), (repo / "since.txt").exists()) == (False, True)
+
+
+def test_a_failed_run_keeps_the_name_of_its_branch(sandbox, agents):
+    repo = ready(sandbox.repo())
+    failed_review(repo)
+    agents.on("review", say=REVIEW)
+    assert repo.ok("do", "Add a greeting", "--json").json["branch"] == "bus-dev/add-a-greeting-2"
+
+
+def test_work_that_could_not_land_at_once_waits_on_its_branch(sandbox):
+    repo = ready(sandbox.repo())
+    repo.write({"src/greeting.txt": "mine\n"})
+    assert repo.run("do", "Add a greeting", "--accept").code == 1
+    is_on_its_branch(repo)
+    (repo / "src/greeting.txt").unlink()
+    repo.ok("accept")
+    is_on_main(repo)
+
+
+def test_a_branch_takes_no_answer_while_another_run_has_work_for_it(sandbox, agents):
+    repo = prepare(sandbox.repo(), {".bus/dev.yml": "deliver: branch\n"})
+    add_tasks(repo, "one")
+    repo.ok("task", "run", "1", "--auto", "--worktree")
+    on_revision(agents, MORE, write=feature("more") | SUPPRESSED)
+    assert repo.run("revise", MORE).code == 3
+    refused = repo.run("reject", "1")
+    assert (refused.code, "run 2 has unfinished work" in refused.err) == (2, True)
+    repo.ok("reject", "2")
+    repo.ok("accept", "1")
+    assert (statuses(repo), has(repo, "main", "more")) == (["done"], False)
+
+
+def test_the_patch_of_rejected_work_is_cut_against_its_own_base(sandbox):
+    repo = ready(sandbox.repo())
+    repo.ok("do", "Add a greeting")
+    repo.git("switch", "-qc", "older", "HEAD~")
+    repo.ok("reject")
+    (patch,) = (repo / ".git/bus-dev/runs/1/patches").glob("*.patch")
+    assert "src/greeting.txt" in patch.read_text() and "app_test.sh" not in patch.read_text()
+
+
+def test_accept_adds_no_check_to_a_flow_that_runs_none(sandbox, agents):
+    flow = "start: note\nstates:\n  note: {agent: '@work', ok: keep}\n  keep: {run: '@snapshot -m Note', ok: done}\n"
+    repo = sandbox.repo()
+    repo.script("test", "false")
+    repo.commit({".bus/dev.yml": "deliver: branch\n", ".bus/dev/flows/note.yml": flow})
+    agents.on("*", write={"src/note.txt": "note\n"})
+    repo.ok("flow", "run", "note", "--worktree")
+    repo.ok("accept")
+    assert has(repo, "main", "note")

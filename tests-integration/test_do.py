@@ -249,3 +249,10 @@ def test_a_gate_shows_the_design_and_takes_a_sentence_as_a_revision(sandbox, age
     )
     assert "## Design\r\n\r\nOne module a greeting." in screen
     assert "## Design\r\n\r\nA single module." in screen
+
+
+def test_a_terminal_can_allow_a_partial_change_with_a_reason(repo, agents):
+    agents.on("implement", write=feature("greeting") | {"src/extra.py": "import os  # noqa\n"})
+    code, screen = on_a_terminal(repo, ["do", "Add a greeting"], "allow\nNeeded\naccept\n")
+    assert (code, (repo / "src/extra.py").exists()) == (0, True), screen
+    assert "answered yes: Needed" in repo.ok("logs", "1").out

@@ -35,7 +35,7 @@ def test_a_users_flow_runs_pauses_and_commits(repo, agents, spoil):
 
     assert paused.code == 3
     assert "Commit a $(b) {{c}}?" in paused.err
-    assert "bus-dev flow continue 1" in repo.ok("status").out
+    assert "bus-dev accept 1" in repo.ok("status").out
     (mirror,) = (repo / ".bus/memory/sessions").glob("*.md")
     assert 'phase: "approve"' in mirror.read_text()
     repo.ok("flow", "continue", "--answer", "YES")

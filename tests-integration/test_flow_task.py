@@ -180,7 +180,7 @@ def test_a_spent_quota_leaves_the_flow_where_it_is(repo, agents):
 
 def test_a_complete_backlog_task_is_promoted_only_when_it_is_named(repo, agents):
     task = repo.ok("task", "create", "Build two").out.strip()
-    assert "cannot enter todo" in repo.run("task", "run", task, "--auto").err
+    assert "cannot enter todo" in repo.run("lifecycle", "precheck", task).err
     for section in ("Background", "Design", "Plan"):
         write_section(repo, task, section, "Text.")
     write_section(repo, task, "Acceptance Criteria", "- [ ] It exists. verify: `test two`")

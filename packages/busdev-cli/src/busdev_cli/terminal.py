@@ -87,7 +87,7 @@ class Terminal:
             self._footer.write(self._stderr, f"{plain(question.detail).rstrip()}\n\n")
         choices = "/".join(question.answers) + ", or say what to change" * question.free_text
         while True:
-            self._footer.write(self._stderr, f"{plain(question.text)} [{choices}] ")
+            self._footer.write(self._stderr, f"{plain(question.text)} " + f"[{choices}] " * bool(question.answers))
             with self._cancel.at_once():
                 line = self._stdin.readline()
             if not line:
@@ -95,7 +95,8 @@ class Terminal:
             typed = line.strip().lower()
             if typed and (meant := [answer for answer in question.answers if answer.startswith(typed)]):
                 return meant[0]
-            if question.free_text and " " in typed:  # One word may be a typing error, and would cost an agent's time.
+            # Beside choices, one word may be a typing error, and would cost an agent's time.
+            if question.free_text and (" " in typed if question.answers else typed):
                 return line.strip()
 
     def _read_input(self) -> str:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import busdev_gitops as gitops
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.workspace import Workspace
+from busdev_workflows.deliveries import start_of_work
 from busdev_workflows.standing import Standing, commits_of, work_branches
 
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
@@ -99,7 +100,7 @@ def comparisons_of(workspace: Workspace, standing: Standing) -> list[Comparison]
         return []
     if standing.kind == "delivered" and delivery and (tip := repo.commit_id(f"refs/heads/{delivery.branch}")):
         # What `accept` would land, also after a person has added to the branch.
-        return [Comparison(repo, delivery.branch, delivery.base, tip)]
+        return [Comparison(repo, delivery.branch, start_of_work(repo, delivery, tip), tip)]
     found = []
     for branch in work_branches(workspace, launch):
         known = (launch.began or launch.base) if branch == launch.branch else None

@@ -18,13 +18,14 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
-from busdev_workflows.branches import PREFIX
+from busdev_workflows.branches import PREFIX, other_runs_for, tip_of
 from busdev_workflows.changes import change_on_branch, required_text
 from busdev_workflows.deliveries import ANSWER
 from busdev_workflows.delivering import land_delivery
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.hints import command
 from busdev_workflows.launch import resume
+from busdev_workflows.launches import Launch
 from busdev_workflows.outcome import outcome_data, outcome_of
 from busdev_workflows.progress import Progress, stored_flow
 from busdev_workflows.reverting import revert_run
@@ -61,7 +62,7 @@ def accept(
             standing.kind in ("stopped", "failed") and standing.has_earlier_branch and standing.answering != "accept"
         )
         if drops_revision and standing.launch:
-            for line in _discard(there, standing.run.id, work_branches(there, standing.launch)):
+            for line in _discard(there, standing.run.id, standing.launch, work_branches(there, standing.launch)):
                 there.note(f"the unfinished revision is left out: {line}")
             replace(standing.launch, ended=0).save(ledger, str(standing.run.id))
         if (standing.kind == "delivered" or drops_revision) and standing.delivery:
@@ -134,7 +135,7 @@ def reject(workspace: Workspace, run_id: int | None = None, *, stamp: str | None
             # A branch that it only meant to go on with is another run's, and stays.
             own = standing.delivery if standing.delivery and standing.delivery.status == "waiting" else None
             branches = [*work_branches(there, launch), *(there.repo.branches(own.branch) if own else ())]
-            text = "\n".join([f"run {run} is cancelled", *_discard(there, run, branches)])
+            text = "\n".join([f"run {run} is rejected", *_discard(there, run, launch, branches)])
         if standing.delivery and standing.delivery.status != "continued":
             replace(standing.delivery, status="rejected").save(ledger)
         ledger.remember(ANSWER, str(run), "rejected")
@@ -196,7 +197,8 @@ def _only_answer(ledger: Ledger, run: int, patience: float) -> Iterator[None]:
 
 def _require_fit(workspace: Workspace, standing: Standing, answer: str, reason: str | None) -> None:
     run, kind = standing.run.id, standing.kind
-    if kind not in ("running", "gate", "review") and standing.answering == answer:
+    is_too_late = answer == "revise" and kind in ("landed", "closed")
+    if kind not in ("running", "gate", "review") and standing.answering == answer and not is_too_late:
         return  # A kill cut this same answer short.
     if answer not in standing.answers:
         others = " or ".join(f"`{command(workspace, other, run)}`" for other in standing.answers)
@@ -207,6 +209,11 @@ def _require_fit(workspace: Workspace, standing: Standing, answer: str, reason: 
         )
         raise UsageError(f"run {run} cannot take `{answer}`: it {why}", f"it takes {others}" if others else None)
     waits = standing.delivery if standing.delivery and standing.delivery.status == "waiting" else None
+    for number, other in other_runs_for(Ledger.of(workspace.repo), waits.branch, run).items() if waits else ():
+        # It would deliver the branch anew, with this run's commits in it.
+        if other.ended is None or work_branches(workspace, other):
+            hint = f"let it finish, or drop its work with `{command(workspace, 'reject', number)}`"
+            raise UsageError(f"run {number} has unfinished work for {other.target}", hint)
     if answer == "reject" and waits and (checkout := gitops.checkout_of(workspace.repo, waits.branch)):
         raise Failure(f"{waits.branch} is checked out in {checkout.root}", "switch to another branch there first")
     if answer == "accept" and reason and not standing.takes_reason:
@@ -226,11 +233,11 @@ def _go_on(workspace: Workspace, standing: Standing, call: FlowCall) -> StepResu
     return outcome_of(workspace, run, resume(workspace, run, standing.launch, call))
 
 
-def _discard(workspace: Workspace, run: int, branches: Sequence[str]) -> Iterator[str]:
+def _discard(workspace: Workspace, run: int, launch: Launch, branches: Sequence[str]) -> Iterator[str]:
     """Remove branches with their worktrees, and say where the patch of each is."""
     ledger = Ledger.of(workspace.repo)
     for branch in branches:
         patch = ledger.run_folder(run) / "patches" / f"{branch.removeprefix(PREFIX).replace('/', '-')}.patch"
-        saved = gitops.discard_worktree(workspace.repo, branch, patch)
+        saved = gitops.discard_worktree(workspace.repo, branch, patch, base=tip_of(workspace, launch.onto))
         ledger.forget("worktree", branch)
         yield f"removed {branch}" + f"; `git apply {shlex.quote(str(patch))}` brings its changes back" * saved

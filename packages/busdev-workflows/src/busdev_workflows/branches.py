@@ -10,8 +10,9 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import waiting_on
-from busdev_workflows.launches import Launch, stored_launch, unfinished_runs
+from busdev_workflows.deliveries import ANSWER, waiting_on
+from busdev_workflows.launches import Launch, launches_of
+from busdev_workflows.turns import in_turn
 
 PREFIX = "bus-dev/"
 _SLUG_LENGTH = 40
@@ -37,12 +38,14 @@ def start_commit(workspace: Workspace, launch: Launch) -> str | None:
     return (goes_on and tip_of(workspace, launch.target)) or tip_of(workspace, launch.onto)
 
 
-def new_branch(workspace: Workspace, run: int, title: str) -> str:
-    """A name from a title. It gets the run's number if a branch or an earlier run has it."""
-    name, ledger = PREFIX + slug_of(title), Ledger.of(workspace.repo)
-    others = (stored_launch(ledger, other.id) for other in unfinished_runs(ledger) if other.id != run)
-    taken = workspace.repo.branches(name) or any(other and other.target == name for other in others)
-    return f"{name}-{run}" if taken else name
+def other_runs_for(ledger: Ledger, branch: str, run: int) -> dict[int, Launch]:
+    """The other runs that could still deliver to a branch. A failed one can be continued."""
+    runs = ledger.runs_among(number for number in ledger.runs_with("launch", "target", branch) if number != run)
+    return {
+        number: launch
+        for number, launch in launches_of(ledger, runs).items()
+        if launch.ended != 0 and ledger.fact(ANSWER, str(number)) != "rejected"
+    }
 
 
 def slug_of(title: str) -> str:
@@ -55,13 +58,18 @@ def slug_of(title: str) -> str:
     return f"do-{slug}" if slug.startswith("run-") else slug or "change"
 
 
-def choose_branches(workspace: Workspace, run: int, launch: Launch) -> None:
+def choose_branches(workspace: Workspace, run: int, key: str, launch: Launch) -> None:
     """Settle where the work of a launch in a worktree will land, before it begins."""
-    earlier = waiting_on(Ledger.of(workspace.repo), launch.target)
+    ledger = Ledger.of(workspace.repo)
+    earlier = waiting_on(ledger, launch.target)
     launch.onto = earlier.onto if earlier else base_branch(workspace)
     launch.deliver = launch.deliver or workspace.settings.deliver
     if launch.deliver == "branch" and not launch.target:
-        launch.target = new_branch(workspace, run, launch.title or f"{launch.flow} {' '.join(launch.tasks) or run}")
+        name = PREFIX + slug_of(launch.title or f"{launch.flow} {' '.join(launch.tasks) or run}")
+        with in_turn(workspace, "naming"):
+            is_taken = other_runs_for(ledger, name, run) or workspace.repo.branches(name)
+            launch.target = f"{name}-{run}" if is_taken else name
+            launch.save(ledger, key)
 
 
 def warn_of_unseen(workspace: Workspace) -> None:

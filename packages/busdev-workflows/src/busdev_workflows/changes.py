@@ -112,7 +112,7 @@ def _detached(workspace: Workspace, title: str, launch: Launch, program: Sequenc
     place = {"module": workspace.name, "root": workspace.root, "tree": workspace.repo.root}
     run = begin_run(ledger, workspace.now(), title, place, None)
     launch.options = workspace.options
-    choose_branches(workspace, run, launch)
+    choose_branches(workspace, run, str(run), launch)
     warn_of_unseen(workspace)
     launch.save(ledger, str(run))
     ledger.update("runs", run, status="paused")

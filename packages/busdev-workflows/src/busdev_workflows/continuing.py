@@ -60,6 +60,7 @@ def continue_run(
     reply = Reply(target.key, len(target.point.history), answer, text) if target else Reply("", 0, answer, text)
     if not Path(run.root).is_dir():
         raise Failure(f"run {run.id} was started in {run.root}, which is gone", "run the flow again")
+    ledger.forget(ANSWER, str(run.id))  # One that a stop cut short is not given again after this.
     call = replace(caller or FlowCall(), reply=reply)
     return resume(workspace.module_at(Path(run.root)).required(), run.id, launch, call, as_json=as_json)
 

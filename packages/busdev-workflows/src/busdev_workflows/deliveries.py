@@ -24,7 +24,7 @@ class Delivery:
     status: DeliveryStatus
     title: str
     branch: str
-    # The branch that it is for, and the commit of that from which it was made.
+    # The branch that it is for, and the commit of that from which it was made, or on which it has landed.
     onto: str | None
     base: str
     # Oldest first: those on the branch or, once it has landed, those that hold its work there.
@@ -35,6 +35,8 @@ class Delivery:
     proofs: tuple[str, ...] = ()
     # The checks that it passed. The user's checkout lacks them if it adopted them, or is on another branch by now.
     checks: tuple[str, ...] | None = None
+    # False for a flow of the user's own that runs no check.
+    checked: bool = True
     # What the agent said of its work, "proven" or "checked" with the reason, and what the reviewer found.
     summary: str = ""
     evidence: str = ""
@@ -69,6 +71,19 @@ def waiting_on(ledger: Ledger, branch: str) -> Delivery | None:
 
 def commits_between(repo: gitops.Repository, base: str, tip: str) -> tuple[str, ...]:
     return tuple(repo.git("rev-list", "--reverse", "--first-parent", tip, f"^{base}", "--").decode().split())
+
+
+def start_of_work(repo: gitops.Repository, delivery: Delivery, tip: str) -> str:
+    """The commit that `tip` differs from by the delivered work alone, also after its base was merged into it."""
+    merges = repo.git("rev-list", "--first-parent", "--merges", "--parents", tip, f"^{delivery.base}", "--")
+    onto = f"refs/heads/{delivery.onto}" if delivery.onto else "HEAD"
+    for merged in (line.split()[2] for line in merges.decode().splitlines()):
+        if (
+            repo.line("merge-base", delivery.base, merged) == delivery.base
+            and repo.line("merge-base", merged, onto) == merged
+        ):
+            return merged
+    return delivery.base
 
 
 def notice_landed(workspace: Workspace) -> None:
@@ -111,6 +126,7 @@ def _encode(delivery: Delivery) -> dict[str, object]:
         "tasks": delivery.tasks,
         "proofs": delivery.proofs,
         "checks": delivery.checks,
+        "checked": delivery.checked,
         "summary": delivery.summary,
         "evidence": delivery.evidence,
         "evidence_summary": delivery.evidence_summary,
@@ -133,6 +149,7 @@ def _decode(data: dict[str, Any]) -> Delivery:
         tasks=tuple(data["tasks"]),
         proofs=tuple(data["proofs"]),
         checks=None if data["checks"] is None else tuple(data["checks"]),
+        checked=data["checked"],
         summary=data["summary"],
         evidence=data["evidence"],
         evidence_summary=data["evidence_summary"],

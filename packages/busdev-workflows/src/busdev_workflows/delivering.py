@@ -32,15 +32,15 @@ def is_delivered(run: Run, launch: Launch) -> bool:
 class Deliver(Protocol):
     """A way for the verified commits of a run's own branch to reach the user. It records what it has delivered."""
 
-    def __call__(self, run: Run, launch: Launch, made: Delivery, *, checked: bool) -> None: ...
+    def __call__(self, run: Run, launch: Launch, made: Delivery) -> None: ...
 
 
-def _merge(run: Run, launch: Launch, made: Delivery, *, checked: bool) -> None:
-    gate.land(run, made.branch, launch.onto, base=launch.base, proofs=made.proofs, copies=False, checked=checked)
+def _merge(run: Run, launch: Launch, made: Delivery) -> None:
+    gate.land(run, made.branch, launch.onto, base=launch.base, proofs=made.proofs, copies=False, checked=made.checked)
     replace(made, status="landed").save(run.ledger)
 
 
-def _to_branch(run: Run, launch: Launch, made: Delivery, *, checked: bool) -> None:
+def _to_branch(run: Run, launch: Launch, made: Delivery) -> None:
     workspace, target, base = run.workspace, launch.target, str(launch.base)
     earlier = waiting_on(run.ledger, target)
     if earlier is None and launch.verified == base:
@@ -50,7 +50,7 @@ def _to_branch(run: Run, launch: Launch, made: Delivery, *, checked: bool) -> No
         workspace.repo.git("update-ref", f"refs/heads/{target}", base, "")
     elif earlier is None and tip_of(workspace, target) not in (base, launch.verified):
         raise Failure(f"the branch {target} exists, and is not one that bus-dev delivered", "rename or delete it")
-    tip = gate.land(run, made.branch, target, base=base, proofs=made.proofs, checked=checked)
+    tip = gate.land(run, made.branch, target, base=base, proofs=made.proofs, checked=made.checked)
     if earlier:
         made = replace(
             made,
@@ -59,6 +59,7 @@ def _to_branch(run: Run, launch: Launch, made: Delivery, *, checked: bool) -> No
             tasks=tuple(dict.fromkeys((*earlier.tasks, *made.tasks))),
             proofs=tuple(dict.fromkeys((*earlier.proofs, *made.proofs))),
             checks=earlier.checks or made.checks,
+            checked=earlier.checked or made.checked,
             evidence=made.evidence or earlier.evidence,
         )
     replace(made, branch=target, commits=commits_between(workspace.repo, made.base, tip)).save(run.ledger)
@@ -97,13 +98,15 @@ def _land(run: Run, delivery: Delivery) -> None:
     run, repo = run.at(using_checks(run.workspace, delivery.checks)), run.workspace.repo
     old = tip_of(run.workspace, delivery.onto)
     try:
-        tip = gate.land(run, delivery.branch, delivery.onto, base=delivery.base, proofs=delivery.proofs)
+        tip = gate.land(
+            run, delivery.branch, delivery.onto, base=delivery.base, proofs=delivery.proofs, checked=delivery.checked
+        )
     except gitops.ConflictError as error:
         hint = f"merge {delivery.onto or 'HEAD'} into {delivery.branch} yourself, or reject it and `do` it again"
         raise Failure(str(error), hint) from None
-    replace(delivery, status="landed", commits=commits_between(repo, str(old), tip) or delivery.commits).save(
-        run.ledger
-    )
+    if commits := commits_between(repo, str(old), tip):
+        delivery = replace(delivery, base=str(old), commits=commits)
+    replace(delivery, status="landed").save(run.ledger)
     worktrees.remove(run, repo, delivery.branch, into=tip)
 
 

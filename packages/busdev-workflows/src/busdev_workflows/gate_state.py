@@ -58,25 +58,37 @@ def _decide(flow: FlowRun, what: str, question: str, *, about_work: bool = False
     workspace, progress, reply = flow.run.workspace, flow.progress, flow.reply
     answer = reply.answer if reply and progress.waiting == ("gate", question) else None
     can_revise = about_work and engine.maker_of(progress.point) is not None
+    reason = reply.reason if reply else None
     if answer is None:
         # Saved first: a terminal that is closed at the question leaves a paused flow.
         progress.waiting, progress.active = ("gate", question), False
         flow.save()
         try:
             if can_revise and workspace.host.interactive:
-                answer = workspace.ask(question, ANSWERS, detail=work_under_review(flow), free_text=True)
+                answer, reason = _ask_about_work(flow, question)
             else:
                 answer = workspace.ask(question, ANSWERS)
         finally:
             flow.look(ours=False)
     if answer is None:
         raise Paused(question, answers_hint(workspace, flow.run.id, can_revise=can_revise))
-    progress.waiting, progress.active = None, True
+    progress.waiting, progress.active, progress.allowed = None, True, reason or ""
     caller = None if workspace.host.interactive else calling_agent(workspace.env)
-    reason = f": {reply.reason}" if reply and reply.reason else ""
     flow.log(
-        f"{what} answered {answer if answer in ANSWERS else 'with a revision'}{reason}"
+        f"{what} answered {answer if answer in ANSWERS else 'with a revision'}"
+        + f": {reason}" * bool(reason)
         + (f" ({caller}, relaying a person's decision)" if caller else ""),
         shown=bool(reason),
     )
     return answer
+
+
+def _ask_about_work(flow: FlowRun, question: str) -> tuple[str | None, str | None]:
+    """The answer and its reason. Where a failure led here, a plain yes would only meet that failure again."""
+    workspace = flow.run.workspace
+    can_allow = flow.state.gate == "irreversible" and flow.progress.point.failure is not None
+    answer = workspace.ask(question, (*ANSWERS, *["allow"] * can_allow), detail=work_under_review(flow), free_text=True)
+    if answer != "allow":
+        return answer, None
+    reason = workspace.ask("Why do you allow it?", (), free_text=True)
+    return reason and "yes", reason

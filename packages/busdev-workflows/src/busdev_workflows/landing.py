@@ -20,13 +20,13 @@ from busdev_workflows.adopting import using_checks, with_checks
 from busdev_workflows.branches import choose_branches, start_commit, tip_of
 from busdev_workflows.delivering import DELIVERIES, delivery_of, finish_delivery, is_delivered
 from busdev_workflows.flow_call import FlowCall
-from busdev_workflows.landing_turns import landing_turn
 from busdev_workflows.launches import Launch
 from busdev_workflows.library import find_flow, read_flow, source_of
 from busdev_workflows.machine import run_states
 from busdev_workflows.progress import stored_flows
 from busdev_workflows.start_checks import check_start
 from busdev_workflows.steps.editing import check_files, split_ids
+from busdev_workflows.turns import landing_turn
 
 _LANDINGS = 3
 _CHECKING = re.compile(r"@?(check|task verify|loop)\b")
@@ -39,7 +39,7 @@ def in_worktree(
     if worktrees.is_lost(run, _branch(launch)):
         raise Failure(f"the worktree of {_branch(launch)} is gone, so run {run.id} cannot go on", "start a new run")
     if not (launch.base or launch.began):
-        choose_branches(run.workspace, run.id, launch)
+        choose_branches(run.workspace, run.id, call.key, launch)
     with ExitStack() as stack:
         # Once taken, the turn is kept while the commits are applied anew.
         take_turn = cache(lambda: stack.enter_context(landing_turn(run, launch.target or launch.onto)))
@@ -67,7 +67,7 @@ def _build_and_deliver(
         take_turn()
         run = run.at(using_checks(run.workspace, made.checks))  # The user may have switched branches meanwhile.
         try:
-            DELIVERIES[launch.deliver](run, launch, made, checked=_is_checked(run, launch))
+            DELIVERIES[launch.deliver](run, launch, replace(made, checked=_is_checked(run, launch)))
         except gitops.BranchMovedError as error:
             if launch.tasks and not launch.reapply:
                 launch.reapply = True

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.result import StepResult
-from busdev_runner.text import listed, one_line
+from busdev_runner.text import one_line
 from busdev_runner.workspace import Run, Workspace
 from busdev_workflows import worktrees
 from busdev_workflows.batch import Batch
+from busdev_workflows.branches import warn_of_unseen
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flow_run import FlowRun
 from busdev_workflows.landing import in_worktree
@@ -89,8 +90,8 @@ def _carry_out(run: Run, caller: FlowCall, launch: Launch) -> StepResult:
     if not launch.branch:
         launch.branch = "-".join([f"bus-dev/run-{run.id}", *(part[:3] for part in call.key.split("/")[2::2])])
         launch.onto = run.workspace.repo.branch()
-        if apart and not run.host.unattended and (dirty := sorted(run.workspace.uncommitted())):
-            run.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
+        if apart:
+            warn_of_unseen(run.workspace)
     launch.save(run.ledger, call.key)
     result = StepResult("failed")
     try:

@@ -104,6 +104,8 @@ def _one_state(flow: FlowRun) -> StepResult | None:
         _record_end(flow, row, label, result.status, result.error)
         return result
     _record_end(flow, row, label, _OUTCOMES.get(result.outcome, "ok"), result.output)
+    if not flow.state.gate:
+        progress.allowed = ""
     left = len(progress.point.history)
     progress.point = engine.advance(progress.point, result)
     progress.entered[progress.point.state] = len(progress.point.history)

@@ -10,7 +10,7 @@ from busdev_runner.ledger.records import Spend
 from busdev_runner.result import StepResult
 from busdev_runner.text import plural
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import Delivery
+from busdev_workflows.deliveries import Delivery, start_of_work
 from busdev_workflows.hints import command
 from busdev_workflows.stamps import stamp_of
 from busdev_workflows.standing import Standing, commits_of, standing_of
@@ -68,9 +68,9 @@ def describe(workspace: Workspace, delivery: Delivery) -> str:
 
 
 def diff_of(workspace: Workspace, delivery: Delivery, *options: str) -> str:
-    tip = delivery.commits[-1] if delivery.commits else delivery.base
+    repo, tip = workspace.repo, delivery.commits[-1] if delivery.commits else delivery.base
     plain_diff = ("diff", "--no-ext-diff", "--no-textconv", "--no-color")
-    return workspace.repo.git(*plain_diff, *options, delivery.base, tip, "--").decode(errors="replace")
+    return repo.git(*plain_diff, *options, start_of_work(repo, delivery, tip), tip, "--").decode(errors="replace")
 
 
 def inbox_data(workspace: Workspace, standing: Standing) -> dict[str, Any]:

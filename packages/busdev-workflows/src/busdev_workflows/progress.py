@@ -40,6 +40,8 @@ class Progress:
     # A change that a person has asked for and no agent has yet made, and all that were asked for.
     revision: str = ""
     revisions: list[str] = field(default_factory=list)
+    # Why a person allowed what led to a gate. It holds for the one state that follows.
+    allowed: str = ""
     # What it is paused for: "gate" or "inline", and the question or the reason.
     waiting: tuple[str, str] | None = None
     # The end of the last agent's report.
@@ -121,6 +123,7 @@ def _encode(progress: Progress) -> dict[str, object]:
         "failed_review": engine.failed_review(progress.point),
         "revision": progress.revision,
         "revisions": progress.revisions,
+        "allowed": progress.allowed,
         "waiting": progress.waiting,
         "said": progress.said,
         "notes": progress.notes,
@@ -158,6 +161,7 @@ def _decode(data: dict[str, Any]) -> Progress:
         half_done=data.get("half_done", []),
         revision=data.get("revision", ""),
         revisions=data.get("revisions", []),
+        allowed=data.get("allowed", ""),
         waiting=data["waiting"] and tuple(data["waiting"]),
         said=data["said"],
         notes=data["notes"],

@@ -13,7 +13,9 @@ from busdev_runner.task_store import open_store
 from busdev_runner.text import listed, one_line
 from busdev_runner.workspace import Workspace
 from busdev_workflows import gate, worktrees
+from busdev_workflows.adopting import using_checks
 from busdev_workflows.branches import tip_of
+from busdev_workflows.deliveries import Delivery, start_of_work
 from busdev_workflows.standing import Standing, commits_of
 
 
@@ -26,6 +28,7 @@ def revert_run(workspace: Workspace, standing: Standing) -> str:
     commits = commits_of(ledger, number)
     if start is None or not all(map(workspace.repo.commit_id, commits)):
         raise Failure(f"the commits of run {number} are no longer in this repository", "revert them with git")
+    workspace = using_checks(workspace, standing.delivery.checks if standing.delivery else None)
     with workspace.run(f"reject {number}", lock=False) as run:
         leftover = run.folder / "patches" / "revert.patch"
         gitops.discard_worktree(workspace.repo, branch, leftover)
@@ -45,10 +48,19 @@ def revert_run(workspace: Workspace, standing: Standing) -> str:
     return f"reverted run {number} on {onto or 'HEAD'} with {tip[:7]}"
 
 
+def _as_one_commit(repo: gitops.Repository, delivery: Delivery) -> str:
+    """Reverting its commits one by one would also take back what a merge among them brought from the base."""
+    if len(delivery.commits) == 1:
+        return delivery.commits[0]
+    tip = delivery.commits[-1]
+    options = ("--no-gpg-sign", "-m", one_line(delivery.title), "-p", start_of_work(repo, delivery, tip))
+    return repo.git("commit-tree", *options, f"{tip}^{{tree}}").decode().strip()
+
+
 def _revert(there: Workspace, commits: Sequence[str], standing: Standing) -> bool:
     """Undo the commits in the working files, and reopen their tasks. Tells whether that changes anything."""
     repo = there.repo
-    for commit in reversed(commits):
+    for commit in [_as_one_commit(repo, standing.delivery)] if standing.delivery and commits else reversed(commits):
         is_merge = repo.commit_id(f"{commit}^2") is not None
         if repo.run("revert", "--no-commit", *(["--mainline", "1"] if is_merge else []), commit).returncode:
             names = listed(gitops.status(repo).conflicted) or "some files"

@@ -21,9 +21,7 @@ from busdev_workflows.saving import InvalidAnswer, save_answer
 
 def carry_out(flow: FlowRun) -> engine.Result | StepResult:
     inner = flow.call.below(f"{flow.progress.entered.get(flow.label, 0):03}-{flow.label}")
-    reply = flow.call.reply
-    if reply and (reply.key, reply.after + 1) == (flow.progress.key, len(flow.progress.point.history)):
-        inner = replace(inner, allowed=reply.reason)
+    inner = replace(inner, allowed=flow.progress.allowed or None)
     # The only question that such a state waits at is for consent to commit.
     must_ask = flow.progress.waiting is not None
     while True:

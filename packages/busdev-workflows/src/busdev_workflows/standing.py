@@ -95,7 +95,8 @@ def standing_of(workspace: Workspace, run: RunRow) -> Standing:
         return found("stopped", why or f"{'killed' if run.state == 'killed' else 'stopped'}{at}")
     if ledger.fact(ANSWER, str(run.id)) == "rejected":
         return found("closed")
-    if launch.ended == 0:
+    # What fails after the delivery, such as the landing of `do --accept`, takes nothing from the branch.
+    if launch.ended == 0 or (delivery and delivery.verified == launch.verified):
         if delivery and delivery.status == "waiting":
             return found(
                 "delivered", f"on the branch {delivery.branch}" + f", {delivery.evidence}" * bool(delivery.evidence)

@@ -26,6 +26,6 @@ states:
   partial:
     gate: irreversible
     when: {verdict: PARTIAL}
-    ask: "The change is PARTIAL: {{doubts}}. Allow that with `accept --reason`, or fix it. Judge it again?"
+    ask: "The change is PARTIAL: {{doubts}}. Allow that with a reason (`accept --reason`), or fix it. Judge it again?"
     ok: judge
   commit: {run: "@snapshot -m {{message}}", ok: done}
