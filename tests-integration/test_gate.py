@@ -212,6 +212,16 @@ def test_in_place_the_users_files_count_and_a_tool_cache_triggers_nothing(repo, 
     assert suites(repo) == places
 
 
+@pytest.mark.parametrize("line", ["'@check'", "test"])
+def test_a_flow_of_the_users_own_pays_no_agent_for_what_a_worktree_lacks(repo, agents, line):
+    repo.script("test", "test -d local")
+    repo.commit({".gitignore": "local/\n"})
+    repo.write({"local/data": ""})
+    define(repo, "mine", "a: {agent: '@implement', ok: b}", f"b: {{run: {line}, ok: done}}")
+    result = repo.run("flow", "run", "mine", "--worktree")
+    assert (result.code, "fail in a fresh worktree" in result.err, agents.calls()) == (1, True, [])
+
+
 def test_a_flow_of_the_users_own_that_runs_no_check_gains_none(repo, agents):
     define(repo, "mine", "a: {agent: '@implement', ok: b}", "b: {run: '@snapshot -m Mine', ok: done}")
     agents.on("implement", write={"BROKEN": ""})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -24,12 +23,11 @@ from busdev_workflows.launches import Launch
 from busdev_workflows.library import find_flow, read_flow, source_of
 from busdev_workflows.machine import run_states
 from busdev_workflows.progress import stored_flows
-from busdev_workflows.start_checks import check_start
+from busdev_workflows.start_checks import check_start, has_check
 from busdev_workflows.steps.editing import check_files, split_ids
 from busdev_workflows.turns import landing_turn
 
 _LANDINGS = 3
-_CHECKING = re.compile(r"@?(check|task verify|loop)\b")
 
 
 def in_worktree(
@@ -108,7 +106,7 @@ def _is_checked(run: Run, launch: Launch) -> bool:
     if {step.name for step in run.ledger.steps(run.id)}.intersection(check_names(run.workspace)):
         return True
     states = (state for flow in stored_flows(run.ledger, run.id) for state in flow.point.flow.states.values())
-    return any(_CHECKING.match(state.run or "") for state in states)
+    return has_check(run.workspace, states)
 
 
 def _branch(launch: Launch) -> str:

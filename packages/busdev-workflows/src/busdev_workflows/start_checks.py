@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
+import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_runner.checking import run_checks
 from busdev_runner.checks import FAILING_AT, CheckResult, check_names, run_check, run_setup
@@ -20,14 +22,14 @@ from busdev_workflows import worktrees
 from busdev_workflows.launches import Launch
 from busdev_workflows.library import read_flow
 
-_CHECKING = re.compile(r"@?(check|task (run|verify))\b")
+_CHECKING = re.compile(r"@?(check|loop|task (run|verify))\b")
 _REPORT_LIMIT = 3000
 
 
 def check_start(home: Run, inner: Run, launch: Launch) -> list[CheckResult]:
     """Run them in the worktree of `inner`, if the flow will. Raises, and removes that, if no agent could pass them."""
     states = read_flow(inner.workspace, launch.flow).states.values()
-    will_check = any(_CHECKING.match(state.run or "") for state in states) and any(state.agent for state in states)
+    will_check = has_check(inner.workspace, states) and any(state.agent for state in states)
     if not (launch.tasks or will_check) or not check_names(inner.workspace):
         return []
     was_clean = not gitops.uncommitted(inner.workspace.repo)
@@ -52,6 +54,12 @@ def check_start(home: Run, inner: Run, launch: Launch) -> list[CheckResult]:
             worktrees.remove(home, home.workspace.repo, str(inner.workspace.repo.branch()))
         raise
     return results
+
+
+def has_check(workspace: Workspace, states: Iterable[engine.State]) -> bool:
+    """Whether the line of a state runs the checks, or begins with the name of one."""
+    names = check_names(workspace)
+    return any(_CHECKING.match(state.run) or state.run.partition(" ")[0] in names for state in states if state.run)
 
 
 def _require_scripts(home: Workspace, inner: Workspace) -> None:
