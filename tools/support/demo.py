@@ -55,7 +55,7 @@ class Demo:
         self.env["BUS_AGENT"] = agent or "stand-in"
         files = dict(PROJECT)
         if not agent:
-            for name in ("cat", "git", "grep", "sh"):
+            for name in ("cat", "git", "grep", "ls", "sh"):
                 self._program(name, shutil.which(name) or name)
             self._program("claude", sys.executable, "-I", stand_in)
             files[".bus/dev.yml"] = settings

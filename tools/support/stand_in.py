@@ -146,6 +146,11 @@ def review(prompt: str) -> str:
     return json.dumps({"result": "pass", "findings": "- Nothing is blocking."})
 
 
+def assess(_prompt: str) -> str:
+    shell("python3 -m unittest")
+    return json.dumps({"result": "pass", "findings": "- `python3 -m unittest` passes. Nothing is blocking."})
+
+
 def sync_docs(_prompt: str) -> str:
     append("README.md", '\n`languages.greet("fi", "Ada")` greets in Finnish, and `"fr"` in French.\n')
     return "The README has the new languages."
@@ -156,7 +161,7 @@ def learnings(_prompt: str) -> str:
 
 
 CYCLE = (spec, plan, work, e2e, stage, commit)
-FLOWS = (discovery, criteria, design, decompose, implement, review, sync_docs, learnings)
+FLOWS = (discovery, criteria, design, decompose, implement, review, assess, sync_docs, learnings)
 MOVES = {move.__name__.replace("_", "-"): move for move in (*CYCLE, *FLOWS)}
 
 if __name__ == "__main__":
