@@ -70,7 +70,9 @@ def test_each_library_declares_what_its_tests_import():
         assert not missing, f"{package.name} does not declare {missing}"
 
 
-@pytest.mark.parametrize("page", [*(f"packages/{package.name}/README.md" for package in PACKAGES), "docs/libraries.md"])
+@pytest.mark.parametrize(
+    "page", [*(f"packages/{package.name}/README.md" for package in PACKAGES), "docs/guides/sibling-tool.md"]
+)
 def test_a_pages_examples_run(sandbox, page):
     examples = code_blocks(ROOT / page, "python")
     assert any("assert " in example for example in examples)
