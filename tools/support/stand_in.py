@@ -123,7 +123,10 @@ def decompose(_prompt: str) -> str:
 def implement(prompt: str) -> str:
     if WISH in prompt:
         return _farewell("Added farewell(name) beside greet(), with a test.")
-    module, task = next((module, task) for module, task in TASKS.items() if f'name: "{task.name}"' in prompt)
+    known = [(module, task) for module, task in TASKS.items() if f'name: "{task.name}"' in prompt]
+    if not known:
+        sys.exit("the stand-in knows only the sentences in docs/tutorial.md")
+    module, task = known[0]
     test = f'def test_greet(self):\n        self.assertEqual({module}.{task.call}, "{task.result}")'
     append(f"test_{module}.py", f"import unittest\n\nimport {module}\n\n\nclass Test(unittest.TestCase):\n    {test}\n")
     append(f"{module}.py", task.code)
