@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import signal
@@ -85,6 +86,8 @@ def _signals_to(cancel: Cancellation) -> Iterator[None]:
 
 def main() -> NoReturn:
     """The `bus-dev` program."""
+    # Most of what a command allocates is the modules that it loads, where a search for cycles finds nothing.
+    gc.set_threshold(100_000)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # Closed by the caller, as with `>&-`.
             setattr(sys, name, Path(os.devnull).open(mode))  # noqa: SIM115
@@ -104,4 +107,5 @@ def main() -> NoReturn:
         except OSError:
             # Python would complain at exit of what it cannot write.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    gc.freeze()  # Or Python would search it all once more as it exits.
     sys.exit(code)

@@ -1,8 +1,9 @@
 """Commits as values: reading one's files, and making one that no ref holds. Submodules count as folders."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from busdev_gitops.environment import with_config
@@ -19,6 +20,7 @@ _AUTHOR = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "bus-dev"), ("EMAIL", "bus-dev@localhost"))
 }
+_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class _File(NamedTuple):
@@ -31,9 +33,8 @@ class CommitFiles(Mapping[str, bytes]):
     """The files of a commit under the folder `scope`, by their paths from there. Content is read when asked for."""
 
     def __init__(self, repo: Repository, commit: str, scope: str = "") -> None:
-        self.repo, self.commit = repo, require_commit(repo, commit)
+        self.repo, self.commit = repo, commit if _FULL_ID.fullmatch(commit) else require_commit(repo, commit)
         self._prefix = f"{scope}/" if scope else ""
-        self._read: dict[str, bytes] = {}
 
     @cached_property
     def _all(self) -> dict[str, _File]:
@@ -54,10 +55,8 @@ class CommitFiles(Mapping[str, bytes]):
         return path in self._files
 
     def __getitem__(self, path: str) -> bytes:
-        if path not in self._read:
-            file = self._files[path]
-            self._read[path] = file.repo.git("cat-file", "blob", file.id)
-        return self._read[path]
+        file = self._files[path]
+        return _blob(file.repo, file.id)
 
     def fingerprint(self, exclude: Iterable[str] = ()) -> str:
         """Return what `tree_fingerprint` gives for the whole of a clean checkout of the commit."""
@@ -97,8 +96,19 @@ def freeze(repo: Repository, *, staged: bool = False) -> str:
         return _commit_index(view, found.head)
 
 
+@lru_cache(maxsize=4)
+def _tree(repo: Repository, commit_id: str) -> bytes:
+    """An id always names the same files, and one run asks about the same few commits many times."""
+    return repo.git("ls-tree", "-r", "-z", commit_id)
+
+
+@lru_cache(maxsize=32)
+def _blob(repo: Repository, blob_id: str) -> bytes:
+    return repo.git("cat-file", "blob", blob_id)
+
+
 def _listing(repo: Repository, commit: str, prefix: str) -> Iterator[tuple[str, _File]]:
-    for line in split_paths(repo.git("ls-tree", "-r", "-z", commit)):
+    for line in split_paths(_tree(repo, commit)):
         details, _, path = line.partition("\t")
         mode, _, blob = details.split(" ")
         if mode == GITLINK and (child := nested(repo, path)) and child.commit_id(blob):

@@ -4,7 +4,7 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -105,6 +105,16 @@ def _parse(line: bytes) -> Record:
     details, _, path = os.fsdecode(line).partition("\t")
     flag, mode, blob, stage = details.split(" ")
     return Record(flag, mode, blob, stage, path)
+
+
+def read_gitlinks(repo: Repository, scope: str = "") -> list[Record]:
+    """Return the entries of submodules. Most repositories have none, which shows without asking git."""
+    with suppress(OSError):
+        data = Path(repo.env.get("GIT_INDEX_FILE") or repo.git_dir / "index").read_bytes()
+        # Every version of the index holds an entry's mode as these four bytes. A split one has entries elsewhere.
+        if int(GITLINK, 8).to_bytes(4) not in data and not any(repo.git_dir.glob("sharedindex.*")):
+            return []
+    return Listing.read(repo, scope).gitlinks()
 
 
 def index_fingerprint(repo: Repository) -> str:

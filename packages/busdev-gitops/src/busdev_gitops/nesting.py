@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from busdev_gitops.errors import GitError
-from busdev_gitops.index import Listing
+from busdev_gitops.index import read_gitlinks
 from busdev_gitops.repository import Repository, discover, literal, split_paths
 
 
@@ -27,7 +27,7 @@ def submodules(repo: Repository) -> list[Repository]:
 
 def children(repo: Repository, scope: str = "") -> dict[str, Repository]:
     """Map the path of each initialised submodule in `scope` to its repository."""
-    paths = (record.path for record in Listing.read(repo, scope).gitlinks())
+    paths = (record.path for record in read_gitlinks(repo, scope))
     return {path: child for path in paths if (child := nested(repo, path))}
 
 

@@ -27,8 +27,13 @@ def make_patch(before: Snapshot, after: Snapshot, paths: Iterable[str | Path]) -
         known -= {path for path in known - old.keys() if entry_at(before, path)}
         known -= {path for path in known - new.keys() if entry_at(after, path)}
         filtered = set(filters(repo, known))
-        trees = [_tree(repo, {path: side[path] for path in known & side.keys()}, filtered) for side in (old, new)]
-        return repo.git("diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", *trees)
+        sides = [{path: side[path] for path in known & side.keys()} for side in (old, new)]
+        blobs = _write_blobs(repo, {file: path for side in sides for path, (_, file) in side.items()}, filtered)
+        _fill_index(repo, sides[0], blobs)
+        tree = repo.git("write-tree").decode().strip()
+        (folder / "index").unlink(missing_ok=True)
+        _fill_index(repo, sides[1], blobs)
+        return repo.git("diff-index", "--cached", "--patch", "--binary", "--full-index", "--no-renames", tree, "--")
 
 
 def _unpack(snapshot: Snapshot, paths: set[str], folder: Path) -> _Side:
@@ -40,14 +45,18 @@ def _unpack(snapshot: Snapshot, paths: set[str], folder: Path) -> _Side:
     return side
 
 
-def _tree(repo: Repository, side: _Side, filtered: set[str]) -> str:
-    files = os.fsencode("".join(f"{file}\n" for _, file in side.values()))
+def _write_blobs(repo: Repository, paths: dict[Path, str], filtered: set[str]) -> dict[Path, str]:
+    """Map each unpacked file, which is given with the path that it stands for, to its blob."""
+    files = os.fsencode("".join(f"{file}\n" for file in paths))
     ids = repo.git("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=files).decode().split()
-    blobs = dict(zip(side, ids, strict=True))
-    # `git apply` runs the clean filter before it patches, so these must be in that form.
-    for path in filtered & side.keys():
-        blobs[path] = repo.git("hash-object", "-w", f"--path={path}", str(side[path][1])).decode().strip()
-    repo.git("read-tree", "--empty")
-    lines = (f"{mode} {blobs[path]}\t{path}" for path, (mode, _) in side.items())
-    repo.git("update-index", "-z", "--index-info", stdin=join_paths(lines))
-    return repo.git("write-tree").decode().strip()
+    blobs = dict(zip(paths, ids, strict=True))
+    for file, path in paths.items():
+        # `git apply` runs the clean filter before it patches, so these must be in that form.
+        if path in filtered:
+            blobs[file] = repo.git("hash-object", "-w", f"--path={path}", str(file)).decode().strip()
+    return blobs
+
+
+def _fill_index(repo: Repository, side: _Side, blobs: dict[Path, str]) -> None:
+    if lines := [f"{mode} {blobs[file]}\t{path}" for path, (mode, file) in side.items()]:
+        repo.git("update-index", "-z", "--index-info", stdin=join_paths(lines))

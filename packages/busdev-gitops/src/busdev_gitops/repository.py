@@ -15,8 +15,9 @@ from busdev_gitops.errors import GitError
 Show = Callable[[str], object] | None
 _INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
 _REPEATABLE = frozenset(
-    {"cat-file", "check-attr", "config", "diff", "diff-tree", "for-each-ref", "hash-object", "log", "ls-files"}
-    | {"ls-tree", "merge-base", "read-tree", "rev-parse", "status", "symbolic-ref", "update-index", "write-tree"}
+    {"cat-file", "check-attr", "config", "diff", "diff-index", "diff-tree", "for-each-ref", "hash-object", "log"}
+    | {"ls-files", "ls-tree", "merge-base", "read-tree", "rev-parse", "status", "symbolic-ref", "update-index"}
+    | {"write-tree"}
 )
 
 

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from busdev_gitops.repository import Repository, file_errors
@@ -91,4 +91,7 @@ def _hooks(folder: Path) -> dict[str, tuple[int, bytes]]:
 
 
 def _hooks_path(repo: Repository) -> str:
+    with suppress(OSError):
+        if b"hookspath" not in (repo.common_dir / "config").read_bytes().lower():
+            return ""
     return repo.line("config", "--local", "core.hooksPath") or ""

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from busdev_gitops.index import Listing
+from busdev_gitops.index import read_gitlinks
 from busdev_gitops.nesting import children, nested
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import Repository, is_ancestor, split_paths
@@ -17,7 +17,7 @@ def fill_submodules(source: Repository, worktree: Repository) -> None:
     """Check out in `worktree` each submodule that is initialised in `source`, from the objects there."""
     import shutil
 
-    for record in Listing.read(worktree).gitlinks():
+    for record in read_gitlinks(worktree):
         if not (original := nested(source, record.path)):
             continue
         # A clone, not a linked worktree: in one of those, `git submodule update` would repoint the original.

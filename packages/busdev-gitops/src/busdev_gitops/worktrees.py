@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_gitops.errors import GitError, name_some
+from busdev_gitops.locating import locate
 from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.replay import receipt, was_applied
-from busdev_gitops.repository import Repository, discover, file_errors, is_ancestor
+from busdev_gitops.repository import Repository, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
 from busdev_gitops.store import write_atomically
 from busdev_gitops.unseen import save_files, written_unseen
@@ -38,7 +39,7 @@ def find_worktree(repo: Repository, branch: str) -> Repository | None:
     """Return the worktree that `add_worktree` completed for `branch`, if it is still there."""
     path = worktree_path(repo, branch)
     admin = _registered(repo).get(path)
-    return discover(path, repo.env) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
+    return locate(path, repo.env) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
 
 
 def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = (), *, start: str | None = None) -> Repository:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import busdev_gitops as gitops
-from busdev_gitops import Contract
 from busdev_runner.errors import UsageError
 from busdev_runner.host import Decide, Host, OnEvent, Reporter
 from busdev_runner.registry import load_step, step_names
@@ -230,7 +229,7 @@ class Run(Reporter):
             return "the steps after `init` are not recorded; -v shows the agent's error output"
         return f"`bus-dev runs show {self.id}` names the agent's full output"
 
-    def agent(self, prompt: str, contract: Contract) -> StepResult:
+    def agent(self, prompt: str, contract: gitops.Contract) -> StepResult:
         """Let an agent work on `prompt`, and hold it to `contract`."""
         return self.step("agent", prompt=prompt, contract=contract)
 

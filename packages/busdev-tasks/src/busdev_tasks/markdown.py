@@ -76,6 +76,8 @@ def printable(text: str) -> str:
 
 def checklist(lines: Sequence[str]) -> list[Item]:
     """The checklist items outside code fences and comments, in order. Only `[x]` is checked; `[-]` is open."""
+    if not any(map(_ITEM.match, lines)):
+        return []
     tokens = blocks(lines)
     literal = {number for span in spans(tokens, "fence", "html_block") for number in span}
     # An item that is indented oddly is only a line of a paragraph to Markdown, but it is still an item to its author.
