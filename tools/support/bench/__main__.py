@@ -5,42 +5,46 @@ import os
 import platform
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+from support.bench.flows import counts
 from support.bench.lab import Lab
-from support.bench.rows import ROWS, Row
+from support.bench.rows import ROWS
+from support.bench.table import HEADER, line
 
-# Ten times the input may cost ten times as much, and a little noise.
-GROWTH_LIMIT = 11
+NAMES = [*ROWS, "counts"]
 
 
-def line(full: Row, tenth: Row) -> tuple[str, bool]:
-    time, memory = full.cost.seconds / tenth.cost.seconds, full.cost.megabytes / tenth.cost.megabytes
-    holds = full.figure <= full.limit and max(time, memory) <= GROWTH_LIMIT
-    cells = [full.work, f"{full.cost.seconds:.2f} s", full.baseline, f"{full.figure:.2f}", f"{full.limit:g}"]
-    cells += [f"{tenth.figure:.2f}", f"{time:.1f}, {memory:.1f}", "yes" if holds else "NO"]
-    return f"| {' | '.join(cells)} |", holds
+@contextmanager
+def new_lab(peers: Path) -> Iterator[Lab]:
+    with tempfile.TemporaryDirectory(prefix="bus-dev-bench-") as folder:
+        yield Lab(Path(folder).resolve(), peers)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
-    parser.add_argument("--backlog", type=Path, required=True, help=argparse.SUPPRESS)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: all of {', '.join(ROWS)}")
+    parser.add_argument("--peers", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"default: all of {', '.join(NAMES)}")
     args = parser.parse_args()
-    if unknown := set(args.rows) - set(ROWS):
+    if unknown := set(args.rows) - set(NAMES):
         parser.error(f"no such row: {', '.join(sorted(unknown))}")
-    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores\n")
-    print("| Work | Time | Baseline | Ratio | At most | At a tenth | Growth: time, memory | Holds |")
-    print("|---|---|---|---|---|---|---|---|")
-    missed = False
-    for name in args.rows or ROWS:
+    names, missed = args.rows or NAMES, False
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    if timed := [name for name in names if name in ROWS]:
+        print(f"\n{HEADER}")
+    for name in timed:
         sizes = []
         for scale in (1.0, 0.1):
-            with tempfile.TemporaryDirectory(prefix="bus-dev-bench-") as folder:
-                sizes.append(ROWS[name](Lab(Path(folder).resolve(), args.backlog), scale))
+            with new_lab(args.peers) as lab:
+                sizes.append(ROWS[name](lab, scale))
         for text, holds in map(line, *sizes):
             print(text, flush=True)
             missed |= not holds
+    if "counts" in names:
+        with new_lab(args.peers) as lab:
+            print(f"\n{counts(lab)}")
     return int(missed)
 
 

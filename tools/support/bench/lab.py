@@ -18,8 +18,8 @@ class Cost(NamedTuple):
 
 
 class Lab:
-    def __init__(self, root: Path, backlog: Path) -> None:
-        self.root, self.backlog = root, backlog
+    def __init__(self, root: Path, peers: Path) -> None:
+        self.root, self.peers = root, peers
         self.write(root, {"home/.gitconfig": "[user]\nname = Dev\nemail = dev@example.com\n[gc]\nauto = 0\n"})
         (root / "bin").mkdir()
         # Only these, so that no real agent can be found.
@@ -45,17 +45,24 @@ class Lab:
             self.once(folder, ["git", *command.split()])
         return folder
 
-    def once(self, folder: Path, command: Command) -> Cost:
+    def once(self, folder: Path, command: Command, *, code: int = 0) -> Cost:
         report = self.root / "report"
         measured = [sys.executable, "-IS", Path(__file__).with_name("measure.py"), report, *command]
         with (self.root / "output").open("wb") as output:
             subprocess.run(
                 measured, cwd=folder, env=self.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output, check=True
             )
-        code, seconds, megabytes = report.read_text().split()
-        if int(code):
-            sys.exit(f"{' '.join(map(str, command))} exited {code}:\n{self.output()[-2000:]}")
+        ended, seconds, megabytes = report.read_text().split()
+        if int(ended) != code:
+            sys.exit(f"{' '.join(map(str, command))} exited {ended}:\n{self.output()[-2000:]}")
         return Cost(float(seconds), float(megabytes))
+
+    def bare_start(self) -> Cost:
+        """The interpreter that runs bus-dev, with nothing to do."""
+        return self.once(self.root, [sys.executable, "-c", "pass"])
+
+    def peer(self, name: str) -> Path:
+        return self.peers / name / "node_modules/.bin" / name
 
     def output(self) -> str:
         """What the last command printed."""

@@ -6,28 +6,17 @@ import shutil
 import sys
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+from support.bench.flows import do, verify, work
 from support.bench.lab import Cost, Lab, medians
 from support.bench.pages import project_with_history, served
+from support.bench.table import Row, against, in_starts
 
 _SECTIONS = "".join(
     f"### {name}\n\n{'A sentence of ordinary length. ' * 6}\n\n" for name in ("Background", "Design", "Plan")
 )
 _CRITERIA = "### Acceptance Criteria\n\n- [ ] It works. verify: `test`\n"
 _DATES = 'created_at: "2026-01-01T00:00:00.000Z"\nupdated_at: "2026-01-01T00:00:00.000Z"\n'
-
-
-class Row(NamedTuple):
-    work: str
-    cost: Cost
-    baseline: str
-    figure: float
-    limit: float
-
-
-def _against(work: str, cost: Cost, name: str, baseline: Cost, limit: float) -> Row:
-    return Row(work, cost, f"{name}, {baseline.seconds:.2f} s", cost.seconds / baseline.seconds, limit)
 
 
 def _definitions(count: int) -> dict[str, str]:
@@ -39,10 +28,14 @@ def start(lab: Lab, scale: float) -> list[Row]:
     count = round(20 * scale)
     repo, lines = lab.repo("app", _definitions(count)), ["--help", "list", "context", "pipeline preview d1"]
     commands = [["pre-commit", "--help"], *(["bus-dev", *line.split()] for line in lines)]
-    base, *costs = medians(21, *(partial(lab.once, repo, command) for command in commands))
+    bare, base, *costs = medians(21, lab.bare_start, *(partial(lab.once, repo, command) for command in commands))
     lab.expect("d0\nstage\ncommit\n")
     names = [f"`{line.removesuffix(' d1')}`, {count} definitions" for line in lines]
-    return [_against(name, cost, "`pre-commit --help`", base, 1) for name, cost in zip(names, costs, strict=True)]
+    return [
+        row
+        for name, cost in zip(names, costs, strict=True)
+        for row in (against(name, cost, "`pre-commit --help`", base, 1), in_starts(name, cost, bare, 5))
+    ]
 
 
 def contract(lab: Lab, scale: float) -> list[Row]:
@@ -53,8 +46,29 @@ def contract(lab: Lab, scale: float) -> list[Row]:
         memory = lab.once(repo, [sys.executable, "-I", Path(__file__).with_name("contract.py")]).megabytes
         return Cost(float(lab.output().split("seconds ")[1].split()[0]), memory)
 
-    base, cost = medians(9, partial(lab.once, repo, ["git", "status"]), step)
-    return [_against(f"The contract of a step, {count:,} files", cost, "`git status`", base, 5)]
+    status, name = partial(lab.once, repo, ["git", "status"]), f"The contract of a step, {count:,} files"
+    base, cost = medians(9, status, step)
+    lab.write(repo, {".gitattributes": "* text=auto\n"})
+    lab.once(repo, ["sh", "-c", "git add -A && git commit -qm Attributes"])
+    text_base, text_cost = medians(9, status, step)
+    return [
+        against(name, cost, "`git status`", base, 5),
+        against(name, cost, "`git status`", base, 2.5, at_any_size=True),
+        against(f"{name}, `text=auto`", text_cost, "`git status`", text_base, 3, at_any_size=True),
+    ]
+
+
+def untracked(lab: Lab, scale: float) -> list[Row]:
+    count = round(100_000 * scale)
+    end = json.dumps({"type": "result", "is_error": False, "result": "Done."})
+    lab.write(lab.root, {"bin/claude": f"#!/bin/sh\ncat >/dev/null\necho $$ >> README.md\necho '{end}'\n"})
+    repo = lab.repo("app", {"README.md": "# App\n"})
+    lab.write(repo, {f"d{number // 100}/f{number}.txt": f"{number}\n" for number in range(count)})
+    # The round to warm up is the first `work`, which copies them all.
+    base, cost = medians(3, *(partial(lab.once, repo, line.split()) for line in ("git status -uall", "bus-dev work")))
+    lab.expect("1 file changed")
+    name = f"A second `work`, {count:,} untracked files"
+    return [against(name, cost, "`git status -uall`", base, 5, at_any_size=True)]
 
 
 def _superproject(lab: Lab, count: int) -> Path:
@@ -69,16 +83,17 @@ def each_check(lab: Lab, scale: float) -> list[Row]:
     count = round(150 * scale)
     top = _superproject(lab, count)
     one = partial(lab.once, top / "module-000", ["bus-dev", "list"])
-    base, cost = medians(9, one, partial(lab.once, top, ["bus-dev", "each", "--check", "d1"]))
+    bare, base, cost = medians(9, lab.bare_start, one, partial(lab.once, top, ["bus-dev", "each", "--check", "d1"]))
     lab.expect(f"{count} modules")
-    return [_against(f"`each --check`, {count} modules", cost, "one `list`", base, 6)]
+    name = f"`each --check`, {count} modules"
+    return [against(name, cost, "one `list`", base, 6), in_starts(name, cost, bare, 30)]
 
 
 def each_jobs(lab: Lab, scale: float) -> list[Row]:
     count = round(32 * scale)
     (cost,) = medians(3, partial(lab.once, _superproject(lab, count), ["bus-dev", "each", "-j", "8", "d0"]))
     work = f"`each -j 8`, {count} one-second scripts"
-    return [_against(work, cost, "the ideal", Cost(math.ceil(count / 8), 0), 1.4)]
+    return [against(work, cost, "the ideal", Cost(math.ceil(count / 8), 0), 1.4)]
 
 
 def _project(lab: Lab, count: int) -> Path:
@@ -125,13 +140,20 @@ def tasks(lab: Lab, scale: float) -> list[Row]:
         lab.expect("feature_advanced")
         return cost
 
+    def check() -> Cost:
+        cost = lab.once(repo, ["bus-dev", "task", "check"])
+        lab.expect(f"{count} tasks")
+        return cost
+
     warm = partial(listing, repo, "bus-dev", "task", "list")
-    base, without = medians(5, partial(listing, peer, lab.backlog, "task", "list", "--plain"), cold)
-    cached, driven = medians(9, warm, tick)
+    base, without = medians(5, partial(listing, peer, lab.peer("backlog"), "task", "list", "--plain"), cold)
+    bare, cached, driven, checked = medians(9, lab.bare_start, warm, tick, check)
     return [
-        _against(f"`task list`, {count:,} tasks, warm cache", cached, "Backlog.md", base, 0.25),
-        _against(f"`task list`, {count:,} tasks, no cache", without, "Backlog.md", base, 1),
-        _against(f"`drive --dry-run`, {count // 10} features", driven, "`task list`", cached, 1.5),
+        against(f"`task list`, {count:,} tasks, warm cache", cached, "Backlog.md", base, 0.25),
+        against(f"`task list`, {count:,} tasks, no cache", without, "Backlog.md", base, 1),
+        in_starts(f"`task list`, {count:,} tasks, warm cache", cached, bare, 20),
+        against(f"`task check`, {count:,} tasks", checked, "`task list`", cached, 3, at_any_size=True),
+        against(f"`drive --dry-run`, {count // 10} features", driven, "`task list`", cached, 1.5),
     ]
 
 
@@ -168,7 +190,7 @@ def worktree(lab: Lab, scale: float) -> list[Row]:
         return Cost(float(lab.output().split("seconds ")[1].split()[0]), memory)
 
     base, cost = medians(5, copy, prepare)
-    return [_against(f"Preparing a worktree, {megabytes} MB of `node_modules`", cost, "`cp -a`", base, 1.5)]
+    return [against(f"Preparing a worktree, {megabytes} MB of `node_modules`", cost, "`cp -a`", base, 1.5)]
 
 
 def sandbox(lab: Lab, scale: float) -> list[Row]:
@@ -180,7 +202,7 @@ def sandbox(lab: Lab, scale: float) -> list[Row]:
     repos = [lab.repo(mode, {**files, ".bus/dev.yml": f"sandbox: {mode}\n"}) for mode in ("off", "require")]
     base, cost = medians(21, *(partial(lab.once, repo, ["bus-dev", "work"]) for repo in repos))
     lab.expect("4,242 tokens")
-    return [_against(f"`work` in the sandbox, {count:,} files", cost, "without it", base, 1.3)]
+    return [against(f"`work` in the sandbox, {count:,} files", cost, "without it", base, 1.3)]
 
 
 def pages(lab: Lab, scale: float) -> list[Row]:
@@ -197,13 +219,27 @@ def pages(lab: Lab, scale: float) -> list[Row]:
     }
     rows = []
     with served(lab, small) as few, served(lab, large) as many:
-        for work, (address, in_few, in_many) in wanted.items():
+        for name, (address, in_few, in_many) in wanted.items():
             base, cost = medians(21, partial(few.get, address, in_few), partial(many.get, address, in_many))
-            rows.append(Row(work, cost, f"ten small runs, {base.seconds:.3f} s", cost.seconds / base.seconds, 3))
+            rows.append(Row(name, cost, f"ten small runs, {base.seconds:.3f} s", cost.seconds / base.seconds, 3))
     return rows
 
 
 ROWS = {
     row.__name__.replace("_", "-"): row
-    for row in (start, contract, each_check, each_jobs, tasks, stream, worktree, sandbox, pages)
+    for row in (
+        start,
+        work,
+        do,
+        contract,
+        untracked,
+        each_check,
+        each_jobs,
+        tasks,
+        verify,
+        stream,
+        worktree,
+        sandbox,
+        pages,
+    )
 }
