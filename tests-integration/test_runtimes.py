@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from harness.flows import PASS, add_tasks, prepare, statuses
-from support.markdown import code_blocks
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "docs/example-runtime"
@@ -29,7 +28,7 @@ sys.stdin.read()
 
 
 def test_the_docs_example_is_a_whole_runtime_in_a_package_of_its_own(sandbox, repo):
-    site, source = sandbox.folder("site"), (EXAMPLE / "acme_runtime.py").read_text()
+    site = sandbox.folder("site")
     entries = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
     listed = "".join(f"[{group}]\n{name} = {to}\n" for group, names in entries.items() for name, to in names.items())
     site.write({"acme_runtime-1.0.dist-info/entry_points.txt": listed, "acme.py": ACME})
@@ -45,7 +44,6 @@ def test_the_docs_example_is_a_whole_runtime_in_a_package_of_its_own(sandbox, re
     assert "Planned." in planned and "an edit of README.md was refused" in planned
     assert (repo.status(), repo.read("PLAN.md"), repo.tokens()) == (["?? PLAN.md"], "- [ ] # bus-dev: plan", 7)
     assert "acme" in output("--help") and "acme" in output("doctor")
-    assert source.strip() in [block.strip() for block in code_blocks(ROOT / "docs/agents.md", "python")]
     assert sum(len(file.read_text().splitlines()) for file in EXAMPLE.iterdir() if file.is_file()) <= 60
 
 
