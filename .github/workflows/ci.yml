@@ -45,6 +45,16 @@ jobs:
           PATH="$RUNNER_TEMP:$PATH" tools/lint-workflows
       - run: tools/test-install
 
+  page:
+    runs-on: ubuntu-latest # It comes with Chromium.
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: tools/test-ui
+
   agents:
     runs-on: ubuntu-latest
     timeout-minutes: 30
