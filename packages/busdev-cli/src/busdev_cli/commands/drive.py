@@ -15,11 +15,6 @@ from busdev_runner.result import StepResult
 
 app = new_app(subcommand_metavar="")
 
-
-def own_program(inv: Invocation) -> list[str]:
-    return inv.own_program()
-
-
 Until = Annotated[str | None, typer.Option("--until", metavar="idle|07:00|8h", help="Go on, tick after tick.")]
 Jobs = Annotated[int, typer.Option("-j", "--jobs", min=1, max=64, metavar="N", help="With --until, runs side by side.")]
 
@@ -57,7 +52,7 @@ def drive(
     def print_tick(data: dict[str, object], seconds: float) -> None:
         inv.out_json({"ok": True, "data": data, "duration_ms": round(seconds * 1000)})
 
-    worker = [*own_program(inv), "@drive", "work"]
+    worker = [*inv.own_program(), "@drive", "work"]
     try:
         if until is None:
             data = tick(inv.workspace(), worker, dry_run=dry_run, caller=caller_of(ctx))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from busdev_cli.commands.drive import Jobs, Until, night_options, own_program
+from busdev_cli.commands.drive import Jobs, Until, night_options
 from busdev_cli.parsing import example, invocation, new_app
 from busdev_driver.schedule import SCHEDULERS, entry_for
 from busdev_runner.definitions import catalog
@@ -30,7 +30,7 @@ def schedule(
     if scheduler.lower() not in SCHEDULERS:
         raise UsageError(f'"{scheduler}" is not a scheduler', f"use one of {', '.join(SCHEDULERS)}")
     render, advice = SCHEDULERS[scheduler.lower()]
-    entry = entry_for(workspace, inv.env, own_program(inv), seconds(every, "--every"), night_options(inv, until, jobs))
+    entry = entry_for(workspace, inv.env, inv.own_program(), seconds(every, "--every"), night_options(inv, until, jobs))
     files, project = render(entry), workspace.settings
     if project.budget.usd_per_day is None and project.budget.tokens_per_day is None:
         hint = f"set `budget: {{usd_per_day: 10, tokens_per_day: 5000000}}` in {FILE}"
