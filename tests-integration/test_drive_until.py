@@ -87,6 +87,7 @@ def test_after_kill_9_the_same_command_goes_on_and_pays_for_nothing_twice(repo, 
     driver = repo.spawn("drive", "--until", "idle", "-j", "2")
     door.wait()
     driver.kill()
+    driver.wait()
     os.kill(repo.ledger().run(1).pid, signal.SIGKILL)
     until(lambda: repo.ledger().run(1).state == "killed")
 
@@ -187,6 +188,19 @@ def test_work_that_cannot_begin_is_given_up_and_blames_no_task(repo, agents):
     assert advanced(lines) == ["base"] * 3
     assert "came to nothing" in lines[-1]["skipped"][0]["reason"]
     assert (agents.steps(), repo.ledger().facts("failures")) == ([], {})
+
+
+def test_a_night_warns_of_each_need_once(repo, agents):
+    repo.write({".bus/dev.yml": ""})
+    add_active_feature(repo, "Base", "one")
+    add_active_feature(repo, "Stuck", "two")
+    repo.ok("task", "update", "2", "blocked")
+    repo.commit()
+    agents.on("implement", replay="401")
+
+    result = repo.ok("drive", "--until", "idle", "-j", "2")
+
+    assert result.err.count("a person is needed: stuck") == 1 < len(result.out.splitlines())
 
 
 def test_a_run_that_a_person_stops_keeps_its_worktree_and_blames_no_task(repo, agents):

@@ -92,6 +92,7 @@ class _Night:
     resting: dict[str, datetime] = field(default_factory=dict)
     stalls: Counter[str] = field(default_factory=Counter)
     given_up: dict[str, str] = field(default_factory=dict)
+    warned: set[str] = field(default_factory=set)
     last_progress: datetime | None = None
     last_wait: object = None
     # The cooldowns that the last tick saw.
@@ -135,7 +136,7 @@ class _Night:
         holds |= {
             name: f"run {run} is at work on it" for run, (one, _) in self.running.items() for name in one.subjects
         }
-        shift = Shift(frozenset(self.running), holds, self.given_up, self.deadline)
+        shift = Shift(frozenset(self.running), holds, self.given_up, self.deadline, self.warned)
         ticked = run_tick(self.workspace, self.worker, self.caller, shift=shift)
         wait = ticked.data.get("reason", "the lock") if ticked.data["action"] == "waiting" else None
         if wait is None or wait != self.last_wait:
@@ -152,7 +153,7 @@ class _Night:
         return min((end for end in ends if end < limit), default=None)
 
     def _cooldown_ends(self) -> list[datetime]:
-        """Only a person can mend a login, so its cooldown is not waited for."""
+        """Only a person can fix a login, so its cooldown is not waited for."""
         ledger = self.ledger
         attempts = (attempt for run in reversed(ledger.runs(MOST_JOBS)) for attempt in ledger.attempts(run.id))
         causes = {attempt.executor: attempt.cause for attempt in attempts}

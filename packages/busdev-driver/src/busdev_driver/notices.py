@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import busdev_tasks as tasks
 from busdev_driver.dispatches import Memory
@@ -24,6 +24,8 @@ class Notices:
     workspace: Workspace
     ledger: Ledger
     muted: bool = False
+    # The reasons that this process has printed already.
+    warned: set[str] = field(default_factory=set)
 
     def tell(self, topic: str, reasons: Collection[str], not_yet: Collection[str] = ()) -> None:
         """The two lists have all that holds on this topic. A reason is told again only after it has gone away."""
@@ -36,7 +38,9 @@ class Notices:
         told = [reason for reason in before if reason in reasons or reason in not_yet]
         try:
             for reason in (reason for reason in reasons if reason not in told):
-                self.workspace.warn(f"a person is needed: {reason}")
+                if reason not in self.warned:
+                    self.warned.add(reason)
+                    self.workspace.warn(f"a person is needed: {reason}")
                 if script and self._deliver(script, reason[:_REASON_LIMIT], "a later tick tries again"):
                     told.append(reason)
         finally:

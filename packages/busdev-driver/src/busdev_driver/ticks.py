@@ -58,6 +58,8 @@ class Shift(NamedTuple):
     busy: Mapping[str, str]
     given_up: Mapping[str, str]
     deadline: datetime | None
+    # The needs that it has warned of. Each tick adds to them.
+    warned: set[str]
 
 
 class Ticked(NamedTuple):
@@ -90,7 +92,7 @@ def run_tick(
     workspace: Workspace, worker: Sequence[str], caller: FlowCall, *, dry_run: bool = False, shift: Shift | None = None
 ) -> Ticked:
     workspace, ledger = workspace.with_host(replace(workspace.host, unattended=True)), Ledger.of(workspace.repo)
-    notices = Notices(workspace, ledger, muted=dry_run)
+    notices = Notices(workspace, ledger, muted=dry_run, warned=shift.warned if shift else set())
     with nullcontext(True) if dry_run else between_ticks(ledger) if shift else tick_lock(ledger) as alone:
         if not alone:
             return Ticked(waiting("another tick is in progress"), blocked=True)
