@@ -12,6 +12,8 @@ import pytest
 
 from harness import until
 from harness.changes import branches, feature, inbox, ready
+from harness.driving import add_active_feature, night
+from harness.flows import FAIL, PASS, prepare
 from harness.serving import Server, at_the_first_of_two_gates, states
 
 
@@ -146,6 +148,22 @@ def test_a_large_change_is_paged_and_what_is_left_out_is_said(repo, agents, clie
     last = client.get(f"/runs/1/files/{b'a/count.txt'.hex()}?from=300").text
     assert re.findall(r"<td>(\d+)</td></tr>", last) == [str(number) for number in range(300, 401)]
     assert client.get(f"/runs/1/files/{b'src/app.py'.hex()}").status_code == 400
+
+
+def test_the_morning_after_shows_work_on_branches_and_what_was_parked_and_why(repo, agents, client):
+    prepare(repo, {".bus/dev.yml": "deliver: branch\n"})
+    add_active_feature(repo, "Base", "one", ("two", "one"))
+    agents.on("review", {"say": PASS}, {"say": FAIL})
+    night(repo)
+
+    assert re.search("What stops the driver.*0002 is parked after 3 failed attempts", client.get("/").text, re.S)
+    assert "1 of 2 tasks done" in client.get("/board").text
+    assert repo.ok("status", "--json").json["tasks"] == {"done": 1, "todo": 1}
+    assert "proven" in client.get("/tasks/1").text and "proven" not in client.get("/tasks/2").text
+    paths = re.findall('class="path">(.*?)<', client.get("/runs/1").text)
+    assert paths == ["src/one.py", "docs/tasks/0001_build-one.md"]
+    failed = client.get("/runs/4").text
+    assert re.search('notice bad"><p>Review failed.*greets nobody', failed) and "run-4.patch" in failed
 
 
 def test_no_other_command_loads_the_server(repo):

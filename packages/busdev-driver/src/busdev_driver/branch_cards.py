@@ -16,7 +16,7 @@ def with_branches(
     workspace: Workspace, board: tasks.Board, branches: Branches, holds: Mapping[str, str]
 ) -> tasks.Board:
     """Other features still see `base`, so one that depends on a feature waits until that has landed."""
-    last = {delivery.branch: delivery for delivery in stored_deliveries(Ledger.of(workspace.repo))}
+    last_rejected = {one.branch: one for one in stored_deliveries(Ledger.of(workspace.repo), "rejected")}
     features = {feature.id: feature for feature in branches.base.entries("feature") if feature.is_open}
 
     def judged(card: tasks.Card) -> tasks.Card:
@@ -26,7 +26,7 @@ def with_branches(
         if branches.tip_of(feature):
             own = tasks.read_board(branches.view_of(feature), holds=holds).cards
             card = next((one for one in own if one.id == card.id), card)
-        elif not card.skipped and _is_rejected(branches, feature, last.get(name)):
+        elif not card.skipped and _is_rejected(branches, feature, last_rejected.get(name)):
             return replace(card, skipped=f"{name} was rejected; change the feature's files to try again", tell="never")
         if card.skipped in holds.values():
             return card
@@ -41,6 +41,6 @@ def with_branches(
     return tasks.Board(cards, {name: [one for one in wave if one in ready] for name, wave in board.waves.items()})
 
 
-def _is_rejected(branches: Branches, feature: tasks.Entry, last: Delivery | None) -> bool:
+def _is_rejected(branches: Branches, feature: tasks.Entry, rejected: Delivery | None) -> bool:
     """The same files would only give the same work again."""
-    return last is not None and last.status == "rejected" and branches.is_unchanged_since(feature, last.base)
+    return rejected is not None and branches.is_unchanged_since(feature, rejected.base)

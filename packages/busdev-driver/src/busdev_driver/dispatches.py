@@ -67,6 +67,11 @@ def dispatches_of(workspace: Workspace, ledger: Ledger) -> list[Dispatch]:
     return [one for one in map(Dispatch.load, ledger.facts("dispatch").values()) if one.root == str(workspace.root)]
 
 
+def has_worked(ledger: Ledger) -> bool:
+    """Whether the driver is in use in this repository."""
+    return any(ledger.facts(kind) for kind in ("turn", "failures", "dispatch", "needs"))
+
+
 Fates = list[tuple[Dispatch, Fate]]
 
 

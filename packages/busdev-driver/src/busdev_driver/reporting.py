@@ -56,7 +56,7 @@ def report(workspace: Workspace, since: datetime | str = "12h") -> Data:
             if one.kind not in ("running", "delivered") and one.run.id not in theirs
         ],
         "driver": [*held, *stops],
-        "failed": [_failure(ledger, run) for run in runs if run.state in ("failed", "killed")],
+        "failed": [failure_data(ledger, run) for run in runs if run.state in ("failed", "killed")],
         "cost": _cost(ledger, root, project, launches, start),
     }
 
@@ -106,7 +106,7 @@ def _commits(workspace: Workspace, ids: Sequence[str]) -> list[Data]:
     return [{"id": commit, "subject": subjects.get(commit, "")} for commit in ids]
 
 
-def _failure(ledger: Ledger, run: RunRow) -> Data:
+def failure_data(ledger: Ledger, run: RunRow) -> Data:
     why = "it was killed" if run.state == "killed" else failure_of(ledger, run.id) or f"exit {run.exit_code}"
     patches = sorted(map(str, ledger.run_folder(run.id).glob("patches/*.patch")))
     return {"run": run.id, "title": run.command, "why": why, "patches": patches}

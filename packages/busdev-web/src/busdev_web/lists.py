@@ -6,9 +6,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import busdev_tasks as tasks
+from busdev_driver.dispatches import has_worked
+from busdev_driver.obstacles import obstacles
 from busdev_runner.task_store import open_store
 from busdev_web.site import Site
 from busdev_workflows.deliveries import runs_delivered, stored_delivery
+from busdev_workflows.feature_branches import Branches, view_of_project
 from busdev_workflows.standing import each_in_inbox
 from busdev_workflows.task_data import feature_data
 
@@ -31,7 +34,10 @@ class Column(NamedTuple):
 def inbox_page(site: Site, skip: int) -> dict[str, Any]:
     workspace = site.workspace()
     entries = list(islice(each_in_inbox(workspace), skip, skip + _INBOX + 1))
+    held, stops = obstacles(workspace) if has_worked(site.ledger) and not skip else ([], [])
     return {
+        "obstacles": [*held, *stops][:_INBOX],
+        "more_obstacles": len([*held, *stops][_INBOX:]),
         "running": [one for one in entries[:_INBOX] if one.kind == "running"],
         "waiting": [one for one in entries[:_INBOX] if one.kind != "running"],
         "more": skip + _INBOX if entries[_INBOX:] else None,
@@ -47,7 +53,8 @@ def runs_page(site: Site, before: int | None) -> dict[str, Any]:
 
 
 def board_page(site: Site, feature: str, skip: int) -> dict[str, Any]:
-    project = open_store(site.workspace()).project()
+    workspace = site.workspace()
+    project = view_of_project(workspace, open_store(workspace).project())
     chosen = project.find("feature", feature) if feature else None
     features = [chosen] if chosen else sorted(project.entries("feature"), key=lambda one: not one.is_open)
     cards = project.tasks_of(chosen) if chosen else project.entries("task")
@@ -71,9 +78,10 @@ def board_page(site: Site, feature: str, skip: int) -> dict[str, Any]:
 
 
 def task_page(site: Site, reference: str) -> dict[str, Any]:
-    store = open_store(site.workspace())
-    task = store.project().find("task", reference)
-    document = store.read(task)
+    workspace = site.workspace()
+    branches = Branches(workspace)
+    task = branches.over(open_store(workspace).project()).find("task", reference)
+    document = branches.read(task)
     return {
         "task": task,
         "evidence": tasks.evidence_of(document),

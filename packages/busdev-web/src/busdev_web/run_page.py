@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from busdev_driver.reporting import failure_data
 from busdev_runner.errors import UsageError
 from busdev_runner.ledger import event_log
 from busdev_runner.ledger.records import Spend
+from busdev_runner.task_store import open_store
+from busdev_runner.workspace import Workspace
 from busdev_web.actions import actions_of
 from busdev_web.comparing import ChangedFile, Comparison, comparisons_of
 from busdev_web.output import piece_before
@@ -40,8 +43,11 @@ def run_page(site: Site, run: int, *, action: str, source: int, first_file: int,
     comparisons, states, delivery = comparisons_of(workspace, standing), ledger.states(run), standing.delivery
     comparison = comparisons[min(source, len(comparisons) - 1)] if comparisons else None
     visited = [state for state in states if state.outcome != "skipped"] or ledger.steps(run)
+    # One that still takes an answer gives its reason beside the buttons.
+    is_given_up = standing.kind == "closed" and standing.run.state in ("failed", "killed")
     return {
         "standing": standing,
+        "failure": failure_data(ledger, standing.run) if is_given_up else None,
         "stamp": stamp,
         "rejected": ledger.fact(ANSWER, str(run)) == "rejected",
         "successor": delivery and delivery.status == "continued" and waiting_on(ledger, delivery.branch),
@@ -57,7 +63,7 @@ def run_page(site: Site, run: int, *, action: str, source: int, first_file: int,
         "comparison": comparison,
         "source": source,
         **_words(site, standing),
-        **(_files(comparison, first_file) if comparison else {"files": []}),
+        **(_files(workspace, comparison, first_file) if comparison else {"files": []}),
     }
 
 
@@ -84,8 +90,10 @@ def _words(site: Site, standing: Standing) -> dict[str, str]:
     }
 
 
-def _files(comparison: Comparison, first: int) -> dict[str, Any]:
-    files, shown, rows = comparison.files(), [], PAGE_ROWS
+def _files(workspace: Workspace, comparison: Comparison, first: int) -> dict[str, Any]:
+    """The code comes before the task files, which only record it."""
+    records = tuple(f"{workspace.in_repo(folder)}/" for folder in open_store(workspace).folders.values())
+    files, shown, rows = sorted(comparison.files(), key=lambda file: file.path.startswith(records)), [], PAGE_ROWS
     for number, file in enumerate(comparison.measured(files[first : first + _FILES_A_PAGE])):
         patch = None
         if number < _FIRST_FILES and rows > 0 and file.size <= _FIRST_BYTES:

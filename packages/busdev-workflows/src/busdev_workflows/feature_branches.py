@@ -6,6 +6,7 @@ import io
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
@@ -106,6 +107,16 @@ class Branches:
 
         return tasks.Project(listing) if newer else project
 
+    def read(self, entry: tasks.Entry) -> tasks.Document:
+        """The file of an entry that `over` gave."""
+        for owner in self.begun:
+            if entry in _files_of(self.view_of(owner), owner):
+                content = self._repo.git(
+                    "cat-file", "blob", f"{self.tip_of(owner)}:{self._workspace.in_repo(entry.path)}"
+                )
+                return tasks.Document(entry.kind, content.decode(errors="replace"), entry.path)
+        return open_store(self._workspace).read(entry)
+
     def is_unchanged_since(self, owner: tasks.Entry, commit: str) -> bool:
         """Whether `base` has the owner's files as that commit had them."""
         return bool(self._repo.commit_id(commit)) and _files_of(self.at(commit), owner) == _files_of(self.base, owner)
@@ -160,6 +171,14 @@ class Branches:
     @cached_property
     def _names(self) -> list[str]:
         return self._repo.branches("bus-dev/*feature-*", "bus-dev/*task-*") if self.in_use else []
+
+
+def view_of_project(workspace: Workspace, files: tasks.Project) -> tasks.Project:
+    """The checkout's files, with each feature that has a branch as it stands there."""
+    if workspace.settings.deliver == "branch":
+        with suppress(Failure):  # A `base` that is gone is among what stops the driver.
+            return Branches(workspace).over(files)
+    return files
 
 
 def view_of_feature(workspace: Workspace, feature: str) -> tasks.Project:

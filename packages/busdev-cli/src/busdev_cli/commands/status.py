@@ -4,9 +4,11 @@ import typer
 
 from busdev_cli.parsing import example, invocation, new_app
 from busdev_cli.views.status import print_status
+from busdev_driver.dispatches import has_worked
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.task_store import open_store
 from busdev_workflows.deliveries import notice_landed
+from busdev_workflows.feature_branches import view_of_project
 from busdev_workflows.outcome import inbox_data
 from busdev_workflows.standing import inbox
 
@@ -22,8 +24,9 @@ def status(ctx: typer.Context) -> None:
     ledger, project = Ledger.of(workspace.repo), open_store(workspace).project()
     held: list[str] = []
     stops: list[str] = []
-    if any(ledger.facts(kind) for kind in ("failures", "dispatch", "needs", "turn")):
+    if has_worked(ledger):
         from busdev_driver.obstacles import obstacles
 
         held, stops = obstacles(workspace, project)
-    print_status(inv, project, ledger, held, stops, [inbox_data(workspace, standing) for standing in inbox(workspace)])
+    entries = [inbox_data(workspace, standing) for standing in inbox(workspace)]
+    print_status(inv, view_of_project(workspace, project), ledger, held, stops, entries)
