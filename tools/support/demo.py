@@ -14,7 +14,8 @@ from pathlib import Path
 import busdev_agentbridge as bridge
 
 STAND_IN = Path(__file__).with_name("stand_in.py")
-SETTINGS = "executors:\n  - {name: stand-in, agent: claude, tier: capable-3}\n"
+# The stand-in needs no confining, and its PATH has no bubblewrap.
+SETTINGS = "sandbox: off\nexecutors:\n  - {name: stand-in, agent: claude, tier: capable-3}\n"
 PROJECT = {
     ".gitignore": "__pycache__/\n",
     "README.md": """\

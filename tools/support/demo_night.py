@@ -15,6 +15,7 @@ from support.night_stand_in import CROWD, HOURS, SHOUT, SLOW, TITLES
 
 STAND_IN = Path(__file__).with_name("night_stand_in.py")
 SETTINGS = """\
+sandbox: off
 executors:
   - {name: builder, agent: claude, tier: standard}
   - {name: reviewer, agent: claude, tier: capable-3}
