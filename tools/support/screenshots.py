@@ -3,6 +3,8 @@
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from support.bootstrap import ROOT, fail
@@ -33,21 +35,19 @@ def photograph(url: str) -> None:
             print(f"Wrote docs/ui/{name}.png")
 
 
+@contextmanager
+def demo_page(folder: Path) -> Iterator[str]:
+    """The address of `tools/demo --ui`, which works in a new folder."""
+    command = [sys.executable, "-I", ROOT / "tools/support/demo.py", "--ui", "--no-open", "--in", folder]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            url = next((line.strip() for line in demo.stdout if line.startswith("http://")), None)
+            yield url or fail("the demo ended before it served its page")
+        finally:
+            demo.terminate()
+            demo.communicate()
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        command = [
-            sys.executable,
-            "-I",
-            ROOT / "tools/support/demo.py",
-            "--ui",
-            "--no-open",
-            "--in",
-            Path(folder, "demo"),
-        ]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as demo:
-            try:
-                url = next((line.strip() for line in demo.stdout if line.startswith("http://")), None)
-                photograph(url or fail("the demo ended before it served its page"))
-            finally:
-                demo.terminate()
-                demo.communicate()
+    with tempfile.TemporaryDirectory() as temporary, demo_page(Path(temporary, "demo")) as address:
+        photograph(address)
