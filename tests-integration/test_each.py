@@ -98,8 +98,12 @@ def test_one_module_that_cannot_run_stops_all_beforehand(top, line):
     assert top.at("bus").ok("runs", "--json").json == []
 
 
-def test_a_module_that_git_refuses_is_named_beside_the_other_faults(top):
-    top.write({"alpha/.git/config": "[broken"})
+@pytest.mark.parametrize(
+    "settings",
+    ["[broken", "[core]\nignorecase = maybe", "[core]\nrepositoryformatversion = 1\n[extensions]\nunheardof = true"],
+)
+def test_a_module_that_git_refuses_is_named_beside_the_other_faults(top, settings):
+    top.write({"alpha/.git/config": top.read("alpha/.git/config") + settings})
     (top / "bus-b/.bus/dev/name.sh").chmod(0o644)
     result = top.run("each", "name")
     assert result.code and result.out == ""

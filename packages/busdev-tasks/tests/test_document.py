@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from busdev_tasks import Document, TaskError, check, create_task, transition, write_section
+from busdev_tasks.document import headings, parsed_headings
 
 # The habits of other tools' files: unknown keys, mixed quoting, and no blank line before a heading.
 QUIRKY = """\
@@ -194,3 +195,15 @@ def test_round_trip(sections, body, title, newline, bom, gap):
     assert changed.fields == {"name": title, "other": ["1"], "added": title}
     if body and sections[name]:
         assert changed.with_section(name, sections[name]).with_fields(name="old", added=None).text == text
+
+
+STARTS = ["", " ", "    ", "\t", "> ", "- ", "1. ", "#", "# ", "## ", "###\t", "####### ", "```", "~~~", "<!--", "<p>"]
+WORDS = ["", "Plan", "a#", " #", "verify: x", " VERIFY:", "-->", "---", "\0", "\xa0", "\x0b", "\\#"]
+LINES = st.tuples(*map(st.sampled_from, (STARTS, ["", "", "", *STARTS], WORDS, ["\n", "\r\n"]))).map("".join)
+
+
+@given(st.lists(LINES, max_size=8))
+@settings(max_examples=500, deadline=None)
+def test_the_headings_that_are_found_without_the_parser_are_the_parsers(lines):
+    lines = ["## First\n", "- item\n", *lines]
+    assert headings(lines) == parsed_headings(lines)

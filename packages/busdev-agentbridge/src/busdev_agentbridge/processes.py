@@ -86,14 +86,19 @@ def _family(leader: int, mark: str | None) -> set[psutil.Process]:
     import psutil
 
     found: list[psutil.Process] = []
-    children: dict[int, list[psutil.Process]] = {}
+    others: list[psutil.Process] = []
     for pid in psutil.pids():
         with contextlib.suppress(psutil.Error, OSError):
             process = psutil.Process(pid)
-            if leader in (pid, os.getsid(pid)) or (mark and mark in _marks(process)):
-                found.append(process)
-            else:
-                children.setdefault(process.ppid(), []).append(process)
+            is_ours = leader in (pid, os.getsid(pid)) or (mark and mark in _marks(process))
+            (found if is_ours else others).append(process)
+    # The usual case, in which nobody's parent has to be looked up: a process that has ended has no children.
+    if not any(map(_running, found)):
+        return set()
+    children: dict[int, list[psutil.Process]] = {}
+    for process in others:
+        with contextlib.suppress(psutil.Error, OSError):
+            children.setdefault(process.ppid(), []).append(process)
     for process in found:
         found.extend(children.pop(process.pid, ()))
     return {process for process in found if process.pid != os.getpid() and _running(process)}

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from busdev_cli.flags import Flags
 from busdev_cli.terminal import wants_colour
-from busdev_runner.events import Printed
 from busdev_runner.flags import Line
 from busdev_runner.host import Host, Reporter
+from busdev_runner.messages import Printed
 from busdev_runner.result import StepResult
 
 if TYPE_CHECKING:

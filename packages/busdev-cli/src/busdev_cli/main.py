@@ -19,7 +19,7 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.terminal import Terminal
 from busdev_runner.clock import Cancellation, Clock
 from busdev_runner.errors import UsageError
-from busdev_runner.events import Failed
+from busdev_runner.messages import Failed
 
 _CLOSED_PIPE = 141
 

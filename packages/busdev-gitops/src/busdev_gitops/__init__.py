@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from busdev_gitops.ignored_files import is_tool_cache, left_behind
     from busdev_gitops.index import index_fingerprint
     from busdev_gitops.landing import apply_commits, fast_forward
-    from busdev_gitops.locating import locate
+    from busdev_gitops.locating import locate, surely_accepted
     from busdev_gitops.manifests import Manifest, changed_manifests, find_manifests, note_set_up
     from busdev_gitops.merging import merge_into_files, unresolved
     from busdev_gitops.messages import message_from_rules
@@ -147,6 +147,7 @@ __all__ = [
     "staging_only",
     "status",
     "submodules",
+    "surely_accepted",
     "take_snapshot",
     "tree_fingerprint",
     "uncommitted",
@@ -177,7 +178,7 @@ _HOMES = {
     "ignored_files": ("is_tool_cache", "left_behind"),
     "index": ("index_fingerprint",),
     "landing": ("apply_commits", "fast_forward"),
-    "locating": ("locate",),
+    "locating": ("locate", "surely_accepted"),
     "manifests": ("Manifest", "changed_manifests", "find_manifests", "note_set_up"),
     "merging": ("merge_into_files", "unresolved"),
     "messages": ("message_from_rules",),

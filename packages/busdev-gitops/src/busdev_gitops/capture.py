@@ -185,7 +185,8 @@ def _keep_files(
         path: store.keep(root + path, algorithm, before.get(path), time, held)
         if is_folder(path.rpartition("/")[0])
         else None
-        for path in wanted
+        # In the order of the earlier table and of the folders, which is much kinder to every cache.
+        for path in sorted(wanted)
         if not path.endswith("/")
     }
 

@@ -1,13 +1,13 @@
 """Finding a repository from its files alone, by git's rules, for commands that run no git."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from busdev_gitops.config import core_settings, is_true
-from busdev_gitops.environment import clean_environment
+from busdev_gitops.environment import clean_environment, config_entries, with_entries
 from busdev_gitops.errors import GitError
-from busdev_gitops.repository import Repository, file_errors
+from busdev_gitops.repository import Repository, file_errors, with_variables
 
 
 def locate(path: str | Path, env: Mapping[str, str]) -> Repository | None:
@@ -25,6 +25,24 @@ def locate(path: str | Path, env: Mapping[str, str]) -> Repository | None:
             if _is_git_dir(folder):
                 return None
     return None
+
+
+def surely_accepted(repos: Sequence[Repository]) -> bool:
+    """Tell, with one git process, that `discover` would refuse none of these. False means that it has to be asked."""
+    try:
+        for repo in repos:
+            if any(path.stat().st_uid != os.geteuid() for path in (repo.root, repo.root / ".git", repo.git_dir)):
+                return False
+            if core_settings(repo.common_dir / "config").get("repositoryformatversion") != "0":
+                return False
+    except OSError:
+        return False
+    if not repos:
+        return True
+    # Git reads all their settings as it would one's, and fails on any that is wrong.
+    files = [path for repo in repos for path in (f"{repo.common_dir}/config", f"{repo.git_dir}/config.worktree")]
+    env = with_entries(repos[0].env, [*config_entries(repos[0].env), *(("include.path", path) for path in files)])
+    return with_variables(repos[0], **env).run("rev-parse", "--git-dir").returncode == 0
 
 
 def _folders_to_search(start: Path, env: Mapping[str, str]) -> Iterator[Path]:

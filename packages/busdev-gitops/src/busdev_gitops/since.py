@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,20 +36,33 @@ class Changes:
     added_lines: tuple[AddedLine, ...]
 
 
-def changes_since(repo: Repository, commit: str | None, exclude: Iterable[str] = (), scope: str | Path = "") -> Changes:
-    """Compare the working tree with `commit` (None: with nothing), less the pathspecs in `exclude`."""
+def changes_since(
+    repo: Repository,
+    commit: str | None,
+    exclude: Iterable[str] = (),
+    scope: str | Path = "",
+    *,
+    on_line: Callable[[str, int, str], object] | None = None,
+) -> Changes:
+    """Compare the working tree with `commit` (None: with nothing), less the pathspecs in `exclude`.
+
+    With `on_line`, each added line goes there as path, number and text, and none is kept: there may be millions.
+    """
     scope = relative_path(repo, scope)
     with _compared(repo, commit, exclude, scope) as parts:
         files = [(part.prefix, file) for part in parts for file in part.files]
         present = {prefix + file.path: 1 for prefix, file in files if file.kind != "deleted"}
         first: dict[str, int] = {}
-        added = []
+        added: list[AddedLine] = []
+        on_line = on_line or (lambda *line: added.append(AddedLine(*line)))
         for part in parts:
             for path, number, text in _hunk_lines(part, "" if part.prefix else scope):
-                if path in present:
+                if path not in present:
+                    continue
+                if text is None:
                     first.setdefault(path, max(number, 1))
-                    if text is not None:
-                        added.append(AddedLine(path, number, text))
+                else:
+                    on_line(path, number, text)
     return Changes(
         first_lines=dict(sorted((present | first).items())),
         deleted=tuple(sorted(prefix + file.path for prefix, file in files if file.kind == "deleted")),
@@ -102,16 +115,16 @@ def _hunk_lines(part: Staged, scope: str) -> Iterator[tuple[str, int, str | None
     options = ("--cached", "--unified=0", "--inter-hunk-context=0", "--ignore-submodules=all", *part.labels)
     path, number, in_header = "", 0, True
     for line in stream_lines(part.repo, *PLAIN_DIFF, *options, *part.base, "--", literal(scope), width=_LONGEST_LINE):
-        if line.startswith(b"diff --git "):
+        if not in_header and line.startswith(b"+"):
+            yield path, number, line[1:].rstrip(b"\r\n").decode(errors="replace")
+            number += 1
+        elif line.startswith(b"diff --git "):
             in_header = True
         elif hunk := _HUNK.match(line):
             number, in_header = int(hunk[1]), False
             yield path, number, None
         elif in_header and line.startswith(b"+++ "):
             path = _unquote(line[4:].rstrip(b"\t\n")).removeprefix("b/")
-        elif not in_header and line.startswith(b"+"):
-            yield path, number, line[1:].rstrip(b"\r\n").decode(errors="replace")
-            number += 1
 
 
 def _unquote(name: bytes) -> str:

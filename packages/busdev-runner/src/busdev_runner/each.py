@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import busdev_gitops as gitops
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Failure
-from busdev_runner.events import Failed
 from busdev_runner.host import Host, ignore
+from busdev_runner.messages import Failed
 from busdev_runner.pool import Job, JobResult, run_pool
 from busdev_runner.result import StepResult
 from busdev_runner.superproject import FIRST, Child
@@ -25,12 +26,9 @@ def check_each(workspace: Workspace, children: Sequence[Child], check: InModule)
     """Raise unless `check` passes in every module. A fault that many share is reported once."""
     faults: dict[tuple[int, str, str | None], list[str]] = {}
     silent = workspace.with_host(workspace.host.sending_to(ignore))
-    # Only git is asked side by side: the rest is Python, which threads would slow.
-    with ThreadPoolExecutor(4) as pool:
-        opened = [pool.submit(silent.module_at, child.root) for child in children]
-    for child, module in zip(children, opened, strict=True):
+    for child, open_module in zip(children, _openers(silent, children), strict=True):
         workspace.cancel.check()
-        if not (result := silent.result_of(partial(_work_in, module.result, check))).ok:
+        if not (result := silent.result_of(partial(_work_in, open_module, check))).ok:
             faults.setdefault((result.exit_code, result.error, result.hint), []).append(child.name)
     for (_, error, hint), names in faults.items():
         workspace.emit(Failed(error, hint, jobs=(listed(names, 5),)))
@@ -68,6 +66,15 @@ def run_each(
         for number, child in enumerate(children, 1)
     ]
     return run_pool(workspace.host, jobs, workers=workers, stops=lambda result: not (keep_going or result.ok))
+
+
+def _openers(workspace: Workspace, children: Sequence[Child]) -> list[Callable[[], Workspace]]:
+    """Git is started for each module only if it may refuse one: that would be half of the check's time."""
+    with suppress(gitops.GitError, Failure):
+        modules = [workspace.module_at(child.root, run_git=False) for child in children]
+        if gitops.surely_accepted([module.repo for module in modules]):
+            return [module.required for module in modules]
+    return [partial(workspace.module_at, child.root) for child in children]
 
 
 def _work_in(open_module: Callable[[], Workspace], work: InModule) -> StepResult:

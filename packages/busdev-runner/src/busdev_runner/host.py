@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from busdev_runner.clock import Cancellation, Clock
 from busdev_runner.errors import PAUSED
-from busdev_runner.events import Detail, Event, Failed, Note, Output, Printed, Waiting, Warned, as_text
+from busdev_runner.messages import Detail, Event, Failed, Note, Output, Printed, Waiting, Warned, as_text
 from busdev_runner.result import StepResult
 from busdev_runner.text import Tail
 

@@ -65,8 +65,9 @@ class StepSettings:
 
     def validate(self) -> None:
         """Raise for any effective value that is wrong."""
+        model = self.value("model")
         for name in NAMES:
-            self.get(name, self.value("model"))
+            self.get(name, model)
         self.environment()
         self.allowed_dirs()
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import busdev_gitops as gitops
@@ -67,12 +68,21 @@ class TaskRepository:
         return f"{tree}-{exam_digest(self.workspace)}"
 
     def changes(self, base: str) -> tasks.Changes | None:
-        repo, local = self.workspace.repo, self.workspace.from_repo
+        from busdev_runner.added_lines import AddedLines
+
+        repo, local = self.workspace.repo, cache(self.workspace.from_repo)
         if base and not repo.commit_id(base):
             return None
-        found = gitops.changes_since(repo, base or None, self.exclude, self.workspace.scope)
+        added = AddedLines()
+        found = gitops.changes_since(
+            repo,
+            base or None,
+            self.exclude,
+            self.workspace.scope,
+            on_line=lambda path, number, text: added.add(local(path), number, text),
+        )
         return tasks.Changes(
-            added=[(local(path), number, text) for path, number, text in found.added_lines],
+            added=added,
             first_lines={local(path): number for path, number in found.first_lines.items()},
             deleted=[local(path) for path in found.deleted],
             renamed={local(old): local(new) for old, new in found.renamed.items()},

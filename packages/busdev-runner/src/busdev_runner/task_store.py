@@ -16,11 +16,18 @@ from busdev_runner.workspace import Workspace
 
 def open_store(workspace: Workspace) -> tasks.Store:
     """The store of a module. Writes are signed by the caller."""
+    return _store(workspace, _actor(workspace))
+
+
+def store_to_read(workspace: Workspace) -> tasks.Store:
+    """The same for work that writes nothing, which need not load every runtime to find out who calls."""
+    return _store(workspace, tasks.Actor("agent", supervised=True))
+
+
+def _store(workspace: Workspace, actor: tasks.Actor) -> tasks.Store:
     repository = TaskRepository(workspace, outside_verdict(workspace))
     folders = task_folders(workspace)
-    return tasks.Store(
-        workspace.root, repository, _actor(workspace), workspace.now, *folders, shared=workspace.repo.common_dir
-    )
+    return tasks.Store(workspace.root, repository, actor, workspace.now, *folders, shared=workspace.repo.common_dir)
 
 
 def task_proofs(workspace: Workspace, references: Iterable[str]) -> list[str]:

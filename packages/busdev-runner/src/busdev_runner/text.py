@@ -28,7 +28,8 @@ def plain(text: str) -> str:
 
 def one_line(text: str, limit: int = 200) -> str:
     """`text` on one line of at most `limit` characters."""
-    line = " ".join(plain(text[: limit * 20]).split())
+    text = text[: limit * 20]
+    line = " ".join((text if text.isprintable() else plain(text)).split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 from busdev_tasks.errors import TaskError
 from busdev_tasks.markdown import BOM, blocks, newline_of, split_lines, without_comments
@@ -16,11 +15,13 @@ from busdev_tasks.rules import RULES, Kind
 
 _FRONT = re.compile(r"(\ufeff?\s*---[ \t]*)(\r?\n(?:.*?\n)??)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.DOTALL)
 _HEADING = re.compile(r" {0,3}#+[ \t](?![ \t]*verify:)", re.IGNORECASE)  # `# verify:` is a scenario's proof.
+_SIMPLE_HEADING = re.compile(r"(#{1,6})[ \t](?![ \t]*verify:)(.*)", re.IGNORECASE | re.DOTALL)
+# Up to the first of these, nothing can hide a heading at the margin, no other counts, and none needs unescaping.
+_NEEDS_PARSER = re.compile(r"```|~~~|<!--|\0| #|\t#")
 _PLAIN = re.compile(r"(?!(?i:null|true|false|yes|no|on|off|y|n)$)[A-Za-z][A-Za-z0-9-]*")
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(NamedTuple):
     """A heading outside code fences, comments, lists and quotes."""
 
     line: int
@@ -29,15 +30,28 @@ class Heading:
 
 
 def headings(lines: Sequence[str]) -> list[Heading]:
-    """The headings of these lines."""
+    """The headings of these lines. The parser is slow, so it begins at the last heading before it is needed."""
+    found: list[Heading] = []
+    for number, line in enumerate(lines):
+        if _NEEDS_PARSER.search(line):
+            start = found.pop().line if found else 0
+            return found + parsed_headings(lines[start:], start)
+        if line.startswith("#") and (match := _SIMPLE_HEADING.match(line)):
+            found.append(Heading(number, len(match[1]), match[2].strip()))
+    return found
+
+
+def parsed_headings(lines: Sequence[str], start: int = 0) -> list[Heading]:
+    """The headings that the parser finds in these lines, the first of which has the number `start`."""
     tokens = blocks(lines)
     return [
-        Heading(token.map[0], len(token.markup), tokens[index + 1].content)
+        Heading(start + token.map[0], len(token.markup), tokens[index + 1].content.strip())
         for index, token in enumerate(tokens)
         if token.type == "heading_open" and token.level == 0 and token.map and _HEADING.match(lines[token.map[0]])
     ]
 
 
+@lru_cache(maxsize=256)
 def section_name(kind: Kind, title: str) -> str | None:
     """The section that a heading or a user's spelling stands for."""
     wanted = re.sub(r"[\W_]", "", title.casefold())
@@ -89,8 +103,10 @@ class Document:
 
     def section(self, name: str) -> str:
         """A section's body with plain line ends; empty if it is absent."""
-        lines = (self._lines[number] for title, span in self.outline if title == name for number in span)
-        return _trimmed("\n".join(line.rstrip("\r\n") for line in lines))
+        return _trimmed("\n".join(line.rstrip("\r\n") for line in self._lines_of(name)))
+
+    def _lines_of(self, name: str) -> list[str]:
+        return [line for title, span in self.outline if title == name for line in self._lines[span.start : span.stop]]
 
     def sections(self) -> dict[str, str]:
         """The body of each of our sections that the file has."""
@@ -99,6 +115,10 @@ class Document:
     def content(self, name: str) -> str:
         """A section's body less its HTML comments."""
         return without_comments(self.section(name)).strip()
+
+    def has_content(self, name: str) -> bool:
+        """Whether `content` is not empty."""
+        return bool(without_comments("".join(self._lines_of(name))).strip())
 
     def with_fields(self, **values: object) -> Document:
         """The document with these keys set, or removed where the value is None."""

@@ -1,5 +1,7 @@
 """Writing sections and links, and recording a task's solution and a feature's reviews."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -125,9 +127,12 @@ def record_review(store: Store, feature: str, review: str, result: str, text: st
 def _change_map(changes: Changes) -> list[str]:
     notes = {path: f":{number}`" for path, number in changes.first_lines.items()}
     notes |= dict.fromkeys(changes.deleted, ":1` (deleted)")
-    for path, added in groupby(sorted(changes.added), key=lambda line: line[0]):
-        numbers = [number for _, number, _ in added]
-        runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])]
+    added: defaultdict[str, array[int]] = defaultdict(lambda: array("L"))  # A list takes five times the memory.
+    for path, number, _ in changes.added:
+        added[path].append(number)
+    for path, numbers in added.items():
+        places = enumerate(sorted(numbers))
+        runs = [[n for _, n in run] for _, run in groupby(places, key=lambda pair: pair[1] - pair[0])]
         ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
         notes[path] = f":{','.join(ranges[:MAX_RANGES])}`" + (" and more" if len(ranges) > MAX_RANGES else "")
     lines = [f"- `{one_line(path)}{note}" for path, note in sorted(notes.items())]

@@ -66,7 +66,9 @@ def canonical(kind: Kind, reference: str) -> str:
     """An id as we write it: `7` is `0007` and `f3` is `F3`."""
     reference = reference.strip()
     if kind == "task":
-        return f"{int(reference):04}" if re.fullmatch(r"[0-9]{1,9}", reference) else reference
+        return (
+            f"{int(reference):04}" if reference.isascii() and reference.isdigit() and len(reference) <= 9 else reference
+        )
     return reference.upper() if kind == "feature" else reference.casefold()
 
 

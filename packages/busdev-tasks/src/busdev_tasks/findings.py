@@ -1,10 +1,12 @@
 """Checking a file against the rules for a status."""
 
+import os
 import re
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from busdev_tasks.criteria import heading_that_hides_proofs
 from busdev_tasks.document import Document
@@ -80,7 +82,7 @@ def check_document(store: Store, project: Project, entry: Entry, document: Docum
     subject, status = _Subject(store, project, entry, document), entering or entry.status
     waived = entry.is_marker and status == "done"
     required = () if waived else required_sections(entry.kind, status, entry.template)
-    missing = tuple(name for name in required if not document.content(name))
+    missing = tuple(name for name in required if not document.has_content(name))
     findings = [*_structure(subject)]
     # A feature that only groups others may be active with no criteria; the rule binds its transitions.
     severity = "warning" if entry.kind == "feature" and not entering else "error"
@@ -199,9 +201,6 @@ def _warnings(it: _Subject) -> Iterator[Finding]:
 
 
 def _dangling(it: _Subject) -> Iterator[str]:
-    from os.path import exists
-    from urllib.parse import unquote
-
     entry = it.entry
     parent: Kind = "feature" if entry.kind == "task" else "milestone"
     if entry.parent and not it.project.matches(parent, entry.parent):
@@ -211,5 +210,5 @@ def _dangling(it: _Subject) -> Iterator[str]:
         text = re.sub(r"`[^`\n]*`", "", prose(split_lines(it.document.text)))
         folders = ((it.store.root / entry.path).parent, it.store.root)
         for target in re.findall(r"\]\(([^\s():#<]+)(?:#[^\s()]*)?\)", text):
-            if not any(exists(f"{folder}/{unquote(target)}") for folder in folders):  # noqa: PTH110 - never raises
+            if not any(os.path.exists(f"{folder}/{unquote(target)}") for folder in folders):  # noqa: PTH110 - never raises
                 yield target

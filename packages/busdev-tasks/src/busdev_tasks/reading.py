@@ -1,5 +1,6 @@
 """Files as text and YAML as plain values, within the stated limits."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,13 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 def read_bytes(path: str | Path, label: str) -> bytes:
     """A file's bytes, or an error that names it by `label`."""
     try:
-        with open(path, "rb") as file:  # noqa: PTH123 - a Path for each of thousands of files costs more than the read
-            data = file.read(65536)  # Asking for the limit at once would allocate it for every small file.
-            data += file.read(MAX_BYTES) if len(data) == 65536 else b""
+        # With thousands of files, a file object for each costs more than the read.
+        descriptor, data = os.open(path, os.O_RDONLY), b""
+        try:
+            while len(data) <= MAX_BYTES and (more := os.read(descriptor, 65536)):
+                data += more
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise TaskError(f"cannot read {label}: {error.strerror}", "check the file and its permissions") from error
     return within_limit(data, label)
@@ -77,10 +82,10 @@ class _Builder:
     def value(self, event: Any, depth: int) -> Any:
         kind = type(event).__name__
         self.end = event.end_mark.index
-        if kind == "AliasEvent":
-            return self.alias(event.anchor)
         if kind == "ScalarEvent":
             value = None if not event.style and event.value in _NULLS else event.value
+        elif kind == "AliasEvent":
+            return self.alias(event.anchor)
         else:
             value = self.collection(event, {} if kind == "MappingStartEvent" else [], depth)
         if event.anchor:

@@ -40,7 +40,7 @@ class Actor:
 class Changes:
     """How the working tree differs from a commit: added lines as (path, number, text), and whole files."""
 
-    added: Sequence[tuple[str, int, str]] = ()
+    added: Iterable[tuple[str, int, str]] = ()
     first_lines: Mapping[str, int] = field(default_factory=dict)  # Of every file that is new or changed.
     deleted: Sequence[str] = ()
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -120,7 +120,7 @@ class Store:
 
     def read(self, entry: Entry) -> Document:
         """A file's whole text."""
-        return Document(entry.kind, decode(read_bytes(self.root / entry.path, entry.path), entry.path), entry.path)
+        return Document(entry.kind, decode(read_bytes(f"{self.root}/{entry.path}", entry.path), entry.path), entry.path)
 
     def kind_of(self, path: str | Path) -> Kind | None:
         """The kind of file at a path relative to the root, if it is one of ours."""

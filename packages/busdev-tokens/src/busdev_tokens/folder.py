@@ -32,12 +32,12 @@ class Folder:
     repository: Path
 
     def path(self, file: str) -> Path:
-        return self.root / FOLDER / file
+        return self.root / f"{FOLDER}/{file}"
 
     def files(self) -> frozenset[str]:
         # Names are compared with this list, so `Test.sh` is not `test.sh` on a file system that ignores case.
         try:
-            return frozenset(path.name for path in (self.root / FOLDER).iterdir())
+            return frozenset(os.listdir(f"{self.root}/{FOLDER}"))  # noqa: PTH208 (Path is slow)
         except (FileNotFoundError, NotADirectoryError):
             return frozenset()
         except OSError as error:

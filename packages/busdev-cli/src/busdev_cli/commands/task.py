@@ -12,7 +12,7 @@ from busdev_cli.parsing import example, invocation, new_app, workspace_of
 from busdev_cli.views import tasks as view
 from busdev_runner.errors import UsageError
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.task_store import open_store, store_to_read
 from busdev_workflows.steps import task as steps
 from busdev_workflows.steps.editing import check_files, split_ids
 
@@ -85,7 +85,7 @@ def list_tasks(
 ) -> None:
     """List the tasks."""
     inv = invocation(ctx)
-    project = open_store(inv.workspace()).project()
+    project = store_to_read(inv.workspace()).project()
     view.print_tasks(inv, project, project.select_tasks(status=status, feature=feature, ready=ready))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.events import Output
+from busdev_runner.messages import Output
 from busdev_runner.text import one_line
 
 _STYLES = {
@@ -24,15 +24,22 @@ def print_table(
 ) -> None:
     """Aligned columns, a line a row however long, so that `grep` works; results are coloured on a terminal."""
 
-    cells = [list(header), *([one_line("" if cell is None else str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    padded = [[cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)] for row in cells]
+    padded: list[Sequence[str]] = list(zip(*map(_column, zip(header, *rows, strict=True)), strict=True))
     if inv.colours(stream):
         from rich.style import Style
 
         padded[0] = [Style(bold=True).render(cell) for cell in padded[0]]
         padded[1:] = [[Style.parse(_STYLES.get(c.strip(), "none")).render(c) for c in row] for row in padded[1:]]
     inv.emit(Output("".join("  ".join(row).rstrip() + "\n" for row in padded), stream))
+
+
+def _column(values: Sequence[object]) -> list[str]:
+    """Its cells, all of one width. Most values repeat, so each is looked at once."""
+    texts = ["" if value is None else str(value) for value in values]
+    cells = {text: one_line(text) for text in set(texts)}
+    width = max(map(_width, cells.values()))
+    padded = {text: cell + " " * (width - _width(cell)) for text, cell in cells.items()}
+    return [padded[text] for text in texts]
 
 
 def _width(cell: str) -> int:

@@ -29,7 +29,9 @@ class CheckedItems(Rule):
         from busdev_tasks import restore_checked
 
         try:
-            text, items = restore_checked(self.before, read_text(self.path, "utf-8") or "")
+            if (after := read_text(self.path, "utf-8") or "") == self.before:
+                return
+            text, items = restore_checked(self.before, after)
         except (Failure, OSError) as error:
             why = error.strerror if isinstance(error, OSError) else error
             yield Remark(f"left a PLAN.md that cannot be read: {why}", "`bus-dev undo` takes it back", fatal=True)

@@ -16,10 +16,12 @@ class TaskFiles(Rule):
     workspace: Workspace
 
     def judge(self, before: gitops.Snapshot, after: gitops.Snapshot, difference: gitops.Difference) -> Ruling:
+        if not any(file.path.lower().endswith(".md") for file in difference.files):
+            return Ruling()
         from busdev_runner.task_repository import exam_digest
-        from busdev_runner.task_store import open_store
+        from busdev_runner.task_store import store_to_read
 
-        workspace, store = self.workspace, open_store(self.workspace)
+        workspace, store = self.workspace, store_to_read(self.workspace)
         prefix = f"{workspace.scope}/" if workspace.scope else ""
         paths = {file.path.removeprefix(prefix): file.path for file in difference.files if file.path.startswith(prefix)}
         files = {name: (before.read(path), after.read(path)) for name, path in paths.items() if store.kind_of(name)}

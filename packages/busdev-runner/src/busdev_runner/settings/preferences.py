@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -24,8 +25,8 @@ def preferences_path(env: Mapping[str, str]) -> Path | None:
         return Path(folder, "preferences.json")
     if not (config := env.get("XDG_CONFIG_HOME") or (env.get("HOME") and f"{env['HOME']}/.config")):
         return None
-    usual, older = Path(config, "bus", "preferences.json"), Path(config, "busdk", "preferences.json")
-    return older if older.exists() and not usual.exists() else usual
+    usual, older = f"{config}/bus/preferences.json", f"{config}/busdk/preferences.json"
+    return Path(older if os.access(older, os.F_OK) and not os.access(usual, os.F_OK) else usual)
 
 
 def read_preferences(env: Mapping[str, str]) -> dict[str, object]:

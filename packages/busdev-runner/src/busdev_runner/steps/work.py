@@ -10,7 +10,6 @@ from busdev_runner.files import read_text
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps import plan
 from busdev_runner.text import listed, plural
-from busdev_tasks import plan_items, unchecked_again
 
 CONTRACT = Contract(may_change=ALL_BUT_OUR_RULES, may_stage=True, commits="warn", rules=(CheckedItems(),))
 
@@ -19,6 +18,10 @@ def run(step: StepContext) -> None:
     before = read_text(step.workspace.plan_path)
     run_agent(step, builtin_prompt(step, "work", PLAN=before), CONTRACT)
     after = read_text(step.workspace.plan_path) or ""
+    if after == (before or ""):
+        return
+    from busdev_tasks import plan_items, unchecked_again
+
     if unchecked := unchecked_again(before or "", after):
         step.warn(f"work unchecked {plural(len(unchecked), 'item')} in PLAN.md: {listed(unchecked, 5)}")
     # Counted, not compared: an open item may be reworded, but `loop` would take one that is gone for done.

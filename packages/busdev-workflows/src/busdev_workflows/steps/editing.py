@@ -9,7 +9,7 @@ import busdev_tasks as tasks
 from busdev_runner.errors import UsageError
 from busdev_runner.files import read_input
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.task_store import store_to_read
 from busdev_runner.text import listed, one_line, plural
 from busdev_runner.workspace import Workspace
 from busdev_workflows.task_data import entry_data
@@ -60,13 +60,26 @@ def change_of(store: tasks.Store, old: tasks.Entry) -> StepResult:
     return StepResult(text=text if changed else "", data={**entry_data(project, new), "changed": changed})
 
 
+def _report_data(report: tasks.Report, *, strict: bool) -> dict[str, object]:
+    return {
+        "id": report.id,
+        "path": report.path,
+        "status": report.status,
+        "findings": tuple(map(asdict, report.findings)),
+        "required": report.required,
+        "optional": report.optional,
+        "missing": report.missing,
+        "ok": report.passes(strict=strict),
+    }
+
+
 def check_files(
     workspace: Workspace, kind: tasks.Kind, reference: str | None, entering: str | None, *, strict: bool
 ) -> StepResult:
     """Check one file or all of a kind. It fails if any does."""
-    reports = tasks.check(open_store(workspace), kind, reference, entering)
+    reports = tasks.check(store_to_read(workspace), kind, reference, entering)
     one = reference and len(reports) == 1
-    data = [{**asdict(report), "ok": report.passes(strict=strict)} for report in reports]
+    data = [_report_data(report, strict=strict) for report in reports]
     lines = [
         f"{one_line(report.path)}: {finding.severity}: {finding.message}\n  hint: {finding.hint}"
         for report in reports

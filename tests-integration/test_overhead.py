@@ -1,0 +1,80 @@
+"""What a command loads and starts. Nothing here is timed: `tools/bench` does that."""
+
+import shutil
+
+import pytest
+
+from harness.changes import ready
+from harness.tasks import add_task
+
+
+@pytest.fixture
+def git_calls(sandbox):
+    """Gives the git commands that were started since it was last asked."""
+    log, git = sandbox.root / "git.log", shutil.which("git", path=sandbox.env["PATH"])
+    (sandbox.bin / "git").write_text(f'#!/bin/sh\necho "$1 $2" >> "{log}"\nexec "{git}" "$@"\n')
+    (sandbox.bin / "git").chmod(0o755)
+    log.touch()
+
+    def calls():
+        lines = log.read_text().splitlines()
+        log.write_text("")
+        return lines
+
+    return calls
+
+
+def loaded_by(repo, *args):
+    """An import through `importlib` is missing from Python's own import profile, so this reads -v."""
+    process = repo.spawn(*args, env={"PYTHONVERBOSE": "1"})
+    said = process.communicate()[1]
+    assert process.returncode == 0
+    return {line.split("'")[1] for line in said.splitlines() if line.startswith("import '")}
+
+
+def test_work_loads_no_task_rules_and_no_library_that_it_does_not_use(repo, agents):
+    repo.commit({"PLAN.md": "- [ ] Add it\n"})
+    agents.on("work", write={"src/new.py": "new = 1\n"})
+
+    loaded = loaded_by(repo, "work")
+
+    assert "busdev_gitops.capture" in loaded
+    assert not loaded & {"typer", "rich", "pydantic", "httpx", "pygit2", "markdown_it", "ruamel.yaml"}
+    assert not loaded & {"busdev_tasks.store", "busdev_workflows", "busdev_prompts.toolchains"}
+
+
+def test_task_list_loads_no_runtime_and_no_flow_engine(repo):
+    add_task(repo)
+
+    loaded = loaded_by(repo, "task", "list")
+
+    assert "busdev_tasks.listing" in loaded
+    assert not loaded & {"rich", "pydantic", "psutil", "markdown_it", "busdev_agentbridge.session", "busdev_flow"}
+
+
+def test_work_starts_few_git_processes(repo, agents, git_calls):
+    agents.on("work", write={"src/app.py": "changed = 1\n", "src/new.py": "new = 1\n"})
+    git_calls()
+
+    repo.ok("work")
+
+    assert 0 < len(git_calls()) <= 17
+
+
+def test_do_starts_a_bounded_number_of_git_processes(repo, git_calls):
+    ready(repo)
+    git_calls()
+
+    repo.ok("do", "Add a greeting")
+
+    assert 0 < len(git_calls()) <= 200
+
+
+def test_a_check_of_many_modules_starts_no_git_process_for_each(repo, git_calls):
+    for number in range(5):
+        repo.write({f"module-{number}/.bus/dev/tidy.txt": "Tidy."})
+    git_calls()
+
+    repo.ok("each", "--check", "tidy")
+
+    assert 0 < len(git_calls()) < 5
