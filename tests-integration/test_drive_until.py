@@ -4,7 +4,6 @@ import json
 import os
 import random
 import signal
-import subprocess
 import time
 from contextlib import suppress
 from datetime import timedelta
@@ -14,7 +13,7 @@ import pytest
 
 from busdev_runner import Clock
 from harness import until
-from harness.driving import Door, add_active_feature, night, notifying_repo, plan_milestone, told
+from harness.driving import Door, Later, add_active_feature, night, notifying_repo, plan_milestone, told
 from harness.flows import FAIL, PASS, statuses, teach, worktrees
 
 TWO_EXECUTORS = "executors:\n- {name: first, agent: claude}\n- {name: second, agent: codex}\n"
@@ -108,13 +107,17 @@ def test_a_night_takes_on_the_run_of_one_that_was_killed_and_a_second_night_stan
     driver.kill()
     driver.wait()
 
-    second = repo.spawn("drive", "--until", "3s", "-j", "2")
-    assert json.loads(second.stdout.readline())["data"]["skipped"][0]["reason"] == "run 1 is at work on it"
-    with pytest.raises(subprocess.TimeoutExpired):
-        second.wait(3)
-    door.open()
+    class Overrunning(Later):
+        """The night's time is up as soon as it waits, and only then may the agent go on."""
 
-    assert second.wait() == 0
+        def sleep(self, seconds, cancel):
+            self.delta = timedelta(hours=1)
+            door.open()
+            super().sleep(seconds, cancel)
+
+    (line,) = night(repo, "-j", "2", until="1h", clock=Overrunning())
+
+    assert line["skipped"][0]["reason"] == "run 1 is at work on it"
     assert (statuses(repo), statuses(repo, "feature"), len(repo.ledger().runs())) == (["done"], ["active"], 1)
     assert told(repo)[0] == "The driver has ended: its time is up."
 
