@@ -131,6 +131,20 @@ def test_a_failed_review_is_overruled_with_a_reason_and_a_refusal_is_explained(p
     assert (repo.read("src/greeting.txt"), inbox(repo)) == ("mine\n", [(1, "delivered")])
 
 
+def test_a_folded_file_stays_folded_while_the_run_goes_on(page, repo):
+    release = talking(repo, "alpha")
+    repo.ok("do", "--detach", "Add a greeting")
+    page.goto("/runs/1")
+    expect(page.locator(".log")).to_contain_text("alpha")
+    page.reload()
+    page.locator(".file summary").first.click()
+    release("alpha")
+    stands(page, "Ready to review")
+    expect(page.locator(".file[open] .path")).to_have_text(["tests/greeting_test.sh"])
+    press(page, "Fold all")
+    expect(page.locator(".file[open]")).to_have_count(0)
+
+
 def test_a_stale_button_changes_nothing_even_at_a_gate_that_asks_the_same(page, repo):
     at_the_first_of_two_gates(repo)
     page.route("**/events?*", lambda route: route.abort())
