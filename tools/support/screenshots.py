@@ -20,9 +20,11 @@ PICTURES = {
     "spend": (DESK, "dark", "Spend"),
     "phone": (PHONE, "light", SLOW),
 }
+# The demo's HOME is a temporary folder, whose name would only distract.
+_SHORTEN = "(spans, home) => spans.forEach((span) => (span.textContent = span.textContent.replaceAll(home, '~')))"
 
 
-def photograph(url: str) -> None:
+def photograph(url: str, home: Path) -> None:
     (ROOT / "docs/ui").mkdir(exist_ok=True)
     with chromium() as browser:
         for name, (size, theme, link) in PICTURES.items():
@@ -30,6 +32,7 @@ def photograph(url: str) -> None:
             page.goto(url)
             if link:
                 page.goto(url.partition("/?")[0] + page.get_by_role("link", name=link).first.get_attribute("href"))
+            page.locator(".log span").evaluate_all(_SHORTEN, str(home))
             page.screenshot(path=ROOT / f"docs/ui/{name}.png")
             page.close()
             print(f"Wrote docs/ui/{name}.png")
@@ -50,4 +53,4 @@ def demo_page(folder: Path) -> Iterator[str]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary, demo_page(Path(temporary, "demo")) as address:
-        photograph(address)
+        photograph(address, Path(temporary, "demo").resolve())
