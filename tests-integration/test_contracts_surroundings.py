@@ -119,7 +119,7 @@ def test_our_own_lock_is_no_ignored_file_of_the_users(repo, agents):
 
 
 @pytest.mark.parametrize("redirection", ["> log 2>&1", "2>&1 | cat > log"])
-@pytest.mark.parametrize(("command", "words"), [("plan", "run 1 ok"), ("loop work", "loop stalled")])
+@pytest.mark.parametrize(("command", "words"), [("plan", "run 1 done"), ("loop work", "loop stalled")])
 def test_our_own_log_is_neither_a_breach_nor_progress(repo, redirection, command, words):
     repo.commit({"PLAN.md": "- [ ] Add a greeting\n"})
     subprocess.run(["sh", "-c", f"bus-dev {command} {redirection}"], cwd=repo.root, env=repo.sandbox.env, check=False)

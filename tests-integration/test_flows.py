@@ -132,7 +132,7 @@ def test_basic_commits_only_its_own_files(repo, agents):
 
 def test_the_built_in_flows_are_valid(repo):
     names = [flow["name"] for flow in repo.ok("flow", "validate", "--json").json]
-    assert names == ["basic", "feature-dev", "idea", "planning", "task", "wrapup"]
+    assert names == ["basic", "do", "feature-dev", "idea", "planning", "task", "wrapup"]
 
 
 def test_wrapup_asks_before_it_deletes_a_merged_branch(repo, agents):

@@ -62,7 +62,7 @@ def test_a_flow_leaves_stray_files_out_of_its_commit(repo, agents):
     prepare(repo)
     agents.on("implement", write={**STRAYS, "good.py": "pass\n"}, shell="git add -A")
     assert "left out" in repo.ok(*BASIC).err
-    assert (committed(repo), repo.git("diff", "--cached")) == (["good.py"], "")
+    assert (committed(repo), repo.git("diff", "--cached")) == ([".gitignore", "good.py"], "")
 
 
 def test_a_flow_commits_nothing_while_a_file_of_its_work_has_a_secret(repo, agents):

@@ -130,11 +130,20 @@ def test_the_commands_write_nothing_in_the_git_directory(repo):
         return {path: path.stat().st_mtime_ns for path in (repo / ".git").rglob("*")}
 
     repo.script("test", "true")
+    repo.commit()
     before = listing()
 
     bring_to_testing(repo, "1")
-    for command in ("task create Another", "task verify 1", "task update 1 done", "task list", "status"):
-        repo.ok(*command.split())
+    repo.ok("task", "create", "Another")
+    assert listing() == before
 
+    # Where it can, `task verify` makes a clean checkout for its evidence, and records the result.
+    repo.ok("task", "verify", "1")
+    written = {path.relative_to(repo / ".git").parts[0] for path, _ in listing().items() - before.items()}
+    assert {name for name in written if not name.startswith("bus-dev")} == {"objects"}
+    before = listing()
+
+    for command in ("task update 1 done", "task list", "status"):
+        repo.ok(*command.split())
     assert listing() == before
     assert not any(".bus/.tasks" in line for line in repo.status())

@@ -15,7 +15,7 @@ def commands(repo):
         text = repo.ok(*name.split(), "--help").out
         options = re.findall(r"^  (-.*?)(?:  |$)", text, re.MULTILINE) + re.findall(r"\(also (--\S+)\)", text)
         found[name] = sorted(set(FLAG.findall(" ".join(options))) - ({"--help", "-h"} if name else set()))
-        listed = text.partition("\nCommands:\n")[2].partition("\n\n")[0]
+        listed = "\n".join(re.findall(r"\n(?:Every day|Commands):\n((?:.+\n?)+)", text))
         waiting += [f"{name} {word}".strip() for word in re.findall(r"^  (\S+)", listed, re.MULTILINE)]
         waiting += re.findall(r"^  bus-dev (\S+ \S+)  ", text.partition("\nSee also:\n")[2], re.MULTILINE)
     return dict(sorted(found.items()))

@@ -118,7 +118,7 @@ class Watch:
 
     def require_copies(self) -> None:
         """Raise if the store was deleted. If the whole git directory was, `look` says so."""
-        folder = self._ledger.store.folder
+        folder = self.before.store.objects.parent  # A snapshot of version 1 has its copies beside it.
         if not (folder / "objects").exists() and (self.repo.git_dir / "HEAD").exists():
             message = f"{folder} was deleted, and with it the copies of your uncommitted files"
             raise Failure(message, "nothing was checked or put back; `git status` shows what is there now")
