@@ -336,3 +336,13 @@ def test_accept_adds_no_check_to_a_flow_that_runs_none(sandbox, agents):
     repo.ok("flow", "run", "note", "--worktree")
     repo.ok("accept")
     assert has(repo, "main", "note")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_check_that_came_since_counts_once_it_is_committed(sandbox, committed):
+    repo = ready(sandbox.repo())
+    repo.ok("do", "Add a greeting")
+    repo.script("lint", "test ! -e src/greeting.txt")
+    if committed:
+        repo.commit()
+    assert (repo.run("accept").code, has(repo, "main", "greeting")) == (int(committed), not committed)

@@ -70,7 +70,7 @@ def wanted(workspace: Workspace, words: Sequence[str], from_file: str | None, is
 
 
 def required_text(text: str, what: str) -> str:
-    text = text.replace("\r\n", "\n").strip()
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
     if not text:
         raise UsageError(f"{what} is empty", "say it in a sentence")
     if len(text.encode(errors="replace")) > TEXT_LIMIT:

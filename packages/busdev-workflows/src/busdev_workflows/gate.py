@@ -8,12 +8,14 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_lock import LockCancelled
+from busdev_runner.checks import DEFAULT_CHECKS
 from busdev_runner.clean_checks import CleanChecks
 from busdev_runner.errors import Failure, Outage
 from busdev_runner.gate_checks import check_commit, commands_of
 from busdev_runner.ledger.ledger import NO_FAULT
 from busdev_runner.locking import locked
-from busdev_runner.workspace import Run
+from busdev_runner.workspace import Run, Workspace
+from busdev_tokens import SCRIPT_SUFFIXES
 from busdev_workflows.progress import stored_flows
 
 _TRIES = 3
@@ -57,7 +59,8 @@ def land(
 
 def _pass_gate(run: Run, branch: str, old: str, new: str, proofs: Sequence[str]) -> None:
     # As its own origin, it lends the clean checkout no more than it would a worktree.
-    workspace = replace(run.workspace, origin=run.workspace, outer=run)
+    home = _with_committed_checks(run.workspace, old, new)
+    workspace = replace(home, origin=home, outer=run)
     clean = CleanChecks(workspace)
     # A review that finds the checks broken must be able to say so in a feature's file.
     if not commands_of(workspace, proofs) or (not proofs and clean.fingerprint(old) == clean.fingerprint(new)):
@@ -65,6 +68,19 @@ def _pass_gate(run: Run, branch: str, old: str, new: str, proofs: Sequence[str])
     if not (result := check_commit(workspace, new, proofs)).passed:
         run.note("\n\n".join(one.report() for one in result.results if one.problem))
         raise Failure(f"{branch} did not land, since {result.error}", "correct that on the branch, and try again")
+
+
+def _with_committed_checks(workspace: Workspace, *commits: str) -> Workspace:
+    """Unless the settings name the checks, the commits do: the user's checkout may have others."""
+    if workspace.settings.checks is not None:
+        return workspace
+    trees = [gitops.CommitFiles(workspace.repo, commit, workspace.scope) for commit in commits]
+    names = tuple(
+        name
+        for name in DEFAULT_CHECKS
+        if any(f".bus/dev/{name}{suffix}" in tree for tree in trees for suffix in SCRIPT_SUFFIXES)
+    )
+    return workspace.with_settings(replace(workspace.settings, checks=names)) if names else workspace
 
 
 @contextmanager

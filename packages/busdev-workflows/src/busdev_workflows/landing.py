@@ -15,7 +15,7 @@ from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Run
 from busdev_workflows import worktrees
-from busdev_workflows.adopting import with_checks
+from busdev_workflows.adopting import using_checks, with_checks
 from busdev_workflows.branches import choose_branches, start_commit, tip_of
 from busdev_workflows.delivering import DELIVERIES, delivery_of, finish_delivery, is_delivered
 from busdev_workflows.flow_call import FlowCall
@@ -63,8 +63,7 @@ def _build_and_deliver(
                 launch.save(run.ledger, call.key)
             made = delivery_of(inner, launch, _branch(launch), _finished_tasks(inner, launch))
         take_turn()
-        if made.checks:  # Meanwhile the user may have switched branches, or begun to write another check.
-            run = run.at(run.workspace.with_settings(replace(run.workspace.settings, checks=made.checks)))
+        run = run.at(using_checks(run.workspace, made.checks))  # The user may have switched branches meanwhile.
         try:
             DELIVERIES[launch.deliver](run, launch, replace(made, checked=_is_checked(run, launch)))
         except gitops.BranchMovedError as error:

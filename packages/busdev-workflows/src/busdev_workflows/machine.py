@@ -173,5 +173,7 @@ def _ending(flow: FlowRun) -> StepResult:
     where = (f" at {stops[-1]}" if stops else "") + (f": {point.reason}" if point.reason else "")
     if point.state == "cancelled":
         return StepResult("cancelled", error=f"flow {flow.title} was cancelled{where}")
+    # The driver removes a failed run's worktree, and keeps a patch.
+    can_go_on = stops and not (flow.run.host.unattended and flow.call.flags.worktree)
     hint = f"fix the cause, and `bus-dev flow continue {flow.run.id}` goes on from there"
-    return StepResult("failed", error=f"flow {flow.title} failed{where}", hint=hint if stops else None)
+    return StepResult("failed", error=f"flow {flow.title} failed{where}", hint=hint if can_go_on else None)

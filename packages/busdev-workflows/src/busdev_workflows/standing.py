@@ -111,7 +111,7 @@ def standing_of(workspace: Workspace, run: RunRow) -> Standing:
             else found("closed")
         )
     if flow and flow.failed_review:
-        return found("review", f"the review failed: {flow.failure}")
+        return found("review", f"the review failed: {str(flow.failure).removeprefix('- ')}")
     return found("failed", failure_of(ledger, run.id) or "failed")
 
 
@@ -130,7 +130,9 @@ def failure_of(ledger: Ledger, run: int) -> str | None:
         if state.outcome == "failed":
             lines = [line for line in (state.detail or "").splitlines() if line.strip()]
             error = next((line for line in reversed(lines) if line.startswith("error: ")), lines[-1] if lines else "")
-            return f"{state.name} failed" + f": {one_line(error.removeprefix('error: '))}" * bool(error)
+            error = one_line(error.removeprefix("error: "))
+            is_whole = error.startswith("checks failed")
+            return error if is_whole else f"{state.name} failed" + f": {error}" * bool(error)
     return next((f"{step.name} failed: {step.detail}" for step in reversed(ledger.steps(run)) if step.detail), None)
 
 
