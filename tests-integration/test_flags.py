@@ -126,7 +126,7 @@ def test_the_commands_that_must_start_quickly_load_nothing_heavy(repo, line):
     repo.write({".bus/dev/ci.yml": "- work\n"})
     imports = repo.spawn(*line.split(), env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1]
     loaded = {row.rpartition("|")[2].strip() for row in imports.splitlines()}
-    assert "busdev_tokens" in loaded
+    assert "busdev_runner.messages" in loaded
     assert not loaded & {"typer", "rich", "pydantic", "httpx", "pygit2", "filelock", "psutil", "sqlite3"}
     assert not loaded & {"busdev_gitops.snapshot", "busdev_runner.events", "busdev_prompts.toolchains", "busdev_tasks"}
 

@@ -147,7 +147,7 @@ def tasks(lab: Lab, scale: float) -> list[Row]:
 
     warm = partial(listing, repo, "bus-dev", "task", "list")
     base, without = medians(5, partial(listing, peer, lab.peer("backlog"), "task", "list", "--plain"), cold)
-    bare, cached, driven, checked = medians(9, lab.bare_start, warm, tick, check)
+    bare, cached, driven, checked = medians(7, lab.bare_start, warm, tick, check)
     return [
         against(f"`task list`, {count:,} tasks, warm cache", cached, "Backlog.md", base, 0.25),
         against(f"`task list`, {count:,} tasks, no cache", without, "Backlog.md", base, 1),

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from busdev_runner.errors import exit_code
 from busdev_runner.settings.preferences import PIPELINE, below, read_preferences
 from busdev_runner.workspace import Workspace
-from busdev_tokens import Catalog
+
+if TYPE_CHECKING:
+    from busdev_tokens import Catalog
 
 
 def catalog(workspace: Workspace) -> Catalog:
     """The tokens of the module and of the user's preferences."""
+    from busdev_tokens import Catalog
+
     repo = workspace.repository
     return Catalog(
         workspace.root if workspace.is_module else None,
@@ -23,6 +28,8 @@ def catalog(workspace: Workspace) -> Catalog:
 
 def defines(workspace: Workspace, word: str) -> bool:
     """Whether the user has a token of this name. With broken preferences it is no, so that `doctor` can still run."""
+    from busdev_tokens import Catalog
+
     if word.startswith("@"):
         return False
     try:

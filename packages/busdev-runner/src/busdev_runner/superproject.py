@@ -30,7 +30,7 @@ def discover(parent: Workspace) -> list[Child]:
     roots = {parent.root / path for path in declared}
     roots |= {folder.parent.parent for folder in parent.root.glob("*/.bus/dev") if folder.is_dir()}
     # A symlink or a `..` would lead out of the superproject, or into one module twice.
-    inside = [root for root in roots if parent.root in root.parents and root.resolve() == root]
+    inside = [root for root in roots - {parent.root} if root.is_relative_to(parent.root) and root.resolve() == root]
     if not inside:
         hint = "run `each` where there are submodules, or top-level folders that have .bus/dev"
         raise UsageError(f"{parent.root} is not a superproject", hint)

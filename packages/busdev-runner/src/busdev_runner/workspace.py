@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -256,7 +257,8 @@ class Run(Reporter):
 
 
 def _module_around(folder: Path, repo: gitops.Repository, env: Mapping[str, str]) -> tuple[Path, str]:
-    for place in (one for one in (folder, *folder.parents) if repo.root in one.parents):
+    depth = len(folder.parts) - len(repo.root.parts) if folder != repo.root and folder.is_relative_to(repo.root) else 0
+    for place in islice(chain([folder], folder.parents), depth):
         if str(place) == env.get(MODULE_ROOT) or (place / ".bus" / "dev").is_dir():
             return place, place.name
     return repo.root, repo.main_root.name

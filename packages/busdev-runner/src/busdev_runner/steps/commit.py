@@ -16,7 +16,6 @@ from busdev_runner.errors import Failure
 from busdev_runner.events import Committed, Output
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps.commit_checks import require_checks, warn_if_unchecked
-from busdev_runner.steps.commit_message import message_for, message_for_paths
 from busdev_runner.text import listed
 
 
@@ -49,6 +48,8 @@ def run(step: StepContext) -> None:
 
 
 def _commit(step: StepContext, repo: gitops.Repository) -> None:
+    from busdev_runner.steps.commit_message import message_for
+
     staged = gitops.index_fingerprint(repo)
     warn_of_staged(step, repo)
     message = step.workspace.options.message or gitops.merge_message(repo) or message_for(_inside(step, repo), repo)
@@ -60,6 +61,8 @@ def _commit(step: StepContext, repo: gitops.Repository) -> None:
 
 def _commit_flows_files(step: StepContext, claim: Claim) -> None:
     """A flow commits only the files that it changed, and leaves the user's index alone."""
+    from busdev_runner.steps.commit_message import message_for_paths
+
     repo = step.workspace.repo
     refuse_uncovered(step.run)
     require_consent(step.workspace, claim)

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 
 import busdev_gitops as gitops
 from busdev_gitops import ALL_BUT_OUR_RULES, Contract
-from busdev_runner.agents.prompting import builtin_prompt
-from busdev_runner.agents.working import run_agent
 from busdev_runner.claim import Claim
 from busdev_runner.contracts.secrets import HINT, held_back, named
 from busdev_runner.contracts.uncovered import refuse_uncovered
@@ -70,6 +68,9 @@ def _tidy_flows_files(step: StepContext, claim: Claim) -> None:
 
 def tidy(step: StepContext, status: gitops.Status, only: Sequence[str] | None = None) -> None:
     """Let the agent ignore stray files or delete untracked ones: any, or `only` these."""
+    from busdev_runner.agents.prompting import builtin_prompt
+    from busdev_runner.agents.working import run_agent
+
     repo, scope = step.workspace.repo, step.workspace.scope
     prefix = f"{scope}/" if scope else ""
     kinds = {"untracked": status.untracked, "changed": status.unstaged} if only is None else {"untracked": only}
