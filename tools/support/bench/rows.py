@@ -142,7 +142,7 @@ def tasks(lab: Lab, scale: float) -> list[Row]:
 
     def check() -> Cost:
         cost = lab.once(repo, ["bus-dev", "task", "check"])
-        lab.expect(f"{count} tasks")
+        lab.expect(f"{count:,} tasks: ok")
         return cost
 
     warm = partial(listing, repo, "bus-dev", "task", "list")
