@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import sys
 
 import pytest
 
@@ -124,6 +125,13 @@ def test_a_link_that_an_agent_leaves_shows_the_next_one_nothing(sandbox, confine
     assert succeeding(confined, "work", {"key": "cat ~/.ssh/id_test"})[0] == []
 
 
+def test_a_virtual_environment_reaches_its_interpreter_through_a_hidden_link(sandbox, confined):
+    (sandbox.folder("home/links") / "python").symlink_to(os.path.realpath(sys.executable))
+    (sandbox.folder("app/.venv/bin") / "python").symlink_to(sandbox.home / "links/python")
+    confined.script("test", ".venv/bin/python -c pass")
+    confined.ok("check")
+
+
 def test_a_submodule_has_the_same_limits(confined):
     confined.add_submodule("lib")
     commands = {"stage": "cd lib; touch new; git add new", "hook": "touch .git/modules/lib/hooks/post-merge"}
@@ -138,6 +146,14 @@ def test_a_check_has_no_network_unless_allowed_and_a_typed_script_is_not_confine
     assert server.address in refused.err and "allow_network" in refused.err
     confined.ok("test")
     assert server.seen == ["/"]
+
+
+def test_uv_is_told_to_use_its_cache_where_it_has_no_network(confined):
+    confined.script("test", 'echo "offline=$UV_OFFLINE." > seen')
+    for allowed, seen in (("", "offline=1.\n"), ("test", "offline=.\n")):
+        confined.write({".bus/dev.yml": f"sandbox: require\nallow_network: [{allowed}]\n"})
+        confined.ok("check")
+        assert confined.read("seen") == seen
 
 
 @pytest.mark.parametrize("moved", [".bus", "$PWD"])

@@ -23,6 +23,9 @@ class Confined:
     @contextmanager
     def launch(self, argv: Sequence[str | Path], env: Mapping[str, str], *scratch: Path) -> Iterator[Launch]:
         no_links = [path for path in self._purpose.read if not path.is_symlink()]
+        if not (self._purpose.installs or self._purpose.online):
+            # `uv run` rebuilds the project in a new checkout, and would ask the index even for what is in its cache.
+            env = {"UV_OFFLINE": "1", **env}
         try:
             with self.launcher.launch(argv, cwd=self._workspace.root, env=env, write=scratch) as launch:
                 yield launch

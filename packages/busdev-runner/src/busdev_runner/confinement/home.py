@@ -112,10 +112,15 @@ def _behind_links(folder: Path, *, trusted: bool) -> Iterator[Path]:
     """Where an agent could have made the link, only a virtual environment's interpreter is followed."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
-            if not entry.is_symlink() or (real := os.path.realpath(entry)).startswith("/usr/"):
+            if not entry.is_symlink():
                 continue
+            real = os.path.realpath(entry)
             if trusted or (_INTERPRETER.search(real) and os.access(real, os.X_OK)):
-                yield from (Path(entry), _installation(Path(real).parent))
+                # It may lead there through another link, which is hidden.
+                if (first := os.path.join(folder, os.readlink(entry))) != real:  # noqa: PTH115, PTH118 - quicker
+                    yield Path(first)
+                if not real.startswith("/usr/"):
+                    yield from (Path(entry), _installation(Path(real).parent))
 
 
 def _installation(folder: Path) -> Path:
