@@ -29,12 +29,19 @@ PASSED_ON = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CE
 def tools(tmp_path_factory):
     folder = link_tools(tmp_path_factory.mktemp("tools"))
     (folder / "python3").unlink()
-    (folder / "python3").symlink_to(os.environ["PROJECT_PYTHON"])
-    (folder / "python").symlink_to(os.environ["PROJECT_PYTHON"])
     for name in PROGRAMS.split():
         if found := shutil.which(name, path=os.environ["PROJECT_TOOLS"]):
             (folder / name).symlink_to(found)
     return folder
+
+
+@pytest.fixture(scope="session")
+def python():
+    """A folder for PATH that outlasts the session, as the virtual environments that link to it do."""
+    with installing("project-python", os.environ["PROJECT_PYTHON"]) as fresh:
+        for name in ("python", "python3") if fresh else ():
+            (fresh / name).symlink_to(os.environ["PROJECT_PYTHON"])
+    return TOOLS / "project-python"
 
 
 @pytest.fixture(scope="session")
@@ -52,8 +59,9 @@ def indexes():
 
 
 @pytest.fixture
-def sandbox(tmp_path, tools):
+def sandbox(tmp_path, tools, python):
     box = Sandbox(tmp_path, tools)
+    box.env["PATH"] += f":{python}"
     yield box
     box.close()
 

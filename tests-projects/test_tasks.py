@@ -39,6 +39,7 @@ def test_a_change_lands_and_no_agent_is_paid_for_the_environment(adopted, recipe
     assert [step for step in adopted.agents.steps() if step != "stage"] == ["implement", "review"]
     assert (statuses(adopted), worktrees(adopted), adopted.status()) == (["done"], [], [])
     assert {name: adopted.read(name) for name in change.write} == change.write
+    assert adopted.ok("task", "show", "1", "--json").json["evidence"] == "proven"
     assert installed(adopted) == before
     assert ("worktree-setup" in result.err) == (kind == "dependency")
     assert ("/app.bus-dev-" in hook_log.read_text()) == (adopted / ".husky").exists()

@@ -66,5 +66,6 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
+      - run: sudo apt-get update -q && sudo apt-get install -qy bubblewrap
       # Ubuntu keeps namespaces from other users than root.
       - run: sudo env "PATH=$PATH" tools/test-agents

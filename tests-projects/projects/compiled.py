@@ -72,6 +72,7 @@ printf '[source.crates-io]\\nreplace-with = "here"\\n[source.here]\\ndirectory =
     broken=Change(shell="sed -i s/hello/goodbye/ words/src/lib.rs; touch -t 200101010000 words/src/lib.rs"),
     files={
         "Cargo.toml": _manifest("greet") + '\n[workspace]\n\n[dependencies]\nwords = { path = "words" }\n',
+        "README.md": "# Greet\n",
         "src/lib.rs": "pub use words::GREETING;\n",
         "words/Cargo.toml": _manifest("words"),
         "words/src/lib.rs": 'pub const GREETING: &str = "hello";\n',

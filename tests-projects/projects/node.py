@@ -18,7 +18,9 @@ def _husky_change(name, value, shell=":"):
 _HUSKY = Recipe(
     "pino-abstract-transport-husky",
     # Its own test script also lints and checks types, which takes ten times as long, in every check and hook.
-    _fetch("pino-abstract-transport@3.0.0") + "npm pkg set 'scripts.test=node --test test/*.test.js'",
+    # Its tests of worker threads sometimes never end.
+    _fetch("pino-abstract-transport@3.0.0")
+    + "npm pkg set 'scripts.test=node --test test/*.test.js'; rm test/worker.test.js",
     "npm install --silent",
     good=_husky_change("answer", "true"),
     dependency=_husky_change("numeric", "require('is-number')(42)", "npm pkg set dependencies.is-number=7.0.0"),
@@ -55,8 +57,9 @@ def _workspace(tool):
     }
     if tool == "pnpm":
         files["pnpm-workspace.yaml"] = "packages:\n  - packages/*\nlinkWorkspacePackages: true\n"
-    # Their linters' settings are not all published, so only the unit tests stay.
+    # Their linters' settings are not all published, so only the unit tests stay, less those that race timers.
     trim = """
+rm packages/fastq/test/promise.js
 for member in fastq reusify; do
   (cd packages/$member && npm pkg delete devDependencies scripts && npm pkg set devDependencies.tape=5.9.0)
 done

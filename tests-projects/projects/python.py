@@ -58,8 +58,9 @@ RECIPES = (
     ),
     Recipe(
         "aiohappyeyeballs-poetry",
-        # The groups for its docs and its release are large, and no check uses them.
-        _fetch("aiohappyeyeballs", "2.6.1") + "sed -i '/group.docs]/,/^twine/d' pyproject.toml",
+        # The groups for its docs and its release are large, and no check uses them. Some tests race timers.
+        _fetch("aiohappyeyeballs", "2.6.1")
+        + "sed -i '/group.docs]/,/^twine/d' pyproject.toml; rm tests/test_staggered*.py",
         f"poetry install -q; {_STALE_BUILD}",
         **_changes(
             "aiohappyeyeballs",
