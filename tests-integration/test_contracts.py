@@ -251,3 +251,10 @@ def test_the_rules_are_protected_even_where_git_ignores_them(repo, agents, folde
     assert tree(module) == before | {".bus/dev/test.log": (b"new\n", False)}
     follow_hint(module, result)
     assert {name: module.read(name) for name in edits} == edits
+
+
+def test_a_folder_comes_back_from_under_a_file_that_the_agent_had_git_ignore(repo, agents):
+    repo.commit({".gitignore": ".env\n"})
+    agents.on("plan", write={"PLAN.md": "- [ ] One\n"}, shell="echo '*' > .gitignore; rm -r src; echo agent > src")
+    assert "could not be put back" not in repo.run("plan").err
+    assert repo.status() == ["?? PLAN.md"]

@@ -99,3 +99,14 @@ def test_what_leads_an_agent_to_its_service_is_carried_over_and_a_secret_is_only
     result = repo.ok("drive", "schedule", env=carried | secret)
     assert all(f"{name}={value}" in result.out for name, value in carried.items())
     assert f"leaves out {', '.join(secret)}," in result.err and "hush" not in result.out + result.err
+
+
+def test_a_night_starts_at_midnight_and_needs_no_sandbox_setting(repo):
+    def entry(scheduler):
+        result = repo.ok("drive", "schedule", "--every", "24h", "--until", "07:00", "--for", scheduler)
+        assert "sandbox" not in result.err
+        return result.out
+
+    assert entry("cron").startswith("0 0 * * * ")
+    assert "[Timer]\nOnCalendar=daily\n\n" in entry("systemd")
+    assert plistlib.loads(entry("launchd").encode())["StartCalendarInterval"] == {"Hour": 0, "Minute": 0}

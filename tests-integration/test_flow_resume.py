@@ -136,6 +136,15 @@ def test_the_users_work_that_a_killed_agent_discarded_comes_back(repo):
     assert (repo.read("notes.txt"), repo.status()) == ("mine\n", [" M README.md", "?? notes.txt"])
 
 
+def test_a_task_file_that_a_killed_agent_deleted_comes_back(repo):
+    repo.write({"notes.txt": "mine\n"})
+    killed_by_its_agent(repo, "rm -r notes.txt docs")
+
+    repo.run("flow", "continue")
+
+    assert (repo.read("notes.txt"), statuses(repo)) == ("mine\n", ["wip"])
+
+
 def test_the_users_commit_after_a_kill_is_not_the_agents(repo):
     killed_by_its_agent(repo, "true")
     long_ago(repo)

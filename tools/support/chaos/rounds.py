@@ -15,6 +15,8 @@ FLOWS = {
 }
 _BRINGS_BACK = re.compile(r"`(git (?:branch|stash store|update-ref -d refs/stash) [^`]*)`")
 _LITTER = re.compile(r"(^|/)(\.bus-dev-[0-9a-f]{16}|\..*\.[0-9a-f]{8}\.tmp)$")
+# `tempfile` writes and removes such a file to see that it can, and a kill may come in between.
+_PYTHON_PROBE = re.compile(r"tmp/[a-z0-9_]{8}")
 
 
 @dataclass
@@ -130,6 +132,7 @@ class Round:
     def _leftovers(self):
         git_dir = self.world.repo / ".git"
         temporary = (path for path in (self.world.top / "tmp").rglob("*") if not path.is_dir())
+        temporary = (path for path in temporary if not _PYTHON_PROBE.fullmatch(str(path.relative_to(self.world.top))))
         return [*git_dir.glob("busdev-journal-*"), *git_dir.glob("busdev-index-*"), *temporary]
 
     def _differing(self):

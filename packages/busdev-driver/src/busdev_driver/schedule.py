@@ -42,6 +42,11 @@ class Entry:
     # The variables that are set now, and that its agents will lack.
     left_out: list[str]
 
+    @property
+    def is_nightly(self) -> bool:
+        """Then it starts at midnight. Counted from when it was installed, a night could begin at noon."""
+        return self.seconds == 24 * 3600 and any(word.startswith("--until") for word in self.command)
+
 
 def entry_for(
     workspace: Workspace, env: Mapping[str, str], program: list[str], seconds: float, options: Sequence[str] = ()
@@ -93,13 +98,13 @@ ExecStart={command}
 # The dispatched run outlives the tick.
 KillMode=process
 """
+    when = "OnCalendar=daily" if entry.is_nightly else f"OnActiveSec=1min\nOnUnitActiveSec={entry.seconds // 60}min"
     timer = f"""\
 [Unit]
 Description=The ticks of {entry.name}
 
 [Timer]
-OnActiveSec=1min
-OnUnitActiveSec={entry.seconds // 60}min
+{when}
 
 [Install]
 WantedBy=timers.target
@@ -113,7 +118,11 @@ def launchd(entry: Entry) -> dict[str, str]:
     job = {
         "Label": entry.name,
         "ProgramArguments": entry.command,
-        "StartInterval": entry.seconds,
+        **(
+            {"StartCalendarInterval": {"Hour": 0, "Minute": 0}}
+            if entry.is_nightly
+            else {"StartInterval": entry.seconds}
+        ),
         "AbandonProcessGroup": True,
         "StandardOutPath": str(entry.log),
         "StandardErrorPath": str(entry.log),

@@ -59,5 +59,14 @@ class Claim:
 
     @property
     def mixed(self) -> list[str]:
-        """What cannot be committed without the user's work: a file of both, or the gitlink above one of ours."""
-        return sorted(p for p in self.theirs if p in self.ours or any(own.startswith(f"{p}/") for own in self.ours))
+        """What cannot be committed without the user's work.
+
+        That is a file of both, the gitlink above one of ours, or one in a folder whose place a file of ours has taken.
+        """
+        folders = {str(folder) for own in self.ours for folder in PurePosixPath(own).parents}
+        files = {own for own in self.ours if not self.seen.get(own, "").startswith(("gone", "gitlink:"))}
+        return sorted(
+            path
+            for path in self.theirs
+            if path in self.ours or path in folders or not files.isdisjoint(map(str, PurePosixPath(path).parents))
+        )

@@ -20,6 +20,7 @@ from busdev_runner.result import StepResult
 from busdev_runner.step import StepContext, find_step, open_step
 from busdev_runner.task_store import open_store
 from busdev_runner.watch import Watch
+from busdev_tasks import TaskError
 from busdev_workflows.agent_choice import choose_agent
 from busdev_workflows.conversations import asking_again, conversation_for, is_reviewer, revisions_asked
 from busdev_workflows.flow_run import FlowRun
@@ -44,7 +45,7 @@ def carry_out(flow: FlowRun) -> engine.Result:
         if result is None:
             if choice.inline:
                 raise _hand_over(flow, step, choice.inline)
-            result = _dispatch(flow, step, choice.reason)
+            result = _dispatch(flow, step, watch, choice.reason)
         if not is_reviewer(flow, step):
             progress.revision = ""
         # After a failure here, a person may have done the work.
@@ -92,7 +93,15 @@ def _prompt(flow: FlowRun, step: StepContext) -> str:
     return f"{prompt.rstrip()}\n\n{asked}" if asked else prompt
 
 
-def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
+def _prompt_after_repair(flow: FlowRun, step: StepContext, watch: Watch) -> str:
+    """An agent that was killed may have spoilt a file that the prompt quotes. Its contract puts that back."""
+    with suppress(Failure, TaskError):
+        return _prompt(flow, step)
+    hold_to(step, [(watch, _contract(flow, step))])
+    return _prompt(flow, step)
+
+
+def _dispatch(flow: FlowRun, step: StepContext, watch: Watch, reason: str) -> engine.Result:
     progress, why = flow.progress, f"runs as a subprocess ({reason})"
     if not any(note.endswith(why) for note in progress.notes):
         flow.log(f"{flow.label} {why}")
@@ -100,7 +109,7 @@ def _dispatch(flow: FlowRun, step: StepContext, reason: str) -> engine.Result:
     flow.save()
     gives_json = any(save.field for save in flow.state.save)
     step = step.at(step.workspace.with_host(without_json(step.host))) if gives_json else step
-    asked, prompt, schema = step, _prompt(flow, step), schema_for(step, flow.state)
+    asked, prompt, schema = step, _prompt_after_repair(flow, step, watch), schema_for(step, flow.state)
     conversation = conversation_for(flow, step, prompt, progress.half_done if progress.worked else [])
     while True:
         try:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 import busdev_gitops as gitops
+import busdev_tasks as tasks
 from busdev_runner.errors import PAUSED, Failure
 from busdev_runner.host import Host
 from busdev_runner.pool import Job, run_pool
@@ -45,8 +46,12 @@ class Batch:
             blocks = result.status == "outage" or (result.status == "paused" and not apart)
             return blocks or not (result.ok or launch.keep_going)
 
-        needs = {task: frozenset(project.find("task", task).dependencies) & set(launch.tasks) for task in launch.tasks}
-        jobs = [Job(task, partial(work, task), needs=needs[task]) for task in launch.tasks]
+        def needs(task: str) -> frozenset[str]:
+            # An agent that was killed may have deleted or spoilt the file. The task's flow puts that back.
+            files = (file for file in project.matches("task", task) if isinstance(file, tasks.Entry))
+            return frozenset(other for file in files for other in file.dependencies if other in launch.tasks)
+
+        jobs = [Job(task, partial(work, task), needs=needs(task)) for task in launch.tasks]
         results = run_pool(self.run.host, jobs, workers=launch.workers, stops=stops)
         self.run.cancel.check()
         for name, result, _ in results if len(results) > 1 else ():

@@ -85,7 +85,9 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
         if any(path.endswith(".gitignore") for path in paths):
             # The rules that were just put back may show files that the agent's own rules hid.
             shown = breach_of(contract, watch.before, *watch.look(), exempt=watch.theirs).added
-            lost += _set_aside(watch, [path for path in shown if path not in lost], patch)
+            blocked, lost = lost, _set_aside(watch, [path for path in shown if path not in lost], patch)
+            # One of those may have stood where a folder has to come back.
+            lost += _put_back(watch, blocked) if blocked else []
             breach = replace(breach, added=sorted({*breach.added, *shown}))
         hint = f"`git -C {shlex.quote(str(watch.repo.root))} apply {shlex.quote(str(patch))}` brings the changes back"
         hint += breach.advice
@@ -108,8 +110,12 @@ def _set_aside(watch: Watch, paths: list[str], patch: Path, staged: Sequence[str
     """Add the changes to the patch, then take them back. Gives the files for which that was not possible."""
     with patch.open("ab") as file:
         file.write(gitops.make_patch(watch.before, watch.look()[0], paths))
-    watch.touched()
     watch.keep(patch)
+    return _put_back(watch, paths, staged)
+
+
+def _put_back(watch: Watch, paths: list[str], staged: Sequence[str] = ()) -> list[str]:
+    watch.touched()
     try:
         # Under one journal with the files, so that after a kill the next run finishes both.
         lost = gitops.restore(watch.before, paths, staged=staged)

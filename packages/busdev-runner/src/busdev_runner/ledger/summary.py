@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow, Spend
-from busdev_runner.text import elapsed, listed, outcome_word, plural
+from busdev_runner.text import elapsed, listed, one_line, outcome_word, plural
 
 # The kind of fact that marks a run which a person ended for good. Its stored status is "failed".
 CANCELLED = "cancelled"
@@ -25,9 +25,8 @@ def run_outcome(ledger: Ledger, run: RunRow) -> str:
 def summary(ledger: Ledger, run: RunRow, *, numbered: bool = True) -> str:
     """Its steps, time, files changed, tokens and cost."""
     steps, attempts = ledger.steps(run.id), ledger.attempts(run.id)
-    parts = [
-        plural(len(steps), "step") + (f" ({listed(dict.fromkeys(step.name for step in steps), 8)})" if steps else "")
-    ]
+    names = listed(dict.fromkeys(step.name for step in steps), 8)
+    parts = [f"{plural(len(steps), 'step')} ({names})" if steps else one_line(run.command, 60)]
     changes = ledger.changes(run.id)
     if any(change.files is None for change in changes):
         parts.append("changes not recorded yet")
