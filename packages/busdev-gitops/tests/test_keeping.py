@@ -108,7 +108,14 @@ def test_permissions_of_files_and_folders_come_back(project, committed, line):
     assert [mode(project, name) for name in ("keys/id", "keys/shared", "keys")] == [0o600, 0o644, 0o700]
 
 
-@pytest.mark.parametrize("line", [r"printf 'a\r\n' > a.txt; git add a.txt", "rm a.txt; git checkout a.txt"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        r"printf 'a\r\n' > a.txt; git add a.txt",
+        "rm a.txt; git checkout a.txt",
+        "rm a.txt; git checkout a.txt; git update-index --cacheinfo 100644,$(git rev-parse :a.txt),a.txt",
+    ],
+)
 def test_line_ends_that_git_calls_unchanged_come_back(project, line):
     project.commit({".gitattributes": "*.txt text eol=crlf\n"})
     assert [change.path for change in put_back(project, line).files] == ["a.txt"]

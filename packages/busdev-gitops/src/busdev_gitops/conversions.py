@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from busdev_gitops.pathspecs import matching
@@ -40,7 +41,13 @@ def rewritten_files(repo: Repository, scope: str, since: int) -> set[str]:
     entries = _WRITTEN.findall(repo.git("ls-files", "-z", "--debug", "--", literal(scope)))
     moment = divmod(since, 10**9)
     # Some builds of git keep only the seconds.
-    return {os.fsdecode(path) for path, seconds, rest in entries if (int(seconds), int(rest) or 10**9) >= moment}
+    paths = {os.fsdecode(path) for path, seconds, rest in entries if (int(seconds), int(rest) or 10**9) >= moment}
+    # An entry that was put back has no time, so the file's own has to tell.
+    for path in (os.fsdecode(path) for path, seconds, _ in entries if seconds == b"0"):
+        with suppress(OSError):
+            if (repo.root / path).lstat().st_ctime_ns >= since:
+                paths.add(path)
+    return paths
 
 
 def filters(repo: Repository, paths: set[str]) -> dict[str, str]:
