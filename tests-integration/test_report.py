@@ -25,7 +25,9 @@ def test_it_shows_what_landed_and_what_needs_a_person_in_each_format(sandbox, ag
     assert cost["by_executor"][0]["cost_usd"] == pytest.approx(sum(one["cost_usd"] for one in cost["by_feature"]))
 
     text = repo.ok("report").out
-    assert all(part in text for part in ("1 landed, 1 for you", "PARTIAL", "bus-dev accept 1", "F1 A <img> [link](x)"))
+    assert all(
+        part in text for part in ("1 landed (1 task), 1 for you", "PARTIAL", "bus-dev accept 1", "F1 A <img> [link](x)")
+    )
     assert r"F1 A \<img\> \[link\](x)" in repo.ok("report", "--format", "markdown").out
 
     later = repo.ok("report", "--since", "1h", "--json", clock=Later(hours=2)).json

@@ -44,8 +44,10 @@ def _escaped(text: str) -> str:
 
 def _title(report: Data) -> str:
     since = f"{report['module']} since {datetime.fromisoformat(report['since']):%Y-%m-%d %H:%M}"
+    # A review or a change of status lands too, so the number of runs alone would overstate a night.
+    built = {task for one in report["landed"] for task in one["tasks"]}
     counts = {
-        "landed": len(report["landed"]),
+        "landed" + f" ({plural(len(built), 'task')})" * bool(built): len(report["landed"]),
         "on a branch": len(report["waiting"]),
         "for you": len(report["needs_person"]),
         "failed": len(report["failed"]),
@@ -82,7 +84,7 @@ def _cost(cost: Data) -> list[_Item]:
         return []
     groups = {
         "by feature": [
-            (f"{one['feature']} {one['name']}" if one["feature"] else "none", one) for one in cost["by_feature"]
+            (f"{one['feature']} {one['name']}" if one["feature"] else "no feature", one) for one in cost["by_feature"]
         ],
         "by executor": [(one["executor"], one) for one in cost["by_executor"]],
         "by verified task, failed attempts included": [
