@@ -2,6 +2,7 @@ import json
 import os
 import random
 import shutil
+import time
 
 import pytest
 
@@ -10,6 +11,7 @@ from busdev_gitops import (
     Difference,
     GitError,
     HeadMove,
+    SharedStore,
     compare,
     load_snapshot,
     make_patch,
@@ -25,15 +27,15 @@ ODD_NAMES = ["with space.txt", "é ü.txt", "new\nline", "-rf", "*", ":(top)x", 
 class Step:
     """A saved snapshot from before an agent's edits, and what they changed."""
 
-    def __init__(self, project, scope=""):
+    def __init__(self, project, scope="", shared=None):
         self.project, self.scope, self.repo = project, scope, project.repo
         self.store = self.repo.common_dir / "store"
-        take_snapshot(self.repo, self.store, scope).save("before")
+        take_snapshot(self.repo, self.store, scope, shared=shared).save("before")
         self.before = load_snapshot(self.repo, self.store, "before")
-        self.tree = project.tree()
+        self.tree, self.shared = project.tree(), shared
 
     def finish(self):
-        self.after = take_snapshot(self.repo, self.store, self.scope, since=self.before)
+        self.after = take_snapshot(self.repo, self.store, self.scope, since=self.before, shared=self.shared)
         self.difference = compare(self.before, self.after)
         self.paths = [change.path for change in self.difference.files]
         return {change.path: change.kind for change in self.difference.files}
@@ -175,6 +177,40 @@ def test_a_committed_file_comes_back_byte_for_byte_despite_conversion(project, s
     assert step.paths == ["src/x.dat"]
     project.git("apply", stdin=make_patch(step.before, step.after, step.paths))
     assert project.read("src/x.dat").strip().lower() == "agent"
+
+
+@pytest.mark.parametrize(
+    "rules", ["core.autocrlf", ".gitattributes", ".git/info/attributes", "../home/.config/git/attributes"]
+)
+def test_a_conversion_that_was_off_for_the_last_snapshot_is_noticed(project, rules):
+    project.git("config", "core.autocrlf", "true")
+    os.utime(project.write({"a.txt": "one\r\n"}).root / "a.txt", (0, 1))
+    project.commit({})
+    project.git("config", "core.autocrlf", "false")
+    shared = SharedStore(project.root / ".git/shared")
+    Step(project, shared=shared)
+    if rules == "core.autocrlf":
+        project.git("config", rules, "true")
+    else:
+        project.write({rules: "* text=auto\n"})
+    step = Step(project, shared=shared)
+    project.write({"a.txt": "agent\n"})
+    step.round_trip(apply=False)
+    assert project.read("a.txt") == "one\r\n"
+
+
+@pytest.mark.parametrize("setting", [("core.trustctime", "false"), ("core.checkStat", "minimal")])
+def test_an_edit_that_keeps_size_and_time_is_seen_whatever_git_is_told(project, setting):
+    project.git("config", *setting)
+    file = project.root / "a.txt"
+    os.utime(file, (0, 1))
+    project.commit({})
+    step, second = Step(project), int(file.stat().st_ctime)
+    while int(file.stat().st_ctime) == second:  # Most builds of git compare whole seconds.
+        time.sleep(0.05)
+        project.write({"a.txt": "A\n"})
+        os.utime(file, (0, 1))
+    assert step.finish() == {"a.txt": "changed"}
 
 
 @pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])

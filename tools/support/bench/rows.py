@@ -46,15 +46,22 @@ def contract(lab: Lab, scale: float) -> list[Row]:
         memory = lab.once(repo, [sys.executable, "-I", Path(__file__).with_name("contract.py")]).megabytes
         return Cost(float(lab.output().split("seconds ")[1].split()[0]), memory)
 
+    def first_step() -> Cost:
+        """Nothing that an earlier step found out about the index holds any more."""
+        lab.once(repo, ["git", "commit", "-qam", "Step"])
+        return step()
+
     status, name = partial(lab.once, repo, ["git", "status"]), f"The contract of a step, {count:,} files"
     base, cost = medians(9, status, step)
     lab.write(repo, {".gitattributes": "* text=auto\n"})
     lab.once(repo, ["sh", "-c", "git add -A && git commit -qm Attributes"])
     text_base, text_cost = medians(9, status, step)
+    first_base, first_cost = medians(9, status, first_step)
     return [
         against(name, cost, "`git status`", base, 5),
         against(name, cost, "`git status`", base, 2.5, at_any_size=True),
         against(f"{name}, `text=auto`", text_cost, "`git status`", text_base, 3, at_any_size=True),
+        against(f"{name}, `text=auto`, after a commit", first_cost, "`git status`", first_base, 6),
     ]
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from busdev_gitops.controls import keep_controls
-from busdev_gitops.conversions import Converted, converted_files, rewritten_files
+from busdev_gitops.conversions import Converted, conversion_rules, converted_files, has_attributes, rewritten_files
 from busdev_gitops.git_folders import keep_git_folder
 from busdev_gitops.index import Listing, index_stamp, with_full_index
 from busdev_gitops.layer import Layer
@@ -78,14 +78,18 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             converted = Converted({*earlier.files, *earlier.index.differences(index), *rewritten}, {*earlier.smudged})
             unusual = list(map(os.fsencode, earlier.permissions))
             usual, permissions = file_permissions(repo.root, unusual, earlier.usual_permissions)
-            folders = set(earlier.folders)
+            folders, rules = set(earlier.folders), earlier.conversion_rules
         else:
-            converted, names = _converted(repo, scope, same_index), index.checked_out()
+            rules, names = conversion_rules(repo), index.checked_out()
+            converted = _known_conversions(same_index, rules) or converted_files(repo, scope)
             usual, permissions = file_permissions(repo.root, names)
             folders = set(map(os.fsdecode, {name.rpartition(b"/")[0] for name in names}))
         found = status()
     is_folder = _folder_test(repo.root)
     uncommitted = {*found.tracked, *found.conflicted, *found.untracked}
+    # Neither the index nor the rules tell of these, so what was found before is not used, nor this later.
+    if not earlier and has_attributes((*uncommitted, *found.ignored)):
+        converted, rules = converted_files(repo, scope) if same_index else converted, ""
     unwatched = {
         record.path: record.id
         for record in index.unwatched()
@@ -121,6 +125,7 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             controls=keep_controls(repo, store),
             index_stamp=stamp,
             converted=(same_index.converted if same_index else None) if earlier else frozenset(converted.copy),
+            conversion_rules=rules,
             only_staged=frozenset(only_staged),
             committed={path: item.committed for path, item in found.tracked.items()},
             usual_permissions=usual,
@@ -135,11 +140,11 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
         yield from _layers(capture, child, f"{prefix}{path}/", "")
 
 
-def _converted(repo: Repository, scope: str, same_index: Layer | None) -> Converted:
-    """While the index is not written, the files that git calls unchanged are as they were."""
-    if same_index and same_index.converted is not None:
+def _known_conversions(same_index: Layer | None, rules: str) -> Converted | None:
+    """While the index and the rules stay the same, the files that git calls unchanged are as they were."""
+    if same_index and same_index.converted is not None and same_index.conversion_rules == rules:
         return Converted(set(same_index.converted), set(same_index.smudged))
-    return converted_files(repo, scope)
+    return None
 
 
 @contextmanager

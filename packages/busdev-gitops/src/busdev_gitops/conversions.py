@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+import zlib
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -34,6 +35,24 @@ def converted_files(repo: Repository, scope: str) -> Converted:
     filtered = set(matching(split_paths(_list(repo, ("filter", "working-tree-encoding"))), [literal(scope)]))
     lfs = {path for path, name in filters(repo, filtered).items() if name == "lfs"}
     return Converted((resized | filtered) - lfs, resized & lfs)
+
+
+def conversion_rules(repo: Repository) -> str:
+    """Return a value that changes with the settings, and the attributes outside the tree, that decide conversions."""
+    keys = r"^core\.(autocrlf|attributesfile)$"
+    entries = split_paths(repo.git("config", "-z", "--get-regexp", keys, check=False))
+    settings = {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+    home = repo.env.get("HOME", "")
+    usual = f"{repo.env.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/attributes"
+    named = settings.get("core.attributesfile", usual)
+    files = (repo.common_dir / "info/attributes", repo.root / (home + named[1:] if named.startswith("~/") else named))
+    sums = [zlib.crc32(file.read_bytes()) for file in files if os.access(file, os.R_OK) and file.is_file()]
+    return repr([settings, sums])
+
+
+def has_attributes(paths: Iterable[str]) -> bool:
+    """Tell whether one of the paths is a file of attributes."""
+    return any(path.endswith(".gitattributes") for path in paths)
 
 
 def rewritten_files(repo: Repository, scope: str, since: int) -> set[str]:

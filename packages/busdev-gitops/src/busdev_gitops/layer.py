@@ -31,6 +31,7 @@ class Layer:
     controls: Mapping[str, Entry]  # Hooks and config files, from the common git directory.
     index_stamp: str = ""
     converted: frozenset[str] | None = None  # Those of `files` that a conversion stands between, if that is known.
+    conversion_rules: str = ""  # As they were when `converted` was found.
     only_staged: frozenset[str] = frozenset()  # The index holds a version that neither HEAD nor the file has.
     committed: Mapping[str, str] = field(default_factory=dict)  # The blob that HEAD has for each uncommitted file.
     usual_permissions: int | None = None
@@ -95,6 +96,7 @@ def encode_layer(layer: Layer, store: Store) -> dict[str, Any]:
         "branch": layer.branch,
         "index": layer.index.stored_as,
         "index_stamp": layer.index_stamp,
+        "conversion_rules": layer.conversion_rules,
         "usual_permissions": layer.usual_permissions,
         "tables": {name: [store.add(page) for page in _pages(table)] for name, table in tables.items()},
     }
@@ -117,6 +119,7 @@ def decode_layer(data: dict[str, Any], store: Store) -> Layer:
         controls={name: Entry(*entry) for name, entry in tables["controls"].items()},
         index_stamp=data.get("index_stamp", ""),
         converted=frozenset(tables["converted"]) if "converted" in tables else None,
+        conversion_rules=data.get("conversion_rules", ""),
         only_staged=frozenset(tables.get("only_staged", ())),
         committed=tables.get("committed", {}),
         usual_permissions=data.get("usual_permissions"),

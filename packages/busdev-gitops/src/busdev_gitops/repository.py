@@ -14,6 +14,8 @@ from busdev_gitops.errors import GitError
 # Is given what hooks print, as they print it: one may be asking a question.
 Show = Callable[[str], object] | None
 _INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
+# Where a setting turns these off, git overlooks an edit that keeps a file's size and its time of modification.
+_WATCHFUL = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
 _REPEATABLE = frozenset(
     {"cat-file", "check-attr", "config", "diff", "diff-index", "diff-tree", "for-each-ref", "hash-object", "log"}
     | {"ls-files", "ls-tree", "merge-base", "read-tree", "rev-parse", "status", "symbolic-ref", "update-index"}
@@ -58,7 +60,7 @@ class Repository:
         for _ in range(2 if verb in _REPEATABLE else 1):
             with _starting(self.root):
                 result = subprocess.run(
-                    ["git", "--no-optional-locks", *args],
+                    ["git", "--no-optional-locks", *_WATCHFUL, *args],
                     cwd=self.root,
                     env=self.env,
                     input=stdin or b"",
