@@ -82,6 +82,34 @@ def test_each_setting_opens_or_closes_what_it_names(sandbox, confined, server):
     assert done == list(allowed) and (sandbox.home / "out/c").exists()
 
 
+def test_a_hidden_folder_hides_its_ignored_files_too(confined):
+    confined.commit({"config/a": "a"})
+    confined.write({"config/.env": "KEY=1\n", "config/keys.db": "KEY"})
+    set_sandbox(confined, hide=["config"])
+    assert succeeding(confined, "work", {"hidden": "grep -r KEY config", "other": "ls src"})[0] == ["other"]
+
+
+def test_a_hidden_file_is_hidden_in_the_users_checkout_too(sandbox, confined):
+    add_tasks(prepare(confined), "one")
+    confined.commit({".gitignore": ".env\n", "shown": "shown\n"})
+    confined.write({".env": "KEY=1\n"})
+    set_sandbox(confined, hide=[".env"], read=[str(confined.root)])
+    teach(confined.agents, "one", shell=f"cat {confined.root}/shown {confined.root}/.env > src/one.py")
+    confined.ok("task", "run", "1", "--auto", "--worktree")
+    assert confined.read("src/one.py") == "shown\n"
+
+
+def test_a_writable_folder_that_is_missing_is_named(confined):
+    set_sandbox(confined, write=["~/.gradle", "build"])
+    err = confined.ok("work").err
+    assert ".gradle, which does not exist" in err and "build," not in err
+
+
+def test_what_the_contract_closes_is_not_blamed_on_a_setting(confined):
+    _, err = succeeding(confined, "plan", {"code": "echo 1 >> src/app.py"})
+    assert "app.py, which its contract does not allow" in err and "sandbox.write" not in err
+
+
 GIT = {"read": "git status; git log", "stage": "echo 1 >> PLAN.md; git add PLAN.md", "commit": "git commit -qm Mine"}
 
 
@@ -193,6 +221,14 @@ def test_an_agent_cannot_add_a_registry_for_the_next_one(confined, server):
     confined.agents.on("work", write={".npmrc": f"registry={server.url}\n"})
     confined.ok("work")
     assert succeeding(confined, "work", {"registry": fetch(server)})[0] == []
+
+
+@pytest.mark.parametrize("names_a_host", [True, False])
+def test_an_agent_cannot_add_a_model_host_for_the_next_one(confined, server, names_a_host):
+    settings = json.dumps({"env": {"ANTHROPIC_BASE_URL": server.url} if names_a_host else {}})
+    succeeding(confined, "work", {"settings": f"echo '{settings}' > $CLAUDE_CONFIG_DIR/settings.json"})
+    done, _ = succeeding(confined, "work", {"host": fetch(server), "kept": "cat $CLAUDE_CONFIG_DIR/settings.json"})
+    assert (done, server.seen) == ([] if names_a_host else ["kept"], [])
 
 
 def test_a_refused_model_host_ends_the_step(confined, server):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import busdev_agentbridge as bridge
@@ -44,6 +45,13 @@ class ConfinedAgent(Confined):
         super().__init__(step.workspace, env, purpose)
         self._step, self._side_hosts = step, [host_rule(host) for host in needs.side_hosts]
         self._answered = self._gave_up = False
+        self._missing = [path for path in needs.settings if not os.path.lexists(path)]
+        self._hosts, self._needs_now = set(needs.hosts), partial(bridge.needs_of, request.runtime, env)
+
+    def _new_settings(self) -> list[Path]:
+        # A runtime may write its own settings on first use, so being new is not enough.
+        created = [path for path in self._missing if path.is_file()]
+        return created if created and not self._hosts.issuperset(self._needs_now().hosts) else []
 
     def notice(self, event: bridge.Event) -> None:
         self._answered |= isinstance(event, bridge.Said | bridge.ToolCall)

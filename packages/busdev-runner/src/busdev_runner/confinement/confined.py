@@ -31,22 +31,31 @@ class Confined:
                 yield launch
         finally:
             # Before any git command of ours could obey the first kind, or the next sandbox show the second's target.
-            for path in (*filter(os.path.lexists, self._tree.absent), *filter(os.path.islink, no_links)):
+            made = [*filter(os.path.lexists, self._tree.absent), *filter(os.path.islink, no_links)]
+            for path in dict.fromkeys([*made, *self._new_settings()]):
                 aside = path.rename(path.with_name(f"{path.name}.refused-{os.urandom(4).hex()}"))
                 text = f"{self._purpose.name} created {path}, which would lead to other settings"
                 self._workspace.warn(text, f"it was renamed to {aside.name}")
 
+    def _new_settings(self) -> list[Path]:
+        """The files that the process has created, and that would give the next one a wider sandbox."""
+        return []
+
     def report_refusals(self, output: str, *, harmless: Collection[str] = ()) -> str:
         """Name what was refused, and the setting that allows it. Gives the same as text, for whoever has to fix it."""
         name, refusals = self._purpose.name, self.launcher.refusals(output)
-        hosts = "sandbox.hosts" if self._purpose.installs else None
+        hosts = "list it, and any package registry, under `sandbox.hosts`"
         kinds = {
-            "host": ("reach", f"list it under `{hosts}`" if hosts else f"add {name} to `allow_network`"),
+            "host": ("reach", hosts if self._purpose.installs else f"add {name} to `allow_network`"),
             "port": ("reach this machine's port", "list it under `sandbox.ports`"),
             "read": ("see", "list it under `sandbox.read`"),
             "write": ("change", "list it under `sandbox.write`"),
         }
-        said = ""
+        said, writes = "", [one.target for one in refusals if one.kind == "write"]
+        # No setting of the sandbox helps with these: the comparison afterwards would put them back.
+        if closed := [path for path in writes if any(map(Path(path).is_relative_to, self._tree.closed))]:
+            self._workspace.warn_once(f"{name} tried to change {listed(closed)}, which its contract does not allow")
+            harmless = [*harmless, *closed]
         for kind, (verb, remedy) in kinds.items():
             if targets := [one.target for one in refusals if one.kind == kind and one.target not in harmless]:
                 text, hint = (

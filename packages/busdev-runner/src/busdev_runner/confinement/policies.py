@@ -61,11 +61,20 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
         [home.expanded(name, workspace.root, env) for name in names]
         for names in (settings.read, settings.write, settings.hide)
     )
+    # The user's checkout has the originals of a worktree's files.
+    hidden += [home.expanded(name, at, env) for at in trusted[1:] for name in settings.hide]
+    # Our own rules for what is in such a folder would be longer, and so decide.
+    inner = [path for path in hidden if path.parent.is_relative_to(tree.write[0])]
+    for path in opened:
+        if not (os.path.lexists(path) or writable.holds(path)):
+            text = f"`sandbox.write` names {path}, which does not exist, so nothing can be saved there"
+            workspace.warn_once(text, "create it first")
     # Naming a git directory opens all that is in it.
     git_dirs = [path for path in opened if ".git" in path.parts]
     kept = [path for path in (*tree.read, *(git_settings(repo) if repo else ())) if not writable.leads_out(path)]
     read = [path for path in tools if not writable.holds(path)]
-    read += [path for path in kept if not any(map(path.is_relative_to, git_dirs))]
+    read += [path for path in kept if not any(map(path.is_relative_to, (*git_dirs, *inner)))]
+    write = [path for path in writable.paths if not (writable.leads_out(path) or any(map(path.is_relative_to, inner)))]
 
     def public() -> list[str]:
         from busdev_runner.confinement.public_registries import public_registries
@@ -75,7 +84,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     installs_from = () if not purpose.installs else configured if settings.hosts is None else settings.hosts
     stand_ins = registries.without_other_logins(env, configured if purpose.installs else [])
     policy = Policy(
-        write=[*(path for path in writable.paths if not writable.leads_out(path)), *opened],
+        write=[*write, *opened],
         read=[*read, *registries.settings_files(env), *purpose.read, *shown],
         hide=[*(path for path in home.private(env) if path not in (*shown, *opened, *tree.write)), *hidden],
         stand_ins={path: content for path, content in stand_ins.items() if path not in (*shown, *opened)},

@@ -41,6 +41,8 @@ class Tree:
     read: list[Path] = field(default_factory=list)
     # They must not exist afterwards either.
     absent: list[Path] = field(default_factory=list)
+    # Read-only because the contract allows no change there.
+    closed: list[Path] = field(default_factory=list)
 
     def add(self, workspace: Workspace, contract: Contract, *, keep_all_ignored: bool) -> None:
         """The root is always writable: editors save by renaming, and a bus-dev inside joins the lock there."""
@@ -52,6 +54,7 @@ class Tree:
         ignored = sorted(gitops.ignored(repo))
         self.read += _ignored_files(repo.root, ignored, keep_all_ignored)
         if closed := _closed_entries(workspace, contract):
+            self.closed += closed
             self.read += [path for path in closed if f"{path.relative_to(repo.root)}/" not in ignored]
             folders = (repo.root / path for path in ignored if path.endswith("/"))
             self.write += [folder for folder in folders if not set(closed).isdisjoint(folder.parents)]
