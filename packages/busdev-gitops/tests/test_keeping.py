@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -106,6 +107,17 @@ def test_permissions_of_files_and_folders_come_back(project, committed, line):
         project.commit({})
     put_back(project, line)
     assert [mode(project, name) for name in ("keys/id", "keys/shared", "keys")] == [0o600, 0o644, 0o700]
+
+
+@pytest.mark.parametrize("pause", [0, 1.1])
+def test_permissions_that_the_user_changed_since_the_last_snapshot_come_back(project, pause):
+    (project.write({"keys/id": "private"}).root / "keys/id").chmod(0o600)
+    project.commit({})
+    time.sleep(pause)  # Only after a second does git notice every chmod, so that it is asked.
+    saved(project, "earlier")
+    sh(project, "chmod 640 src/b.txt; chmod 750 src")
+    put_back(project, "rm -rf keys src")
+    assert [mode(project, name) for name in ("keys/id", "src/b.txt", "src")] == [0o600, 0o640, 0o750]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,8 @@ BOMB = "- &a [x, x]\n" + "".join(f"- &{b} [*{a}, *{a}, *{a}]\n" for a, b in zip(
 @pytest.mark.parametrize(
     "content",
     [
+        "- work\n- commit\n",
+        "- work\n- commit",
         "- work\n- @commit\n",
         "- work\n- '@commit'",
         '\ufeff- work\r\n- "@commit"\r\n',

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from busdev_workflows.flow_call import FlowCall
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Invocation(Reporter):
     cwd: Path
     env: Mapping[str, str]

@@ -18,7 +18,7 @@ from busdev_gitops.layer import Layer
 from busdev_gitops.nesting import nested
 from busdev_gitops.object_links import link_objects
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.permissions import file_permissions, folder_permissions
+from busdev_gitops.permissions import file_permissions, folder_permissions, is_settled, touched_files
 from busdev_gitops.refs import read_refs
 from busdev_gitops.repository import Repository, file_errors, relative_path
 from busdev_gitops.sharing import SharedStore
@@ -76,14 +76,14 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
         if since and earlier:
             rewritten = set() if same_index else rewritten_files(repo, scope, since.taken) - earlier.smudged
             converted = Converted({*earlier.files, *earlier.index.differences(index), *rewritten}, {*earlier.smudged})
-            unusual = list(map(os.fsencode, earlier.permissions))
-            usual, permissions = file_permissions(repo.root, unusual, earlier.usual_permissions)
-            folders, rules = set(earlier.folders), earlier.conversion_rules
+            rules, settled = earlier.conversion_rules, bool(same_index and same_index.permissions_settled)
+            usual, permissions, folders = _permissions(repo, earlier, [])
         else:
-            rules, names = conversion_rules(repo), index.checked_out()
+            rules, settled = conversion_rules(repo), is_settled(repo, capture.taken)
             converted = _known_conversions(same_index, rules) or converted_files(repo, scope)
-            usual, permissions = file_permissions(repo.root, names)
-            folders = set(map(os.fsdecode, {name.rpartition(b"/")[0] for name in names}))
+            basis = same_index if same_index and same_index.permissions_settled else None
+            names = touched_files(repo, scope) if basis else index.checked_out()
+            usual, permissions, folders = _permissions(repo, basis, names)
         found = status()
     is_folder = _folder_test(repo.root)
     uncommitted = {*found.tracked, *found.conflicted, *found.untracked}
@@ -130,6 +130,7 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             committed={path: item.committed for path, item in found.tracked.items()},
             usual_permissions=usual,
             permissions=permissions,
+            permissions_settled=settled,
             folders=folder_permissions(repo.root, folders),
             refs=refs,
             stashes=stashes,
@@ -138,6 +139,17 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
     )
     for path, child in _inner_repositories(repo, index, wanted | _watched_repositories(since, prefix)):
         yield from _layers(capture, child, f"{prefix}{path}/", "")
+
+
+def _permissions(
+    repo: Repository, basis: Layer | None, names: list[bytes]
+) -> tuple[int | None, dict[str, int], set[str]]:
+    """Look at these files and at the unusual ones of `basis`. Give `file_permissions`, and the folders to look at."""
+    folders = set(map(os.fsdecode, {name.rpartition(b"/")[0] for name in names}))
+    if basis is None:
+        return *file_permissions(repo.root, names), folders
+    names = [*map(os.fsencode, basis.permissions), *names]
+    return *file_permissions(repo.root, names, basis.usual_permissions), folders.union(basis.folders)
 
 
 def _known_conversions(same_index: Layer | None, rules: str) -> Converted | None:

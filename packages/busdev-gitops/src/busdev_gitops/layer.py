@@ -36,6 +36,8 @@ class Layer:
     committed: Mapping[str, str] = field(default_factory=dict)  # The blob that HEAD has for each uncommitted file.
     usual_permissions: int | None = None
     permissions: Mapping[str, int] = field(default_factory=dict)  # Of the committed files that have unusual ones.
+    # Whether `permissions` has every unusual file that is still as the index has it.
+    permissions_settled: bool = False
     folders: Mapping[str, int] = field(default_factory=dict)  # The permissions of each folder that holds a file.
     refs: Mapping[str, str] = field(default_factory=dict)  # Branches and tags: full name to id.
     stashes: Mapping[str, str] = field(default_factory=dict)  # Id to message.
@@ -98,6 +100,7 @@ def encode_layer(layer: Layer, store: Store) -> dict[str, Any]:
         "index_stamp": layer.index_stamp,
         "conversion_rules": layer.conversion_rules,
         "usual_permissions": layer.usual_permissions,
+        "permissions_settled": layer.permissions_settled,
         "tables": {name: [store.add(page) for page in _pages(table)] for name, table in tables.items()},
     }
 
@@ -124,6 +127,7 @@ def decode_layer(data: dict[str, Any], store: Store) -> Layer:
         committed=tables.get("committed", {}),
         usual_permissions=data.get("usual_permissions"),
         permissions=tables.get("permissions", {}),
+        permissions_settled=data.get("permissions_settled", False),
         folders=tables.get("folders", {}),
         refs=tables.get("refs", {}),
         stashes=tables.get("stashes", {}),

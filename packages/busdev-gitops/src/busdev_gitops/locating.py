@@ -21,7 +21,7 @@ def locate(path: str | Path, env: Mapping[str, str]) -> Repository | None:
                 git_dir = _linked_git_dir(marker)
                 return _work_tree(folder, git_dir, env) if _is_git_dir(git_dir) else None
             if _is_git_dir(marker):
-                return _work_tree(folder, marker.resolve(), env)
+                return _work_tree(folder, marker.resolve() if marker.is_symlink() else marker, env)
             if _is_git_dir(folder):
                 return None
     return None
@@ -69,9 +69,10 @@ def _common_dir(git_dir: Path) -> Path:
 
 
 def _is_git_dir(folder: Path) -> bool:
-    return os.path.lexists(folder / "HEAD") and all(
-        (_common_dir(folder) / name).is_dir() for name in ("objects", "refs")
-    )
+    if not os.path.lexists(f"{folder}/HEAD"):
+        return False
+    common_dir = _common_dir(folder)
+    return (common_dir / "objects").is_dir() and (common_dir / "refs").is_dir()
 
 
 def _work_tree(folder: Path, git_dir: Path, env: Mapping[str, str]) -> Repository | None:

@@ -19,7 +19,7 @@ _WATCHFUL = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
 _REPEATABLE = frozenset(
     {"cat-file", "check-attr", "config", "diff", "diff-index", "diff-tree", "for-each-ref", "hash-object", "log"}
     | {"ls-files", "ls-tree", "merge-base", "read-tree", "rev-parse", "status", "symbolic-ref", "update-index"}
-    | {"write-tree"}
+    | {"diff-files", "write-tree"}
 )
 
 

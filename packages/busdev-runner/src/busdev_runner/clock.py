@@ -6,9 +6,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from typing import TYPE_CHECKING
 
 from busdev_runner.errors import Cancelled
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 
 class Cancellation:
@@ -45,6 +48,8 @@ class Clock:
     """The time, and waiting for it. Tests pass their own."""
 
     def now(self) -> datetime:
+        from datetime import datetime
+
         return datetime.now().astimezone()
 
     def sleep(self, seconds: float, cancel: Cancellation) -> None:

@@ -32,7 +32,7 @@ def ignore(_event: Event) -> None:
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Host:
     on_event: OnEvent = ignore
     # None where no person can be asked.

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
 _BUILT_IN = ("plan", "spec", "work", "e2e", "triage", "stage", "commit", "action", "script", "agent", "check")
 
 
+@cache
 def _built_in(name: str) -> object:
     return import_module(f"busdev_runner.steps.{name}").STEP
 

@@ -40,7 +40,7 @@ class Options:
     sandbox: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Workspace(Reporter):
     """A module (a repository, or a folder of one that has its own `.bus/dev`), its settings and the environment."""
 
@@ -58,9 +58,9 @@ class Workspace(Reporter):
     # The run whose flow started this work, which then becomes a part of that run.
     outer: Run | None = field(default=None, repr=False)
     # In a checkout that bus-dev made, the same module in the user's.
-    origin: Workspace | None = field(default=None, repr=False, compare=False)
+    origin: Workspace | None = field(default=None, repr=False)
     # Holds the settings once they are read. Copies of a workspace share it.
-    _loaded: list[Settings] = field(default_factory=list, repr=False, compare=False)
+    _loaded: list[Settings] = field(default_factory=list, repr=False)
 
     @classmethod
     def open(
@@ -193,7 +193,7 @@ class Workspace(Reporter):
                 yield Run(inside.with_host(record.host), record.ledger, record.id, held.scratch, results=results)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run(Reporter):
     """A run in progress. Its copies, which differ in where they work, share the record and what it has learnt."""
 

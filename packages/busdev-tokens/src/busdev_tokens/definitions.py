@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from busdev_tokens.builtin import OPERATIONS
 from busdev_tokens.errors import TokenError
@@ -18,8 +17,7 @@ PREFERENCE_PREFIX = "bus-dev.pipeline."
 _ENABLE = {".sh": "chmod +x", ".bat": "git add --chmod=+x", ".ps1": "chmod +r"}
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(NamedTuple):
     """One thing that a user has defined. A preference has no file."""
 
     name: str
@@ -31,8 +29,7 @@ class Definition:
         return f"{FOLDER}/{self.file}" if self.file else PREFERENCE_PREFIX + self.name
 
 
-@dataclass(frozen=True)
-class Definitions:
+class Definitions(NamedTuple):
     """The definitions of a repository and a user, as they were when `files` was listed."""
 
     folder: Folder

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from busdev_tokens.builtin import BUILTIN_PIPELINES, OPERATIONS
 from busdev_tokens.definitions import Definition, Definitions
@@ -32,8 +32,7 @@ class Expansion:
     notes: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class _Flat:
+class _Flat(NamedTuple):
     steps: Sequence[Step]
     depth: int = 0
 

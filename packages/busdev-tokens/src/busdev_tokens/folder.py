@@ -1,8 +1,8 @@
 """The files of `.bus/dev`: no read or write goes outside the repository."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from busdev_tokens.errors import TokenError
 
@@ -24,8 +24,7 @@ def decode(data: bytes, source: str) -> str:
         raise TokenError(f"{source} is not UTF-8 (at byte {error.start})", "save it as UTF-8") from None
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(NamedTuple):
     """The `.bus/dev` of one module. Its methods take the name of a file in it."""
 
     root: Path
@@ -47,7 +46,7 @@ class Folder:
         source = f"{FOLDER}/{file}"
         path = self._inside(source)
         try:
-            if path.exists() and not path.is_file():
+            if not path.is_file() and path.exists():
                 raise TokenError(f"{source} is not a regular file", "replace it with one, or remove it")
             with path.open("rb") as stream:
                 data = stream.read(MAX_BYTES + 1)

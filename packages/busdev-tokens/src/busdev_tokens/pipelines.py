@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from busdev_tokens.errors import TokenError
-from busdev_tokens.names import quoted, validate_token
+from busdev_tokens.names import is_name, quoted, validate_token
 
 MAX_STEPS = 10_000
 _SHAPE = 'write a list with one token a line, such as "- work"'
@@ -16,6 +16,10 @@ _BARE_BUILTIN = re.compile(r"(?<=[\s\[,])@[\w-]*")
 
 def parse_yaml(text: str, source: str) -> tuple[str, ...]:
     """The tokens of a pipeline file."""
+    # Most are as `dump_yaml` writes them, and loading the parser would be a sixth of the time of `list`.
+    items = [line[2:] if line.startswith("- ") else "" for line in text.removesuffix("\n").split("\n")]
+    if len(items) <= MAX_STEPS and all(is_name(item) and item not in _NOT_STRINGS for item in items):
+        return tuple(items)
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 

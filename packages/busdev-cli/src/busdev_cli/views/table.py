@@ -37,14 +37,13 @@ def _column(values: Sequence[object]) -> list[str]:
     """Its cells, all of one width. Most values repeat, so each is looked at once."""
     texts = ["" if value is None else str(value) for value in values]
     cells = {text: one_line(text) for text in set(texts)}
-    width = max(map(_width, cells.values()))
-    padded = {text: cell + " " * (width - _width(cell)) for text, cell in cells.items()}
+    widths = list(map(len if "".join(cells.values()).isascii() else _width, cells.values()))
+    widest = max(widths)
+    padded = {text: cell + " " * (widest - width) for (text, cell), width in zip(cells.items(), widths, strict=True)}
     return [padded[text] for text in texts]
 
 
 def _width(cell: str) -> int:
-    if cell.isascii():
-        return len(cell)
     from rich.cells import cell_len
 
     return cell_len(cell)
