@@ -212,3 +212,24 @@ def test_killed_in_a_parallel_batch_inside_a_flow(repo, agents, state):
 
     assert sorted(subject for subject in repo.subjects() if "Build" in subject) == ["Build one", "Build two"]
     assert (statuses(repo), worktrees(repo), repo.status()) == (["done"] * 2, [], [])
+
+
+@pytest.mark.parametrize(("hook", "seconds"), [("pre-commit", 4), ("post-commit", 0)])
+@pytest.mark.parametrize("staging", ["@snapshot", "commit"])
+def test_a_commit_that_outlives_the_kill_is_made_once_and_whole(repo, agents, hook, seconds, staging):
+    states = f"a: {{agent: '@implement', ok: b}}, b: {{run: '{staging}', ok: done}}"
+    repo.commit({".bus/dev/flows/mine.yml": f"vars: {{goal: Greet}}\nstart: a\nstates: {{{states}}}\n"}, "Add a flow")
+    agents.on("implement", write={"src/one.py": "pass\n"})
+    pid, ended = repo.root.parent / "pid", repo.root.parent / "ended"
+    once = f"until test -s {pid}; do sleep 0.05; done; kill -9 $(cat {pid}); sleep {seconds}; echo $PPID > {ended}"
+    repo.hook(hook, f"mkdir {pid}.used 2>/dev/null || exit 0; {once}")
+    process = repo.spawn("flow", "run", "mine", "--auto")
+    pid.write_text(str(process.pid))
+    assert process.wait() == -9
+
+    repo.ok("flow", "continue")
+
+    assert ended.exists()
+    assert repo.subjects()[1] == "Add a flow"
+    assert repo.git("diff", "--name-status", "HEAD~", "HEAD").split() == ["A", "src/one.py"]
+    assert repo.status() == []

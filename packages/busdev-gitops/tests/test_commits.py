@@ -1,4 +1,7 @@
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +13,7 @@ from busdev_gitops import (
     describe_staged,
     index_fingerprint,
     message_from_rules,
+    remove_temporary,
     status,
 )
 
@@ -153,3 +157,21 @@ def test_a_hooks_question_is_shown_while_it_waits(project, tmp_path):
     project.write({"a.txt": "new"})
     assert commit_paths(project.repo, ["a.txt"], "Change", show=lambda text: (seen.append(text), answer.touch()))
     assert seen == ["Go on? "]
+
+
+def test_the_index_of_a_commit_under_way_is_not_removed_from_under_it(project, tmp_path):
+    project.commit({"kept.txt": "kept\n"})
+    project.write({"new.txt": "new\n"})
+    named = tmp_path / "index-path"
+    project.hook("pre-commit", f'echo "$GIT_INDEX_FILE" > {named}.part; mv {named}.part {named}; sleep 1')
+
+    with ThreadPoolExecutor() as pool:
+        made = pool.submit(commit_paths, project.repo, ["new.txt"], "Add it")
+        while not named.exists() and not made.done():
+            time.sleep(0.01)
+        folder = Path(named.read_text().strip()).parent
+        remove_temporary(folder)
+        made.result()
+
+    assert not folder.exists()
+    assert project.git("diff", "--name-status", "HEAD~", "HEAD") == "A\tnew.txt"

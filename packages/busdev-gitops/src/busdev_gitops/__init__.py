@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from busdev_gitops.sharing import SharedStore
     from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
     from busdev_gitops.snapshot import Snapshot, load_snapshot
+    from busdev_gitops.temporary import remove_temporary
     from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
     from busdev_gitops.working import Status, refuse_conflicts, stage, status
     from busdev_gitops.worktree_setup import leave_virtualenv
@@ -137,6 +138,7 @@ __all__ = [
     "recover_commits",
     "refuse_conflicts",
     "remaining_secrets",
+    "remove_temporary",
     "remove_worktree",
     "restore",
     "restore_index",
@@ -196,6 +198,7 @@ _HOMES = {
     "since": ("AddedLine", "Changes", "changes_since", "describe_since"),
     "snapshot": ("Snapshot", "load_snapshot"),
     "dirty": ("ignored", "uncommitted"),
+    "temporary": ("remove_temporary",),
     "unseen": ("ignored_stamps", "note_untouched", "save_files", "unseen_files", "written_unseen"),
     "working": ("Status", "refuse_conflicts", "stage", "status"),
     "worktree_setup": ("leave_virtualenv",),

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import subprocess
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ from busdev_gitops.repository import (
     run_with_hooks,
     split_paths,
 )
+from busdev_gitops.temporary import in_use
 from busdev_gitops.working import refuse_conflicts, report
 
 # What git printed, and the least that puts it right.
@@ -118,9 +120,10 @@ def _commit_only(
     if unfinished := [word for ref, word in _UNFINISHED.items() if repo.commit_id(ref)]:
         raise GitError(f"a {unfinished[0]} is under way in {repo.root}", f"finish or abort the {unfinished[0]}")
     made = None
-    with staging_only(repo, names) as view:
+    # As git's input, the descriptor holds the index's folder while git lives, and hooks do not inherit it.
+    with staging_only(repo, names) as view, in_use(Path(view.env["GIT_INDEX_FILE"]).parent) as descriptor:
         if staged_paths(view):
-            made = _commit(view, message, "try again; the message is saved in {file}", stop, show)
+            made = _commit(view, message, "try again; the message is saved in {file}", stop, show, descriptor)
     if made:  # A hook may have added files of its own.
         listed = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id", "-z", made.id)
         names = names.union(split_paths(repo.git(*listed)))
@@ -129,7 +132,14 @@ def _commit_only(
     return made
 
 
-def _commit(repo: Repository, message: str, next_step: str, stop: Callable[[], bool], show: Show) -> Commit:
+def _commit(
+    repo: Repository,
+    message: str,
+    next_step: str,
+    stop: Callable[[], bool],
+    show: Show,
+    stdin: int = subprocess.DEVNULL,
+) -> Commit:
     if not message.strip():
         raise GitError("the commit message is empty", "give a message that says what changed")
     saved = repo.git_dir / "BUS_DEV_COMMIT_MSG"
@@ -139,7 +149,8 @@ def _commit(repo: Repository, message: str, next_step: str, stop: Callable[[], b
     paths = staged_paths(repo)
     before, head = _stamps(repo, paths), repo.head()
     # With `diff.ignoreSubmodules=all`, git takes an index in which only a gitlink changed for an empty commit.
-    code, output = run_with_hooks(repo, "-c", "diff.ignoreSubmodules=none", *args, "--quiet", stop=stop, show=show)
+    line = ("-c", "diff.ignoreSubmodules=none", *args, "--quiet")
+    code, output = run_with_hooks(repo, *line, stop=stop, show=show, stdin=stdin)
     if code and repo.head() == head:  # It may have been stopped in a post-commit hook.
         rewritten = [path for path, _ in sorted(_stamps(repo, paths) - before)]
         command = shlex.join(["git", "-C", str(repo.root), *args])

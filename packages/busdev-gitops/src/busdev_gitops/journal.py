@@ -49,7 +49,7 @@ def abandoned(repo: Repository, kind: str) -> Iterator[Journal]:
     """Yield each journal whose work was cut short. It is removed when the caller comes back for the next."""
     for path in sorted(repo.git_dir.glob(f"{_PREFIX}{kind}-*")):
         with suppress(FileNotFoundError), path.open("r+b") as file:
-            _wait_for(file, repo)
+            wait_for_lock(file.fileno(), f"another process is still changing the files in {repo.root}")
             if not path.exists():
                 continue
             try:
@@ -63,11 +63,11 @@ def abandoned(repo: Repository, kind: str) -> Iterator[Journal]:
             path.unlink()
 
 
-def _wait_for(file: IO[bytes], repo: Repository) -> None:
+def wait_for_lock(descriptor: int, problem: str) -> None:
     """A git that was started for the work can outlive the process that was killed."""
     end = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < end:
         with suppress(BlockingIOError):
-            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         time.sleep(0.02)
-    raise GitError(f"another process is still changing the files in {repo.root}", "try again when it has ended")
+    raise GitError(problem, "try again when it has ended")

@@ -205,7 +205,9 @@ def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
             raise failure(repo, args, errors.read())
 
 
-def run_with_hooks(repo: Repository, *args: str, stop: Callable[[], bool], show: Show = None) -> tuple[int, str]:
+def run_with_hooks(
+    repo: Repository, *args: str, stop: Callable[[], bool], show: Show = None, stdin: int = subprocess.DEVNULL
+) -> tuple[int, str]:
     """Return git's exit code and all that was printed. A pipe would wait for whatever a hook leaves running."""
     import codecs
     import tempfile
@@ -213,7 +215,7 @@ def run_with_hooks(repo: Repository, *args: str, stop: Callable[[], bool], show:
     shown, decode = 0, codecs.getincrementaldecoder("utf-8")("replace").decode
     with _starting(repo.root), tempfile.TemporaryFile() as output:
         with subprocess.Popen(
-            ["git", *args], cwd=repo.root, env=repo.env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            ["git", *args], cwd=repo.root, env=repo.env, stdin=stdin, stdout=output, stderr=output
         ) as process:
             while process.returncode is None:
                 try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import closing
@@ -65,7 +64,7 @@ def _remove_litter(run: RunRow, repo: gitops.Repository) -> None:
 
     if not psutil.pid_exists(run.pid):
         for folder in Path(repo.env.get("TMPDIR") or tempfile.gettempdir()).glob(f"bus-dev-{run.pid}-*"):
-            shutil.rmtree(folder, ignore_errors=True)
+            gitops.remove_temporary(folder)
     drafts = repo.git("ls-files", "-z", "--others", "--exclude-standard", "--", _DRAFTS, check=False)
     for draft in (repo.root / os.fsdecode(name) for name in drafts.split(b"\0")[:-1]):
         if draft.lstat().st_mtime >= run.started_at - 1:

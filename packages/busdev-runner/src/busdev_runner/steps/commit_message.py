@@ -63,7 +63,9 @@ def message_for_paths(step: StepContext, paths: list[str]) -> str:
     repo = step.workspace.repo
     inner = [f"{child.root.relative_to(repo.root).as_posix()}/" for child in gitops.submodules(repo)]
     own = [path for path in paths if not path.startswith(tuple(inner))]
-    if not own:
-        return f"Update {listed(paths, 3)}"
-    with gitops.staging_only(repo, own) as view:
-        return message_for(step, view)
+    if own:
+        with gitops.staging_only(repo, own) as view:
+            # They may differ only from the user's index, as when a kill came just after their commit.
+            if gitops.status(view).staged:
+                return message_for(step, view)
+    return f"Update {listed(paths, 3)}"
