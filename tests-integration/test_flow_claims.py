@@ -184,3 +184,18 @@ def test_an_inline_agent_that_discards_the_users_work_is_reported(repo):
     repo.write({"src/one.py": ""})
     (repo / "notes.txt").unlink()
     assert "discarded your uncommitted work in notes.txt" in repo.run("flow", "continue", env=inline).err
+
+
+@pytest.mark.parametrize(("mine", "agents_file"), [("notes/in", "notes"), ("notes", "notes/in")])
+def test_the_users_work_comes_back_where_an_agent_swapped_a_file_and_a_folder(repo, agents, mine, agents_file):
+    define(repo, "x", "a: {agent: fix, ok: done}")
+    repo.write({mine: "mine\n"})
+    agents.on("fix", shell=f"rm -r notes; mkdir -p $(dirname {agents_file}); echo theirs > {agents_file}")
+
+    result = repo.ok("flow", "run", "x")
+
+    assert (repo / mine).read_text() == "mine\n"
+    assert f"work in {mine}; so it was put back" in result.err
+    (patch,) = (repo / ".git/bus-dev").rglob("patches/*.patch")
+    assert "+theirs" in patch.read_text()
+    assert str(patch) in result.err

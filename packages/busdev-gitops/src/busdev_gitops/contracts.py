@@ -96,10 +96,6 @@ class Breach:
         return bool(self.added or self.damaged or self.staged or self.moves)
 
 
-def _folders(path: str) -> list[str]:
-    return [path[:end] for end, character in enumerate(path) if character == "/"]
-
-
 def breach_of(
     contract: Contract, before: Snapshot, after: Snapshot, difference: Difference, *, exempt: Collection[str] = ()
 ) -> Breach:
@@ -125,10 +121,7 @@ def breach_of(
     if any(move.kind != "committed" for move in moves):
         # A reset or a forced checkout takes the user's uncommitted work with it.
         allowed -= {file.path for file in files if file.uncommitted}
-    # Where a file and a folder changed places, what was there can come back only if what replaced it goes.
-    gone = {file.path for file in files if file.kind == "deleted" and file.path not in allowed}
-    emptied = {folder for path in gone for folder in _folders(path)}
-    allowed -= {path for path in allowed if path in emptied or not gone.isdisjoint(_folders(path))}
+    allowed -= difference.in_the_way_of([file.path for file in files if file.path not in allowed])
     may_stage = within(difference.staged, contract.may_change) if contract.may_stage else set()
     # The index of a commit that stands must go on matching it.
     staged = [] if contract.may_stage and difference.moves else sorted(set(difference.staged) - may_stage)

@@ -1,7 +1,7 @@
 """What changed between two snapshots."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -51,6 +51,18 @@ class Difference:
     # Those of `staged` for which the index had held a version that neither HEAD nor the file had.
     lost_staged: tuple[str, ...] = ()
     lost_refs: tuple[LostRef, ...] = ()
+
+    def in_the_way_of(self, paths: Collection[str]) -> set[str]:
+        """Where a file and a folder changed places: the changes that must go before these paths can come back."""
+        wanted = set(paths)
+        gone = {file.path for file in self.files if file.kind == "deleted" and file.path in wanted}
+        emptied = {folder for path in gone for folder in _folders(path)}
+        others = (file.path for file in self.files if file.path not in wanted) if gone else ()
+        return {path for path in others if path in emptied or not gone.isdisjoint(_folders(path))}
+
+
+def _folders(path: str) -> list[str]:
+    return [path[:end] for end, character in enumerate(path) if character == "/"]
 
 
 def compare(before: Snapshot, after: Snapshot) -> Difference:

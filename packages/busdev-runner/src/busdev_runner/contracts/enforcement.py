@@ -81,11 +81,11 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
     hint, lost = None, []
     if paths := [*breach.added, *breach.damaged]:
         patch = step.file("patches", ".patch")
-        lost = _set_aside(watch, paths, patch, breach.staged)
+        lost = set_aside(watch, paths, patch, breach.staged)
         if any(path.endswith(".gitignore") for path in paths):
             # The rules that were just put back may show files that the agent's own rules hid.
             shown = breach_of(contract, watch.before, *watch.look(), exempt=watch.theirs).added
-            blocked, lost = lost, _set_aside(watch, [path for path in shown if path not in lost], patch)
+            blocked, lost = lost, set_aside(watch, [path for path in shown if path not in lost], patch)
             # One of those may have stood where a folder has to come back.
             lost += _put_back(watch, blocked) if blocked else []
             breach = replace(breach, added=sorted({*breach.added, *shown}))
@@ -106,7 +106,7 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
     return _failure(step, breach, contract, hint, lost)
 
 
-def _set_aside(watch: Watch, paths: list[str], patch: Path, staged: Sequence[str] = ()) -> list[str]:
+def set_aside(watch: Watch, paths: list[str], patch: Path, staged: Sequence[str] = ()) -> list[str]:
     """Add the changes to the patch, then take them back. Gives the files for which that was not possible."""
     with patch.open("ab") as file:
         file.write(gitops.make_patch(watch.before, watch.look()[0], paths))

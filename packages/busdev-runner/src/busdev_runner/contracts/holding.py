@@ -28,7 +28,7 @@ def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], po
     worked = any(difference.files or difference.moves for _, difference in (watch.look() for watch, _ in watched))
     found += [enforce(step, watch, contract, policy) for watch, contract in watched]
     for watch, _ in watched:
-        keep_users_files(step.run, watch, put_back=policy != "fail")
+        keep_users_files(step, watch, put_back=policy != "fail")
         unstage_secrets(step, watch)
     for tree, contract in held:
         found += _finish_rules(step, tree, contract)

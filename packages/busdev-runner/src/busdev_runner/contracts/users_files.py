@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
 from busdev_runner.claim import Claim
 from busdev_runner.errors import NeedsConsent
+from busdev_runner.step import StepContext
 from busdev_runner.text import listed
-from busdev_runner.watch import Watch
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner.workspace import Workspace
+
+if TYPE_CHECKING:
+    from busdev_runner.watch import Watch
 
 
 def require_consent(workspace: Workspace, claim: Claim) -> None:
@@ -19,8 +23,9 @@ def require_consent(workspace: Workspace, claim: Claim) -> None:
         raise NeedsConsent
 
 
-def keep_users_files(run: Run, watch: Watch, *, put_back: bool) -> None:
+def keep_users_files(step: StepContext, watch: Watch, *, put_back: bool) -> None:
     """An agent in a flow may add to the user's uncommitted work, but not delete, revert or restage it."""
+    run = step.run
     difference, undo = watch.look()[1], f"`bus-dev undo {run.id}` brings it back"
     if run.claim is None or watch.repo.root != run.workspace.repo.root:
         if difference.lost_staged:
@@ -32,6 +37,7 @@ def keep_users_files(run: Run, watch: Watch, *, put_back: bool) -> None:
         return
     back = False
     if put_back:
+        _make_room(step, watch, files)
         watch.touched()
         # With the index locked, the files are back all the same, and the record has the rest.
         with suppress(gitops.GitError):
@@ -42,6 +48,17 @@ def keep_users_files(run: Run, watch: Watch, *, put_back: bool) -> None:
         run.warn(
             f"the agent discarded your uncommitted work in {listed(lost)}; {'so it was put back' if back else undo}"
         )
+
+
+def _make_room(step: StepContext, watch: Watch, files: list[str]) -> None:
+    if blocking := sorted(watch.look()[1].in_the_way_of(files) - watch.theirs):
+        from busdev_runner.contracts.enforcement import set_aside
+
+        patch = step.file("patches", ".patch")
+        if moved := sorted(set(blocking) - set(set_aside(watch, blocking, patch))):
+            step.warn(
+                f"these files took the place of yours, so they were set aside: {listed(moved)}", f"they are in {patch}"
+            )
 
 
 def _discarded(watch: Watch, claim: Claim) -> list[str]:
