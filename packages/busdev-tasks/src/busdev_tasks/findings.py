@@ -3,25 +3,21 @@
 import os
 import re
 import shlex
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import unquote
 
-from busdev_tasks.criteria import heading_that_hides_proofs
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Broken, Entry, canonical
 from busdev_tasks.errors import TaskError
-from busdev_tasks.markdown import checklist, prose, split_lines
+from busdev_tasks.facts import Facts, cached_facts, facts_of
 from busdev_tasks.project import Project
-from busdev_tasks.reading import text_of
 from busdev_tasks.rules import MAX_HOURS, PASSED, PRIORITIES, RULES, Kind, Needs, known_status, required_sections
 from busdev_tasks.store import Store
-from busdev_tasks.verdicts import verdict_of, verdict_problem
+from busdev_tasks.verdicts import verdict_problem
 
 _DECISION = r"(?i)^\W*(?:decide|choose|pick between|determine (?:whether|which|if)|should|which|what should)\b|\?$"
-_MISSPELT = {"depends": "dependencies", "depends_on": "dependencies", "feature": "feature_id"}
-_LOCATION = r"[^\W\d_][^\s:]{0,200}(?<!\dT\d\d):\d"
 
 
 @dataclass(frozen=True)
@@ -51,12 +47,13 @@ class Report:
         return not any(strict or finding.severity == "error" for finding in self.findings)
 
 
-@dataclass(frozen=True)
-class _Subject:
+class _Subject(NamedTuple):
     store: Store
     project: Project
     entry: Entry
-    document: Document
+    facts: Facts
+    # None where the facts may be from the cache.
+    document: Document | None = None
 
     def write(self, section: str) -> str:
         name = f'"{section}"' if not section.isalpha() else section
@@ -66,23 +63,37 @@ class _Subject:
 def check(store: Store, kind: Kind, reference: str | None = None, entering: str | None = None) -> list[Report]:
     """Check the files that a reference names, or all of a kind, for a status to enter or else the one they have."""
     project, entering = store.project(), entering and known_status(kind, entering)
+    if reference is None and not entering:
+        entries = project.entries(kind)
+        known = zip(entries, cached_facts(store, kind, entries), strict=True)
+        reports = [_report(_Subject(store, project, entry, facts), None) for entry, facts in known]
+        return [*reports, *map(_unreadable, project.broken(kind))]
     files: list[Entry | Broken] = [*project.entries(kind), *project.broken(kind)]
     if reference is not None:
         files = project.matches(kind, reference) or [project.find(kind, reference)]
     return [
         check_document(store, project, file, store.read(file), entering)
         if isinstance(file, Entry)
-        else Report(file.id, file.path, "", (Finding("error", "unreadable", file.problem, file.hint or ""),))
+        else _unreadable(file)
         for file in files
     ]
 
 
 def check_document(store: Store, project: Project, entry: Entry, document: Document, entering: str | None) -> Report:
-    """Check one file."""
-    subject, status = _Subject(store, project, entry, document), entering or entry.status
+    """Check one file. Transitions rest on this, so it uses no cache."""
+    return _report(_Subject(store, project, entry, facts_of(document), document), entering)
+
+
+def _unreadable(file: Broken) -> Report:
+    return Report(file.id, file.path, "", (Finding("error", "unreadable", file.problem, file.hint or ""),))
+
+
+def _report(subject: _Subject, entering: str | None) -> Report:
+    entry = subject.entry
+    status = entering or entry.status
     waived = entry.is_marker and status == "done"
     required = () if waived else required_sections(entry.kind, status, entry.template)
-    missing = tuple(name for name in required if not document.has_content(name))
+    missing = tuple(name for name in required if name not in subject.facts.filled_sections)
     findings = [*_structure(subject)]
     # A feature that only groups others may be active with no criteria; the rule binds its transitions.
     severity = "warning" if entry.kind == "feature" and not entering else "error"
@@ -99,9 +110,8 @@ def check_document(store: Store, project: Project, entry: Entry, document: Docum
 
 
 def _questions(it: _Subject) -> Iterator[tuple[str, str]]:
-    for item in checklist(split_lines(it.document.section("Q&A"))):
-        if not item.checked:
-            yield f'a question is open: "{item.text[:120]}"', it.write("Q&A")
+    for question in it.facts.open_questions:
+        yield f'a question is open: "{question}"', it.write("Q&A")
 
 
 def _dependencies(it: _Subject) -> Iterator[tuple[str, str]]:
@@ -123,13 +133,12 @@ def _finishing(task: Entry) -> str:
 
 
 def _location(it: _Subject) -> Iterator[tuple[str, str]]:
-    solution = it.document.content("Solution")
-    if solution and not any(re.search(_LOCATION, word) for word in solution.split() if "://" not in word):
+    if it.facts.solution_lacks_location:
         yield "Solution names no file:line", f"bus-dev task record {it.entry.id} --solution-from-diff"
 
 
 def _verdict(it: _Subject) -> Iterator[tuple[str, str]]:
-    if problem := verdict_problem(it.store, it.document):
+    if problem := verdict_problem(it.store, it.document or it.store.read(it.entry)):
         yield problem, f"bus-dev task verify {it.entry.id}"
 
 
@@ -166,36 +175,34 @@ def _structure(it: _Subject) -> Iterator[Finding]:
         yield Finding("error", "status", f'the status "{entry.status}" is none of {", ".join(rules.moves)}', by_hand)
     if not entry.name:
         yield Finding("error", "name", "the front matter has no name", by_hand)
-    stated = canonical(entry.kind, text_of(it.document.fields.get("id")))
+    stated = canonical(entry.kind, it.facts.stated_id)
     if entry.kind == "feature" and stated not in ("", entry.id):
         yield Finding("error", "id", f"the front matter says id {stated}, and the file's name {entry.id}", by_hand)
     if entry.dependencies and it.project.cycle_through(entry):
         yield Finding("error", "cycle", "its dependencies form a cycle that leads back to it", by_hand)
-    for name, count in Counter(name for name, _ in it.document.outline).items():
-        if count > 1 and name in rules.sections:
-            yield Finding("error", "duplicate-section", f"there are {count} {name} sections", by_hand)
-    if entry.kind == "task" and (title := heading_that_hides_proofs(it.document)):
+    for name, count in it.facts.repeated_sections.items():
+        yield Finding("error", "duplicate-section", f"there are {count} {name} sections", by_hand)
+    if entry.kind == "task" and (title := it.facts.heading_that_hides_proofs):
         problem = f'the heading "{title}" ends Acceptance Criteria, so the proofs below it would not run'
         yield Finding("error", "hidden-criteria", problem, f"{by_hand}, and make it a #### heading")
 
 
 def _warnings(it: _Subject) -> Iterator[Finding]:
-    entry, fields, by_hand = it.entry, it.document.fields, f"edit {it.entry.path}"
+    entry, facts, by_hand = it.entry, it.facts, f"edit {it.entry.path}"
     if entry.kind == "task" and not entry.is_marker:
         if re.search(_DECISION, entry.name):
             yield Finding("warning", "decision", "the title asks for a decision", "decide, then file the work")
-        if entry.status == "done" and verdict_of(it.document) != "PASS" and not fields.get("done_forced"):
+        if entry.status == "done" and not facts.passed_or_forced:
             yield Finding("warning", "unverified", "it is done with no PASS verdict", f"bus-dev task verify {entry.id}")
-    if hours := text_of(fields.get("estimate_hours")):
+    if hours := facts.estimate_hours:
         if not re.fullmatch(r"[0-9]+(\.[0-9]*)?", hours):
             yield Finding("warning", "estimate", f'estimate_hours "{hours}" is not a number', by_hand)
         elif float(hours) > MAX_HOURS:
             yield Finding("warning", "estimate", f"the estimate is over {MAX_HOURS} hours", "split the task")
     if entry.priority not in ("", *PRIORITIES):
         yield Finding("warning", "priority", f'the priority "{entry.priority}" is not P0 to P3', by_hand)
-    for key, meant in _MISSPELT.items():
-        if key in fields and meant not in fields:
-            yield Finding("warning", "key", f"the key {key} is not read; {meant} is", by_hand)
+    for key, meant in facts.misspelt_keys.items():
+        yield Finding("warning", "key", f"the key {key} is not read; {meant} is", by_hand)
     for target in _dangling(it):
         yield Finding("warning", "dangling-link", f"it links to {target}, which does not exist", by_hand)
 
@@ -206,9 +213,7 @@ def _dangling(it: _Subject) -> Iterator[str]:
     if entry.parent and not it.project.matches(parent, entry.parent):
         yield f"{parent} {entry.parent}"
     yield from (f"{entry.kind} {link}" for link in entry.dependencies if not it.project.matches(entry.kind, link))
-    if "](" in it.document.text:
-        text = re.sub(r"`[^`\n]*`", "", prose(split_lines(it.document.text)))
+    for target in it.facts.links:
         folders = ((it.store.root / entry.path).parent, it.store.root)
-        for target in re.findall(r"\]\(([^\s():#<]+)(?:#[^\s()]*)?\)", text):
-            if not any(os.path.exists(f"{folder}/{unquote(target)}") for folder in folders):  # noqa: PTH110 - never raises
-                yield target
+        if not any(os.path.exists(f"{folder}/{unquote(target)}") for folder in folders):  # noqa: PTH110 - never raises
+            yield target

@@ -1,12 +1,10 @@
-"""Listing a folder through a cache. Its key is the hash of a file's content, so it cannot be stale."""
+"""Listing a folder through a cache."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from typing import Any
 
+from busdev_tasks.cache import Cache
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Broken, Entry, identify, summarize
 from busdev_tasks.errors import TaskError
@@ -31,7 +29,8 @@ def list_folder(
     state: State, kind: Kind, folder: str, files: Mapping[str, bytes] | None = None
 ) -> tuple[list[Entry], list[Broken]]:
     """The files of a kind in order of id, and those that cannot be read. `files`, by name, stand in for the disk."""
-    cached, fresh = _load(state, kind), {}
+    cache = Cache(state, kind, _VERSION)
+    cached, fresh = cache.load(), {}
     entries, broken = [], []
     for name in file_names(state, folder) if files is None else files:
         if not (identity := identify(kind, name)):
@@ -47,30 +46,9 @@ def list_folder(
             parent = named[0].decode().upper() if len(set(named)) == 1 else ""
             broken.append(Broken(kind, *identity, path, str(error), error.hint, parent))
     if files is None and fresh and fresh.keys() != cached.keys():
-        _save(state, kind, fresh)
+        cache.save(fresh)
     return sorted(entries, key=_order), sorted(broken, key=_order)
 
 
 def _order(file: Entry | Broken) -> tuple[str, int, str, str]:
     return file.id.rstrip("0123456789"), len(file.id), file.id, file.path
-
-
-def _load(state: State, kind: Kind) -> dict[str, list[Any]]:
-    with suppress(OSError, ValueError):
-        header, _, body = (state.folder / f"{kind}.cache").read_bytes().partition(b"\n")
-        if header == _header(body):
-            return dict(json.loads(body))
-    return {}
-
-
-def _save(state: State, kind: Kind, summaries: dict[str, list[Any]]) -> None:
-    # No lock and no rename: a torn cache fails its checksum and is made again.
-    body, path = json.dumps(summaries, separators=(",", ":")).encode(), state.folder / f"{kind}.cache"
-    with suppress(OSError):
-        state.prepare()
-        path.unlink(missing_ok=True)  # It could be a symlink that came with a clone.
-        path.write_bytes(_header(body) + b"\n" + body)
-
-
-def _header(body: bytes) -> bytes:
-    return f"{_VERSION} {digest(body)}".encode()
