@@ -43,6 +43,24 @@ def test_work_loads_no_task_rules_and_no_library_that_it_does_not_use(repo, agen
     assert not loaded & {"busdev_tasks.store", "busdev_workflows", "busdev_prompts.toolchains"}
 
 
+@pytest.mark.parametrize(
+    ("line", "needless"),
+    [
+        ("--help", {"busdev_tokens.catalog", "busdev_runner.workspace", "datetime", "json"}),
+        ("list", {"busdev_runner.events", "datetime", "json"}),
+        ("pipeline preview cycle", {"busdev_tokens.listing", "datetime", "json"}),
+        ("each --check stage", {"busdev_runner.pool", "busdev_runner.watch", "busdev_sandbox", "sqlite3"}),
+    ],
+)
+def test_a_quick_command_loads_only_what_it_uses(repo, line, needless):
+    repo.write({"module/.bus/dev/tidy.txt": "Tidy."})
+
+    loaded = loaded_by(repo, *line.split())
+
+    assert "busdev_cli.dispatch" in loaded
+    assert not loaded & needless
+
+
 def test_task_list_loads_no_runtime_and_no_flow_engine(repo):
     add_task(repo)
 

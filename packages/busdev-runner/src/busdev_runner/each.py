@@ -6,18 +6,21 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Failure
 from busdev_runner.host import Host, ignore
 from busdev_runner.messages import Failed
-from busdev_runner.pool import Job, JobResult, run_pool
 from busdev_runner.result import StepResult
 from busdev_runner.superproject import FIRST, Child
 from busdev_runner.text import listed, plural
 from busdev_runner.workspace import Workspace
 from busdev_tokens import TokenError
+
+if TYPE_CHECKING:
+    from busdev_runner.pool import JobResult
 
 InModule = Callable[[Workspace], StepResult]
 
@@ -48,6 +51,7 @@ def run_each(
     keep_going: bool,
 ) -> list[JobResult]:
     """`tokens` are those that the work may run. They decide which modules can run side by side."""
+    from busdev_runner.pool import Job, run_pool
 
     def run(number: int, child: Child, host: Host) -> StepResult:
         if workers == 1:

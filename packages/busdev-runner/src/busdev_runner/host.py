@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from busdev_runner.clock import Cancellation, Clock
@@ -12,6 +11,9 @@ from busdev_runner.errors import PAUSED
 from busdev_runner.messages import Detail, Event, Failed, Note, Output, Printed, Waiting, Warned, as_text
 from busdev_runner.result import StepResult
 from busdev_runner.text import Tail
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 
 class Question(NamedTuple):

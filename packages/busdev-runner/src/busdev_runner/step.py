@@ -9,21 +9,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import busdev_gitops as gitops
-from busdev_gitops import Contract, rule_globs
 from busdev_runner.errors import Paused
 from busdev_runner.events import StepEnded, StepStarted
 from busdev_runner.files import write_atomic
 from busdev_runner.host import Host, Reporter
-from busdev_runner.ledger.records import Spend
 from busdev_runner.registry import load_step
 from busdev_runner.result import StepResult
 from busdev_runner.step_settings import StepSettings
-from busdev_runner.watch import Watch
 from busdev_runner.workspace import Run, Workspace
 from busdev_tokens import Step as Token
 
 if TYPE_CHECKING:
     from busdev_agentbridge import ProcessRef
+    from busdev_gitops import Contract
+    from busdev_runner.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -72,10 +71,13 @@ class StepContext(Reporter):
 
     def watch(self, repo: gitops.Repository, scope: str = "") -> Watch:
         """Record what this step changes in a working tree."""
+        from busdev_runner.watch import Watch
+
         for watch in self.watches:
             if watch.repo.root == repo.root:
                 return watch
-        return self.adopt(Watch.begin(self.run.ledger, self.run.id, self.id, repo, scope, also=rule_globs(scope)))
+        rules = gitops.rule_globs(scope)
+        return self.adopt(Watch.begin(self.run.ledger, self.run.id, self.id, repo, scope, also=rules))
 
     def adopt(self, watch: Watch) -> Watch:
         self.watches.append(watch)
@@ -145,6 +147,8 @@ class Step:
 
     def result_in(self, run: Run, name: str, /, **arguments: object) -> StepResult:
         """Carry it out under that name, and give what came of it with what it changed and cost."""
+        from busdev_runner.ledger.records import Spend
+
         step, result = None, None
         try:
             if self.is_command:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import busdev_gitops as gitops
 from busdev_runner.errors import UsageError
@@ -25,8 +25,7 @@ if TYPE_CHECKING:
 MODULE_ROOT = "BUS_DEV_MODULE_ROOT"
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """Choices for one command, which win over every setting."""
 
     agent: str | None = None
@@ -145,7 +144,7 @@ class Workspace(Reporter):
         return replace(self, host=host)
 
     def with_options(self, **values: Any) -> Workspace:
-        return replace(self, options=replace(self.options, **values))
+        return replace(self, options=self.options._replace(**values))
 
     def with_settings(self, settings: Settings | None) -> Workspace:
         """With None, they are read afresh."""

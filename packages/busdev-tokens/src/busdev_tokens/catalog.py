@@ -1,18 +1,23 @@
 """The catalog: reading, expanding and writing a repository's tokens."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from busdev_tokens.builtin import OPERATIONS
 from busdev_tokens.definitions import Definition, Definitions, Kind, disabled
 from busdev_tokens.errors import TokenError
-from busdev_tokens.expansion import Expander, Expansion, Step
 from busdev_tokens.folder import FOLDER, Folder, check_size, decode
-from busdev_tokens.listing import Listing, ScriptEntry, list_scripts, list_tokens
 from busdev_tokens.names import is_name, quoted, validate_name, validate_token
 from busdev_tokens.pipelines import dump_yaml
 from busdev_tokens.scripts import SCRIPT_SUFFIXES
+
+if TYPE_CHECKING:
+    from busdev_tokens.expansion import Expansion, Step
+    from busdev_tokens.listing import Listing, ScriptEntry
 
 _KINDS: Mapping[str, Kind] = {".txt": "prompt", ".yml": "repo", **dict.fromkeys(SCRIPT_SUFFIXES, "script")}
 
@@ -42,6 +47,8 @@ class Catalog:
 
     def expand(self, tokens: Iterable[str], *, also_suggest: Iterable[str] = ()) -> Expansion:
         """The normalized steps of the tokens. `also_suggest` holds the caller's commands, for hints."""
+        from busdev_tokens.expansion import Expander
+
         return Expander(self._scan(), frozenset(also_suggest)).expand(tokens)
 
     def defines(self, name: str) -> bool:
@@ -50,6 +57,8 @@ class Catalog:
 
     def script(self, name: str) -> Step:
         """The enabled script action of this name."""
+        from busdev_tokens.expansion import Expander
+
         definitions = self._scan()
         definition = definitions.resolve(name)
         if definition and definition.kind == "script":
@@ -69,10 +78,14 @@ class Catalog:
 
     def entries(self) -> Listing:
         """Every token that can be run, and what is wrong with the definitions that cannot."""
+        from busdev_tokens.listing import list_tokens
+
         return list_tokens(self._scan())
 
     def scripts(self) -> list[ScriptEntry]:
         """Every script action, also the disabled ones and those of other platforms."""
+        from busdev_tokens.listing import list_scripts
+
         return list(list_scripts(self._scan()))
 
     def check_free(self, name: str, suffix: str | None) -> None:

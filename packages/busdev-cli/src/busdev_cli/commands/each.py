@@ -4,7 +4,7 @@ import io
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,17 +12,18 @@ from busdev_cli.argv import parse
 from busdev_cli.command_table import COMMANDS
 from busdev_cli.invocation import Invocation
 from busdev_cli.parsing import example, invocation, new_app
-from busdev_cli.views.each import print_results
 from busdev_runner import superproject
 from busdev_runner.definitions import catalog
 from busdev_runner.each import check_each, run_each
 from busdev_runner.errors import PAUSED, Failure, Paused, UsageError
 from busdev_runner.flags import Line, looks_like_flag
-from busdev_runner.pool import JobResult
 from busdev_runner.result import StepResult
 from busdev_runner.superproject import Child
 from busdev_runner.text import listed, plural
 from busdev_runner.workspace import Workspace
+
+if TYPE_CHECKING:
+    from busdev_runner.pool import JobResult
 
 app = new_app()
 _EXAMPLES = example(
@@ -67,6 +68,8 @@ def each(
     if inv.flags.check:
         inv.report_passed(f" in {plural(len(children), 'module')}")
         return
+    from busdev_cli.views.each import print_results
+
     values = [flag.value or "" for flag in line.flags]
     if "-" in values or (words[0].removeprefix("@") in ("action", "script") and words[1:2] == ["set"]):
         inv.host.read_input()  # Now, where Ctrl-C can break it. Every module then gets the same.
@@ -86,7 +89,7 @@ def each(
     _conclude([result for result in results if result.name not in paused], paused)
 
 
-def _conclude(results: Sequence[JobResult], paused: Sequence[str]) -> None:
+def _conclude(results: "Sequence[JobResult]", paused: Sequence[str]) -> None:
     hints = [f"`bus-dev -C {shlex.quote(paused[0])} flow status` shows what it waits for"] if paused else []
     if 0 < len(left := ",".join(result.name for result in results if result.exit_code != 0)) < 200:
         hints.append(f"`--only {shlex.quote(left)}` runs those that did not finish")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from busdev_agentbridge import runtime_names
 from busdev_cli.command_table import COMMANDS, DAILY
-from busdev_tokens import Catalog
+from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 
 FLAGS = {
     "-C, --chdir DIR": "Work in DIR",
@@ -41,16 +41,14 @@ See them with `bus-dev list`, `bus-dev pipeline list`, `bus-dev action list` and
 
 def overview(token: str | None = None) -> str:
     """The help of a built-in token, or else of the whole program."""
-    entries = Catalog(None, {}).entries().entries
-    steps = {entry.name: entry.description for entry in entries if entry.type == "operation"}
-    pipelines = {e.name: f"{e.description} ({' '.join(e.steps)})" for e in entries if e.type != "operation"}
+    pipelines = {name: f"{one.description} ({' '.join(one.steps)})" for name, one in BUILTIN_PIPELINES.items()}
     name = (token or "").removeprefix("@")
-    if about := {**steps, **pipelines}.get(name):
+    if about := {**OPERATIONS, **pipelines}.get(name):
         usage = f"Usage: bus-dev [FLAGS] {name} [TOKEN...]\n\n  {about}\n\nExample:\n  bus-dev --agent codex {name}"
         return f"{usage}\n\n{_table('Flags', FLAGS)}"
     commands = {name: command.summary for name, command in COMMANDS.items() if " " not in name}
     daily = {name: commands.pop(name) for name in DAILY}
-    tables = {"Every day": daily, "Steps": steps, "Pipelines": pipelines, "Commands": commands, "Flags": FLAGS}
+    tables = {"Every day": daily, "Steps": OPERATIONS, "Pipelines": pipelines, "Commands": commands, "Flags": FLAGS}
     return "\n\n".join([_USAGE, *(_table(title, rows) for title, rows in tables.items()), _MORE])
 
 

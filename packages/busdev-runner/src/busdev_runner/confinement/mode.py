@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from busdev_runner.errors import Outage
 from busdev_runner.settings.project import FILE
 from busdev_runner.workspace import Run, Workspace
-from busdev_sandbox import SandboxError, is_inside, unavailable
+
+if TYPE_CHECKING:
+    from busdev_sandbox import SandboxError
 
 # The kind of fact that holds, by run, whether all its agents and checks were confined.
 CONFINED = "confined"
@@ -17,6 +21,8 @@ def sandbox_mode(workspace: Workspace) -> str:
 
 def sandbox_problem(workspace: Workspace) -> SandboxError | None:
     """Why no sandbox can be had here."""
+    from busdev_sandbox import is_inside, unavailable
+
     return None if is_inside() else unavailable(workspace.env)
 
 
@@ -24,6 +30,8 @@ def confines(workspace: Workspace) -> bool:
     """Whether a sandbox is wanted and can be had. If it cannot, `require` raises and `auto` says so, once."""
     if (mode := sandbox_mode(workspace)) == "off":
         return False
+    from busdev_sandbox import is_inside
+
     # What we start inside a sandbox is in it already.
     if is_inside():
         return False

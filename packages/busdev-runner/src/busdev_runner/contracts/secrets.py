@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
-from busdev_runner.watch import SECRETS, Watch
 from busdev_runner.workspace import Workspace
+
+if TYPE_CHECKING:
+    from busdev_runner.watch import Watch
 
 HINT = "remove or ignore them; to commit one all the same, `git add` it or name it in `allow_secrets` in .bus/dev.yml"
 
@@ -30,6 +33,8 @@ def unstage_secrets(step: StepContext, watch: Watch) -> None:
 
 def held_back(step: StepContext) -> list[gitops.Finding]:
     """What agents added, and is still in the working files and not in the index."""
+    from busdev_runner.watch import SECRETS
+
     ledger, repo = step.run.ledger, step.workspace.repo
     if not (known := ledger.fact(SECRETS, str(repo.root))):
         return []

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
 from busdev_gitops import Remark, Rule
 from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
+
+if TYPE_CHECKING:
+    from busdev_runner.ledger.ledger import Ledger
 
 _FACT = "uncovered"
 _HINT = "ignore them again, or `git add` them if they belong in Git"

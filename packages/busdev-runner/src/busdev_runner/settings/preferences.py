@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -38,6 +37,8 @@ def read_preferences(env: Mapping[str, str]) -> dict[str, object]:
 @contextmanager
 def editing_preferences(env: Mapping[str, str]) -> Iterator[dict[str, object]]:
     """The values, to be changed in place; they are written back under a lock."""
+    import json
+
     from filelock import FileLock
 
     if (path := preferences_path(env)) is None:
@@ -70,6 +71,8 @@ def _read(path: Path) -> dict[str, Any]:
     text = read_text(path)
     if not text or not text.strip():
         return {"version": _VERSION, "values": {}}
+    import json
+
     hint = 'fix it or move it away; it should hold {"version": 1, "values": {...}}'
     try:
         document = json.loads(text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from typing import TYPE_CHECKING
 
 import busdev_tasks as tasks
 from busdev_runner.errors import UsageError
@@ -11,9 +12,11 @@ from busdev_runner.files import read_input
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store, verify_task, warn_of_unreadable
 from busdev_runner.workspace import Workspace
-from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.steps.editing import change_of, update_content
 from busdev_workflows.task_data import task_data
+
+if TYPE_CHECKING:
+    from busdev_workflows.flow_call import FlowCall
 
 
 def list_tasks(
