@@ -47,7 +47,7 @@ def test_work_loads_no_task_rules_and_no_library_that_it_does_not_use(repo, agen
     ("line", "needless"),
     [
         ("--help", {"busdev_tokens.catalog", "busdev_runner.workspace", "datetime", "json"}),
-        ("list", {"busdev_runner.events", "datetime", "json"}),
+        ("list", {"busdev_runner.events", "datetime", "json", "subprocess"}),
         ("pipeline preview cycle", {"busdev_tokens.listing", "datetime", "json"}),
         ("each --check stage", {"busdev_runner.pool", "busdev_runner.watch", "busdev_sandbox", "sqlite3"}),
     ],

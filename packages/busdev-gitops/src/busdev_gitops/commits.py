@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import subprocess
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -138,7 +137,7 @@ def _commit(
     next_step: str,
     stop: Callable[[], bool],
     show: Show,
-    stdin: int = subprocess.DEVNULL,
+    stdin: int | None = None,
 ) -> Commit:
     if not message.strip():
         raise GitError("the commit message is empty", "give a message that says what changed")

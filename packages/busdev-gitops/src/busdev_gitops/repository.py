@@ -1,15 +1,20 @@
 """Finding a repository and running git in it."""
 
+from __future__ import annotations
+
 import os
-import subprocess
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from busdev_gitops.config import core_settings
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
+
+if TYPE_CHECKING:
+    import subprocess
 
 # Is given what hooks print, as they print it: one may be asking a question.
 Show = Callable[[str], object] | None
@@ -55,6 +60,8 @@ class Repository:
 
     def run(self, *args: str, stdin: bytes | None = None) -> subprocess.CompletedProcess[bytes]:
         """Run git at the root, for a caller that reads the exit code. A git that a signal ended has no answer."""
+        import subprocess
+
         verb = _verb(args)
         # Ctrl-C reaches git too. What puts the user's files back must not fail for that; a second one stops it.
         for _ in range(2 if verb in _REPEATABLE else 1):
@@ -181,6 +188,7 @@ def is_ancestor(repo: Repository, old: str, new: str) -> bool:
 
 def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
     """Yield git's output line by line, each cut to `width` bytes, without holding the rest."""
+    import subprocess
     import tempfile
 
     with tempfile.TemporaryFile() as errors:
@@ -206,12 +214,14 @@ def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
 
 
 def run_with_hooks(
-    repo: Repository, *args: str, stop: Callable[[], bool], show: Show = None, stdin: int = subprocess.DEVNULL
+    repo: Repository, *args: str, stop: Callable[[], bool], show: Show = None, stdin: int | None = None
 ) -> tuple[int, str]:
     """Return git's exit code and all that was printed. A pipe would wait for whatever a hook leaves running."""
     import codecs
+    import subprocess
     import tempfile
 
+    stdin = subprocess.DEVNULL if stdin is None else stdin
     shown, decode = 0, codecs.getincrementaldecoder("utf-8")("replace").decode
     with _starting(repo.root), tempfile.TemporaryFile() as output:
         with subprocess.Popen(

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -18,8 +17,7 @@ _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+\[([^\]\d\r\n]?)\](?![(\[])")
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(NamedTuple):
     """A checklist item. `own` is its lines less those of the items nested in it; `parent` indexes the list."""
 
     start: int

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from busdev_tasks.errors import TaskError
 
@@ -21,16 +20,14 @@ MAX_HOURS = 16
 MAX_AGENT_TASKS = 5
 
 
-@dataclass(frozen=True)
-class Needs:
+class Needs(NamedTuple):
     """What it takes to enter a status: sections with content, and conditions that `findings` tests."""
 
     sections: tuple[str, ...] = ()
     conditions: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class Rules:
+class Rules(NamedTuple):
     """One kind of file. `sections` maps each name, in order, to the comment that a new file has there."""
 
     file_name: re.Pattern[str]

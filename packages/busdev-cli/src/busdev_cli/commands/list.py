@@ -32,6 +32,8 @@ def run(inv: Invocation, args: list[str]) -> None:
     if inv.json:
         inv.out_json([asdict(entry) for entry in listing.entries])
         return
+    lines = []
     for entry in listing.entries:
         steps = [" ".join(entry.steps)] if entry.type == "pipeline" else []
-        inv.out("\t".join([entry.name, entry.type, entry.source, *steps, entry.description]).removesuffix("\t"))
+        lines.append("\t".join([entry.name, entry.type, entry.source, *steps, entry.description]).removesuffix("\t"))
+    inv.out("\n".join(lines))
