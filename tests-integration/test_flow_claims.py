@@ -199,3 +199,27 @@ def test_the_users_work_comes_back_where_an_agent_swapped_a_file_and_a_folder(re
     (patch,) = (repo / ".git/bus-dev").rglob("patches/*.patch")
     assert "+theirs" in patch.read_text()
     assert str(patch) in result.err
+
+
+def test_a_swap_of_a_folder_is_taken_back_whole(repo, agents):
+    define(repo, "x", "a: {agent: fix, ok: done}")
+    repo.commit({"d/a": "a\n", "d/b": "b\n"})
+    repo.write({"d/a": "mine\n"})
+    agents.on("fix", shell="rm -r d; echo theirs > d")
+
+    repo.ok("flow", "run", "x")
+
+    assert (repo.status(), (repo / "d/a").read_text()) == ([" M d/a"], "mine\n")
+
+
+def test_an_ignored_file_in_the_way_of_the_users_work_is_theirs_to_move(repo, agents):
+    define(repo, "x", "a: {agent: fix, ok: done}")
+    repo.commit({".gitignore": "*.pyc\n"})
+    repo.write({"notes": "mine\n"})
+    agents.on("fix", shell="rm notes; mkdir notes; echo x > notes/a.pyc")
+
+    assert "move the folder that is in its place, and `bus-dev undo 1`" in repo.ok("flow", "run", "x").err
+
+    (repo / "notes").rename(repo.root.parent / "moved")
+    repo.ok("undo", "1")
+    assert (repo / "notes").read_text() == "mine\n"

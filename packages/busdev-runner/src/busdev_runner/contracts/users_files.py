@@ -44,6 +44,8 @@ def keep_users_files(step: StepContext, watch: Watch, *, put_back: bool) -> None
             failed = gitops.restore(watch.before, files, staged=staged)
             watch.put_back.update(set(files) - set(failed))
             back = not failed
+            if any((watch.repo.root / path).is_dir() for path in failed):
+                undo = f"move the folder that is in its place, and {undo}"
     if lost:
         run.warn(
             f"the agent discarded your uncommitted work in {listed(lost)}; {'so it was put back' if back else undo}"
@@ -51,11 +53,15 @@ def keep_users_files(step: StepContext, watch: Watch, *, put_back: bool) -> None
 
 
 def _make_room(step: StepContext, watch: Watch, files: list[str]) -> None:
-    if blocking := sorted(watch.look()[1].in_the_way_of(files) - watch.theirs):
+    difference = watch.look()[1]
+    if blocking := sorted(difference.in_the_way_of(files) - watch.theirs):
         from busdev_runner.contracts.enforcement import set_aside
 
         patch = step.file("patches", ".patch")
-        if moved := sorted(set(blocking) - set(set_aside(watch, blocking, patch))):
+        # The rest of a folder that became a file comes back too, or the flow would commit only its deletion.
+        folders = tuple(f"{path}/" for path in blocking)
+        rest = [file.path for file in difference.files if file.path.startswith(folders) and file.path not in files]
+        if moved := sorted(set(blocking) - set(set_aside(watch, [*blocking, *rest], patch))):
             step.warn(
                 f"these files took the place of yours, so they were set aside: {listed(moved)}", f"they are in {patch}"
             )
