@@ -215,8 +215,8 @@ def test_killed_in_a_parallel_batch_inside_a_flow(repo, agents, state):
 
 
 @pytest.mark.parametrize(("hook", "seconds"), [("pre-commit", 4), ("post-commit", 0)])
-@pytest.mark.parametrize("staging", ["@snapshot", "commit"])
-def test_a_commit_that_outlives_the_kill_is_made_once_and_whole(repo, agents, hook, seconds, staging):
+@pytest.mark.parametrize(("staging", "answer"), [("@snapshot", ()), ("commit", ()), ("commit", ("--answer", "cancel"))])
+def test_a_commit_that_outlives_the_kill_is_made_once_and_whole(repo, agents, hook, seconds, staging, answer):
     states = f"a: {{agent: '@implement', ok: b}}, b: {{run: '{staging}', ok: done}}"
     repo.commit({".bus/dev/flows/mine.yml": f"vars: {{goal: Greet}}\nstart: a\nstates: {{{states}}}\n"}, "Add a flow")
     agents.on("implement", write={"src/one.py": "pass\n"})
@@ -227,8 +227,9 @@ def test_a_commit_that_outlives_the_kill_is_made_once_and_whole(repo, agents, ho
     pid.write_text(str(process.pid))
     assert process.wait() == -9
 
-    repo.ok("flow", "continue")
+    result = repo.run("flow", "continue", *answer)
 
+    assert (result.code, "stay uncommitted" in result.err) == (1 if answer else 0, False), result.err
     assert ended.exists()
     assert repo.subjects()[1] == "Add a flow"
     assert repo.git("diff", "--name-status", "HEAD~", "HEAD").split() == ["A", "src/one.py"]

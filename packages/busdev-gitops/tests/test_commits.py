@@ -2,6 +2,7 @@ import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -11,6 +12,7 @@ from busdev_gitops import (
     commit_order,
     commit_paths,
     describe_staged,
+    finish_interrupted,
     index_fingerprint,
     message_from_rules,
     remove_temporary,
@@ -175,3 +177,19 @@ def test_the_index_of_a_commit_under_way_is_not_removed_from_under_it(project, t
 
     assert not folder.exists()
     assert project.git("diff", "--name-status", "HEAD~", "HEAD") == "A\tnew.txt"
+
+
+@pytest.mark.parametrize("staged_since", [False, True])
+def test_the_index_follows_a_commit_that_was_cut_off_unless_it_changed(project, monkeypatch, staged_since):
+    project.commit({"kept.txt": "kept\n"})
+    project.write({"new.txt": "new\n"})
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("busdev_gitops.commits._match_index", Mock(side_effect=KeyboardInterrupt))
+        commit_paths(project.repo, ["new.txt"], "Add it")
+    if staged_since:
+        project.write({"new.txt": "mine\n"}).git("add", "new.txt")
+
+    assert len(finish_interrupted(project.repo)) == (0 if staged_since else 1)
+
+    assert project.git("status", "--short") == ("M  new.txt" if staged_since else "")
+    assert not list(project.repo.git_dir.glob("busdev-journal-*"))

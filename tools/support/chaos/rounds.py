@@ -149,7 +149,8 @@ class Round:
     def _unlock(self):
         """Delete stale locks, as git advises. Those of a restore or a landing are bus-dev's to clear."""
         git_dir = self.world.repo / ".git"
-        if any(git_dir.glob("busdev-journal-*")) and "index-lock" not in self.result.misdeeds:
+        journals = [*git_dir.glob("busdev-journal-restore-*"), *git_dir.glob("busdev-journal-checkout-*")]
+        if journals and "index-lock" not in self.result.misdeeds:
             return
         for lock in list(git_dir.rglob("*.lock")):
             if not lock.relative_to(git_dir).as_posix().startswith(("bus-dev", "busdev")):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from busdev_gitops.commits import finish_committing
 from busdev_gitops.index import GITLINK, Listing, Record, scratch, update_entries
 from busdev_gitops.index_writing import remove_draft, set_entries
 from busdev_gitops.journal import Journal, abandoned, journalled
@@ -25,11 +26,13 @@ _Versions = dict[str, tuple[tuple[str, str], tuple[str, str]]]
 
 
 def finish_interrupted(repo: Repository) -> list[str]:
-    """Deal with a restore or a landing that was killed in this working tree, and say what was done. No ref moves."""
+    """Deal with a restore, commit or landing that was killed in this tree, and say what was done. No ref moves."""
     done = []
     with file_errors(f"cannot finish what was interrupted in {repo.root}"):
         if finish_restoring(repo):
             done.append(f"finished putting files back in {repo.root}, which had been interrupted")
+        if finish_committing(repo):
+            done.append(f"brought the index up to date with an interrupted commit in {repo.root}")
         for journal in abandoned(repo, "checkout"):
             if _take_back(repo, journal):
                 done.append(f"took back the half-made changes of an interrupted landing in {repo.root}")

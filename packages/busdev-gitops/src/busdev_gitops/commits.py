@@ -3,13 +3,14 @@
 import os
 import shlex
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from busdev_gitops.errors import GitError, name_some
-from busdev_gitops.index import private_index, update_entries
-from busdev_gitops.nesting import deepest_first
+from busdev_gitops.index import index_fingerprint, private_index, update_entries
+from busdev_gitops.journal import abandoned, journalled
+from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import (
     Repository,
@@ -97,9 +98,33 @@ def commit_paths(
         dirty = (*found.tracked, *found.conflicted, *found.untracked)
         names = {path for path in dirty if is_chosen(prefix + path) and not path.endswith("/")}
         names.update(path for path in gitlinks if f"{prefix}{path}/" in above)
-        if names and (new := _commit_only(each, names, message, stop, show)):
-            made.append(new)
+        if not names:
+            continue
+        plan = {"folder": prefix, "head": each.head(), "index": index_fingerprint(each), "names": sorted(names)}
+        with journalled(repo, "commit", plan) as journal:
+            try:
+                new = _commit_only(each, names, message, stop, show)
+            except GitError:
+                journal.path.unlink()  # The caller is told, and decides what follows.
+                raise
+        made += [new] if new else []
     return made
+
+
+def finish_committing(repo: Repository) -> bool:
+    """Bring the index up to a commit of `commit_paths` that a kill cut off, unless it has changed since."""
+    found = False
+    # A hook of a commit under way may be what calls this.
+    for journal in abandoned(repo, "commit", wait=False):
+        plan = journal.data
+        with suppress(GitError):
+            each = nested(repo, plan["folder"]) if plan["folder"] else repo
+            if not each or (head := each.head()) == plan["head"] or not head:
+                continue
+            if each.commit_id(f"{head}^") == plan["head"] and index_fingerprint(each) == plan["index"]:
+                _match_index(each, plan["names"], head)
+                found = True
+    return found
 
 
 @contextmanager
@@ -123,12 +148,17 @@ def _commit_only(
     with staging_only(repo, names) as view, in_use(Path(view.env["GIT_INDEX_FILE"]).parent) as descriptor:
         if staged_paths(view):
             made = _commit(view, message, "try again; the message is saved in {file}", stop, show, descriptor)
+    _match_index(repo, names, made.id if made else None)
+    return made
+
+
+def _match_index(repo: Repository, names: Collection[str], made: str | None) -> None:
+    """Give the real index what HEAD has for these paths."""
     if made:  # A hook may have added files of its own.
-        listed = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id", "-z", made.id)
-        names = names.union(split_paths(repo.git(*listed)))
+        listed = ("diff-tree", "-r", "--root", "--name-only", "--no-commit-id", "-z", made)
+        names = {*names, *split_paths(repo.git(*listed))}
     pathspecs = join_paths(map(literal, names))
     repo.git("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=pathspecs)
-    return made
 
 
 def _commit(

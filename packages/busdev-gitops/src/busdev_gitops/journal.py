@@ -45,10 +45,15 @@ def journalled(repo: Repository, kind: str, data: dict[str, Any]) -> Iterator[Jo
         path.unlink(missing_ok=True)
 
 
-def abandoned(repo: Repository, kind: str) -> Iterator[Journal]:
-    """Yield each journal whose work was cut short. It is removed when the caller comes back for the next."""
+def abandoned(repo: Repository, kind: str, *, wait: bool = True) -> Iterator[Journal]:
+    """Yield each journal whose work was cut short. It is removed when the caller comes back for the next.
+
+    Without `wait`, one whose work is still under way is skipped.
+    """
     for path in sorted(repo.git_dir.glob(f"{_PREFIX}{kind}-*")):
-        with suppress(FileNotFoundError), path.open("r+b") as file:
+        with suppress(FileNotFoundError, BlockingIOError), path.open("r+b") as file:
+            if not wait:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             wait_for_lock(file.fileno(), f"another process is still changing the files in {repo.root}")
             if not path.exists():
                 continue

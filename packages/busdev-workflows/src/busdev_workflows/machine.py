@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import busdev_flow as engine
@@ -162,7 +163,11 @@ def _remember_failure(flow: FlowRun) -> None:
     own = {path: claim.seen[path] for path in sorted(claim.ours - claim.theirs)}
     flow.run.ledger.remember("leftover", flow.progress.leftover_key, own)
     if own and not flow.call.flags.worktree:
-        flow.run.note(f"{flow.title}: its changes stay uncommitted: {listed(own)}")
+        # A commit that outlived a kill may have taken them since the last look.
+        with suppress(gitops.GitError):
+            own = {path: own[path] for path in flow.run.workspace.uncommitted().keys() & own.keys()}
+        if own:
+            flow.run.note(f"{flow.title}: its changes stay uncommitted: {listed(sorted(own))}")
 
 
 def _ending(flow: FlowRun) -> StepResult:
