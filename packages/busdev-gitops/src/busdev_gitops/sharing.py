@@ -6,10 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from busdev_gitops.layer import decode_layer
 from busdev_gitops.object_links import release_objects
 from busdev_gitops.repository import file_errors
-from busdev_gitops.snapshot import LATEST, check_version
 from busdev_gitops.store import GENERATION, GROWTH, Store
 
 
@@ -41,6 +39,8 @@ class SharedStore:
 
     def sweep(self, folders: Iterable[str | Path]) -> None:
         """Drop the contents that no snapshot saved below these folders needs. While it is in use, do nothing."""
+        from busdev_gitops.snapshot import LATEST
+
         with suppress(BlockingIOError), self._locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
             live = {GENERATION}.union(*(self._needed_below(Path(folder)) for folder in folders))
             names = {path.name for path in self._store.objects.glob("*")}
@@ -71,6 +71,9 @@ class SharedStore:
 
     def _needed(self, saved: Path) -> set[str]:
         """A snapshot that cannot be read needs nothing; nor does one that has its own contents."""
+        from busdev_gitops.layer import decode_layer
+        from busdev_gitops.snapshot import check_version
+
         needed = set()
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             document = json.loads(saved.read_bytes())

@@ -11,7 +11,6 @@ import busdev_gitops as gitops
 from busdev_runner.errors import Paused
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
-from busdev_sandbox import is_inside
 from busdev_tokens import SCRIPT_SUFFIXES
 
 SETUP = "worktree-setup"
@@ -54,10 +53,17 @@ def due_setup(workspace: Workspace) -> tuple[str, Workspace] | None:
 
 def note_setup(workspace: Workspace, *, cured: bool = False) -> None:
     """Record that the set-up passed. From inside the sandbox that cannot be done, and the flow runs it again."""
-    if is_inside():
+    if _is_confined():
         return
     gitops.note_set_up(workspace.repo, cured=cured)
     (workspace.repo.git_dir / _RAN).touch()
+
+
+def _is_confined() -> bool:
+    """Every check loads this module, and most never need the sandbox's."""
+    from busdev_sandbox import is_inside
+
+    return is_inside()
 
 
 def has_set_up(workspace: Workspace) -> bool:
@@ -78,7 +84,7 @@ def ignores_checks(workspace: Workspace) -> bool:
 def keeping_hooks(workspace: Workspace) -> Iterator[None]:
     """A package install in a worktree may point the hooks that it shares with the user at a folder that will go."""
     # In the sandbox they cannot be changed, nor can a copy be kept.
-    if not is_prepared(workspace) or is_inside():
+    if not is_prepared(workspace) or _is_confined():
         yield
         return
     saved: list[Path] = []

@@ -27,22 +27,21 @@ class Branches:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._repo = workspace, workspace.repo
-        self.base_name = workspace.settings.base or self._repo.branch()
+        checked_out = self._repo.branch()
+        self.base_name = workspace.settings.base or checked_out
+        self.base_is_checked_out = self.base_name == checked_out
         self.in_use = workspace.settings.deliver == "branch"
         self._projects: dict[str, tasks.Project] = {}
         self._unlanded: dict[str, str | None] = {}
 
-    @property
-    def base_is_checked_out(self) -> bool:
-        return self.base_name == self._repo.branch()
-
     @cached_property
     def base_commit(self) -> str | None:
         """None before the first commit."""
+        # By name first, as the user may have switched branch since we looked.
+        if self.base_name and (commit := self._repo.commit_id(f"refs/heads/{self.base_name}")):
+            return commit
         if self.base_is_checked_out:
             return self._repo.head()
-        if commit := self._repo.commit_id(f"refs/heads/{self.base_name}"):
-            return commit
         raise Failure(f"there is no branch {self.base_name}", f"create it, or change `base` in {FILE}")
 
     @property
