@@ -17,6 +17,8 @@ class Project:
             "HOME": str(cache),
             "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
             "CARGO_NET_OFFLINE": "true",
+            # Go would ask git about any `.git` above the folder, and Codex leaves an empty one in /tmp.
+            "GOFLAGS": "-buildvcs=false",
             "GOPROXY": "off",
             "GOTOOLCHAIN": "local",
             "npm_config_update_notifier": "false",
