@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from busdev_gitops import (
@@ -125,3 +128,29 @@ def test_a_submodules_commits_outlive_a_landing_on_a_branch_that_nobody_has_chec
     library.git("gc", "-q", "--prune=now")
 
     assert library.git("show", f"{inner}:new.txt") == "new"
+
+
+ONE_RUN = """
+import os, sys
+import busdev_gitops as gitops
+
+repo = gitops.discover(".", os.environ)
+for number in range(int(sys.argv[2])):
+    worktree = gitops.add_worktree(repo, branch := f"run-{sys.argv[1]}-{number}")
+    assert gitops.checkout_of(repo, "nowhere") is None
+    assert gitops.checkout_of(repo, branch).root == worktree.root
+    gitops.remove_worktree(repo, branch)
+"""
+
+
+def test_runs_in_separate_processes_make_and_remove_worktrees_side_by_side(project):
+    runs = [
+        subprocess.Popen(
+            [sys.executable, "-c", ONE_RUN, name, "25"], cwd=project.root, env=project.env, stderr=subprocess.PIPE
+        )
+        for name in "abcd"
+    ]
+
+    errors = "".join(run.communicate()[1].decode() for run in runs)
+    assert [run.returncode for run in runs] == [0] * 4, errors
+    assert project.git("branch", "--format=%(refname:short)") == "main"

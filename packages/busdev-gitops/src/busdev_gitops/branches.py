@@ -3,12 +3,11 @@
 from busdev_gitops.errors import BranchMovedError, GitError
 from busdev_gitops.fingerprints import require_commit
 from busdev_gitops.landing import fast_forward_to
-from busdev_gitops.locating import locate
 from busdev_gitops.nesting import children, gitlink_in
 from busdev_gitops.replay import has_dropped, note_applied, replay
 from busdev_gitops.repository import Repository, file_errors, is_ancestor
 from busdev_gitops.worktree_setup import copy_submodule_commits, fetch_commit
-from busdev_gitops.worktrees import find_worktree, worktree_roots
+from busdev_gitops.worktrees import checkouts, find_worktree
 
 # Where git notes the branch of a checkout whose HEAD is detached for a while.
 _BUSY = {"rebase-merge/head-name": "rebase", "rebase-apply/head-name": "rebase", "BISECT_START": "bisect"}
@@ -18,8 +17,8 @@ def checkout_of(repo: Repository, branch: str) -> Repository | None:
     """Return the checkout that is on `branch`, if any. Raise if one is in the middle of rebasing or bisecting it."""
     if repo.branch() == branch:
         return repo
-    for checkout in filter(None, (locate(root, repo.env) for root in worktree_roots(repo))):
-        if checkout != repo and checkout.branch() == branch:
+    for checkout, its_branch in checkouts(repo):
+        if checkout != repo and its_branch == branch:
             return checkout
         for name, what in _BUSY.items():
             note = checkout.git_dir / name

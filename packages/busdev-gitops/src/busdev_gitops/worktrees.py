@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from busdev_gitops.errors import GitError, name_some
@@ -13,6 +13,7 @@ from busdev_gitops.replay import receipt, was_applied
 from busdev_gitops.repository import Repository, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
 from busdev_gitops.store import write_atomically
+from busdev_gitops.temporary import in_use
 from busdev_gitops.unseen import save_files, written_unseen
 from busdev_gitops.working import status
 from busdev_gitops.worktree_setup import copy_ignored, copy_submodule_commits, fill_submodules
@@ -20,13 +21,30 @@ from busdev_gitops.writing import remove_folder
 
 # A worktree is locked with this reason while it is being made or removed: then it holds nobody's work.
 _UNFINISHED = "bus-dev-unfinished"
-# Git's worktree and branch commands can fail on meeting a worktree that is half made.
-_ONE_AT_A_TIME = threading.Lock()
+_THREADS = threading.Lock()
 
 
 def worktree_roots(repo: Repository) -> list[Path]:
     """Return the root of the main checkout and of every linked worktree that exists."""
     return [root for root in (repo.main_root, *_registered(repo)) if root.is_dir()]
+
+
+def checkouts(repo: Repository) -> Iterator[tuple[Repository, str | None]]:
+    """Yield each checkout with its branch, but not one that another run is making or removing."""
+    unfinished = {root for root, admin in _registered(repo).items() if _is_unfinished(admin)}
+    for root in worktree_roots(repo):
+        if root in unfinished:
+            continue
+        try:
+            checkout = locate(root, repo.env)
+            branch = checkout.branch() if checkout else None
+        except GitError:
+            if (root / ".git").exists():
+                raise
+        else:
+            # Without its `.git`, what was found is a repository around the folder.
+            if checkout and (root / ".git").exists():
+                yield checkout, branch
 
 
 def worktree_path(repo: Repository, branch: str) -> Path:
@@ -55,7 +73,7 @@ def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = (), *, sta
         delete_checkout(repo, worktree_path(repo, branch))
         if path.exists() and any(path.iterdir()):
             raise GitError(f"the folder {path} already exists, and is not a worktree of {repo.root}", "move it away")
-        with _ONE_AT_A_TIME:
+        with _one_at_a_time(repo):
             lock = ("--lock", "--reason", _UNFINISHED)
             repo.git("worktree", "add", "--quiet", *lock, "--no-track", "-B", branch, "--", str(path), head)
         worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env)
@@ -71,7 +89,7 @@ def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = (), *, sta
 
 def add_detached(repo: Repository, path: Path, commit: str) -> Repository:
     """Check out `commit` in a new worktree that is marked as holding nobody's work."""
-    with _ONE_AT_A_TIME:
+    with _one_at_a_time(repo):
         repo.git("worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, "--detach", "--", str(path), commit)
     return Repository(path, _registered(repo)[path], repo.common_dir, repo.env)
 
@@ -142,29 +160,44 @@ def _refuse_loss(worktree: Repository, repo: Repository) -> None:
             )
 
 
+@contextmanager
+def _one_at_a_time(repo: Repository) -> Iterator[None]:
+    """Git's worktree and branch commands can fail on meeting a worktree that another run has half made or removed."""
+    with _THREADS, ExitStack() as stack:
+        # Some network file systems cannot lock a folder. There, only our own threads take turns.
+        with suppress(OSError):
+            stack.enter_context(in_use(repo.common_dir / "refs"))
+        yield
+
+
 def _tip(repo: Repository, branch: str) -> str | None:
     return repo.commit_id(f"refs/heads/{branch}")
 
 
 def _registered(repo: Repository) -> dict[Path, Path]:
     """Map each linked worktree's root to its git directory, from the files that `git worktree list` reads."""
-    found = {}
-    for link in sorted(repo.common_dir.glob("worktrees/*/gitdir")):
-        with suppress(FileNotFoundError):
+    found, admins = {}, []
+    # Git removes this folder with the last worktree, perhaps for another run.
+    with suppress(FileNotFoundError):
+        admins = sorted((repo.common_dir / "worktrees").iterdir())
+    for link in (admin / "gitdir" for admin in admins):
+        with suppress(FileNotFoundError, NotADirectoryError):
             if target := os.fsdecode(link.read_bytes()).removesuffix("\n"):
                 found[(link.parent / target).parent.resolve()] = link.parent
     return found
 
 
 def _is_unfinished(admin: Path) -> bool:
-    return (admin / "locked").exists() and (admin / "locked").read_bytes().strip() == _UNFINISHED.encode()
+    with suppress(FileNotFoundError):
+        return (admin / "locked").read_bytes().strip() == _UNFINISHED.encode()
+    return False
 
 
 def _delete(repo: Repository, branch: str) -> None:
     with file_errors(f"cannot remove the worktree {worktree_path(repo, branch)}"):
         delete_checkout(repo, worktree_path(repo, branch))
         if tip := _tip(repo, branch):
-            with _ONE_AT_A_TIME:
+            with _one_at_a_time(repo):
                 repo.git("branch", "--delete", "--force", "--", branch)
             receipt(repo, tip).unlink(missing_ok=True)
 
@@ -178,5 +211,5 @@ def delete_checkout(repo: Repository, path: Path) -> None:
     write_atomically(admin / "locked", _UNFINISHED.encode())
     if path.exists():
         remove_folder(path, with_files=True)
-    with _ONE_AT_A_TIME:
+    with _one_at_a_time(repo):
         repo.git("worktree", "remove", "--force", "--force", "--", str(path))

@@ -6,6 +6,7 @@ import hashlib
 import os
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -90,8 +91,10 @@ class TaskRepository:
 
     def names_elsewhere(self, folder: str) -> set[str]:
         repo, folder = self.workspace.repo, self.workspace.in_repo(folder)
-        others = (root / folder for root in gitops.worktree_roots(repo) if root != repo.root)
-        names = {path.name for other in others for path in other.glob("*")}
+        names: set[str] = set()
+        for other in (root / folder for root in gitops.worktree_roots(repo) if root != repo.root):
+            with suppress(OSError):  # It may have no such folder, or its run may be removing it.
+                names.update(path.name for path in other.iterdir())
         try:
             return names | gitops.names_on_branches(repo, folder)
         except gitops.GitError as error:
