@@ -152,12 +152,17 @@ def answer_dying(repo, words, moment):
     return done, int(counter.read_text())
 
 
+def times_ended(repo):
+    return (repo / ".git/bus-dev/runs/1/events.ndjson").read_text().count('"kind": "run_ended"')
+
+
 @each_cell
 def test_an_answer_does_its_job_and_so_does_the_same_one_after_a_kill(sandbox, cell, request):
     repo, words = standing(sandbox, cell)
     done, moments = answer_dying(repo, words, 0)
     assert done.returncode == cell.code, done.stderr
     cell.outcome(repo)
+    ends = times_ended(repo)
 
     for seed in range(KILLS):
         repo.agents.rules.clear()
@@ -165,9 +170,11 @@ def test_an_answer_does_its_job_and_so_does_the_same_one_after_a_kill(sandbox, c
         repo, words = standing(sandbox, cell, f"killed-{seed}")
         moment = random.Random(f"{request.node.name} {seed}").randint(1, moments)
         answer_dying(repo, words, moment)
-        again = repo.run(*words)
-        # If the kill came after the answer had done its job, the second one has nothing to do.
-        assert again.code == cell.code or "cannot take" in again.err, f"moment {moment} of {moments}\n{again.err}"
+        # Once a revision has ended, the same words would ask for another.
+        if words[0] != "revise" or times_ended(repo) < ends:
+            again = repo.run(*words)
+            # If the kill came after the answer had done its job, the second one has nothing to do.
+            assert again.code == cell.code or "cannot take" in again.err, f"moment {moment} of {moments}\n{again.err}"
         cell.outcome(repo)
         assert (repo.status(), len(worktrees(repo))) == ([], cell.code == 3)
 
