@@ -37,6 +37,10 @@ def counting(real):
 Ledger._write, subprocess.run = counting(Ledger._write), counting(subprocess.run)
 main()
 """
+DIE_BEFORE_REMOVING = """
+from busdev_workflows import worktrees
+worktrees.remove = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
+"""
 
 
 def delivered(repo):
@@ -150,6 +154,18 @@ def answer_dying(repo, words, moment):
     command = [sys.executable, "-c", DYING, str(counter), str(moment), *words]
     done = subprocess.run(command, cwd=repo.root, env=repo.sandbox.env, capture_output=True, text=True)
     return done, int(counter.read_text())
+
+
+def test_accept_again_removes_the_branch_that_a_kill_left_after_the_landing(sandbox):
+    repo, words = standing(sandbox, CELLS[0])
+    script = DYING.replace("main()\n", DIE_BEFORE_REMOVING + "main()\n")
+    command = [sys.executable, "-c", script, str(sandbox.root / "moments"), "0", *words]
+    subprocess.run(command, cwd=repo.root, env=sandbox.env, capture_output=True)
+    assert (has(repo, "main", "greeting"), branches(repo)) == (True, ["bus-dev/add-a-greeting"])
+
+    repo.ok(*words)
+
+    is_on_main(repo)
 
 
 def times_ended(repo):

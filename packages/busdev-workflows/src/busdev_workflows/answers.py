@@ -21,7 +21,7 @@ from busdev_runner.workspace import Workspace
 from busdev_workflows.branches import PREFIX, other_runs_for, tip_of
 from busdev_workflows.changes import change_on_branch, required_text
 from busdev_workflows.deliveries import ANSWER
-from busdev_workflows.delivering import land_delivery
+from busdev_workflows.delivering import finish_landing, land_delivery
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.hints import command
 from busdev_workflows.launch import resume
@@ -69,6 +69,8 @@ def accept(
             land_delivery(there, standing.delivery)
             return outcome_of(there, standing.run.id)
         if standing.kind in ("landed", "closed"):  # A kill came after this same answer had done its job.
+            if standing.kind == "landed" and standing.delivery:
+                finish_landing(there, standing.delivery)
             return outcome_of(there, standing.run.id)
         if flow and standing.kind == "review":
             flow.point = engine.overrule(flow.point)

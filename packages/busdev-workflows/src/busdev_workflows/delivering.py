@@ -94,6 +94,16 @@ def land_delivery(workspace: Workspace, delivery: Delivery) -> None:
         _land(run, delivery)
 
 
+def finish_landing(workspace: Workspace, delivery: Delivery) -> None:
+    """Remove the branch of a landed delivery, if a kill left it. One that has gained other work stays."""
+    repo, onto = workspace.repo, f"refs/heads/{delivery.onto}" if delivery.onto else "HEAD"
+    if delivery.branch != delivery.onto and repo.commit_id(f"refs/heads/{delivery.branch}"):
+        try:
+            gitops.remove_worktree(repo, delivery.branch, into=onto)
+        except gitops.GitError as error:
+            workspace.warn(f"{error}; it was kept", error.hint)
+
+
 def _land(run: Run, delivery: Delivery) -> None:
     run, repo = run.at(using_checks(run.workspace, delivery.checks)), run.workspace.repo
     old = tip_of(run.workspace, delivery.onto)
