@@ -331,10 +331,10 @@ def test_config_shows_the_projects_settings_and_each_step_of_a_pipeline(repo):
     ("content", "cause"),
     [
         ("chekcs: [test]", 'did you mean "checks"'),
-        ("checks: test", "must be a list"),
+        ("checks: {test: 1}", "must be a list"),
         ("false", "must be a mapping"),
         ("checks: [a]\nchecks: [b]", "duplicate key"),
-        ("budget: {usd_per_day: $5}", "budget.usd_per_day must be a number"),
+        ("budget: {usd_per_day: five}", "budget.usd_per_day must be a number"),
         ("executors: [{agent: claude, tier: best}]", "executors[1].tier"),
         ("tasks_dir: ../tasks", "inside the repository"),
         ("tasks_dir: docs\\tasks", "written with /"),

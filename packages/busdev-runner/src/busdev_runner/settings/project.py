@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from busdev_runner.errors import UsageError, did_you_mean
+from busdev_runner.errors import UsageError
+from busdev_runner.settings import fields
+from busdev_runner.settings.fields import Reader, WrongSetting, wrong
 from busdev_runner.settings.values import SELECTORS, valid
-from busdev_runner.settings.yaml_file import read_yaml
+from busdev_runner.settings.yaml_file import BLANK, line_of, read_yaml
 
 if TYPE_CHECKING:
     from busdev_agentbridge import Executor, Prices
 
 FILE = ".bus/dev.yml"
-_LIMITS = ("usd_per_day", "tokens_per_day", "usd_per_run", "tokens_per_run")
-_Reader = Callable[[Any, str], Any]
 
 
 @dataclass(frozen=True)
@@ -69,104 +69,114 @@ class Settings:
 
 def read_settings(root: Path) -> Settings:
     """The module's settings; the defaults if it has no file."""
-    return Settings(**_fields(project_document(root), "", _KEYS))
+    try:
+        return Settings(**fields.mapping(_document(root), "", _KEYS))
+    except WrongSetting as error:
+        line = line_of(root / FILE, error.key, _usual_spelling)
+        raise UsageError(f"{FILE}:{line}: {error}", _hint_for(error)) from None
 
 
-def project_document(root: Path) -> Any:
-    """The settings file as it is written, unchecked."""
+def project_document(root: Path) -> dict[str, Any]:
+    """What a valid settings file sets, for telling a setting that was written from a default."""
+    written = _without_blanks(_document(root))
+    if written.get("sandbox") is not None and not isinstance(written["sandbox"], dict):
+        written["sandbox"] = {"mode": written["sandbox"]}
+    return written
+
+
+def _without_blanks(mapping: dict[str, Any]) -> dict[str, Any]:
+    given = {key: value for key, value in mapping.items() if value is not BLANK}
+    return {key: _without_blanks(value) if isinstance(value, dict) else value for key, value in given.items()}
+
+
+def _document(root: Path) -> Any:
     if (root / ".bus" / "dev.yaml").exists() and not (root / FILE).exists():
         raise UsageError(".bus/dev.yaml is not read", f"rename it to {FILE}")
-    document = read_yaml(root / FILE)
-    return {} if document is None else document
+    document = read_yaml(root / FILE, blanks=True)
+    return {} if document is None or document is BLANK else _respelled(document)
 
 
-def _wrong(key: str, wanted: str) -> UsageError:
-    return UsageError(f"{FILE}: {key or 'the file'} must be {wanted}", "fix it; `bus-dev doctor` checks every setting")
+def _usual_spelling(key: object) -> str:
+    return re.sub(r"[-\s]", "_", str(key).strip().lower())
 
 
-def _fields(value: object, key: str, readers: dict[str, _Reader]) -> dict[str, Any]:
+def _respelled(value: object) -> Any:
+    """The value with each key in its usual spelling, so that `Budget` and `usd-per-day` are read."""
+    if isinstance(value, list):
+        return [_respelled(item) for item in value]
     if not isinstance(value, dict):
-        raise _wrong(key, f"a mapping with keys from {', '.join(readers)}")
-    prefix = f"{key}." if key else ""
-    for name in value:
-        if isinstance(name, int | float) and value[name] is None:  # In {a: 1,000} the comma starts a key.
-            raise _wrong(key, "written with no commas in its numbers")
-        if name not in readers:
-            hint = did_you_mean(str(name), list(readers), f"the keys are {', '.join(readers)}")
-            raise UsageError(f'{FILE}: "{prefix}{name}" is not a setting', hint)
-    return {name: readers[name](item, prefix + name) for name, item in value.items() if item is not None}
+        return value
+    found: dict[str, object] = {}
+    for key, item in value.items():
+        name = _usual_spelling(key)
+        if name in found:
+            raise WrongSetting(name, f"{name} is given twice, in different spellings", "remove one of the two")
+        found[name] = _respelled(item)
+    return found
 
 
-def _text(value: object, key: str) -> str:
-    if not isinstance(value, str) or not value.strip():
-        raise _wrong(key, "a name")
-    if "\0" in value:
-        raise _wrong(key, "written with no NUL character")
-    return value.strip()
+def _hint_for(error: WrongSetting) -> str | None:
+    """A key that has lost its indentation is told where it belongs."""
+    for group, kind in {"budget": Budget, "worktree": WorktreeSettings, "sandbox": SandboxSettings}.items():
+        if error.key not in _KEYS and error.key in kind.__annotations__:
+            return f"indent it by two spaces, below a line `{group}:`"
+    return error.hint
 
 
-def _names(value: object, key: str) -> tuple[str, ...]:
-    if not isinstance(value, list):
-        raise _wrong(key, "a list, written [a, b]")
-    return tuple(_text(item, f"each of {key}") for item in value)
-
-
-def _amount(value: object, key: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not value >= 0:
-        raise _wrong(key, "a number, 0 or more, with no unit, commas or quotes")
-    return value
+def _budget(value: object, key: str) -> Budget:
+    readers: dict[str, Reader] = {
+        "usd_per_day": fields.dollars,
+        "tokens_per_day": fields.tokens,
+        "usd_per_run": fields.dollars,
+        "tokens_per_run": fields.tokens,
+    }
+    # A limit that was left blank would be no limit at all.
+    return Budget(**fields.mapping(value, key, readers, may_be_blank=False))
 
 
 def _folder(value: object, key: str) -> str:
-    path = PurePosixPath(_text(value, key))
+    path = PurePosixPath(fields.text(value, key))
     if path.is_absolute() or not path.parts or ".." in path.parts or ".git" in path.parts:
-        raise _wrong(key, "a folder inside the repository")
+        raise wrong(key, "a folder inside the repository")
     if "\\" in str(path) or str(path).startswith("~"):
-        raise _wrong(key, "a folder inside the repository, written with / and no ~")
+        raise wrong(key, "a folder inside the repository, written with / and no ~")
     return str(path)
-
-
-def _one_of(choices: Collection[str]) -> _Reader:
-    def read(value: object, key: str) -> str:
-        if str(value).lower() not in choices:
-            raise _wrong(key, f"one of {', '.join(choices)}")
-        return str(value).lower()
-
-    return read
 
 
 def _prices(value: object, key: str) -> Prices:
     from busdev_agentbridge import Prices
 
-    given = _fields(value, key, dict.fromkeys(("input", "output", "cached_input"), _amount))
+    given = fields.mapping(value, key, dict.fromkeys(("input", "output", "cached_input"), fields.dollars))
     if not given.keys() >= {"input", "output"}:
-        raise _wrong(key, "written {input: 1.25, output: 10}, in US dollars for a million tokens")
+        raise wrong(key, "written {input: 1.25, output: 10}, in US dollars for a million tokens")
     return Prices(**given)
 
 
 def _executors(value: object, key: str) -> tuple[Executor, ...]:
     from busdev_agentbridge import TIERS, Executor, runtime_names
 
+    if isinstance(value, dict):
+        value = [value]
     if not isinstance(value, list):
-        raise _wrong(key, "a list of {name, agent, model, tier}")
-    readers: dict[str, _Reader] = {
-        "name": _text,
-        "agent": _one_of(runtime_names()),
+        raise wrong(key, "a list of {name, agent, model, tier}")
+    readers: dict[str, Reader] = {
+        "name": fields.text,
+        "agent": fields.one_of(runtime_names()),
         "model": lambda model, where: valid("model", model, f"{FILE}: {where}"),
-        "tier": _one_of(TIERS),
-        "script": _text,
+        "tier": fields.one_of(TIERS),
+        "script": fields.text,
         "prices": _prices,
     }
     found: dict[str, Executor] = {}
     for number, item in enumerate(value, 1):
-        given = _fields(item, f"{key}[{number}]", readers)
+        given = fields.mapping(item, f"{key}[{number}]", readers)
         if "agent" not in given:
-            raise _wrong(f"{key}[{number}].agent", f"one of {', '.join(runtime_names())}")
+            raise wrong(f"{key}[{number}].agent", f"one of {', '.join(runtime_names())}")
         name = given.get("name", given["agent"])
         if name in found or name in SELECTORS:
-            raise _wrong(f"{key}[{number}].name", "a name of its own, and neither auto nor inline")
+            raise wrong(f"{key}[{number}].name", "a name of its own, and neither auto nor inline")
         if ("script" in given) != (given["agent"] == "acp"):
-            raise _wrong(f"{key}[{number}].script", "given with `agent: acp`, and only then: it starts that agent")
+            raise wrong(f"{key}[{number}].script", "given with `agent: acp`, and only then: it starts that agent")
         tier = given.get("tier", "standard")
         found[name] = Executor(name, given["agent"], given.get("model"), tier, given.get("script"), given.get("prices"))
     return tuple(found.values())
@@ -175,52 +185,54 @@ def _executors(value: object, key: str) -> tuple[Executor, ...]:
 def _hosts(value: object, key: str) -> tuple[str, ...]:
     from busdev_sandbox import SandboxError, host_rule
 
-    for host in (hosts := _names(value, key)):
+    for host in (hosts := fields.names(value, key)):
         try:
             host_rule(host)
         except SandboxError as error:
-            raise UsageError(f"{FILE}: in {key}, {error}", error.hint) from None
+            raise WrongSetting(key, f"in {key}, {error}", error.hint) from None
     return hosts
 
 
 def _ports(value: object, key: str) -> tuple[int, ...]:
-    if not isinstance(value, list) or not all(str(port).isdecimal() and 1024 <= int(port) < 1 << 16 for port in value):
-        raise _wrong(key, "a list of ports from 1024 to 65535, written [5432]")
-    return tuple(map(int, value))
+    ports = fields.items(value)
+    if not all(str(port).isdecimal() and 1024 <= int(port) < 1 << 16 for port in ports):
+        raise wrong(key, "a list of ports from 1024 to 65535, written [5432]")
+    return tuple(map(int, ports))
 
 
 def _paths(value: object, key: str) -> tuple[str, ...]:
-    paths = _names(["~" if item is None else item for item in value] if isinstance(value, list) else value, key)
+    paths = fields.names(["~" if item is None else item for item in fields.items(value)], key)
     if any(sign in path for path in paths for sign in "*$\0"):
-        raise _wrong(key, "a list of plain paths, with no * or $; ~ is the home")
+        raise wrong(key, "a list of plain paths, with no * or $; ~ is the home")
     return paths
 
 
 def _sandbox(value: object, key: str) -> SandboxSettings:
-    mode = _one_of(("auto", "require", "off"))
+    mode = fields.one_of(("auto", "require", "off"))
     if not isinstance(value, dict):
         return SandboxSettings(mode(value, key))
     readers = {"mode": mode, "hosts": _hosts, "read": _paths, "write": _paths, "hide": _paths, "ports": _ports}
-    return SandboxSettings(**_fields(value, key, readers))
+    return SandboxSettings(**fields.mapping(value, key, readers))
 
 
-_KEYS: dict[str, _Reader] = {
-    "version": lambda value, key: int(_one_of(["1"])(value, key)),
-    "checks": _names,
+_KEYS: dict[str, Reader] = {
+    "version": lambda value, key: int(fields.one_of(["1"])(value, key)),
+    "checks": fields.names,
     "executors": _executors,
-    "budget": lambda value, key: Budget(**_fields(value, key, dict.fromkeys(_LIMITS, _amount))),
-    "allow_network": _names,
-    "allow_secrets": _names,
-    "on_violation": _one_of(("ask", "restore", "fail")),
-    "notify": _text,
-    # To YAML 1.1, `off` is false.
-    "prove": lambda value, key: _one_of(("warn", "require", "off"))("off" if value is False else value, key),
-    "commit_requires_checks": lambda value, key: _one_of(("true", "false"))(value, key) == "true",
-    "base": _text,
-    "deliver": _one_of(("merge", "branch")),
-    "publish": _text,
+    "budget": _budget,
+    "allow_network": fields.names,
+    "allow_secrets": fields.names,
+    "on_violation": fields.one_of(("ask", "restore", "fail")),
+    "notify": fields.text,
+    "prove": fields.one_of(("warn", "require", "off")),
+    "commit_requires_checks": fields.switch,
+    "base": fields.text,
+    "deliver": fields.one_of(("merge", "branch")),
+    "publish": fields.text,
     "tasks_dir": _folder,
     "features_dir": _folder,
     "sandbox": _sandbox,
-    "worktree": lambda value, key: WorktreeSettings(**_fields(value, key, {"copy": _names, "setup": _text})),
+    "worktree": lambda value, key: WorktreeSettings(
+        **fields.mapping(value, key, {"copy": fields.names, "setup": fields.text})
+    ),
 }
