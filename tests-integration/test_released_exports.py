@@ -6,6 +6,7 @@ import pytest
 
 from pinning import RELEASES
 from pinning.exports import breaks, describe, describe_package
+from pinning.withdrawn import WITHDRAWN
 
 PINNED = [
     pytest.param(package, exports, id=f"{release.name}-{package}")
@@ -20,7 +21,8 @@ def test_the_first_release_is_on_record():
 
 @pytest.mark.parametrize(("package", "released"), PINNED)
 def test_each_export_still_takes_what_it_took(package, released):
-    assert list(breaks(released, describe_package(package))) == []
+    found = set(breaks(released, describe_package(package)))
+    assert found - WITHDRAWN.get(package, set()) == set()
 
 
 def described(source):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from busdev_agentbridge import RUNTIMES, AgentError, Notice, calling_agent
+from busdev_agentbridge import AgentError, Notice, calling_agent
 
 RULES = "Keep changes small."
 
@@ -124,7 +124,7 @@ def test_instructions_go_in_the_prompt_when_the_runtime_would_miss_them(bench, i
     assert (f"<instructions>\n{RULES}\n" in prompt) == in_prompt
 
 
-@pytest.mark.parametrize("runtime", RUNTIMES)
+@pytest.mark.parametrize("runtime", ["claude", "codex", "codex:local", "cursor", "gemini"])
 def test_instructions_from_another_folder_go_in_the_prompt(bench, instructions, runtime):
     assert RULES in bench.call(runtime, instructions=instructions.rename(bench.home / "AGENTS.md"))["prompt"]
 

@@ -24,7 +24,7 @@ def register(tmp_path, monkeypatch):
 
 def test_the_runtimes_are_those_that_the_standard_library_finds():
     assert set(bridge.runtime_names()) == entry_points(group="busdev.runtimes").names
-    assert set(bridge.AUTOMATIC_RUNTIMES) < set(bridge.runtime_names()) == set(registry.loadable_runtimes())
+    assert set(registry.AUTOMATIC_RUNTIMES) < set(bridge.runtime_names()) == set(registry.loadable_runtimes())
 
 
 def test_only_the_automatic_runtimes_are_chosen_unasked(bench):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from busdev_gitops import discover
+from busdev_gitops import commit_to_land, discover, move_branch
 
 
 class Project:
@@ -36,6 +36,12 @@ class Project:
 
     def read(self, name):
         return (self.root / name).read_bytes().decode()
+
+    def land(self, branch):
+        """Fast-forward this checkout to `branch`, and give the warnings."""
+        repo = self.repo
+        head = repo.head()
+        return move_branch(repo, repo.branch(), head, commit_to_land(repo, branch, head, copies=False))
 
     def commit(self, files, message="Change"):
         self.write(files).git("add", "-A")

@@ -78,24 +78,27 @@ def test_changes_cover_commits_edits_untracked_files_and_submodules(project, lib
     project.write({"long": "1\n++ two\n3\n4\nfive\r\n", 'é "q"': "x", "s p": "y", "bin": b"\0", "docs/t": "z"})
     (project.root / "a.txt").unlink()
     library.write({"lib.txt": "lib\nmore\n"})
-    assert changes_since(project.repo, base, ["docs"]) == Changes(
+    added = []
+    assert changes_since(project.repo, base, ["docs"], on_line=lambda *line: added.append(line)) == Changes(
         first_lines={"bin": 1, "cut": 2, "lib/lib.txt": 2, "long": 2, "moved": 1, "s p": 1, 'é "q"': 1},
         deleted=("a.txt",),
         renamed={"old": "moved"},
-        added_lines=(
-            ("lib/lib.txt", 2, "more"),
-            ("long", 2, "++ two"),
-            ("long", 5, "five"),
-            ("s p", 1, "y"),
-            ('é "q"', 1, "x"),
-        ),
     )
+    assert sorted(added) == [
+        ("lib/lib.txt", 2, "more"),
+        ("long", 2, "++ two"),
+        ("long", 5, "five"),
+        ("s p", 1, "y"),
+        ('é "q"', 1, "x"),
+    ]
     text = describe_since(project.repo, base, 10_000, ["docs"])
     assert "+++ b/lib/lib.txt\n@@ -1 +1,2 @@\n lib\n+more\n" in text
     assert "docs/t" not in text
 
 
 def test_with_no_commit_everything_in_scope_is_new(project):
-    assert changes_since(project.repo, None, scope="src").added_lines == (("src/b.txt", 1, "b"),)
+    added = []
+    changes_since(project.repo, None, scope="src", on_line=lambda *line: added.append(line))
+    assert added == [("src/b.txt", 1, "b")]
     with pytest.raises(GitError, match="not a commit"):
         changes_since(project.repo, "0" * 40)

@@ -11,6 +11,7 @@ from busdev_gitops import (
     discard_worktree,
     freeze,
     note_untouched,
+    prepare_checkout,
     tree_fingerprint,
     unseen_files,
     written_unseen,
@@ -143,7 +144,8 @@ def test_nested_repositories_and_files_that_git_was_told_to_pass_over_are_unseen
 
 def test_a_discarded_worktree_leaves_its_ignored_files_and_nested_repositories(project, tmp_path):
     project.write({".env": "the user's\n"})
-    worktree = add_worktree(project.repo, "work", [".env"])
+    worktree = add_worktree(project.repo, "work")
+    prepare_checkout(project.repo, worktree, copy=[".env"])
     note_untouched(worktree)
     nest(project.at(worktree.root).write({"build/greet.sh": "hi\n"}), "vendor")
     assert written_unseen(worktree, project.repo, build_output=False) == ["vendor/"]

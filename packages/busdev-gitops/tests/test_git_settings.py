@@ -8,7 +8,6 @@ from busdev_gitops import (
     apply_commits,
     commit,
     commit_paths,
-    fast_forward,
     merge_into_files,
     stage,
     status,
@@ -41,7 +40,7 @@ def test_a_submodule_that_git_is_told_to_ignore_is_committed_and_lands(project, 
     commit(project.repo, "Move the library")
     assert project.git("rev-parse", "HEAD:lib") == moved
     work(project, {"lib/lib.txt": "three"})
-    fast_forward(project.repo, "one")
+    project.land("one")
     assert (library.read("lib.txt"), status(project.repo).dirty) == ("three", ())
     assert project.git("rev-parse", "HEAD:lib") == library.git("rev-parse", "HEAD")
 
@@ -50,7 +49,7 @@ def test_a_submodule_that_git_is_told_to_ignore_is_committed_and_lands(project, 
 def test_the_branchs_merge_options_do_not_change_a_landing(project, options):
     project.git("config", "branch.main.mergeoptions", options)
     worktree = work(project, {"a.txt": "new"})
-    fast_forward(project.repo, "one")
+    project.land("one")
     assert (project.repo.head(), status(project.repo).dirty) == (worktree.repo.head(), ())
 
 

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from busdev_gitops import GitError, compare, fast_forward, finish_interrupted, restore, take_snapshot
+from busdev_gitops import GitError, compare, finish_interrupted, restore, take_snapshot
 
 # Every call by which this process changes a file or starts git.
 EVENTS = {"os.rename", "os.remove", "os.rmdir", "os.mkdir", "os.link", "os.chmod", "subprocess.Popen"}
@@ -105,7 +105,7 @@ def land_in_a_group(project):
         os.setpgid(0, 0)
         signal.signal(signal.SIGINT, lambda *_: None)
         try:
-            fast_forward(project.repo, "side")
+            project.land("side")
         finally:
             os._exit(0)
     os.waitpid(pid, 0)
@@ -120,7 +120,7 @@ def test_a_landing_that_is_stopped_among_its_files_can_be_run_again(project, lan
     assert (project.read("a.txt"), bool(litter(project))) == (("landed\n", True) if name == "KILL" else ("a\n", False))
     if name == "KILL":
         project.write({"z": "lan"})
-    fast_forward(project.repo, "side")
+    project.land("side")
     assert (project.tree(), project.git("status", "--porcelain"), litter(project)) == (tree, "?? notes", [])
 
 
@@ -130,7 +130,7 @@ def test_a_landing_that_is_killed_as_the_branch_moves_can_be_run_again(project, 
     land_in_a_group(project)
     hook.unlink()
     assert litter(project)
-    fast_forward(project.repo, "side")
+    project.land("side")
     assert (project.tree(), project.git("status", "--porcelain"), litter(project)) == (landing[1], "?? notes", [])
 
 
@@ -139,7 +139,7 @@ def test_a_file_edited_after_a_killed_landing_is_in_the_way(project, landing):
     land_in_a_group(project)
     project.write({"a.txt": "landed\nand mine\n"})
     with pytest.raises(GitError, match=r"in the way: a\.txt$"):
-        fast_forward(project.repo, "side")
+        project.land("side")
     assert (project.read("a.txt"), project.read("src/b.txt")) == ("landed\nand mine\n", "b\n")
     assert project.git("status", "--porcelain") == " M a.txt\n?? notes"
 
@@ -148,5 +148,5 @@ def test_a_refused_landing_does_not_take_the_users_shorter_file_for_a_half_writt
     project.git("update-index", "--assume-unchanged", "a.txt")
     project.write({"a.txt": ""})
     with pytest.raises(GitError, match=r"a\.txt"):
-        fast_forward(project.repo, "side")
+        project.land("side")
     assert project.read("a.txt") == ""

@@ -13,12 +13,12 @@ from busdev_gitops import (
     Repository,
     add_worktree,
     apply_commits,
+    checkout_environment,
     commit_paths,
     discard_worktree,
-    fast_forward,
     find_worktree,
     guard_remotes,
-    leave_virtualenv,
+    prepare_checkout,
     remove_worktree,
     status,
     worktree_roots,
@@ -45,7 +45,8 @@ def test_a_worktree_gets_submodules_and_chosen_ignored_files(project, library, n
     project.write({".env": "x", "build/out": "x", "build/venv/pyvenv.cfg": "", "build/venv/bin/x": "", "mine": ""})
     library.hook("pre-commit", "echo from the hook; exit 1")
     project.env = guard_remotes(project.env, project.repo)
-    repo = add_worktree(project.repo, "bus/one", [".env", "build", "mine"])
+    repo = add_worktree(project.repo, "bus/one")
+    prepare_checkout(project.repo, repo, copy=[".env", "build", "mine"])
     worktree = project.at(repo.root)
     assert (repo, repo.root.name, repo.branch()) == (worktree.repo, "app.bus-one", "bus/one")
     assert set(project.tree()) - set(worktree.tree()) == {"build/venv/pyvenv.cfg", "build/venv/bin/x", "mine"}
@@ -60,13 +61,16 @@ def test_a_worktree_gets_submodules_and_chosen_ignored_files(project, library, n
 def test_the_main_checkouts_python_is_not_left_active(project):
     project.write({".venv/pyvenv.cfg": ""})
     env = {"VIRTUAL_ENV": "/opt/env", "PATH": f"/opt/env/bin:{project.root}/.venv/bin:{project.root}/bin:/bin"}
-    assert leave_virtualenv(env, project.repo) == {"PATH": f"{project.root}/bin:/bin"}
+    worktree = add_worktree(project.repo, "one")
+    found = checkout_environment(env, project.repo, worktree)
+    assert "VIRTUAL_ENV" not in found
+    assert found["PATH"] == f"{worktree.root}/bin:{project.root}/bin:/bin"
 
 
 def test_success_fast_forwards_with_submodule_commits_and_leaves_nothing(project, library):
     work(project, "one", {"a.txt": "new", "lib/lib.txt": "new"})
     project.write({"src/b.txt": "mine"})
-    assert fast_forward(project.repo, "one", onto="main") == fast_forward(project.repo, "one") == []
+    assert project.land("one") == project.land("one") == []
     remove_worktree(project.repo, "one")
     remove_worktree(project.repo, "one")
     assert_none_left(project)
@@ -80,28 +84,25 @@ def test_uncommitted_files_in_the_way_stop_the_fast_forward(project, library, mi
     worktree.commit({".gitignore": "", ".env": "x"})
     before = project.write({mine: "mine"}).tree()
     with pytest.raises(GitError, match=f"in the way: {mine}$"):
-        fast_forward(project.repo, "one")
+        project.land("one")
     assert project.tree() == before
 
 
 def test_a_submodule_with_work_in_the_way_keeps_both(project, library):
     new = work(project, "one", {"lib/lib.txt": "new"}).at("lib").repo.head()
     library.write({"lib.txt": "mine"})
-    [warning] = fast_forward(project.repo, "one")
+    [warning] = project.land("one")
     remove_worktree(project.repo, "one")
     library.git("gc", "-q", "--prune=now")
     assert library.git("rev-parse", warning.split()[-1]) == project.git("rev-parse", "HEAD:lib") == new
     assert library.read("lib.txt") == "mine"
 
 
-def test_a_moved_or_switched_branch_keeps_the_worktree(project):
+def test_a_moved_branch_keeps_the_worktree(project):
     work(project, "one", {"new": "x"})
-    project.git("switch", "-c", "other")
-    with pytest.raises(GitError, match="no longer on the branch main"):
-        fast_forward(project.repo, "one", onto="main")
     project.commit({"mine": "x"})
     with pytest.raises(BranchMovedError):
-        fast_forward(project.repo, "one")
+        project.land("one")
     with pytest.raises(GitError, match="has commits"):
         remove_worktree(project.repo, "one")
     assert find_worktree(project.repo, "one")
@@ -122,7 +123,7 @@ def test_tasks_side_by_side_land_on_a_batch_branch_once(project, library):
     apply_commits(batch.repo, "two")
     for name in jobs:
         remove_worktree(batch.repo, name)
-    fast_forward(project.repo, "batch")
+    project.land("batch")
     remove_worktree(project.repo, "batch")
     assert_none_left(project)
     for each in (project, library):
@@ -157,7 +158,7 @@ def test_removal_refuses_to_lose_work(project, new_project):
         remove_worktree(project.repo, "one")
     worktree.add_submodule(new_project("added", files={"x": ""}), "added").commit({"x": "only here"})
     worktree.commit({})
-    fast_forward(project.repo, "one")
+    project.land("one")
     with pytest.raises(GitError, match="nowhere else"):
         remove_worktree(project.repo, "one")
 
@@ -230,7 +231,7 @@ def test_every_operation_can_be_repeated_after_a_kill_at_any_write(project, libr
         insist(commit_paths, worktree.write(files).repo, files, f"Add {name}")
     insist(apply_commits, one.repo, "two")
     insist(remove_worktree, one.repo, "two")
-    insist(fast_forward, project.repo, "one")
+    insist(project.land, "one")
     insist(remove_worktree, project.repo, "one")
     assert_none_left(project)
     assert project.git("log", "--format=%s") == "Add two\nAdd one\nAdd lib\nStart"

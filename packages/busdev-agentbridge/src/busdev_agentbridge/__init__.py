@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from .executors import TIERS, Executor, lowest_executor, next_executor, rest_until
     from .needs import Needs
     from .processes import ProcessRef
-    from .registry import AUTOMATIC_RUNTIMES, RUNTIMES, runtime_names
+    from .registry import runtime_names
     from .request import Outcome, Request
     from .selection import (
         Selection,
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
     from .supervisor import Exit, supervise
 
 __all__ = [
-    "AUTOMATIC_RUNTIMES",
-    "RUNTIMES",
     "TEXT_ONLY_INSTRUCTION_BYTES",
     "TIERS",
     "AgentError",

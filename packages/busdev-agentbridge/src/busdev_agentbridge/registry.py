@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 _GROUP = "[busdev.runtimes]"
 # In the order of preference. Any other runtime has to be asked for.
 AUTOMATIC_RUNTIMES = ("claude", "codex", "cursor", "gemini")
-# Callers loop over these, and count on each having a program that reads its prompt on standard input.
-RUNTIMES = ("claude", "codex", "codex:local", "cursor", "gemini")
 
 
 @functools.cache

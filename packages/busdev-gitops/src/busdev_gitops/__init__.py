@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from busdev_gitops.history import names_on_branches, recent_subjects
     from busdev_gitops.ignored_files import is_tool_cache, left_behind
     from busdev_gitops.index import index_fingerprint
-    from busdev_gitops.landing import apply_commits, fast_forward
+    from busdev_gitops.landing import apply_commits
     from busdev_gitops.locating import locate, surely_accepted
     from busdev_gitops.manifests import Manifest, changed_manifests, find_manifests, note_set_up
     from busdev_gitops.merging import merge_into_files, unresolved
@@ -39,12 +39,11 @@ if TYPE_CHECKING:
     from busdev_gitops.scanning import Finding, added_secrets, remaining_secrets, staged_secrets
     from busdev_gitops.shared_hooks import keeping_hooks
     from busdev_gitops.sharing import SharedStore
-    from busdev_gitops.since import AddedLine, Changes, changes_since, describe_since
+    from busdev_gitops.since import Changes, changes_since, describe_since
     from busdev_gitops.snapshot import Snapshot, load_snapshot
     from busdev_gitops.temporary import remove_temporary
     from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
     from busdev_gitops.working import Status, refuse_conflicts, stage, status
-    from busdev_gitops.worktree_setup import leave_virtualenv
     from busdev_gitops.worktrees import (
         add_worktree,
         discard_worktree,
@@ -57,7 +56,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ALL_BUT_OUR_RULES",
-    "AddedLine",
     "BranchMovedError",
     "Breach",
     "Change",
@@ -103,7 +101,6 @@ __all__ = [
     "discard_changes",
     "discard_worktree",
     "discover",
-    "fast_forward",
     "find_manifests",
     "find_worktree",
     "finish_interrupted",
@@ -118,7 +115,6 @@ __all__ = [
     "is_tool_cache",
     "keep_submodule_commits",
     "keeping_hooks",
-    "leave_virtualenv",
     "left_behind",
     "lift_guard",
     "load_snapshot",
@@ -179,7 +175,7 @@ _HOMES = {
     "history": ("names_on_branches", "recent_subjects"),
     "ignored_files": ("is_tool_cache", "left_behind"),
     "index": ("index_fingerprint",),
-    "landing": ("apply_commits", "fast_forward"),
+    "landing": ("apply_commits",),
     "locating": ("locate", "surely_accepted"),
     "manifests": ("Manifest", "changed_manifests", "find_manifests", "note_set_up"),
     "merging": ("merge_into_files", "unresolved"),
@@ -195,13 +191,12 @@ _HOMES = {
     "scanning": ("Finding", "added_secrets", "remaining_secrets", "staged_secrets"),
     "shared_hooks": ("keeping_hooks",),
     "sharing": ("SharedStore",),
-    "since": ("AddedLine", "Changes", "changes_since", "describe_since"),
+    "since": ("Changes", "changes_since", "describe_since"),
     "snapshot": ("Snapshot", "load_snapshot"),
     "dirty": ("ignored", "uncommitted"),
     "temporary": ("remove_temporary",),
     "unseen": ("ignored_stamps", "note_untouched", "save_files", "unseen_files", "written_unseen"),
     "working": ("Status", "refuse_conflicts", "stage", "status"),
-    "worktree_setup": ("leave_virtualenv",),
     "worktrees": (
         "add_worktree",
         "discard_worktree",

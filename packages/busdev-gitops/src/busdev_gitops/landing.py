@@ -4,35 +4,16 @@ import os
 from collections.abc import Iterator
 
 from busdev_gitops.checkouts import finish_interrupted, move_checkout
-from busdev_gitops.errors import BranchMovedError, GitError, name_some
+from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.fingerprints import require_commit
 from busdev_gitops.index import GITLINK
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.replay import has_dropped, note_applied, replay
+from busdev_gitops.replay import note_applied, replay
 from busdev_gitops.repository import Repository, file_errors, is_ancestor, split_paths
 from busdev_gitops.working import report
 from busdev_gitops.worktree_setup import copy_submodule_commits
 from busdev_gitops.worktrees import find_worktree
-
-
-def fast_forward(repo: Repository, branch: str, *, onto: str | None = None, base: str | None = None) -> list[str]:
-    """Move the checkout `repo`, which must be on `onto` if that is given, up to `branch`; return warnings.
-
-    `base` is the commit from which `branch` was made. With it, a commit that the checkout has dropped since stays out.
-    """
-    tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, "HEAD")
-    if onto and repo.branch() != onto:
-        raise GitError(f"{repo.root} is no longer on the branch {onto}", f"switch back to {onto} and try again")
-    if is_ancestor(repo, tip, head):
-        return finish_interrupted(repo)
-    if not is_ancestor(repo, head, tip) or has_dropped(repo, head, base):
-        raise BranchMovedError(
-            f"{repo.branch() or 'HEAD'} has moved since {branch} left it, so it cannot be fast-forwarded",
-            f"merge it yourself with `git merge {branch}`",
-        )
-    copy_submodule_commits(find_worktree(repo, branch), repo)
-    return _advance(repo, tip)
 
 
 def apply_commits(repo: Repository, branch: str, *, base: str | None = None) -> list[str]:

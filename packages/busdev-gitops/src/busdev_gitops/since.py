@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from busdev_gitops.diffs import PLAIN_DIFF, Staged, describe, staged_files
 from busdev_gitops.fingerprints import as_if_staged, require_commit
@@ -18,14 +17,6 @@ _HUNK = re.compile(rb"@@ \S+ \+(\d+)")
 _LONGEST_LINE = 1 << 16
 
 
-class AddedLine(NamedTuple):
-    """A line that is new, by its place in the working file."""
-
-    path: str
-    number: int
-    text: str
-
-
 @dataclass(frozen=True)
 class Changes:
     """`first_lines` has each added, changed or renamed file; `renamed` maps old paths, not in `deleted`, to new."""
@@ -33,7 +24,6 @@ class Changes:
     first_lines: Mapping[str, int]
     deleted: tuple[str, ...]
     renamed: Mapping[str, str]
-    added_lines: tuple[AddedLine, ...]
 
 
 def changes_since(
@@ -46,28 +36,25 @@ def changes_since(
 ) -> Changes:
     """Compare the working tree with `commit` (None: with nothing), less the pathspecs in `exclude`.
 
-    With `on_line`, each added line goes there as path, number and text, and none is kept: there may be millions.
+    Each added line goes to `on_line` as path, number and text. None is kept: there may be millions.
     """
     scope = relative_path(repo, scope)
     with _compared(repo, commit, exclude, scope) as parts:
         files = [(part.prefix, file) for part in parts for file in part.files]
         present = {prefix + file.path: 1 for prefix, file in files if file.kind != "deleted"}
         first: dict[str, int] = {}
-        added: list[AddedLine] = []
-        on_line = on_line or (lambda *line: added.append(AddedLine(*line)))
         for part in parts:
             for path, number, text in _hunk_lines(part, "" if part.prefix else scope):
                 if path not in present:
                     continue
                 if text is None:
                     first.setdefault(path, max(number, 1))
-                else:
+                elif on_line:
                     on_line(path, number, text)
     return Changes(
         first_lines=dict(sorted((present | first).items())),
         deleted=tuple(sorted(prefix + file.path for prefix, file in files if file.kind == "deleted")),
         renamed={prefix + file.source: prefix + file.path for prefix, file in files if file.kind == "renamed"},
-        added_lines=tuple(sorted(added)),
     )
 
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from busdev_gitops.store import write_atomically
 from busdev_gitops.temporary import in_use
 from busdev_gitops.unseen import save_files, written_unseen
 from busdev_gitops.working import status
-from busdev_gitops.worktree_setup import copy_ignored, copy_submodule_commits, fill_submodules
+from busdev_gitops.worktree_setup import copy_submodule_commits, fill_submodules
 from busdev_gitops.writing import remove_folder
 
 # A worktree is locked with this reason while it is being made or removed: then it holds nobody's work.
@@ -60,8 +60,8 @@ def find_worktree(repo: Repository, branch: str) -> Repository | None:
     return locate(path, repo.env) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
 
 
-def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = (), *, start: str | None = None) -> Repository:
-    """Return the worktree of `branch`, made from `start` (default: HEAD) with the ignored files in `copy`."""
+def add_worktree(repo: Repository, branch: str, *, start: str | None = None) -> Repository:
+    """Return the worktree of `branch`, made from `start` (default: HEAD)."""
     if existing := find_worktree(repo, branch):
         return existing
     if not (head := start or repo.head()):
@@ -79,7 +79,6 @@ def add_worktree(repo: Repository, branch: str, copy: Sequence[str] = (), *, sta
         worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env)
         try:
             fill_submodules(repo, worktree)
-            copy_ignored(repo, worktree, copy)
         except (GitError, OSError):
             _delete(repo, branch)
             raise

@@ -129,7 +129,7 @@ class _Material:
         return gitops.describe_since(repo, base, 60_000, exclude, self.step.workspace.scope)
 
     def setup_changes(self) -> str:
-        changes = gitops.changes_since(*self._since(), self.step.workspace.scope, on_line=lambda *_: None)
+        changes = gitops.changes_since(*self._since(), self.step.workspace.scope)
         patterns = [f":(glob)**/{name}" for name in _SETUP.split()]
         return "\n".join(gitops.matching([*changes.first_lines, *changes.deleted], patterns))
 
