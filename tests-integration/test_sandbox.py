@@ -268,9 +268,10 @@ def test_an_agent_that_is_stopped_can_clean_up(confined, end):
 
 def test_without_bubblewrap_auto_says_so_once_and_require_refuses(repo):
     repo.script("test", "true")
-    repo.commit({".bus/dev.yml": "sandbox: auto\n"})
-    err = repo.ok("plan", "work").err
+    repo.commit(message="Add the check")
+    err = repo.ok("plan", "work").all_err
     assert err.count("without a sandbox") == 1 and "apt install bubblewrap" in err
+    assert "`bus-dev set sandbox off`" in err
     assert last_run(repo)["confined"] is False
     repo.commit({".bus/dev.yml": "sandbox: Require\n"})
     for command in (["test", "work"], ["check"], ["doctor"]):
@@ -279,10 +280,11 @@ def test_without_bubblewrap_auto_says_so_once_and_require_refuses(repo):
     assert repo.agents.steps() == ["plan", "work"]
 
 
-def test_unset_it_is_off_for_a_step_and_doctor_recommends_it(sandbox, repo):
+def test_with_no_settings_a_step_is_confined(sandbox, repo):
     allow_confining(sandbox)
-    assert succeeding(repo, "work", {"outside": "touch ../outside"})[0] and (sandbox.root / "outside").exists()
-    assert "sandbox: auto" in repo.ok("doctor").out and "sandbox: auto" in repo.ok("drive", "schedule").err
+    succeeding(repo, "work", {"outside": "touch ../outside"})
+    assert not (sandbox.root / "outside").exists() and last_run(repo)["confined"] is True
+    assert "are confined (auto, default)" in repo.ok("doctor").out
 
 
 @pytest.mark.parametrize(
@@ -327,4 +329,4 @@ def test_do_says_once_that_it_is_not_confined(repo):
     repo.commit(message="Add the check")
     repo.agents.on("implement", write={"hello.txt": "hello\n"})
     repo.agents.on("review", say=REVIEW)
-    assert repo.ok("do", "Greet").err.count("without a sandbox") == 1
+    assert repo.ok("do", "Greet").all_err.count("without a sandbox") == 1

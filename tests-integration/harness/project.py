@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -10,12 +11,20 @@ from dataclasses import dataclass
 import busdev_cli
 from busdev_runner.ledger.ledger import Ledger
 
+# Most tests have no bubblewrap on their PATH, so they run as on macOS: in the default mode, with this warning.
+_NO_SANDBOX = re.compile(r"(?m)^.*warning: agents and checks run without a sandbox: .*\n.*hint: .*\n")
+
 
 @dataclass
 class Result:
     code: int
     out: str
-    err: str
+    all_err: str
+
+    @property
+    def err(self):
+        """Without the warning that there is no sandbox."""
+        return _NO_SANDBOX.sub("", self.all_err)
 
     @property
     def json(self):

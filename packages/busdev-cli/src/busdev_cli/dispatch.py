@@ -22,6 +22,7 @@ def execute(line: Sequence[str] | Line, inv: Invocation) -> StepResult:
     try:
         if not isinstance(line, Line):
             flags, line = parse(line, inv.flags)
+            _refuse_sandbox_in_flow(inv, flags.sandbox)
             inv = replace(inv, flags=flags)
         if inv.flags.help:
             return _help(inv, line.words)
@@ -31,6 +32,12 @@ def execute(line: Sequence[str] | Line, inv: Invocation) -> StepResult:
             return ready.report(_dispatch(ready, line) or StepResult(), as_json=ready.json)
     except Exception as error:
         return inv.report_error(error)
+
+
+def _refuse_sandbox_in_flow(inv: Invocation, mode: str | None) -> None:
+    """The flag is the person's choice, which a project's flow may not overrule."""
+    if inv.caller and mode != inv.flags.sandbox:
+        raise UsageError("a flow's line cannot have --sandbox", "give the flag to the command that starts the flow")
 
 
 def _help(inv: Invocation, words: list[str]) -> StepResult:

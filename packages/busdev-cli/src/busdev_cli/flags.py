@@ -20,6 +20,7 @@ class Flags(NamedTuple):
     timeout: str | None = None
     wait: bool = False
     message: str | None = None
+    sandbox: str | None = None
 
 
 SWITCHES: dict[str, dict[str, Any]] = {
@@ -31,7 +32,7 @@ SWITCHES: dict[str, dict[str, Any]] = {
     "--json": {"format": "json"},
     "--no-color": {"color": "never"},
 }
-VALUED = ("--chdir", "--output", "--format", "--color", "--agent", "--model", "--timeout", "--message")
+VALUED = ("--chdir", "--output", "--format", "--color", "--agent", "--model", "--timeout", "--message", "--sandbox")
 SHORT = {
     "-h": "--help",
     "-V": "--version",
@@ -42,5 +43,9 @@ SHORT = {
     "-f": "--format",
     "-m": "--message",
 }
-FLAG_VALUES = {"--format": ("text", "json", "markdown", "mermaid"), "--color": ("auto", "always", "never")}
+FLAG_VALUES = {
+    "--format": ("text", "json", "markdown", "mermaid"),
+    "--color": ("auto", "always", "never"),
+    "--sandbox": ("auto", "require", "off"),
+}
 LONG = (*SWITCHES, *VALUED, "--verbose")

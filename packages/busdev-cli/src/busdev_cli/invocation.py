@@ -49,7 +49,7 @@ class Invocation(Reporter):
         from busdev_runner.workspace import Options, Workspace
 
         flags = self.flags
-        options = Options(flags.agent, flags.model, flags.timeout, flags.wait, flags.message)
+        options = Options(flags.agent, flags.model, flags.timeout, flags.wait, flags.message, flags.sandbox)
         if self.given is None:
             return Workspace.find(self.cwd, env=self.env, host=self.host, options=options, run_git=run_git)
         given = replace(self.given, env=self.env, host=self.host, options=options)
@@ -64,7 +64,8 @@ class Invocation(Reporter):
 
     def own_program(self) -> list[str]:
         """How to start this same bus-dev with the same flags. -P keeps a repository's files off its import path."""
-        flags = [f"--{name}={value}" for name in ("agent", "model", "timeout") if (value := getattr(self.flags, name))]
+        names = ("agent", "model", "timeout", "sandbox")
+        flags = [f"--{name}={value}" for name in names if (value := getattr(self.flags, name))]
         return [sys.executable, "-P", "-m", "busdev_cli", *flags]
 
     def colours(self, stream: str) -> bool:

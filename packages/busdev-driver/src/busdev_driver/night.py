@@ -51,7 +51,6 @@ def drive_until(
     require_may_dispatch(workspace, worker)
     if not 1 <= jobs <= MOST_JOBS:
         raise UsageError(f"-j {jobs} is not between 1 and {MOST_JOBS}")
-    workspace = workspace.with_options(sandbox=workspace.options.sandbox or "auto")
     started, ledger = workspace.now(), Ledger.of(workspace.repo)
     night = _Night(workspace, ledger, worker, caller or FlowCall(), jobs, end_of(until, started), on_tick)
     module = hashlib.sha256(os.fsencode(workspace.scope)).hexdigest()[:8]

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names, run_check
-from busdev_runner.confinement.mode import confines, record_confinement
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
 from busdev_runner.step import open_step
@@ -41,7 +40,6 @@ def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = F
 
 def _as_step(run: Run, words: Sequence[str], echo: bool) -> CheckResult:
     with suppress(_CheckFailed), open_step(run, words[0], builtin=False) as step:
-        record_confinement(run, confines(run.workspace))
         result = run_check(run.workspace, words[0], words[1:], echo=echo, shown=True, on_start=step.started)
         if result.problem:
             raise _CheckFailed(result.problem)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from busdev_agentbridge import AgentError
 from busdev_runner.agents.executors import chosen_executors, model_of, select
 from busdev_runner.checks import check_names
+from busdev_runner.confinement.mode import sandbox_mode
 from busdev_runner.definitions import docs_base_url, variables
 from busdev_runner.settings.preferences import preferences_path
 from busdev_runner.settings.project import FILE, project_document
@@ -59,6 +60,8 @@ def general_rows(workspace: Workspace) -> Iterator[Row]:
     for name in ("BUS_AGENT_ORDER", "BUS_AGENT_ENABLE", "BUS_AGENT_DISABLE"):
         if workspace.env.get(name):
             yield Row(name.removeprefix("BUS_").lower(), workspace.env[name], name)
+    mode = sandbox_mode(workspace)
+    yield Row("sandbox.mode", mode.value, mode.source)
     if not workspace.is_module:
         return
     source = "BUS_DEV_DOCS_BASE_URL" if docs_base_url(workspace) else "default"
@@ -70,8 +73,9 @@ def general_rows(workspace: Workspace) -> Iterator[Row]:
         "on_violation": project.on_violation or ("ask" if workspace.host.interactive else "restore"),
     }
     del values["version"]
-    if isinstance(written.get("sandbox"), str):
-        written["sandbox"] = {"mode": written["sandbox"]}
+    values["sandbox"] = {key: item for key, item in asdict(project.sandbox).items() if key != "mode"}
+    if not isinstance(written.get("sandbox"), dict):
+        written["sandbox"] = {}
     for name, value in values.items():
         if isinstance(value, dict):
             for key, item in value.items():

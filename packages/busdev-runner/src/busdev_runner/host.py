@@ -30,7 +30,7 @@ OnEvent = Callable[[Event], object]
 Decide = Callable[[Question], str | None]
 
 
-def ignore(_event: Event) -> None:
+def ignore(_event: object) -> None:
     pass
 
 
@@ -49,6 +49,8 @@ class Host:
     stderr: int | None = None
     # Gives the text that `-` stands for in place of a file's name.
     read_input: Callable[[], str] = str
+    # Is told, before each process that may run an agent's code, whether that is confined. A run records it.
+    on_launch: Callable[[bool], object] = ignore
     # The warnings that are given once a command. Copies of a host share it.
     warned: set[str] = field(default_factory=set, repr=False, compare=False)
 

@@ -10,6 +10,8 @@ from collections.abc import Mapping
 from busdev_gitops import config_values, with_config
 
 LOCKS = "BUS_DEV_LOCKS"
+# The person's choice of the sandbox's mode. A run sets it for its children from the flag.
+SANDBOX = "BUS_DEV_SANDBOX"
 _STEP = "BUS_DEV_STEP"
 
 

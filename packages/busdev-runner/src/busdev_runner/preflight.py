@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from busdev_gitops import refuse_conflicts
-from busdev_runner.confinement.mode import confines
+from busdev_runner.confinement.mode import check_sandbox
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import UsageError
 from busdev_runner.files import read_text
@@ -53,7 +53,7 @@ def prepare(
     if only_check:  # That is about definitions, and has to be quick over many modules.
         return expansion.steps
     if with_agent:
-        confines(workspace)
+        check_sandbox(workspace)
     # The user's own action may be what resolves them.
     if any(step.name in _GIT_STEPS for step in takewhile(lambda step: step.kind == "operation", steps)):
         refuse_conflicts(workspace.repo)

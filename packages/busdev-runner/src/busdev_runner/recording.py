@@ -17,7 +17,7 @@ from busdev_runner.events import Event, RunEnded
 from busdev_runner.family_lock import family_lock
 from busdev_runner.host import Host
 from busdev_runner.ledger import event_log
-from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.ledger import CONFINED, Ledger
 from busdev_runner.ledger.pruning import prune, size_of
 from busdev_runner.ledger.summary import summary
 from busdev_runner.locking import locked
@@ -78,7 +78,14 @@ class Record:
                 event_log.append_event(path, event, self.caller.clock.now().timestamp())
             self.caller.on_event(event)
 
-        return replace(self.caller, on_event=store)
+        return replace(self.caller, on_event=store, on_launch=self._note_launch)
+
+    def _note_launch(self, confined: bool) -> None:
+        """One unconfined process decides for good, also for the runs of which this one is a part."""
+        earlier = self.ledger.fact(CONFINED, str(self.id))
+        if earlier is None or (earlier and not confined):
+            self.ledger.remember(CONFINED, str(self.id), confined)
+        self.caller.on_launch(confined)
 
     @contextmanager
     def kept(self) -> Iterator[list[StepResult]]:

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Literal
 
 import busdev_agentbridge as bridge
-from busdev_runner.confinement.mode import confines, record_confinement
+from busdev_runner.confinement.mode import decide_confinement
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.events import Output
 from busdev_runner.host import Host
@@ -53,10 +53,7 @@ def run_script(
 
 def sandbox_for(workspace: Workspace, name: str, *, installs: bool = False) -> Confined | None:
     """The sandbox for a check or a set-up, which run what agents wrote; None if they are not confined."""
-    wanted = confines(workspace)
-    if workspace.outer:
-        record_confinement(workspace.outer, wanted)
-    if not wanted:
+    if not decide_confinement(workspace):
         return None
     from busdev_gitops import ALL_BUT_OUR_RULES, Contract
     from busdev_runner.confinement.confined import Confined

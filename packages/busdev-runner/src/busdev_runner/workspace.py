@@ -35,7 +35,7 @@ class Options(NamedTuple):
     wait: bool = False
     # The message of the commit step.
     message: str | None = None
-    # The sandbox's mode where the setting `sandbox` is unset: "auto" or "require". None is off.
+    # "auto", "require" or "off". It does not lower a project's `require`.
     sandbox: str | None = None
 
 
@@ -173,12 +173,15 @@ class Workspace(Reporter):
 
         A run that works in worktrees needs no `lock` here. One that starts no agent need not `read_settings`.
         """
+        from busdev_runner.marks import SANDBOX
         from busdev_runner.recording import Record, holding
 
         host = self.host.sending_to(on_event) if on_event else self.host
         host = replace(host, decide=decide or host.decide)
         with holding(host, self.env, self.repository or self.root, title, lock=lock) as held:
             env = {**held.env, MODULE_ROOT: str(self.root)}
+            if self.options.sandbox:
+                env[SANDBOX] = self.options.sandbox
             # A git hook may call bus-dev, which then needs the token to join our lock.
             inside = replace(self, host=host, env=env, repository=self.repository and replace(self.repository, env=env))
             if self.outer and self.outer.workspace.root == self.root:

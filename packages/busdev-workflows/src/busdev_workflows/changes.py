@@ -96,7 +96,7 @@ def _start(workspace: Workspace, launch: Launch, detach: Sequence[str], caller: 
     caller, title = caller or FlowCall(), f"do {launch.title}"
     if not workspace.repo.has_identity():
         raise Failure("git does not know who commits", "set user.name and user.email with `git config`")
-    workspace = prepared(workspace.with_options(sandbox=workspace.options.sandbox or "auto"), launch, caller)
+    workspace = prepared(workspace, launch, caller)
     if tip_of(workspace, launch.onto or base_branch(workspace)) is None:
         raise Failure("this repository has no commit to start from", "make a first commit")
     if detach:

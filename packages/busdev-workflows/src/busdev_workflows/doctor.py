@@ -13,7 +13,7 @@ import busdev_agentbridge as bridge
 from busdev_gitops import Repository
 from busdev_prompts import FLOW_PROMPTS, render
 from busdev_runner.agents.executors import missing, named_executor, select
-from busdev_runner.confinement.mode import sandbox_problem
+from busdev_runner.confinement.mode import how_to_turn_off, sandbox_mode, sandbox_problem
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Cancelled, did_you_mean, exit_code
 from busdev_runner.installing import IGNORED, ignores_checks
@@ -174,18 +174,16 @@ def _agent(workspace: Workspace, settings: StepSettings, exam: _Exam) -> Iterato
 
 
 def _sandbox(workspace: Workspace) -> Iterator[Finding]:
-    mode = workspace.settings.sandbox.mode
+    source, mode = sandbox_mode(workspace)
     if mode == "off":
-        yield Finding("absent", "sandbox", f"it is off in {FILE}")
-    elif problem := sandbox_problem(workspace):
-        status: Literal["failed", "warning", "absent"] = (
-            "failed" if mode == "require" else "warning" if mode else "absent"
-        )
-        yield Finding(status, "sandbox", f"agents cannot be confined: {problem}", problem.hint)
-    elif mode:
-        yield Finding("ok", "sandbox", f"agents and checks are confined ({mode})")
+        yield Finding("absent", "sandbox", f"it is off ({source})", "`--sandbox auto` turns it on for one command")
+    elif (problem := sandbox_problem(workspace)) is None:
+        yield Finding("ok", "sandbox", f"agents and checks are confined ({mode}, {source})")
+    elif mode == "require":
+        yield Finding("failed", "sandbox", f"{source} requires it, but {problem}", problem.hint)
     else:
-        yield Finding("ok", "sandbox", "only `do` and `drive --until` use it", f"set `sandbox: auto` in {FILE} for all")
+        hint = f"{problem.hint}; or silence this with {how_to_turn_off(workspace, for_good=True)}"
+        yield Finding("warning", "sandbox", f"agents cannot be confined: {problem}", hint)
 
 
 def _definitions(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:

@@ -105,7 +105,8 @@ def _encode(launch: Launch) -> dict[str, object]:
             "model": options.model,
             "timeout": options.timeout,
             "wait": options.wait,
-            "sandbox": options.sandbox,
+            # Not "sandbox", under which earlier runs stored their command's default, which nobody chose.
+            "sandbox_flag": options.sandbox,
         },
         "branch": launch.branch,
         "onto": launch.onto,
@@ -148,7 +149,7 @@ def _decode(data: dict[str, Any]) -> Launch:
             options.get("model"),
             options.get("timeout"),
             options.get("wait", False),
-            sandbox=options.get("sandbox"),
+            sandbox=options.get("sandbox_flag"),
         ),
         branch=data["branch"],
         onto=data["onto"],

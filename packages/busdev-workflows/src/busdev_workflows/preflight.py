@@ -7,7 +7,7 @@ from dataclasses import replace
 import busdev_flow as engine
 from busdev_prompts import FLOW_PROMPTS
 from busdev_runner.agents.executors import select
-from busdev_runner.confinement.mode import confines
+from busdev_runner.confinement.mode import check_sandbox
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.step_settings import StepSettings
@@ -46,5 +46,5 @@ def prepared(workspace: Workspace, launch: Launch, caller: FlowCall) -> Workspac
             settings = StepSettings(choice.workspace, state.agent.removeprefix("@"), builtin=builtin)
             settings.validate()
             select(choice.workspace, settings)
-            confines(workspace)
+            check_sandbox(workspace)
     return workspace

@@ -15,7 +15,7 @@ from busdev_runner.confinement.mode import confines, sandbox_mode
 from busdev_runner.errors import Failure
 from busdev_runner.installing import IGNORED, has_set_up, note_setup, script_files, setup_script
 from busdev_runner.ledger.ledger import NO_FAULT
-from busdev_runner.settings.project import FILE, SandboxSettings
+from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run, Workspace
 from busdev_workflows import worktrees
@@ -90,8 +90,8 @@ def _passes_at_home(user: Workspace, worktree: Workspace, results: list[CheckRes
     if not any(run_check(user, command).problem for command in failed):
         return True
     # No agent has touched the user's checkout, so `auto` may run its checks as the user would.
-    if sandbox_mode(user) == "auto" and confines(user):
-        free = replace(user.with_settings(replace(user.settings, sandbox=SandboxSettings("off"))), outer=None)
+    if sandbox_mode(user).value == "auto" and confines(user):
+        free = replace(user.with_options(sandbox="off"), outer=None)
         if not any(run_check(free, command).problem for command in failed):
             user.note("\n".join(result.report() for result in results if result.problem)[-_REPORT_LIMIT:])
             hint = f"allow what they need under `sandbox` in {FILE}, or set `sandbox: off`"

@@ -38,8 +38,6 @@ def schedule(
     if entry.left_out:
         message = f"the entry leaves out {', '.join(entry.left_out)}, as it is stored in the clear"
         inv.warn(message, "give the scheduler those that the agent needs, or log the agent in")
-    if project.sandbox.mode is None and until is None:
-        inv.warn("a single tick runs its agents without a sandbox", f"set `sandbox: auto` in {FILE}")
     if project.notify is None:
         inv.warn("nothing will tell you when you are needed", f"name a script action under `notify` in {FILE}")
     else:

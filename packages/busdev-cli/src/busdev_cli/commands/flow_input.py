@@ -30,7 +30,9 @@ def caller_of(ctx: typer.Context) -> FlowCall:
 
 def _run_line(inv: Invocation, words: list[str], workspace: Workspace, caller: FlowCall) -> StepResult:
     options = workspace.options
-    flags = Flags(agent=options.agent, model=options.model, timeout=options.timeout, wait=options.wait)
+    flags = Flags(
+        agent=options.agent, model=options.model, timeout=options.timeout, wait=options.wait, sandbox=options.sandbox
+    )
     inner = Invocation(workspace.cwd, workspace.env, workspace.host, flags, inv.execute, given=workspace, caller=caller)
     return inv.execute(words, inner)
 

@@ -14,6 +14,7 @@ FLAGS = {
     "--agent NAME": f"{', '.join(runtime_names())}, or an executor",
     "--model NAME": "The model (default: auto)",
     "--timeout TIME": "Limit for each agent step, such as 90s or 1h30m (default: 60m; 0: none)",
+    "--sandbox MODE": "auto, require or off (default: auto). It lowers no project's require",
     "--wait": "When every executor's quota is spent, sleep until the first reset",
     "-m, --message TEXT": "The message of the commit step, instead of an agent's",
     "-f, --format FORMAT": "text or json (also --json)",

@@ -1,4 +1,4 @@
-"""`set`. Its fifteen forms are a table, not fifteen commands."""
+"""`set`. Its forms are rows of a table, not commands."""
 
 from __future__ import annotations
 

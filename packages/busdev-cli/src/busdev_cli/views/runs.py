@@ -7,8 +7,7 @@ from typing import Any
 
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.table import print_table
-from busdev_runner.confinement.mode import CONFINED
-from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.ledger import CONFINED, Ledger
 from busdev_runner.ledger.records import RunRow, Spend, StateRow, StepRow
 from busdev_runner.ledger.summary import files_changed, summary
 from busdev_runner.text import elapsed, listed

@@ -12,7 +12,7 @@ import busdev_agentbridge as bridge
 import busdev_gitops as gitops
 from busdev_runner.agents.budget import Allowance, least_left
 from busdev_runner.agents.sessions import Conversation, Sessions, Turn
-from busdev_runner.confinement.mode import confines, record_confinement
+from busdev_runner.confinement.mode import decide_confinement
 from busdev_runner.definitions import catalog
 from busdev_runner.events import AgentEnded, AgentSaid, AgentStarted, Diagnostics, Output, ToolUsed
 from busdev_runner.marks import marked_as_agent
@@ -90,8 +90,7 @@ class Attempts:
 
     def _sandbox(self, request: bridge.Request, env: Mapping[str, str]) -> ConfinedAgent | None:
         step, job = self.step, self.job
-        record_confinement(step.run, wanted := confines(step.workspace))
-        if not wanted:
+        if not decide_confinement(step.workspace):
             return None
         from busdev_runner.confinement.agents import ConfinedAgent
 

@@ -1,49 +1,107 @@
-"""Whether to confine. It loads quickly, since every agent and check asks."""
+"""Whether to confine, and who chose that. It loads quickly, since every agent and check asks.
+
+Whoever starts a process that may run an agent's code calls `decide_confinement`, which also keeps the run's record.
+"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from busdev_runner.errors import Outage
+from busdev_runner.marks import SANDBOX
+from busdev_runner.settings.preferences import read_preferences
 from busdev_runner.settings.project import FILE
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner.settings.values import valid
+from busdev_runner.step_settings import Setting
+from busdev_runner.workspace import Workspace
 
 if TYPE_CHECKING:
     from busdev_sandbox import SandboxError
 
-# The kind of fact that holds, by run, whether all its agents and checks were confined.
-CONFINED = "confined"
+_PREFERENCE = "bus-dev.sandbox"
 
 
-def sandbox_mode(workspace: Workspace) -> str:
-    return workspace.settings.sandbox.mode or workspace.options.sandbox or "off"
+def sandbox_mode(workspace: Workspace) -> Setting:
+    """The mode that holds, and its source. The person's choice wins over the project's, but lowers no `require`."""
+    project = workspace.settings.sandbox.mode
+    chosen = _persons_choice(workspace)
+    if chosen and project != "require":
+        return chosen
+    if project:
+        return Setting(FILE, project)
+    return Setting("default", "auto")
+
+
+def sandbox_wanted(workspace: Workspace) -> bool:
+    """Whether the mode asks for a sandbox, even if none can be had. Inside one, no setting turns it off."""
+    return sandbox_mode(workspace).value != "off" or _is_inside()
 
 
 def sandbox_problem(workspace: Workspace) -> SandboxError | None:
     """Why no sandbox can be had here."""
-    from busdev_sandbox import is_inside, unavailable
+    from busdev_sandbox import unavailable
 
-    return None if is_inside() else unavailable(workspace.env)
+    return None if _is_inside() else unavailable(workspace.env)
 
 
 def confines(workspace: Workspace) -> bool:
-    """Whether a sandbox is wanted and can be had. If it cannot, `require` raises and `auto` says so, once."""
-    if (mode := sandbox_mode(workspace)) == "off":
+    """Whether a process would be put in a new sandbox. It says and records nothing; `require` raises if it cannot."""
+    mode = sandbox_mode(workspace)
+    # What we start inside a sandbox is in it already.
+    if mode.value == "off" or _is_inside():
         return False
+    problem = sandbox_problem(workspace)
+    if problem and mode.value == "require":
+        raise Outage(f"{mode.source} requires a sandbox, but {problem}", problem.hint)
+    return problem is None
+
+
+def check_sandbox(workspace: Workspace) -> bool:
+    """As `confines`, and it tells a person whose flag or variable cannot take effect."""
+    chosen = _persons_choice(workspace)
+    is_overruled = chosen is not None and chosen.value != sandbox_mode(workspace).value
+    if chosen and is_overruled and chosen.source != _PREFERENCE and not _is_inside():
+        workspace.warn_once(f"{FILE} requires the sandbox, so {chosen.source} cannot lower it to {chosen.value}")
+    return confines(workspace)
+
+
+def decide_confinement(workspace: Workspace) -> bool:
+    """Whether to put the process that is about to start in a sandbox. The run's `confined` follows from this call."""
+    confined = check_sandbox(workspace)
+    if not confined and sandbox_wanted(workspace) and (problem := sandbox_problem(workspace)):
+        text = f"agents and checks run without a sandbox: {problem}"
+        workspace.warn_once(text, f"{problem.hint}; or silence this with {how_to_turn_off(workspace, for_good=True)}")
+    workspace.host.on_launch(confined or _is_inside())
+    return confined
+
+
+def how_to_turn_off(workspace: Workspace, *, for_good: bool = False) -> str:
+    """For a hint: the way to run unconfined that works here. It leaves the project alone where it can."""
+    mode = sandbox_mode(workspace)
+    if workspace.settings.sandbox.mode == "require":
+        return f"`sandbox: off` in {FILE}"
+    if not for_good or mode.source == "--sandbox":
+        return "`--sandbox off`"
+    if mode.source == SANDBOX:
+        return f"`{SANDBOX}=off`"
+    return "`bus-dev set sandbox off`"
+
+
+def _persons_choice(workspace: Workspace) -> Setting | None:
+    source = "--sandbox"
+    value: object = workspace.options.sandbox
+    if not value:
+        source = SANDBOX
+        value = workspace.env.get(SANDBOX, "").strip()
+    if not value:
+        source = _PREFERENCE
+        value = read_preferences(workspace.env).get(_PREFERENCE)
+    if value in (None, ""):
+        return None
+    return Setting(source, valid("sandbox", value, source))
+
+
+def _is_inside() -> bool:
     from busdev_sandbox import is_inside
 
-    # What we start inside a sandbox is in it already.
-    if is_inside():
-        return False
-    if (problem := sandbox_problem(workspace)) is None:
-        return True
-    if mode == "require":
-        raise Outage(f"{FILE} requires a sandbox, but {problem}", problem.hint)
-    text = f"agents and checks run without a sandbox: {problem}"
-    workspace.warn_once(text, f"{problem.hint}; or set `sandbox: off` in {FILE}")
-    return False
-
-
-def record_confinement(run: Run, confined: bool) -> None:
-    if (earlier := run.ledger.fact(CONFINED, str(run.id))) is None or (earlier and not confined):
-        run.ledger.remember(CONFINED, str(run.id), confined)
+    return is_inside()

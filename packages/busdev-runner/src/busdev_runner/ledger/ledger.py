@@ -20,6 +20,8 @@ from busdev_runner.ledger.spare import Spare
 
 # The kind of fact for a run that stopped through no fault of its work. Its text, if any, is for a person.
 NO_FAULT = "hitch"
+# The kind of fact that holds, by run, whether all that could run an agent's code was confined.
+CONFINED = "confined"
 # The kind of fact that holds when an executor's cooldown ends.
 COOLDOWN = "rest"
 

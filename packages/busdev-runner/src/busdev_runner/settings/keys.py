@@ -33,6 +33,7 @@ FORMS = {
     "model-verbosity": Form(_VERBOSITY, (), _VERBOSITY, "How much the model says"),
     "output-format": Form("output_format", (), "output_format", "Readable text, or the agent's raw stream"),
     "timeout": Form("timeout", (), "timeout", "The limit for an agent step or a check"),
+    "sandbox": Form("sandbox", (), "sandbox", "Whether to confine agents and checks, unless a project requires it"),
     "agent-for": Form("agent_for", ("STEP",), "agent", "The runtime of one step"),
     "model-for": Form("model_for", ("STEP",), "model", "The model of one step"),
     "model-reasoning-effort-for": Form(f"{_EFFORT}_for", ("STEP",), _EFFORT, "The effort of one step"),

@@ -15,6 +15,7 @@ CHOICES = {
     "model_reasoning_effort": ("minimal", "low", "medium", "high", "xhigh"),
     "model_verbosity": ("low", "medium", "high"),
     "output_format": ("text", "ndjson"),
+    "sandbox": ("auto", "require", "off"),
 }
 
 
@@ -23,7 +24,7 @@ def valid(name: str, value: object, source: str) -> str:
     text = str(value).strip() if type(value) in (str, int) else ""
     if name in CHOICES:
         if text.lower() not in CHOICES[name]:
-            what = name.replace("_", " ")
+            what = "mode of the sandbox" if name == "sandbox" else name.replace("_", " ")
             raise UsageError(f'"{value}" ({source}) is not a valid {what}', f"use one of {', '.join(CHOICES[name])}")
         return text.lower()
     if name == "timeout":
