@@ -196,3 +196,18 @@ def test_a_step_that_ends_without_a_cost_is_priced_by_its_tokens(planned, agents
     results = [planned.run("work") for _ in range(4)]
     assert len(agents.calls()) == 3
     assert "$1.0000 today and about $2.0000 for unfinished steps" in results[-1].err
+
+
+@pytest.mark.parametrize("line", ["-[ ] x", "[ ] x", "• [ ] x", "-\xa0[ ] x"])
+def test_an_item_that_was_typed_loosely_is_open(repo, line):
+    repo.commit({"PLAN.md": f"{line}\n"})
+    result = repo.run("loop", "--max", "1", "work")
+    assert result.code == 1
+    assert "1 open plan item" in result.err
+
+
+def test_an_empty_box_that_is_no_item_is_not_taken_for_a_finished_plan(repo):
+    repo.commit({"PLAN.md": "- [x] Read\n\n## [ ] Parse\n"})
+    result = repo.run("loop", "work")
+    assert result.code == 1
+    assert "line 3 of the plan has an empty checkbox" in result.err

@@ -13,7 +13,7 @@ from busdev_runner.running import run_steps
 from busdev_runner.text import listed, plural
 from busdev_runner.watch import compare
 from busdev_runner.workspace import Run
-from busdev_tasks import lacks_checkboxes, plan_items
+from busdev_tasks import lacks_checkboxes, plan_items, require_readable
 from busdev_tokens import Step as Token
 
 _IDLE_ROUNDS = 2
@@ -38,6 +38,7 @@ def loop(run: Run, steps: Sequence[Token], rounds: int) -> None:
             message = "loop stopped: PLAN.md has no checkboxes, so nothing shows that its work is done"
             raise Failure(message, "begin each item with `- [ ]`, or let `bus-dev plan` write it")
         if not failed and not open_items:
+            require_readable(plan or "")
             planned = "there is no PLAN.md" if plan is None else "no plan item is open"
             checked = "the checks pass" if results else "there are no checks"
             run.note(f"loop: done after {plural(number, 'round')}: {planned}, and {checked}")

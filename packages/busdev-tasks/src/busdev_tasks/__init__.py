@@ -17,7 +17,14 @@ if TYPE_CHECKING:
     from busdev_tasks.exam import split_exam
     from busdev_tasks.findings import Report, check
     from busdev_tasks.phases import Step, milestone_status, next_step
-    from busdev_tasks.plan import lacks_checkboxes, plan_items, prune_checked, restore_checked, unchecked_again
+    from busdev_tasks.plan import (
+        lacks_checkboxes,
+        plan_items,
+        prune_checked,
+        require_readable,
+        restore_checked,
+        unchecked_again,
+    )
     from busdev_tasks.project import Project
     from busdev_tasks.rules import Kind, known_status
     from busdev_tasks.sdlc import read_sdlc_board, read_sdlc_checks
@@ -70,6 +77,7 @@ __all__ = [
     "record_verdict",
     "relink",
     "renumber",
+    "require_readable",
     "requiring_proof",
     "restore_checked",
     "settle",
@@ -99,7 +107,14 @@ _HOMES = {
     "exam": ("split_exam",),
     "findings": ("Report", "check"),
     "phases": ("Step", "milestone_status", "next_step"),
-    "plan": ("lacks_checkboxes", "plan_items", "prune_checked", "restore_checked", "unchecked_again"),
+    "plan": (
+        "lacks_checkboxes",
+        "plan_items",
+        "prune_checked",
+        "require_readable",
+        "restore_checked",
+        "unchecked_again",
+    ),
     "project": ("Project",),
     "rules": ("Kind", "known_status"),
     "sdlc": ("read_sdlc_board", "read_sdlc_checks"),

@@ -13,7 +13,7 @@ from busdev_tasks.criteria import criteria_of
 from busdev_tasks.document import Document, section_name
 from busdev_tasks.entry import canonical
 from busdev_tasks.errors import TaskError
-from busdev_tasks.markdown import BOM, checklist, one_line, split_lines
+from busdev_tasks.markdown import BOM, blocks, checklist, one_line, split_lines
 from busdev_tasks.project import ordered
 from busdev_tasks.reading import text_of, within_limit
 from busdev_tasks.rules import CRITERIA, required_sections
@@ -24,6 +24,10 @@ if TYPE_CHECKING:
     from busdev_tasks.batch_model import BatchTask
 
 _HINT = "`bus-dev task schema` prints the format; nothing was created"
+_FENCE = re.compile(r"^ {0,3}(?:```|~~~)", re.MULTILINE)
+# Strings come first, so that nothing inside one is taken for a comment or a comma.
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|//[^\r\n]*', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[]}])', re.DOTALL)
 
 
 def batch_schema() -> dict[str, Any]:
@@ -89,7 +93,7 @@ def _parse(text: str) -> list[BatchTask]:
 
     within_limit(text.encode(errors="replace"), "the batch")
     try:
-        data = json.loads(text.removeprefix(BOM), object_pairs_hook=_object)
+        data = json.loads(_strict_json(text.removeprefix(BOM)), object_pairs_hook=_object)
         return BATCH.validate_python(data["tasks"] if isinstance(data, dict) and set(data) == {"tasks"} else data)
     except ValidationError as error:
         problems = "; ".join(_problem(found["loc"], found["msg"]) for found in error.errors()[:10])
@@ -97,6 +101,19 @@ def _parse(text: str) -> list[BatchTask]:
         raise TaskError(f"the batch is not valid{counting}: {problems}", _HINT, usage=True) from error
     except (ValueError, RecursionError) as error:
         raise TaskError(f"the batch is not JSON: {error}", _HINT, usage=True) from error
+
+
+def _strict_json(text: str) -> str:
+    """The JSON in a Markdown fence, less its // comments and trailing commas. Each line keeps its number."""
+    if _FENCE.search(text):
+        lines = split_lines(text)
+        fences = [token for token in blocks(lines) if token.type == "fence" and token.map]
+        if len(fences) != 1 or not fences[0].map:
+            raise TaskError(f"the batch has {len(fences)} code fences; put all tasks in one", _HINT, usage=True)
+        text = "\n" * (fences[0].map[0] + 1) + fences[0].content
+    for pattern in (_STRING_OR_COMMENT, _STRING_OR_LAST_COMMA):
+        text = pattern.sub(lambda found: found[1] or " ", text)
+    return text
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """Acceptance criteria and the proofs that they name."""
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, islice, takewhile
+from pathlib import Path
+from typing import Any
 
 from busdev_tasks.document import Document
 from busdev_tasks.markdown import blocks, checklist, spans, split_lines
@@ -12,6 +15,7 @@ from busdev_tasks.state import digest
 _BULLET = re.compile(r"^([ \t>]*(?:[-*+]|\d{1,9}[.)]))(?:[ \t]+|$)(?:\[[ xX]\](?![(\[]))?", re.MULTILINE)
 _INLINE_PROOF = re.compile(r"\bverify[*_]{0,2}:[*_]{0,2}\s*(`{1,8})(?!`)(.+?)(?<!`)\1(?!`)", re.IGNORECASE)
 _COMMENT_PROOF = re.compile(r"#\s*verify:(.*)", re.IGNORECASE)
+_BARE_PROOF = re.compile(r"\bverify[*_]{0,2}:[*_]{0,2}\s*+['\"\u2018\u201c]?([a-z][\w-]*)", re.IGNORECASE)
 _SCENARIO = re.compile(r"[#*\s]*(Scenario(?: Outline| Template)?:.*)", re.IGNORECASE)
 
 
@@ -54,6 +58,30 @@ def criteria_digest(document: Document) -> str:
     words = _BULLET.sub("- ", document.section(CRITERIA)).split()
     proofs = [proof for criterion in criteria_of(document) for proof in ("", *criterion.proofs)]
     return digest("\n".join([*words, *proofs]).encode(errors="replace"))
+
+
+def bare_proofs(document: Document) -> list[tuple[int, str]]:
+    """The line and the first word of each `verify:` in the criteria that has no backticks, and so runs nothing."""
+    lines = split_lines(document.section(CRITERIA))
+    suspects = [number for number, line in enumerate(lines) if _BARE_PROOF.search(line)]
+    if not suspects:
+        return []
+    comments = {number for span in spans(blocks(lines), "html_block") for number in span}
+    found = []
+    for number in suspects:
+        line = _INLINE_PROOF.sub("", lines[number].strip())
+        if number not in comments and not _comment_proof(line) and (match := _BARE_PROOF.search(line)):
+            found.append((document.first_line(CRITERIA) + number, match[1]))
+    return found
+
+
+def unrun_proofs(root: Path, bare: Iterable[Sequence[Any]]) -> list[str]:
+    """A sentence for each of `bare_proofs` that begins with a script action. Others are prose, as in "by eye"."""
+    return [
+        f'the proof "{word} ..." on line {line} is not in backticks, so it would not run'
+        for line, word in bare
+        if word in ("test", "lint") or (root / ".bus/dev" / f"{word[:200]}.sh").exists()
+    ]
 
 
 def heading_that_hides_proofs(document: Document) -> str:

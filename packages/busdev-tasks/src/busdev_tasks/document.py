@@ -108,6 +108,12 @@ class Document:
     def _lines_of(self, name: str) -> list[str]:
         return [line for title, span in self.outline if title == name for line in self._lines[span.start : span.stop]]
 
+    def first_line(self, name: str) -> int:
+        """The number, in the file, of the first line of `section(name)`, which must have one."""
+        above = len(split_lines(self.text[: self._body]))
+        numbers = (number for title, span in self.outline if title == name for number in span)
+        return above + 1 + next(number for number in numbers if self._lines[number].strip())
+
     def sections(self) -> dict[str, str]:
         """The body of each of our sections that the file has."""
         return {name: self.section(name) for name, _ in self.outline if name in RULES[self.kind].sections}
@@ -140,7 +146,10 @@ class Document:
                 front = front[: front.rfind("\n", 0, key_at) + 1] + front[front.index("\n", end) + 1 :]
             else:
                 gap = " " if front[begin - 1] in ":\n" else ""
-                front = front[:begin] + gap + yaml_value(value) + front[end:]
+                # Only quotes keep a comment such as `#later` from being read as a part of the name.
+                needs_quotes = key == "name" and front[end:].lstrip(" \t").startswith("#")
+                written = json.dumps(value, ensure_ascii=False) if needs_quotes else yaml_value(value)
+                front = front[:begin] + gap + written + front[end:]
         elif value is not None:
             front += f"{key}: {yaml_value(value)}{newline}"
         return Document(self.kind, self.text[:start] + front + self.text[stop:], self.label)

@@ -78,6 +78,11 @@ def identify(kind: Kind, file_name: str) -> tuple[str, str] | None:
     return (canonical(kind, found["id"]), found[found.lastgroup or "id"]) if found else None
 
 
+def _ids(links: object) -> list[str]:
+    """The ids of a list that may be typed `#3 #4`."""
+    return [part.strip() for link in texts_of(links) for part in link.split("#") if part.strip()]
+
+
 def summarize(document: Document) -> list[Any]:
     """The fields of an entry that come from the file's content, in a form that JSON can hold."""
     kind, fields = document.kind, document.fields
@@ -97,7 +102,7 @@ def summarize(document: Document) -> list[Any]:
         text_of(fields.get("priority")).upper(),
         "issue" if text_of(fields.get("template")).casefold() == "issue" else "standard",
         texts_of(fields.get("tags")),
-        [canonical(kind, link) for link in texts_of(links)],
+        [canonical(kind, link) for link in _ids(links)],
         text_of(fields.get("batch")),
         text_of(fields.get("filed_by")).casefold() == "agent",
         is_feature and all(document.content(name) for name in required_sections(kind, "active")),

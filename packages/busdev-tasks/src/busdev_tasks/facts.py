@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from busdev_tasks.cache import Cache
-from busdev_tasks.criteria import heading_that_hides_proofs
+from busdev_tasks.criteria import bare_proofs, heading_that_hides_proofs
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Entry
 from busdev_tasks.markdown import checklist, prose, split_lines
@@ -16,7 +16,7 @@ from busdev_tasks.state import State, digest
 from busdev_tasks.store import Store
 from busdev_tasks.verdicts import verdict_of
 
-_VERSION = 1  # Raise it whenever `facts_of` changes.
+_VERSION = 2  # Raise it whenever `facts_of` changes.
 _MISSPELT = {"depends": "dependencies", "depends_on": "dependencies", "feature": "feature_id"}
 _LOCATION = r"[^\W\d_][^\s:]{0,200}(?<!\dT\d\d):\d"
 
@@ -32,6 +32,7 @@ class Facts(NamedTuple):
     filled_sections: list[str]
     repeated_sections: dict[str, int]
     heading_that_hides_proofs: str
+    bare_proofs: list[tuple[int, str]]
     open_questions: list[str]
     solution_lacks_location: bool
     links: list[str]
@@ -50,6 +51,7 @@ def facts_of(document: Document) -> Facts:
         filled_sections=[name for name in counts if document.has_content(name)],
         repeated_sections={name: count for name, count in counts.items() if count > 1},
         heading_that_hides_proofs=heading_that_hides_proofs(document),
+        bare_proofs=bare_proofs(document),
         open_questions=[
             item.text[:120] for item in checklist(split_lines(document.section("Q&A"))) if not item.checked
         ],

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from busdev_tasks.criteria import unrun_proofs
 from busdev_tasks.document import Document
 from busdev_tasks.entry import Broken, Entry, canonical
 from busdev_tasks.errors import TaskError
@@ -185,6 +186,9 @@ def _structure(it: _Subject) -> Iterator[Finding]:
     if entry.kind == "task" and (title := it.facts.heading_that_hides_proofs):
         problem = f'the heading "{title}" ends Acceptance Criteria, so the proofs below it would not run'
         yield Finding("error", "hidden-criteria", problem, f"{by_hand}, and make it a #### heading")
+    if entry.kind == "task" and entry.is_open:
+        for problem in unrun_proofs(it.store.root, it.facts.bare_proofs):
+            yield Finding("error", "bare-proof", problem, f"{by_hand}, and write verify: `SCRIPT ARGS`")
 
 
 def _warnings(it: _Subject) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from busdev_tasks.reading import decode, read_bytes, within_limit
 from busdev_tasks.rules import Kind
 from busdev_tasks.state import State, digest
 
-_VERSION = 2  # Raise it whenever `summarize` changes.
+_VERSION = 3  # Raise it whenever `summarize` changes.
 
 
 def file_names(state: State, folder: str) -> list[str]:

@@ -14,7 +14,20 @@ if TYPE_CHECKING:
 
 BOM = "\ufeff"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_ITEM = re.compile(r"([ \t>]*)(?:[-*+]|\d{1,9}[.)])[ \t]+\[([^\]\d\r\n]?)\](?![(\[])")
+# Any space within a line, such as the no-break space that Option-Space types.
+SPACE = r"[^\S\r\n]"
+# What editors and word processors put in place of a dash.
+PASTED_BULLETS = "\u2022\u25e6\u2023\u25aa\u25cf\u25cb\u00b7\u2013\u2014"
+_ITEM = re.compile(
+    rf"""(?P<indent>(?:{SPACE}|>)*+)
+    (?:
+        (?:[-*+{PASTED_BULLETS}]|\d{{1,9}}[.)]){SPACE}*+ \\?\[{SPACE}*+(?P<mark>[^\]\d\r\n\\]?){SPACE}*+\\?\](?![(\[])
+        | \[(?P<bare_mark>{SPACE}|[xX])\](?![(\[:])
+        | (?:[-*+{PASTED_BULLETS}]{SPACE}*+)?(?P<ballot_box>[\u2610-\u2612])
+    )""",
+    re.VERBOSE,
+)
+_CHECKED = ("x", "X", "\u2611", "\u2612")
 
 
 class Item(NamedTuple):
@@ -99,9 +112,8 @@ def checklist(lines: Sequence[str]) -> list[Item]:
         while not lines[own[start][-1]].strip():
             own[start].pop()
         text = " ".join("".join(lines[number] for number in own[start])[mark.end() :].split())
-        items.append(
-            Item(start, len(mark[1]), mark[2] in ("x", "X"), text, tuple(own[start]), position.get(parents[start]))
-        )
+        checked = (mark["mark"] or mark["bare_mark"] or mark["ballot_box"]) in _CHECKED
+        items.append(Item(start, len(mark["indent"]), checked, text, tuple(own[start]), position.get(parents[start])))
     return items
 
 

@@ -5,9 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from busdev_tasks.errors import TaskError
-from busdev_tasks.markdown import BOM, Item, blocks, checklist, newline_of, spans, split_lines
+from busdev_tasks.markdown import BOM, PASTED_BULLETS, SPACE, Item, blocks, checklist, newline_of, spans, split_lines
 
 NOTHING_LEFT = "No open items were found."
+_EMPTY_BOX = re.compile(rf"\[{SPACE}\]|\u2610")
+_INLINE_CODE = re.compile(r"`[^`]*`")
+_PASTED_BULLET = re.compile(rf"{SPACE}*[{PASTED_BULLETS}]{SPACE}")
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,32 @@ def lacks_checkboxes(text: str) -> bool:
         return False
     tokens = blocks(lines)
     titles = [token.tag for token in tokens if token.type == "heading_open"]
-    return bool(spans(tokens, "list_item_open")) or titles not in ([], ["h1"])
+    has_list = bool(spans(tokens, "list_item_open")) or any(map(_PASTED_BULLET.match, lines))
+    return has_list or titles not in ([], ["h1"])
+
+
+def _unread_item(text: str) -> int | None:
+    """The number of the first line that has an empty checkbox but is in no item, as in a heading or a table."""
+    _, lines, items = _read(text)
+    skipped = {number for item in items if not item.checked for number in item.own}
+    skipped |= {item.start for item in items}
+    for span in spans(blocks(lines), "fence", "html_block"):
+        # A fence or a comment that is never closed hides all the items below it.
+        if re.search(r"```|~~~|-->", "".join(lines[span.start : span.stop])[3:].rstrip()[-3:]):
+            skipped.update(span)
+    for number, line in enumerate(lines):
+        if number not in skipped and _EMPTY_BOX.search(_INLINE_CODE.sub("", line)):
+            return number + 1
+    return None
+
+
+def require_readable(text: str) -> None:
+    """Raise if a plan lists work that would not count as open."""
+    if line := _unread_item(text):
+        hint = "begin that line with `- [ ]`, outside any code fence or comment, or put the box in backticks"
+        raise TaskError(f"line {line} of the plan has an empty checkbox, but is not a list item", hint)
+    if lacks_checkboxes(text):
+        raise TaskError("the plan's items have no checkboxes, so none would count as open", "begin each with `- [ ]`")
 
 
 def unchecked_again(before: str, after: str) -> list[str]:
@@ -42,8 +70,8 @@ def unchecked_again(before: str, after: str) -> list[str]:
 def prune_checked(text: str) -> str:
     """The plan without its checked items. An open child moves up to its checked parent's place."""
     bom, lines, items = _read(text)
-    if lacks_checkboxes(text):
-        raise TaskError("the plan's items have no checkboxes, so none would count as open", "begin each with `- [ ]`")
+    if all(item.checked for item in items):
+        require_readable(text)
     shifts: list[int] = []
     for item in items:
         shift = 0

@@ -1,6 +1,7 @@
 """Files as text and YAML as plain values, within the stated limits."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,11 @@ MAX_BYTES = 1024 * 1024
 MAX_ALIASES = 16
 MAX_DEPTH = 32
 _NULLS = ("", "~", "null", "Null", "NULL")
+# YAML starts a comment at the # of "Fix issue #42 now". For these keys, what follows it was meant as the value.
+_NOT_A_COMMENT = {
+    "name": re.compile(r"[ \t]*#[^\s#](?:(?![ \t]+#\s)[^\r\n])*"),
+    "dependencies": re.compile(r"(?:[ \t]*#[0-9]+,?)+"),
+}
 
 
 def read_bytes(path: str | Path, label: str) -> bytes:
@@ -53,7 +59,7 @@ def load_mapping(text: str, label: str) -> tuple[dict[str, Any], dict[str, tuple
     from ruamel.yaml.error import YAMLError
 
     try:
-        return _Builder(iter(CParser(text).get_event, None)).document()
+        return _Builder(text, iter(CParser(text).get_event, None)).document()
     except YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "")
@@ -66,7 +72,8 @@ def load_mapping(text: str, label: str) -> tuple[dict[str, Any], dict[str, tuple
 class _Builder:
     """Builds values from the C parser's events, which is several times faster than a loader and gives offsets."""
 
-    def __init__(self, events: Iterator[Any]) -> None:
+    def __init__(self, text: str, events: Iterator[Any]) -> None:
+        self.text = text
         self.events = events
         self.anchors: dict[str, Any] = {}
         self.aliases = 0
@@ -113,10 +120,19 @@ class _Builder:
                 raise ValueError(f'the key "{key}" twice')
             result[key] = self.value(first, depth + 1)
             if depth == 0:
+                result[key] = self.with_rest_of_line(key, result[key], first)
                 self.offsets[key] = (event.start_mark.index, first.start_mark.index, self.end)
         if start.flow_style:
             self.end = event.end_mark.index
         return result
+
+    def with_rest_of_line(self, key: str, value: Any, event: Any) -> Any:
+        is_unquoted_text = type(event).__name__ == "ScalarEvent" and not event.style
+        rest = is_unquoted_text and key in _NOT_A_COMMENT and _NOT_A_COMMENT[key].match(self.text, self.end)
+        if not rest:
+            return value
+        self.end = rest.end()
+        return f"{event.value}{rest[0]}".strip()
 
 
 def text_of(value: object) -> str:

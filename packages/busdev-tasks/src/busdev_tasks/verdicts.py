@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from busdev_tasks.bodies import generated, with_generated
-from busdev_tasks.criteria import criteria_digest, criteria_of
+from busdev_tasks.criteria import bare_proofs, criteria_digest, criteria_of, unrun_proofs
 from busdev_tasks.document import Document
 from busdev_tasks.errors import TaskError
 from busdev_tasks.evidence import Evidence
@@ -70,6 +70,7 @@ def verify(
     evidence = weigh(document) if weigh and not failures else None
 
     doubts = [f'"{c.text[:120]}" has no proof (verify: `SCRIPT ARGS`, in backticks)' for c in criteria if not c.proofs]
+    doubts += unrun_proofs(store.root, bare_proofs(document))
     doubts += [] if criteria else ["the task has no acceptance criteria"]
     doubts += [] if settled else ["the files changed while the commands ran, twice; have git ignore what they write"]
     allowed = texts_of(document.fields.get("allowed_suppressions"))
