@@ -147,7 +147,7 @@ class Document:
             else:
                 gap = " " if front[begin - 1] in ":\n" else ""
                 # Only quotes keep a comment such as `#later` from being read as a part of the name.
-                needs_quotes = key == "name" and front[end:].lstrip(" \t").startswith("#")
+                needs_quotes = key == "name" and re.match(r"[ \t]*#\S", front[end:])
                 written = json.dumps(value, ensure_ascii=False) if needs_quotes else yaml_value(value)
                 front = front[:begin] + gap + written + front[end:]
         elif value is not None:
