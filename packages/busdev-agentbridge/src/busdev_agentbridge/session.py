@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from .events import Event, Said, Usage
-from .needs import Needs, base_urls
+from .needs import Needs, unknown_agent
 from .pipes import Input
 from .request import Request
 from .values import Json
@@ -136,4 +136,4 @@ class Runtime(Protocol):
 
     def needs(self, env: Mapping[str, str]) -> Needs:
         """Say what it needs in a sandbox, which hides the home and allows no other host."""
-        return Needs(hosts=list(base_urls(env, "")))
+        return unknown_agent(env, self.executables)

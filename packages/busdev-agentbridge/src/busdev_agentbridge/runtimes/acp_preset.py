@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from ..needs import MODEL_KEYS
 from ..request import Request
 from ..session import Command, Session
 from .acp_records import Records
@@ -41,6 +42,7 @@ class Preset(NamedTuple):
     hosts: tuple[str, ...] = ()
     side_hosts: tuple[str, ...] = ()
     ecosystems: tuple[str, ...] = ()
+    login: tuple[str, ...] = MODEL_KEYS
 
     def command(self, request: Request) -> Command:
         mode = self.text_only if request.text_only else self.online if request.network else self.offline

@@ -52,7 +52,11 @@ class Claude(Runtime):
         home = home_folder(env, "CLAUDE_CONFIG_DIR", ".claude")
         settings = [home / name for name in _SETTINGS] + [home_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"]
         hosts = ["api.anthropic.com", "platform.claude.com", *base_urls(env, "ANTHROPIC", home / "settings.json")]
-        return Needs([home], settings, hosts)
+        login = ["ANTHROPIC_*", "CLAUDE_CODE_*"]
+        for cloud, variables in (("BEDROCK", "AWS_*"), ("VERTEX", "GOOGLE_*"), ("FOUNDRY", "AZURE_*")):
+            if env.get(f"CLAUDE_CODE_USE_{cloud}"):
+                login.append(variables)
+        return Needs([home], settings, hosts, login=login)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         if request.text_only:

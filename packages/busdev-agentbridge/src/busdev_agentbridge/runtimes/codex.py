@@ -13,7 +13,7 @@ from pathlib import Path
 from ..errors import AgentError
 from ..events import Event, Notice, Said, Usage
 from ..logfile import LogFile
-from ..needs import Needs, base_urls
+from ..needs import Needs, base_urls, named_variables
 from ..request import Request
 from ..session import Command, Runtime, Session
 from ..values import Json, text, tool_call, total
@@ -46,7 +46,9 @@ class Codex(Runtime):
         hosts = _LOCAL_MODELS if self._local else ("api.openai.com", "chatgpt.com", "auth.openai.com")
         settings = [home / name for name in ("config.toml", "AGENTS.md", "hooks.json", "prompts", "rules")]
         side_hosts = ["github.com", "api.github.com"]
-        return Needs([home], settings, [*hosts, *base_urls(env, "OPENAI|CODEX", home / "config.toml")], side_hosts)
+        urls = base_urls(env, "OPENAI|CODEX", home / "config.toml")
+        login = ["OPENAI_API_KEY", "CODEX_*", *named_variables(home / "config.toml")]
+        return Needs([home], settings, [*hosts, *urls], side_hosts, login=login)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         return instructions == Path(request.cwd, "AGENTS.md") and not Path(request.cwd, "AGENTS.override.md").exists()

@@ -25,7 +25,7 @@ class Cursor(Runtime):
     def needs(self, env: Mapping[str, str]) -> Needs:
         home = home_folder(env, "CURSOR_CONFIG_DIR", ".cursor")
         state = [home, home_folder(env, "XDG_CONFIG_HOME", ".config") / "cursor"]
-        return Needs(state, [home / "hooks.json", home / "mcp.json"], ["*.cursor.sh"])
+        return Needs(state, [home / "hooks.json", home / "mcp.json"], ["*.cursor.sh"], login=["CURSOR_*"])
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         return instructions == Path(request.cwd, "AGENTS.md")

@@ -41,9 +41,8 @@ class Gemini(Runtime):
             home / name for name in ("settings.json", "GEMINI.md", ".env", "commands", "extensions", "policies")
         ]
         hosts = [f"{name}.googleapis.com" for name in ("generativelanguage", "cloudcode-pa", "oauth2", "www")]
-        return Needs(
-            [home], settings, [*hosts, *base_urls(env, "GOOGLE|GEMINI", home / ".env")], ["play.googleapis.com"]
-        )
+        hosts += base_urls(env, "GOOGLE|GEMINI", home / ".env")
+        return Needs([home], settings, hosts, ["play.googleapis.com"], login=["GEMINI_*", "GOOGLE_API_KEY"])
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         cwd = Path(request.cwd)

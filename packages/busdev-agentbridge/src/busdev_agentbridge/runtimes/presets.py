@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..needs import Needs, base_urls
+from ..needs import Needs, base_urls, named_variables
 from ..request import Request
 from ..session import Runtime, Session
 from .acp_preset import Preset, Switches
@@ -29,9 +29,9 @@ class Acp(Runtime):
             [home_folder(env, variable, default) / path for variable, default, path in places]
             for places in (preset.state, preset.settings)
         )
-        return Needs(
-            state, settings, [*preset.hosts, *base_urls(env, "", *settings)], preset.side_hosts, preset.ecosystems
-        )
+        hosts = [*preset.hosts, *base_urls(env, "", *settings)]
+        login = [*preset.login, *named_variables(*settings)]
+        return Needs(state, settings, hosts, preset.side_hosts, preset.ecosystems, login)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         elsewhere = request.text_only and self._preset.edits_unasked
@@ -56,6 +56,7 @@ COPILOT = Acp(
         state=(("COPILOT_HOME", ".copilot", ""),),
         settings=tuple(("COPILOT_HOME", ".copilot", name) for name in ("settings.json", "mcp-config.json", "hooks")),
         hosts=("*.githubcopilot.com", "api.github.com"),
+        login=("COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN"),
         offline=Switches(("--excluded-tools=web_fetch,web_search",)),
         text_only=Switches(("--available-tools=none",)),
         model_flag="--model",
@@ -75,6 +76,7 @@ KIMI = Acp(
         state=(("KIMI_CODE_HOME", ".kimi-code", ""),),
         settings=tuple(("KIMI_CODE_HOME", ".kimi-code", name) for name in ("config.toml", "mcp.json", "bin")),
         hosts=("api.kimi.com", "auth.kimi.com", "api.moonshot.ai", "api.moonshot.cn"),
+        login=("KIMI_*", "MOONSHOT_API_KEY"),
     ),
 )
 # Not their folder, in which it writes at each start.
@@ -108,5 +110,6 @@ QWEN = Acp(
         settings=tuple(("QWEN_HOME", ".qwen", name) for name in ("settings.json", ".env", "QWEN.md", "extensions")),
         hosts=("dashscope.aliyuncs.com", "*.dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com"),
         side_hosts=("*.rum.aliyuncs.com",),
+        login=("QWEN_*", "DASHSCOPE_API_KEY", "OPENAI_API_KEY"),
     ),
 )
