@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from busdev_gitops.difference import Change, Difference, HeadMove, compare
     from busdev_gitops.diffs import describe_staged
     from busdev_gitops.dirty import ignored, uncommitted
-    from busdev_gitops.environment import clean_environment, config_values, with_config
+    from busdev_gitops.environment import clean_environment, config_entries, config_values, with_config, with_entries
     from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
     from busdev_gitops.fingerprints import tree_fingerprint
     from busdev_gitops.guard import guard_remotes, lift_guard
@@ -94,6 +94,7 @@ __all__ = [
     "commit_paths",
     "commit_to_land",
     "compare",
+    "config_entries",
     "config_values",
     "declared_submodules",
     "describe_since",
@@ -152,6 +153,7 @@ __all__ = [
     "unresolved",
     "unseen_files",
     "with_config",
+    "with_entries",
     "worktree_roots",
     "written_unseen",
 ]
@@ -168,7 +170,7 @@ _HOMES = {
     "conventions": ("in_history_style",),
     "difference": ("Change", "Difference", "HeadMove", "compare"),
     "diffs": ("describe_staged",),
-    "environment": ("clean_environment", "config_values", "with_config"),
+    "environment": ("clean_environment", "config_entries", "config_values", "with_config", "with_entries"),
     "errors": ("BranchMovedError", "ConflictError", "GitError"),
     "fingerprints": ("tree_fingerprint",),
     "guard": ("guard_remotes", "lift_guard"),

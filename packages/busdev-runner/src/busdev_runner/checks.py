@@ -136,6 +136,8 @@ def _run(
         output = plain(tail.text).encode(errors="replace").decode()
         if sandbox:
             output += sandbox.report_refusals(output if problem else "")
+        if sandbox and problem:
+            sandbox.secrets.report_failure(name, output)
         result = CheckResult(command, None if ended.timed_out else ended.code, problem, output)
     workspace.emit(CheckEnded(command, result.problem, shown))
     return result

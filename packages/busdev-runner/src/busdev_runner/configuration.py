@@ -13,7 +13,7 @@ from busdev_runner.confinement.mode import sandbox_mode
 from busdev_runner.definitions import docs_base_url, variables
 from busdev_runner.settings.preferences import preferences_path
 from busdev_runner.settings.project import FILE, project_document
-from busdev_runner.step_settings import NAMES, StepSettings
+from busdev_runner.step_settings import NAMES, PASSED_VARIABLES, StepSettings
 from busdev_runner.workspace import Workspace
 from busdev_tokens import Step as Token
 
@@ -62,6 +62,9 @@ def general_rows(workspace: Workspace) -> Iterator[Row]:
             yield Row(name.removeprefix("BUS_").lower(), workspace.env[name], name)
     mode = sandbox_mode(workspace)
     yield Row("sandbox.mode", mode.value, mode.source)
+    if passed := StepSettings(workspace, None, builtin=False).passed_variables():
+        origin = PASSED_VARIABLES if workspace.env.get(PASSED_VARIABLES) else "bus-dev.sandbox_env"
+        yield Row("sandbox_env", tuple(passed), origin)
     if not workspace.is_module:
         return
     source = "BUS_DEV_DOCS_BASE_URL" if docs_base_url(workspace) else "default"

@@ -8,7 +8,8 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, Literal
 
 import busdev_agentbridge as bridge
-from busdev_runner.confinement.mode import decide_confinement
+from busdev_runner.confinement.mode import decide_confinement, sandbox_wanted
+from busdev_runner.confinement.variables import Unsandboxed, script_filter
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.events import Output
 from busdev_runner.host import Host
@@ -28,7 +29,7 @@ def run_script(
     end_leftovers: bool = False,
     on_start: Callable[[bridge.ProcessRef], None] | None = None,
     defined_in: Workspace | None = None,
-    sandbox: Confined | None = None,
+    sandbox: Confined | Unsandboxed | None = None,
 ) -> bridge.Exit:
     """Run the script in the module's folder, on the host's streams. It may be `defined_in` another checkout."""
     tokens, host = catalog(defined_in or workspace), workspace.host
@@ -51,10 +52,12 @@ def run_script(
     return result
 
 
-def sandbox_for(workspace: Workspace, name: str, *, installs: bool = False) -> Confined | None:
-    """The sandbox for a check or a set-up, which run what agents wrote; None if they are not confined."""
+def sandbox_for(workspace: Workspace, name: str, *, installs: bool = False) -> Confined | Unsandboxed | None:
+    """The sandbox for a check or a set-up, which run what agents wrote; None if the mode is off."""
     if not decide_confinement(workspace):
-        return None
+        if not sandbox_wanted(workspace):
+            return None
+        return Unsandboxed(script_filter(workspace, name, confined=False, installs=installs))
     from busdev_gitops import ALL_BUT_OUR_RULES, Contract
     from busdev_runner.confinement.confined import Confined
     from busdev_runner.confinement.policies import Purpose

@@ -8,13 +8,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from busdev_runner.settings.keys import folders, variable
+from busdev_runner.settings.keys import folders, variable, variable_names
 from busdev_runner.settings.preferences import below, model_segment, read_preferences, selector_segment
 from busdev_runner.settings.values import SELECTORS, seconds, valid
 from busdev_runner.workspace import Workspace
 
 _DEFAULTS = {"timeout": "60m", "output_format": "text"}
 _TUNING = ("model_reasoning_effort", "model_verbosity")
+PASSED_VARIABLES = "BUS_DEV_SANDBOX_ENV"
 NAMES = ("model", *_TUNING, "timeout", "output_format")
 
 
@@ -69,6 +70,7 @@ class StepSettings:
         for name in NAMES:
             self.get(name, model)
         self.environment()
+        self.passed_variables()
         self.allowed_dirs()
 
     def environment(self) -> dict[str, Setting]:
@@ -80,6 +82,12 @@ class StepSettings:
                 if "." not in name:
                     found[name.upper()] = Setting(prefix + name, variable(value, prefix + name))
         return found
+
+    def passed_variables(self) -> list[str]:
+        """The names that the person lets through to agents and checks. These add up, and to the project's too."""
+        key = "bus-dev.sandbox_env"
+        for_session = variable_names(self._workspace.env.get(PASSED_VARIABLES, ""), PASSED_VARIABLES)
+        return list(dict.fromkeys([*for_session, *variable_names(self._stored.get(key) or "", key)]))
 
     def allowed_dirs(self) -> list[Setting]:
         """The folders outside the module that the agent may write to: those for every module, then this one's."""

@@ -29,6 +29,8 @@ _DEAF = ("/bin/sh", "-c", 'trap "" TERM INT HUP; exec "$@"', "sh")
 _FIRST_PROCESS = Path(__file__).with_name("first_process.py")
 # They name places outside, which are gone, or a way round our proxy.
 _DROPPED = ("ALL_PROXY", "all_proxy", "SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "TMP", "TEMP")
+# The first process sets them anew. The user's may hold a password, which /proc/1/environ would show.
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
 _SET = {"TMPDIR": "/tmp", "NO_PROXY": ",".join(LOOPBACK), "no_proxy": ",".join(LOOPBACK)}
 
 
@@ -57,7 +59,7 @@ class Bubblewrap:
             ports = " ".join(map(str, self._proxy.ports))
             first = [python, "-I", "-S", _FIRST_PROCESS, INSIDE / door.name, ports]
             words = [*_DEAF, self._program, *_ISOLATION, *mounts, "--chdir", cwd, "--", *first, *argv]
-            kept = {name: value for name, value in env.items() if name not in _DROPPED}
+            kept = {name: value for name, value in env.items() if name not in (*_DROPPED, *_PROXIES)}
             yield Launch([str(word) for word in words], kept | _SET)
 
     def refusals(self, output: str = "") -> list[Refusal]:

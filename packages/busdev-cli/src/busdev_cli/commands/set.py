@@ -10,7 +10,8 @@ from busdev_runner.settings.keys import FORMS, checked, key_of
 from busdev_runner.settings.values import CHOICES
 from busdev_tokens import BUILTIN_PIPELINES
 
-_VALUES = {"agent": "RUNTIME", "model": "MODEL", "timeout": "TIME", "dirs": "DIR..."}
+_VALUES = {"agent": "RUNTIME", "model": "MODEL", "timeout": "TIME", "dirs": "DIR...", "names": "NAME..."}
+_LISTS = ("dirs", "names")
 
 
 def _usage(name: str) -> str:
@@ -44,14 +45,14 @@ def run(inv: Invocation, args: list[str]) -> None:
     if (form := FORMS.get(name)) is None:
         raise UsageError(f'"{name}" is not a setting', did_you_mean(name, list(FORMS), see_help))
     qualifiers, values = words[: len(form.qualifiers)], words[len(form.qualifiers) :]
-    if not values or (len(values) > 1 and form.setting != "dirs"):
+    if not values or (len(values) > 1 and form.setting not in _LISTS):
         message = f"`set {name}` has too {'many' if values else 'few'} arguments"
         raise UsageError(message, f"write `bus-dev set {_usage(name)}`")
     key = key_of(form, qualifiers)
     store_preference(
         inv.find_workspace(run_git=False),
         key,
-        checked(form, values if form.setting == "dirs" else values[0], f"set {name}"),
+        checked(form, values if form.setting in _LISTS else values[0], f"set {name}"),
     )
     if (step := dict(zip(form.qualifiers, qualifiers, strict=True)).get("STEP")) in BUILTIN_PIPELINES:
         inv.warn(f'"{step}" is a pipeline, and this setting reaches steps only', "set it for each of its steps")

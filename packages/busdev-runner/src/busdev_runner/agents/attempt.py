@@ -12,7 +12,8 @@ import busdev_agentbridge as bridge
 import busdev_gitops as gitops
 from busdev_runner.agents.budget import Allowance, least_left
 from busdev_runner.agents.sessions import Conversation, Sessions, Turn
-from busdev_runner.confinement.mode import decide_confinement
+from busdev_runner.confinement.mode import decide_confinement, sandbox_wanted
+from busdev_runner.confinement.variables import SecretFilter
 from busdev_runner.definitions import catalog
 from busdev_runner.events import AgentEnded, AgentSaid, AgentStarted, Diagnostics, Output, ToolUsed
 from busdev_runner.marks import marked_as_agent
@@ -53,6 +54,8 @@ class Attempts:
     sessions: Sessions
     allowance: Allowance
     made: int = 0
+    # What the last attempt's variables went through; None if the sandbox's mode is off.
+    secrets: SecretFilter | None = None
 
     def run(self, executor: bridge.Executor, model: str, turn: Turn) -> bridge.Outcome:
         """Run the agent once, if the budget lets it start."""
@@ -69,6 +72,9 @@ class Attempts:
         env = _environment(step, request, executor, self.settings)
         sandbox = self._sandbox(request, env)
         request = replace(request, confined=sandbox is not None)
+        if sandbox_wanted(step.workspace):
+            self.secrets = self._secret_filter(request, env, executor)
+            env = self.secrets.apply(env)
         self.made += 1
         run.emit(AgentStarted(step.name, executor.name, executor.runtime, model))
         identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
@@ -87,6 +93,16 @@ class Attempts:
             where = f"so it is uncounted in {' and '.join(uncounted)}; set {instead}, or its executor's prices"
             run.warn_once(f"{executor.runtime} reports no cost, {where}")
         return outcome
+
+    def _secret_filter(
+        self, request: bridge.Request, env: Mapping[str, str], executor: bridge.Executor
+    ) -> SecretFilter:
+        """An agent keeps its runtime's login, and what `set env-for` gives its step or the script that starts it."""
+        workspace = self.step.workspace
+        names = [*bridge.needs_of(request.runtime, env).login, *self.settings.environment()]
+        if executor.script:
+            names += StepSettings(workspace, executor.script, builtin=False).environment()
+        return SecretFilter(workspace, confined=request.confined, installs=True, names=names)
 
     def _sandbox(self, request: bridge.Request, env: Mapping[str, str]) -> ConfinedAgent | None:
         step, job = self.step, self.job

@@ -60,6 +60,10 @@ def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list
         if outcome.cause == "budget":
             raise attempts.allowance.stop(step.name)
         failure = _failure(step, executor, outcome)
+        # A runtime that finds no key at all may fail in words that are not known as a login error.
+        may_lack_key = outcome.cause == "login" or (outcome.cause == "other" and not outcome.usage.tokens)
+        if may_lack_key and attempts.secrets and attempts.secrets.withheld:
+            workspace.warn_once(*attempts.secrets.advice(executor.name))
         if outcome.cause not in (OUTAGES if workspace.host.unattended else ("quota",)):
             raise failure
         if outcome.cause == "overloaded":

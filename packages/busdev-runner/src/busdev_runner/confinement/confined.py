@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from busdev_runner.confinement.policies import Purpose, policy_for
+from busdev_runner.confinement.variables import script_filter
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
@@ -19,10 +20,14 @@ class Confined:
         policy, self._tree = policy_for(workspace, env, purpose)
         self.launcher = confined(policy, env)
         self._workspace, self._purpose = workspace, purpose
+        self.secrets = script_filter(workspace, purpose.name, confined=True, installs=purpose.installs)
 
     @contextmanager
     def launch(self, argv: Sequence[str | Path], env: Mapping[str, str], *scratch: Path) -> Iterator[Launch]:
         no_links = [path for path in self._purpose.read if not path.is_symlink()]
+        # An agent's variables were filtered before its runtime added its own.
+        if not self._purpose.is_agent:
+            env = self.secrets.apply(env)
         if not (self._purpose.installs or self._purpose.online):
             # `uv run` rebuilds the project in a new checkout, and would ask the index even for what is in its cache.
             env = {"UV_OFFLINE": "1", **env}

@@ -25,7 +25,7 @@ class Sources(NamedTuple):
     keys: str
 
 
-_SOURCES = {
+SOURCES = {
     "python": Sources(
         r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX(_URL)?|FIND_LINKS)",
         ("pyproject.toml", "uv.toml", "requirements.txt"),
@@ -51,11 +51,11 @@ def configured(ecosystems: Collection[str], env: Mapping[str, str], project_fold
     """From variables, and from the user's and the project's settings files."""
     values: list[str] = []
     folders: list[Path] = []
-    for name in filter(_SOURCES.__contains__, ecosystems):
-        sources = _SOURCES[name]
+    for name in filter(SOURCES.__contains__, ecosystems):
+        sources = SOURCES[name]
         values += [value for variable, value in env.items() if re.fullmatch(sources.variables, variable, re.IGNORECASE)]
         for file in (*_users_files(env)[name], *(at / one for at in project_folders for one in sources.in_project)):
-            values += _values(text := _text(file), sources.keys)
+            values += _values(text := text_of(file), sources.keys)
             folders += [file.parent.parent / path for path in _CARGO_FOLDER.findall(text)] if name == "rust" else []
     folders += [Path(path) for path in re.findall(r"file://(/[^\s\"',|]+)", " ".join(values))]
     urls = []
@@ -73,7 +73,7 @@ def settings_files(env: Mapping[str, str]) -> list[Path]:
 def without_other_logins(env: Mapping[str, str], urls: Sequence[str]) -> dict[Path, bytes]:
     """npm's settings with the logins for `urls` alone. Public installs need none, and it could publish."""
     hosts, file = {host_rule(url).host for url in urls}, _npmrc(env)
-    lines = _text(file).splitlines()
+    lines = text_of(file).splitlines()
     kept = [line for line in lines if not (login := _LOGIN.match(line)) or (login[1] in hosts if login[1] else hosts)]
     return {file: "".join(f"{line}\n" for line in kept).encode()} if kept != lines else {}
 
@@ -112,7 +112,7 @@ def _values(text: str, keys: str) -> Iterator[str]:
             yield line
 
 
-def _text(file: Path) -> str:
+def text_of(file: Path) -> str:
     try:
         return file.read_text(encoding="utf-8-sig", errors="replace")
     except OSError:

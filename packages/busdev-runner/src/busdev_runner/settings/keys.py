@@ -34,6 +34,7 @@ FORMS = {
     "output-format": Form("output_format", (), "output_format", "Readable text, or the agent's raw stream"),
     "timeout": Form("timeout", (), "timeout", "The limit for an agent step or a check"),
     "sandbox": Form("sandbox", (), "sandbox", "Whether to confine agents and checks, unless a project requires it"),
+    "sandbox-env": Form("sandbox_env", (), "names", "Variables that agents and checks get, though they look secret"),
     "agent-for": Form("agent_for", ("STEP",), "agent", "The runtime of one step"),
     "model-for": Form("model_for", ("STEP",), "model", "The model of one step"),
     "model-reasoning-effort-for": Form(f"{_EFFORT}_for", ("STEP",), _EFFORT, "The effort of one step"),
@@ -63,6 +64,8 @@ def checked(form: Form, value: object, source: str) -> str | list[str]:
     """`value` as it is stored, if the form may have it."""
     if form.setting == "dirs":
         return folders(value, source)
+    if form.setting == "names":
+        return variable_names(value, source)
     if form.setting == "env":
         return variable(value, source)
     text = valid(form.setting, value, source)
@@ -86,6 +89,16 @@ def folders(value: object, source: str) -> list[str]:
         hint = "name each with `bus-dev set allow-dirs-for STEP DIR...`; none may be empty"
         raise UsageError(f"the value of {source} is not a list of folders", hint)
     return value
+
+
+def variable_names(value: object, source: str) -> list[str]:
+    """A list of names, or a string in which spaces or commas part them. `*` stands for any characters."""
+    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    names = text.replace(",", " ").split()
+    if not all(re.fullmatch(r"[\w*.:/@-]+", name) for name in names):
+        # The message leaves out what was written, which may be NAME=secret.
+        raise UsageError(f"{source} takes only the names of variables", "write API_KEY or AWS_*, with no $ or value")
+    return names
 
 
 def variable(value: object, source: str) -> str:

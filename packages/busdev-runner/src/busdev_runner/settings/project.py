@@ -43,6 +43,8 @@ class SandboxSettings:
     write: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
     ports: tuple[int, ...] = ()
+    # Variables that are passed although they look like secrets.
+    env: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -207,11 +209,20 @@ def _paths(value: object, key: str) -> tuple[str, ...]:
     return paths
 
 
+def _variables(value: object, key: str) -> tuple[str, ...]:
+    from busdev_runner.settings.keys import variable_names
+
+    if isinstance(value, dict):
+        raise fields.wrong(key, "a list of variables' names with no values, written [API_KEY, AWS_*]")
+    return tuple(variable_names(list(fields.names(value, key)), f"{key} in {FILE}"))
+
+
 def _sandbox(value: object, key: str) -> SandboxSettings:
     mode = fields.one_of(("auto", "require", "off"))
     if not isinstance(value, dict):
         return SandboxSettings(mode(value, key))
     readers = {"mode": mode, "hosts": _hosts, "read": _paths, "write": _paths, "hide": _paths, "ports": _ports}
+    readers["env"] = _variables
     return SandboxSettings(**fields.mapping(value, key, readers))
 
 
