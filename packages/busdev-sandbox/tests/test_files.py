@@ -47,6 +47,30 @@ def test_a_stand_in_takes_the_place_of_a_file(run):
     assert file.read_text() == "secret"
 
 
+def test_a_linked_stand_in_is_found_in_a_hidden_folder(run, tmp_path):
+    (tmp_path / "kept").write_text("secret")
+    (link := tmp_path / "settings").symlink_to("kept")
+    assert run(Policy(write=[run.cwd], hide=[tmp_path], stand_ins={link: b"harmless"}), "cat", link) == "harmless"
+
+
+def test_a_replaced_folder_takes_the_writes_and_shows_only_what_is_named(run, tmp_path):
+    for name in ("real/rules", "real/history", "other/login"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"<{name}>")
+    real = tmp_path / "real"
+    policy = Policy(write=[run.cwd], read=[real / "rules"], replaced={real: tmp_path / "other"})
+
+    output = run(policy, "sh", "-c", "cd ../real; cat *; echo new > made; echo changed > rules")
+
+    assert output.startswith("<other/login><real/rules>")
+    assert {path.name: path.read_text() for path in real.iterdir()} == {
+        "rules": "<real/rules>",
+        "history": "<real/history>",
+    }
+    assert (tmp_path / "other/made").read_text() == "new\n"
+    assert policy.hidden([real / "rules", real / "history"]) == [real / "history"]
+
+
 def test_a_hidden_working_folder_is_refused(run):
     with pytest.raises(SandboxError, match="where the command is to run"):
         run(Policy(hide=[run.cwd]), "true")

@@ -130,3 +130,10 @@ def test_what_a_rule_allows(rule, host, port, allowed):
 def test_what_is_no_host_is_refused(text):
     with pytest.raises(SandboxError, match="is not a host"):
         host_rule(text)
+
+
+def test_the_hosts_and_ports_that_were_let_through_are_told(run, client, serve):
+    used, unused, refused, local = serve(), serve(), serve(), serve("127.0.0.1")
+    calls = [f"get('{server.address}')" for server in (used, refused, local)]
+    client(*calls, hosts=[used.address, unused.address, local.address])
+    assert run.launcher.reached() == [used.address, f"localhost:{local.port}"]

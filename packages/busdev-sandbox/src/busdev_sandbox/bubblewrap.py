@@ -69,11 +69,16 @@ class Bubblewrap:
     def stuck_on(self) -> list[str]:
         return self._proxy.stuck_on()
 
+    def reached(self) -> list[str]:
+        return self._proxy.reached()
+
 
 def _mounts(layout: Layout, stand_ins: Mapping[Path, bytes], scratch: Path) -> Iterator[str | Path]:
     files = {path.resolve(): content for path, content in stand_ins.items() if path.is_file()}
     for path, access in layout.changes():
-        if access != "hide":
+        if path in layout.replaced:
+            yield from ("--bind", layout.replaced[path], path)
+        elif access != "hide":
             # A file that another process removes meanwhile is no reason to fail.
             yield from ("--bind-try" if access == "write" else "--ro-bind-try", path, path)
         elif path.is_dir():

@@ -39,6 +39,9 @@ class Launcher(Protocol):
     def stuck_on(self) -> list[str]:
         """The refused hosts that the process keeps trying, while it has no connection open."""
 
+    def reached(self) -> list[str]:
+        """Each `host:port` that the process was let through to. A forwarded port's host is `localhost`."""
+
 
 class Unconfined:
     """The launcher that changes nothing."""
@@ -52,6 +55,9 @@ class Unconfined:
         return []
 
     def stuck_on(self) -> list[str]:
+        return []
+
+    def reached(self) -> list[str]:
         return []
 
 

@@ -32,11 +32,18 @@ class Policy:
     more_hosts: Callable[[], Iterable[str]] = tuple
     # Ports of this machine's loopback that are forwarded.
     ports: Sequence[int] = ()
+    # Folders that are hidden, each with the folder that is shown, writable, in its place. They need not exist.
+    replaced: Mapping[Path, Path] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for items in (self.write, self.read, self.hide, self.hosts):
             if isinstance(items, str):  # It would be read as one item for each letter.
                 raise TypeError(f"a policy takes a list, such as [{items!r}]")
+
+    def hidden(self, paths: Iterable[Path]) -> list[Path]:
+        """Return those of the paths that a process cannot see."""
+        layout = Layout(self)
+        return [path for path in paths if layout.access(path.resolve()) == "hide"]
 
 
 class Layout:
@@ -56,6 +63,10 @@ class Layout:
                 if os.path.exists(path):  # noqa: PTH110 - Path.exists raises where a folder may not be entered
                     real = self._follow(Path(path).absolute()) if access != "hide" else Path(path).resolve()
                     self.rules[real] = access
+        self.replaced = {self._follow(path.absolute()): other for path, other in policy.replaced.items()}
+        self.rules.update(dict.fromkeys(self.replaced, "hide"))
+        for path in policy.stand_ins:
+            self._follow(path.absolute())
 
     def access(self, path: Path) -> Access:
         return next(self.rules[place] for place in (path, *path.parents) if place in self.rules)
@@ -66,10 +77,11 @@ class Layout:
         Each that allows writing is among them, as a mount cannot be renamed, and so replaced with what is in it.
         """
         rules = sorted(self.rules.items(), key=lambda rule: len(rule[0].parts))
+        always = {Path("/"), *map(Path, PRIVATE), *self.replaced}
         return [
             (path, access)
             for path, access in rules
-            if path == path.parent or access == "write" or access != self.access(path.parent) or str(path) in PRIVATE
+            if path in always or access == "write" or access != self.access(path.parent)
         ]
 
     def _follow(self, path: Path) -> Path:

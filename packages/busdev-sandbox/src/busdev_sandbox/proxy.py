@@ -37,6 +37,10 @@ class Proxy:
         # When each was first and last refused.
         self._refused: dict[str, tuple[float, float]] = {}
         self._open: set[socket.socket] = set()
+        self._reached: set[str] = set()
+
+    def reached(self) -> list[str]:
+        return sorted(self._reached.copy())
 
     def refused(self) -> list[str]:
         return list(self._refused)
@@ -82,7 +86,9 @@ class Proxy:
                         threading.Thread(target=_serve, args=(serve, listener.accept()[0]), daemon=True).start()
 
     def _forward(self, client: socket.socket) -> None:
-        with socket.create_connection(("localhost", client.getsockname()[1])) as server:
+        port = client.getsockname()[1]
+        self._reached.add(address("localhost", port))
+        with socket.create_connection(("localhost", port)) as server:
             self._relay(client, server)
 
     def _proxy(self, client: socket.socket) -> None:
@@ -96,9 +102,11 @@ class Proxy:
         target = address(request.host, request.port)
         if (rule := self._rule_for(request.host, request.port)) is None:
             return answer(client, "403 Forbidden", self._refuse(target))
+        self._reached.add(target)
         try:
             server, greeting = open_connection(request, self._env, may_be_local=not rule.is_pattern)
         except LocalAddressError:
+            self._reached.discard(target)
             return answer(client, "403 Forbidden", self._refuse(target))
         except (OSError, ValueError) as error:
             return answer(client, "502 Bad Gateway", f"the sandbox cannot reach {target}: {error}")
