@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from busdev_gitops.sharing import SharedStore
     from busdev_gitops.since import Changes, changes_since, describe_since
     from busdev_gitops.snapshot import Snapshot, load_snapshot
+    from busdev_gitops.surrounding_files import Surroundings, surroundings
     from busdev_gitops.temporary import remove_temporary
     from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
     from busdev_gitops.working import Status, refuse_conflicts, stage, status
@@ -78,6 +79,7 @@ __all__ = [
     "SharedStore",
     "Snapshot",
     "Status",
+    "Surroundings",
     "add_worktree",
     "added_secrets",
     "apply_commits",
@@ -147,6 +149,7 @@ __all__ = [
     "status",
     "submodules",
     "surely_accepted",
+    "surroundings",
     "take_snapshot",
     "tree_fingerprint",
     "uncommitted",
@@ -196,6 +199,7 @@ _HOMES = {
     "since": ("Changes", "changes_since", "describe_since"),
     "snapshot": ("Snapshot", "load_snapshot"),
     "dirty": ("ignored", "uncommitted"),
+    "surrounding_files": ("Surroundings", "surroundings"),
     "temporary": ("remove_temporary",),
     "unseen": ("ignored_stamps", "note_untouched", "save_files", "unseen_files", "written_unseen"),
     "working": ("Status", "refuse_conflicts", "stage", "status"),

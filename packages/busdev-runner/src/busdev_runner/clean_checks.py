@@ -15,7 +15,7 @@ from busdev_runner.checks import CheckResult, run_check, set_up
 from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Paused
 from busdev_runner.events import CheckEnded
-from busdev_runner.installing import note_setup
+from busdev_runner.installing import SETUP, note_setup, script_files
 from busdev_runner.passes import Known, Passes
 from busdev_runner.task_repository import outside_verdict
 from busdev_runner.workspace import Workspace
@@ -72,7 +72,9 @@ class CleanChecks:
         return known is not None and known.outcome == "flaky"
 
     def keep(self, commit: str, results: Sequence[CheckResult]) -> None:
-        """Record results from another checkout of `commit` that was as clean."""
+        """Record results from the workspace's own worktree, which was as clean a checkout of `commit`."""
+        if not self._surroundings.predate(self.workspace.repo):
+            return  # The worktree may have older copies than a clean checkout would get now.
         for result in results:
             self._keep(self.fingerprint(commit), _words(result.command), result)
 
@@ -89,7 +91,8 @@ class CleanChecks:
         if second.problem:
             return first
         self.workspace.warn(f"{first.command} is flaky: it failed, then passed", "it counts as no evidence")
-        self._passes.put(tree, words, Known("flaky", second.output))
+        if checkout is not self.workspace or self._surroundings.predate(checkout.repo):
+            self._passes.put(tree, words, Known("flaky", second.output))
         return second
 
     def _keep(self, tree: str, words: list[str], result: CheckResult) -> Known | None:
@@ -102,6 +105,11 @@ class CleanChecks:
     @property
     def _home(self) -> Workspace:
         return self.workspace.origin or self.workspace
+
+    @property
+    def _checking_home(self) -> Workspace:
+        """The module that a clean checkout is prepared from, as a part of this run."""
+        return replace(self._home, host=self.workspace.host, outer=self.workspace.outer)
 
     @property
     def _hidden(self) -> list[str]:
@@ -117,16 +125,24 @@ class CleanChecks:
         return [*rules, *(f":(literal){path}" for path in self.borrowed)]
 
     @cached_property
+    def _surroundings(self) -> gitops.Surroundings:
+        home = self._home
+        copy = [*map(home.in_repo, home.settings.worktree.copy), *self._copy]
+        return gitops.surroundings(replace(home.repo, env=home.env), copy=copy, skip=self._hidden, scope=home.scope)
+
+    @cached_property
     def _passes(self) -> Passes:
-        home, settings = self._home, self._home.settings.worktree
-        copied = gitops.ignored_stamps(home.repo, [*map(home.in_repo, settings.copy), *self._copy])
+        home = self._checking_home
+        setup = home.settings.worktree.setup
+        # A set-up that the commit lacks is taken from the user's checkout.
+        scripts = [path.read_bytes().hex() for path in script_files(home.root, setup or SETUP)]
         # What the sandbox refuses can decide a result.
-        sandbox = astuple(home.settings.sandbox) if confines(self.workspace) else None
-        return Passes(self.workspace, [settings.setup, copied, self._hidden, sandbox])
+        sandbox = astuple(home.settings.sandbox) if confines(home) else None
+        return Passes(home, [setup, scripts, self._surroundings.digest, self._hidden, sandbox])
 
     @contextmanager
     def _checkout(self, commit: str) -> Iterator[Workspace]:
-        home = replace(self._home, host=self.workspace.host, outer=self.workspace.outer)
+        home = self._checking_home
         with gitops.clean_checkout(self.workspace.repo, commit, home=home.repo) as repo:
             yield prepared_workspace(home, repo, copy=self._copy, skip=self._hidden)
 

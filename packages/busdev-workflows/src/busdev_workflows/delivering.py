@@ -17,7 +17,7 @@ from busdev_workflows import gate, worktrees
 from busdev_workflows.adopting import using_checks
 from busdev_workflows.branches import tip_of
 from busdev_workflows.deliveries import Delivery, commits_between, stored_delivery, waiting_on
-from busdev_workflows.hints import answers_hint
+from busdev_workflows.hints import answers_hint, command
 from busdev_workflows.launches import Launch
 from busdev_workflows.progress import stored_flows
 from busdev_workflows.publishing import publish_delivered
@@ -113,6 +113,11 @@ def _land(run: Run, delivery: Delivery) -> None:
         )
     except gitops.ConflictError as error:
         hint = f"merge {delivery.onto or 'HEAD'} into {delivery.branch} yourself, or reject it and `do` it again"
+        raise Failure(str(error), hint) from None
+    except gate.GateRefused as error:
+        revise = command(run.workspace, "revise", delivery.run, '"Make the checks pass"')
+        accept = command(run.workspace, "accept", delivery.run)
+        hint = f"run `{revise}`, or correct {delivery.branch} or what you have installed yourself; then `{accept}`"
         raise Failure(str(error), hint) from None
     if commits := commits_between(repo, str(old), tip):
         delivery = replace(delivery, base=str(old), commits=commits)

@@ -22,6 +22,10 @@ _TRIES = 3
 _PATIENCE_SECONDS = 10
 
 
+class GateRefused(Failure):
+    """The checks fail on the commit that was to land."""
+
+
 def land(
     run: Run,
     branch: str,
@@ -67,7 +71,7 @@ def _pass_gate(run: Run, branch: str, old: str, new: str, proofs: Sequence[str])
         return
     if not (result := check_commit(workspace, new, proofs)).passed:
         run.note("\n\n".join(one.report() for one in result.results if one.problem))
-        raise Failure(f"{branch} did not land, since {result.error}", "correct that on the branch, and try again")
+        raise GateRefused(f"{branch} did not land, since {result.error}", "correct that on the branch, and try again")
 
 
 def _with_committed_checks(workspace: Workspace, *commits: str) -> Workspace:

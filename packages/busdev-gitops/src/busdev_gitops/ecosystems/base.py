@@ -50,6 +50,9 @@ class Ecosystem(Protocol):
     def finish(self, checkouts: Checkouts, installs: list[str], files: list[str]) -> Mapping[str, Path]:
         """Make what was copied work in its new place. Return installs from outside the checkout that it added."""
 
+    def also_used(self, checkouts: Checkouts, installs: list[str]) -> list[Path]:
+        """Return what else a check gets or uses, beside the ignored files of the user's checkout. It need not exist."""
+
     def environment(self, checkouts: Checkouts, installs: list[str], manifests: list[str]) -> Mapping[str, str]:
         """Return the variables that make the tools use the new checkout's code."""
 

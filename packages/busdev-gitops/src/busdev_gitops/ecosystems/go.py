@@ -43,6 +43,12 @@ def finish(checkouts: Checkouts, installs: list[str], files: list[str]) -> Mappi
     return {}
 
 
+def also_used(checkouts: Checkouts, installs: list[str]) -> list[Path]:
+    """A workspace file above the checkouts."""
+    outer = _outer_workspace(checkouts)
+    return [outer] if outer else []
+
+
 def environment(checkouts: Checkouts, installs: list[str], manifests: list[str]) -> Mapping[str, str]:
     """Name the workspace file that lists the new checkout."""
     own = checkouts.target / _OWN_WORKSPACE

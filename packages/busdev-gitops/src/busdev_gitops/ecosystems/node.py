@@ -44,6 +44,11 @@ def finish(checkouts: Checkouts, installs: list[str], files: list[str]) -> Mappi
     return {}
 
 
+def also_used(checkouts: Checkouts, installs: list[str]) -> list[Path]:
+    """Node.js also looks for a package in each folder above the checkout."""
+    return [folder / "node_modules" for folder in checkouts.source.parents]
+
+
 def environment(checkouts: Checkouts, installs: list[str], manifests: list[str]) -> Mapping[str, str]:
     """Node.js finds packages from the file that asks, so it needs none."""
     return {}

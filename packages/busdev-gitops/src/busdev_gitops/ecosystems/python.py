@@ -7,7 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from busdev_gitops.ecosystems.base import Checkouts, search_path
-from busdev_gitops.ecosystems.virtualenvs import bring_outside, is_virtualenv, repoint
+from busdev_gitops.ecosystems.virtualenvs import (
+    bring_outside,
+    editable_projects,
+    environments_of,
+    is_virtualenv,
+    repoint,
+)
 
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 _LOCKS = ("uv.lock", "poetry.lock")
@@ -46,6 +52,14 @@ def finish(checkouts: Checkouts, installs: list[str], files: list[str]) -> Mappi
     if not projects or any(Path(folder).parent in checkouts.upwards for folder in installs):
         return {}
     return bring_outside(checkouts, projects[0])
+
+
+def also_used(checkouts: Checkouts, installs: list[str]) -> list[Path]:
+    """The environments that the user keeps elsewhere, and the other projects that any has installed as editable."""
+    inside = [checkouts.source / folder for folder in installs]
+    outside = [folder for up in checkouts.upwards for folder in environments_of(checkouts, up) if folder not in inside]
+    projects = [project for folder in (*inside, *outside) for project in editable_projects(folder)]
+    return [*outside, *(project for project in projects if not project.is_relative_to(checkouts.source))]
 
 
 def environment(checkouts: Checkouts, installs: list[str], manifests: list[str]) -> Mapping[str, str]:

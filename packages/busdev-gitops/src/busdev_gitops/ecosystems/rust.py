@@ -31,6 +31,11 @@ def finish(checkouts: Checkouts, installs: list[str], files: list[str]) -> Mappi
     return {}
 
 
+def also_used(checkouts: Checkouts, installs: list[str]) -> list[Path]:
+    """Cargo's own settings. What it downloads is pinned by the lock file."""
+    return [path for path in _settings_files(checkouts) if not path.is_relative_to(checkouts.source)]
+
+
 def environment(checkouts: Checkouts, installs: list[str], manifests: list[str]) -> Mapping[str, str]:
     """Build inside the new checkout, where the user has one folder for all builds."""
     target = _own_target(checkouts)
@@ -38,16 +43,20 @@ def environment(checkouts: Checkouts, installs: list[str], manifests: list[str])
 
 
 def _own_target(checkouts: Checkouts) -> Path | None:
-    env, module = checkouts.env, checkouts.source / checkouts.scope
+    env = checkouts.env
     if not any((checkouts.target / name).is_file() for name in _manifests_near(checkouts)):
         return None
-    homes = [Path(env.get("CARGO_HOME") or Path(env.get("HOME", "/"), ".cargo"))]
-    homes += [folder / ".cargo" for folder in (module, *module.parents)]
-    configs = [
-        path.read_bytes() for home in homes for name in ("config.toml", "config") if (path := home / name).is_file()
-    ]
+    configs = [path.read_bytes() for path in _settings_files(checkouts)]
     is_shared = any(map(env.get, _VARIABLES)) or any(b"target-dir" in text or b"build-dir" in text for text in configs)
     return checkouts.target / checkouts.scope / "target" if is_shared else None
+
+
+def _settings_files(checkouts: Checkouts) -> list[Path]:
+    env = checkouts.env
+    module = checkouts.source / checkouts.scope
+    homes = [Path(env.get("CARGO_HOME") or Path(env.get("HOME", "/"), ".cargo"))]
+    homes += [folder / ".cargo" for folder in (module, *module.parents)]
+    return [path for home in homes for name in ("config.toml", "config") if (path := home / name).is_file()]
 
 
 def _manifests_near(checkouts: Checkouts) -> list[Path]:

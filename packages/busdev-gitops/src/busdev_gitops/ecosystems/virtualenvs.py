@@ -5,12 +5,14 @@ import hashlib
 import os
 import re
 import shlex
+from collections.abc import Collection
 from pathlib import Path
 
 from busdev_gitops.copying import Moves, copy_path, replace_text
 from busdev_gitops.ecosystems.base import Checkouts, hide_from_git
 
 _NAMING_PATHS = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_*.py", "*.dist-info/direct_url.json")
+_USUAL_NAMES = (".venv", "venv")
 # The kernel reads no more of a first line than this, and splits it at a space.
 _PLAIN_SHEBANG = re.compile(r"\S{1,125}")
 
@@ -31,14 +33,29 @@ def repoint(checkouts: Checkouts, original: Path, copy: Path) -> None:
         _mend_shebang(path, copy)
 
 
-def bring_outside(checkouts: Checkouts, project: Path) -> dict[str, Path]:
-    """Copy a project's environment that is not among its ignored files to where every tool looks: `.venv`."""
-    env, folder = checkouts.env, checkouts.source / project
+def environments_of(checkouts: Checkouts, project: Path, but: Collection[str] = ()) -> list[Path]:
+    """Return the environments that the user may run a project in, the likeliest first."""
+    env = checkouts.env
+    folder = checkouts.source / project
     named = [folder / env[name] for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT") if env.get(name)]
     # Older versions of venv make one that does not ignore itself, and the project may have no rule for it.
-    named += [folder / name for name in (".venv", "venv") if not (checkouts.target / project / name / "bin").exists()]
-    if (original := next(filter(is_virtualenv, [*named, *_of_poetry(checkouts, folder)]), None)) is None:
+    named += [folder / name for name in _USUAL_NAMES if name not in but]
+    return list(filter(is_virtualenv, [*named, *_of_poetry(checkouts, folder)]))
+
+
+def editable_projects(environment: Path) -> list[Path]:
+    """Return the folders that the `.pth` files of an environment put on Python's path."""
+    files = sorted(path for path in environment.glob("lib/*/site-packages/*.pth") if path.is_file())
+    lines = (line for path in files for line in os.fsdecode(path.read_bytes()).splitlines())
+    return [Path(line) for line in lines if line.startswith("/")]
+
+
+def bring_outside(checkouts: Checkouts, project: Path) -> dict[str, Path]:
+    """Copy a project's environment that is not among its ignored files to where every tool looks: `.venv`."""
+    present = [name for name in _USUAL_NAMES if (checkouts.target / project / name / "bin").exists()]
+    if not (found := environments_of(checkouts, project, present)):
         return {}
+    original = found[0]
     copy = checkouts.target / project / ".venv"
     if not copy.exists():
         moves = Moves({original: copy, checkouts.source: checkouts.target})
