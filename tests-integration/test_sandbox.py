@@ -202,7 +202,7 @@ def test_checks_that_only_the_sandbox_fails_cost_no_agent(sandbox, confined):
     set_sandbox(confined, mode="auto")
     result = confined.run("task", "run", "1", "--auto", "--worktree")
     assert (result.code, confined.agents.calls()) == (1, [])
-    assert "fail in the sandbox" in result.err and "fixtures/a" in result.err and "sandbox.read" in result.err
+    assert "did not let test see" in result.err and "fixtures/a" in result.err and "sandbox.read" in result.err
 
 
 def test_a_configured_registry_is_open_until_hosts_is_set(sandbox, confined, server):

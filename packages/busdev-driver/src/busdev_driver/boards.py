@@ -14,8 +14,9 @@ from busdev_driver.branch_cards import with_branches
 from busdev_driver.sdlc import Sdlc
 from busdev_driver.turns import rank
 from busdev_driver.work import Work, directive_work, move_work
-from busdev_runner.checks import NO_CHECKS, check_names, run_check
+from busdev_runner.checks import NO_CHECKS, check_names
 from busdev_runner.errors import Failure
+from busdev_runner.settings.project import FILE
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
 from busdev_workflows.feature_branches import Branches
@@ -81,16 +82,17 @@ class Own:
         workspace = self._workspace
         if not (names := check_names(workspace)):
             workspace.warn(*NO_CHECKS)
-        if self._in_checkout:
-            results = [run_check(workspace, name) for name in names]
-        elif names and (commit := self._branches.base_commit):
-            from busdev_runner.gate_checks import check_commit
-
-            results = list(check_commit(workspace, commit).results)
-        else:
             return []
+        # Never in the user's checkout itself, where a suite could reset their database while they work.
+        commit = gitops.freeze(workspace.repo) if self._in_checkout else self._branches.base_commit
+        if commit is None:
+            return []
+        from busdev_runner.gate_checks import check_commit
+
+        results = check_commit(workspace, commit).results
         for result in (result for result in results if result.problem):
-            workspace.note(f"a check failed:\n{result.report()}")
+            workspace.note(f"a check failed in a clean checkout:\n{result.report()}")
+            workspace.note(f"if it needs a file that Git ignores, list that under `worktree.copy` in {FILE}")
         return [name for name, result in zip(names, results, strict=False) if result.problem]
 
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work:

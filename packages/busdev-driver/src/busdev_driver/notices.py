@@ -70,10 +70,10 @@ class Notices:
         return name
 
     def _deliver(self, script: str, reason: str, hint: str) -> bool:
-        from busdev_runner.scripts import run_script
+        from busdev_runner.scripts import in_users_checkout, run_script
 
         workspace = self.workspace.with_host(self.workspace.host.with_results_as_progress().without_input())
-        workspace = workspace.with_env(BUS_DEV_REASON=reason.replace("\0", ""))
+        workspace = in_users_checkout(workspace).with_env(BUS_DEV_REASON=reason.replace("\0", ""))
         try:
             # What it leaves running stays: `mail` returns before its message has gone.
             result = run_script(workspace, script, timeout=_TIMEOUT_SECONDS)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from busdev_runner.errors import Cancelled, exit_code
+from busdev_runner.errors import Cancelled, Cause, exit_code
 from busdev_runner.events import CheckEnded, CheckStarted, Detail, Output
 from busdev_runner.host import ignore
 from busdev_runner.settings.project import FILE
@@ -34,6 +34,8 @@ class CheckResult:
     # Why it failed, in a few words; None if it passed.
     problem: str | None
     output: str
+    # What a failed one was refused: by the sandbox, or a withheld variable that its output names.
+    causes: tuple[Cause, ...] = ()
 
     def report(self) -> str:
         return f"$ {self.command}\n{self.output.rstrip()}\n({self.problem or 'passed'})"
@@ -136,8 +138,12 @@ def _run(
         output = plain(tail.text).encode(errors="replace").decode()
         if sandbox:
             output += sandbox.report_refusals(output if problem else "")
+        causes = []
         if sandbox and problem:
             sandbox.secrets.report_failure(name, output)
-        result = CheckResult(command, None if ended.timed_out else ended.code, problem, output)
+            causes += sandbox.causes
+            if any(variable in output for variable in sandbox.secrets.withheld):
+                causes.append(Cause(*sandbox.secrets.advice(name)))
+        result = CheckResult(command, None if ended.timed_out else ended.code, problem, output, tuple(causes))
     workspace.emit(CheckEnded(command, result.problem, shown))
     return result

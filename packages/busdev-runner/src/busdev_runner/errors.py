@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 PAUSED = 3
+
+
+class Cause(NamedTuple):
+    """Something that a failed process lacked, and how to supply it."""
+
+    text: str
+    hint: str
 
 
 class Failure(Exception):

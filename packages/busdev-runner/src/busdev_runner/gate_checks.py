@@ -64,7 +64,7 @@ def check_files(
     commit = gitops.freeze(workspace.repo)
     result = GateResult(CleanChecks(workspace).results(commit, commands, echo=echo))
     # The user's own ignored files may be all that it lacks.
-    if not result.passed and (theirs := _users_ignored_files(workspace, hidden)):
+    if not result.passed and (theirs := users_ignored_files(workspace, hidden)):
         result = GateResult(CleanChecks(workspace, theirs).results(commit, commands))
     return result if result.passed else GateResult(result.results, _lacking("the working tree", hidden))
 
@@ -83,7 +83,8 @@ def _lacking(where: str, paths: Sequence[str]) -> str:
     return f"they ran in a clean checkout, and these files are only in {where}, {why}: {listed(paths, 20)}"
 
 
-def _users_ignored_files(workspace: Workspace, hidden: Sequence[str]) -> tuple[str, ...]:
+def users_ignored_files(workspace: Workspace, hidden: Sequence[str] = ()) -> tuple[str, ...]:
+    """The small ones that a clean checkout can borrow, less those that agents have `hidden`."""
     root, unseen = workspace.repo.root, gitops.unseen_files(workspace.repo)
     agents = set(gitops.matching(unseen, [f":(literal){path}" for path in hidden]))
     files = (path for path in unseen if path not in agents and (root / path).is_file())

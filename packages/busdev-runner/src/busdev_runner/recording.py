@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -25,6 +26,9 @@ from busdev_runner.marks import lock_tokens
 from busdev_runner.recovery import recover
 from busdev_runner.result import StepResult
 from busdev_sandbox import is_inside
+
+# The jobs of one run are threads.
+_NOTING_LAUNCH = threading.Lock()
 
 
 class Held(NamedTuple):
@@ -82,9 +86,10 @@ class Record:
 
     def _note_launch(self, confined: bool) -> None:
         """One unconfined process decides for good, also for the runs of which this one is a part."""
-        earlier = self.ledger.fact(CONFINED, str(self.id))
-        if earlier is None or (earlier and not confined):
-            self.ledger.remember(CONFINED, str(self.id), confined)
+        with _NOTING_LAUNCH:
+            earlier = self.ledger.fact(CONFINED, str(self.id))
+            if earlier is None or (earlier and not confined):
+                self.ledger.remember(CONFINED, str(self.id), confined)
         self.caller.on_launch(confined)
 
     @contextmanager

@@ -1,18 +1,21 @@
-"""Runs a script action. Scripts are the user's own: no contract, no remote guard."""
+"""Runs a script action. Scripts are the user's own: no contract, no remote guard. The run records each launch."""
 
 from __future__ import annotations
 
 import codecs
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
 import busdev_agentbridge as bridge
-from busdev_runner.confinement.mode import decide_confinement, sandbox_wanted
+import busdev_gitops as gitops
+from busdev_runner.confinement.mode import decide_confinement, record_unconfined, sandbox_wanted
 from busdev_runner.confinement.variables import Unsandboxed, script_filter
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.events import Output
-from busdev_runner.host import Host
+from busdev_runner.host import Host, ignore
+from busdev_runner.installing import is_prepared
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import MODULE_ROOT, Workspace
 
@@ -34,6 +37,8 @@ def run_script(
     """Run the script in the module's folder, on the host's streams. It may be `defined_in` another checkout."""
     tokens, host = catalog(defined_in or workspace), workspace.host
     command = [*tokens.script_command(tokens.script(name)), *args], script_environment(workspace, name)
+    if sandbox is None:
+        record_unconfined(workspace)
     with sandbox.launch(*command) if sandbox else nullcontext(command) as (argv, env):
         result = bridge.supervise(
             argv,
@@ -52,8 +57,13 @@ def run_script(
     return result
 
 
-def sandbox_for(workspace: Workspace, name: str, *, installs: bool = False) -> Confined | Unsandboxed | None:
-    """The sandbox for a check or a set-up, which run what agents wrote; None if the mode is off."""
+def sandbox_for(
+    workspace: Workspace, name: str, *, installs: bool = False, commits: bool = False
+) -> Confined | Unsandboxed | None:
+    """The sandbox for a script that may run what agents wrote; None if the mode is off.
+
+    One that `commits` may also write the index, the refs and the journal of the task files.
+    """
     if not decide_confinement(workspace):
         if not sandbox_wanted(workspace):
             return None
@@ -63,8 +73,29 @@ def sandbox_for(workspace: Workspace, name: str, *, installs: bool = False) -> C
     from busdev_runner.confinement.policies import Purpose
 
     online = name in workspace.settings.allow_network
-    purpose = Purpose(name, online, Contract(may_change=ALL_BUT_OUR_RULES), installs=installs)
+    contract = Contract(may_change=ALL_BUT_OUR_RULES)
+    write = []
+    if commits:
+        contract = Contract(may_change=ALL_BUT_OUR_RULES, may_stage=True, commits="allow")
+        write.append(workspace.root / ".bus" / ".tasks")
+        write[0].mkdir(exist_ok=True)
+    purpose = Purpose(name, online, contract, installs=installs, write=write)
     return Confined(workspace, script_environment(workspace, name), purpose)
+
+
+def in_users_checkout(workspace: Workspace) -> Workspace:
+    """Where `publish`, `issue` and `notify` run. They need logins and the network, so they get no sandbox.
+
+    So that they run no agent's code, the script and its folder are never those of a checkout that bus-dev made.
+    For that reason they do not count in a run's `confined`.
+    """
+    host = replace(workspace.host, on_launch=ignore)
+    if workspace.origin:
+        return workspace.origin.with_host(host)
+    if is_prepared(workspace):
+        source = gitops.prepared_from(workspace.repo)
+        return replace(workspace, env=source.env, host=host).module_at(source.root / workspace.scope)
+    return workspace.with_host(host)
 
 
 def script_environment(workspace: Workspace, name: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ They live in a folder of the working tree that ignores itself, because an agent'
 directory.
 """
 
+import errno
 import hashlib
 import json
 import os
@@ -41,6 +42,21 @@ def taking_turns(folder: Path) -> Iterator[None]:
                     break
                 time.sleep(0.02)
         yield
+
+
+def _move(staged: Path, target: Path) -> None:
+    """Replace `target` at once. For a flow's script, the sandbox makes our folder a mount of its own."""
+    try:
+        staged.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        import shutil
+
+        beside = target.with_name(f".{target.name}.staged")
+        shutil.copy(staged, beside)
+        beside.replace(target)
+        staged.unlink()
 
 
 class State:
@@ -144,7 +160,7 @@ class State:
                     if not kept:
                         (self.root / path).unlink(missing_ok=True)
                     elif staged.exists():
-                        staged.replace((self.root / path).resolve())
+                        _move(staged, (self.root / path).resolve())
             except OSError:
                 self._pending.unlink()  # A rename that failed once would stop every later command.
                 raise

@@ -11,6 +11,7 @@ from busdev_prompts import last_part
 from busdev_runner.agents.prompting import failure_report
 from busdev_runner.agents.working import run_agent
 from busdev_runner.checks import set_up
+from busdev_runner.confinement.mode import record_unconfined
 from busdev_runner.contracts.checked_items import CheckedItems
 from busdev_runner.contracts.enforcement import Violation
 from busdev_runner.contracts.holding import hold_to
@@ -44,6 +45,7 @@ def carry_out(flow: FlowRun) -> engine.Result:
         result = _take_back(flow, step, watch) if progress.waiting else None
         if result is None:
             if choice.inline:
+                record_unconfined(step.workspace)
                 raise _hand_over(flow, step, choice.inline)
             result = _dispatch(flow, step, watch, choice.reason)
         if not is_reviewer(flow, step):

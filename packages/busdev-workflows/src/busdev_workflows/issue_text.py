@@ -6,7 +6,7 @@ from busdev_prompts import quoted
 from busdev_runner.definitions import script_actions
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.events import Event, Output
-from busdev_runner.scripts import run_script
+from busdev_runner.scripts import in_users_checkout, run_script
 from busdev_runner.text import one_line, plain
 from busdev_runner.workspace import Workspace
 
@@ -32,6 +32,7 @@ def read_issue(workspace: Workspace, ref: str) -> str:
     ref = ref.strip()
     if not ref or ref.startswith("-") or not ref.isprintable():
         raise UsageError(f"--issue takes an issue's number or address, not {ref!r}", "as in `--issue 42`")
+    workspace = in_users_checkout(workspace)
     if SCRIPT not in script_actions(workspace):
         hint = "`bus-dev adopt --forge github` (or gitlab) writes one"
         raise UsageError(f'--issue needs a script action named "{SCRIPT}"', hint)

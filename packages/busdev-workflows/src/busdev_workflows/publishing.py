@@ -13,7 +13,7 @@ from busdev_runner.errors import Failure, UsageError
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.result import StepResult
-from busdev_runner.scripts import run_script
+from busdev_runner.scripts import in_users_checkout, run_script
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed, one_line, plain
 from busdev_runner.workspace import Workspace
@@ -69,7 +69,7 @@ def _run(workspace: Workspace, script: str, delivery: Delivery) -> None:
     with tempfile.TemporaryDirectory(prefix="bus-dev-", dir=workspace.env.get("TMPDIR") or None) as folder:
         body = Path(folder, "body.md")
         body.write_bytes(_body(delivery).encode(errors="replace"))
-        given = workspace.with_host(workspace.host.with_results_as_progress()).with_env(
+        given = in_users_checkout(workspace.with_host(workspace.host.with_results_as_progress())).with_env(
             BUS_DEV_BRANCH=delivery.branch,
             BUS_DEV_BASE=delivery.onto,
             BUS_DEV_TITLE=one_line(delivery.title),

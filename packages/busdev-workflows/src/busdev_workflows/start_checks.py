@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
 import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_runner.checking import run_checks
-from busdev_runner.checks import FAILING_AT, CheckResult, check_names, run_check, run_setup
+from busdev_runner.checks import FAILING_AT, CheckResult, check_names, run_setup
 from busdev_runner.clean_checks import CleanChecks
-from busdev_runner.confinement.mode import confines, sandbox_mode
+from busdev_runner.confinement.mode import confines, how_to_turn_off
 from busdev_runner.errors import Failure
 from busdev_runner.installing import IGNORED, has_set_up, note_setup, script_files, setup_script
 from busdev_runner.ledger.ledger import NO_FAULT
@@ -19,11 +18,15 @@ from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run, Workspace
 from busdev_workflows import worktrees
+from busdev_workflows.hints import command
 from busdev_workflows.launches import Launch
 from busdev_workflows.library import read_flow
+from busdev_workflows.start_causes import causes_of
 
 _CHECKING = re.compile(r"@?(check|loop|task (run|verify))\b")
 _REPORT_LIMIT = 3000
+# The kind of fact that holds, by run, the causes for which it stopped before its first agent.
+_STOPPED_FOR = "start-causes"
 
 
 def check_start(home: Run, inner: Run, launch: Launch) -> list[CheckResult]:
@@ -33,20 +36,19 @@ def check_start(home: Run, inner: Run, launch: Launch) -> list[CheckResult]:
     if not (launch.tasks or will_check) or not check_names(inner.workspace):
         return []
     was_clean = not gitops.uncommitted(inner.workspace.repo)
+    lacking = gitops.left_behind(home.workspace.repo, inner.workspace.repo)
     try:
         _require_scripts(home.workspace, inner.workspace)
         results = _results(inner)
-        passes_at_home = _passes_at_home(home.workspace, inner.workspace, results)
         if was_clean:
             clean = CleanChecks(inner.workspace)
             clean.keep("HEAD", results)
-            if passes_at_home is not False:  # Otherwise it has failed twice.
-                results = [clean.run_again(inner.workspace, "HEAD", one) if one.exit_code else one for one in results]
+            results = [clean.run_again(inner.workspace, "HEAD", one) if one.exit_code else one for one in results]
             # What the checks and the installer wrote would be taken for the user's.
             gitops.discard_changes(inner.workspace.repo)
         gitops.note_untouched(inner.workspace.repo)
         if failed := [result for result in results if result.problem]:
-            _judge(home, inner, failed, passes_at_home=bool(passes_at_home))
+            _judge(home, inner, failed, lacking)
     except Failure as error:
         if not home.cancel() and error.code is None:
             home.ledger.remember(NO_FAULT, str(home.id), f"{error}; {error.hint}")
@@ -82,35 +84,27 @@ def _results(run: Run) -> list[CheckResult]:
     return results
 
 
-def _passes_at_home(user: Workspace, worktree: Workspace, results: list[CheckResult]) -> bool | None:
-    """Whether those that failed pass in the user's checkout. None if none failed, or that has other files."""
-    failed = [result.command for result in results if result.problem]
-    if not failed or user.repo.head() != worktree.repo.head() or user.uncommitted():
-        return None
-    if not any(run_check(user, command).problem for command in failed):
-        return True
-    # No agent has touched the user's checkout, so `auto` may run its checks as the user would.
-    if sandbox_mode(user).value == "auto" and confines(user):
-        free = replace(user.with_options(sandbox="off"), outer=None)
-        if not any(run_check(free, command).problem for command in failed):
-            user.note("\n".join(result.report() for result in results if result.problem)[-_REPORT_LIMIT:])
-            hint = f"allow what they need under `sandbox` in {FILE}, or set `sandbox: off`"
-            raise Failure(f"the checks pass in your checkout, but fail in the sandbox: {listed(failed)}", hint)
-    return False
-
-
-def _judge(home: Run, inner: Run, failed: list[CheckResult], *, passes_at_home: bool) -> None:
-    user, worktree = home.workspace, inner.workspace
-    names, report = listed(result.command for result in failed), "\n".join(result.report() for result in failed)
-    hint = f"commit what they need, or set `worktree.copy` or `worktree.setup` in {FILE}"
-    if passes_at_home:
-        lacking = [user.from_repo(path) for path in gitops.left_behind(user.repo, worktree.repo)]
-        lacking.sort(key=lambda path: path.rstrip("/").rpartition("/")[2] not in report)
-        home.note(report[-_REPORT_LIMIT:])
-        cause = f", which lacks {listed(lacking)}" if lacking else ""
-        raise Failure(f"the checks pass in your checkout, but fail in a fresh worktree{cause}: {names}", hint)
+def _judge(home: Run, inner: Run, failed: list[CheckResult], lacking: list[str]) -> None:
+    """Stop if the environment seems to be at fault. A person who continues the run says that the code is."""
+    names = listed(result.command for result in failed)
+    report = "\n".join(result.report() for result in failed)[-_REPORT_LIMIT:]
+    causes = causes_of(inner.workspace, failed, lacking)
+    message = "; ".join([f"the checks fail in a fresh worktree: {names}", *(cause.text for cause in causes)])
+    hint = "; ".join(dict.fromkeys(cause.hint for cause in causes))
     # With nobody watching, every task would be charged with it in turn.
     if home.host.unattended:
-        raise Failure(f"the checks fail in a fresh worktree: {names}", hint)
-    home.warn(f"these checks already fail, and the agent is told so: {names}")
-    home.ledger.remember(FAILING_AT, f"{home.id}/{worktree.repo.head()}", report[-_REPORT_LIMIT:])
+        raise Failure(message, hint or _hint_without_cause(inner.workspace))
+    if causes and home.ledger.fact(_STOPPED_FOR, str(home.id)) != message:
+        home.ledger.remember(_STOPPED_FOR, str(home.id), message)
+        home.note(report)
+        go_on = command(home.workspace, "flow", "continue", home.id)
+        raise Failure(message, f"{hint}; if the code is at fault, `{go_on}` goes on")
+    home.warn(f"these checks already fail, and the agent is told so: {names}", _hint_without_cause(inner.workspace))
+    home.ledger.remember(FAILING_AT, f"{home.id}/{inner.workspace.repo.head()}", report)
+
+
+def _hint_without_cause(worktree: Workspace) -> str:
+    hint = f"if they pass for you, commit what they need, or set `worktree.copy` or `worktree.setup` in {FILE}"
+    if confines(worktree):
+        hint += f"; they ran in the sandbox, which `sandbox` there opens, and {how_to_turn_off(worktree)} turns off"
+    return hint

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from busdev_runner.confinement.policies import Purpose, policy_for
 from busdev_runner.confinement.variables import script_filter
+from busdev_runner.errors import Cause
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
@@ -20,6 +21,8 @@ class Confined:
         policy, self._tree = policy_for(workspace, env, purpose)
         self.launcher = confined(policy, env)
         self._workspace, self._purpose = workspace, purpose
+        # What `report_refusals` has found.
+        self.causes: list[Cause] = []
         self.secrets = script_filter(workspace, purpose.name, confined=True, installs=purpose.installs)
 
     @contextmanager
@@ -68,5 +71,6 @@ class Confined:
                     f"to allow that, {remedy} in {FILE}",
                 )
                 self._workspace.warn_once(text, hint)
+                self.causes.append(Cause(text, hint))
                 said += f"\n({text}; {hint})\n"
         return said

@@ -1,6 +1,7 @@
 """Whether to confine, and who chose that. It loads quickly, since every agent and check asks.
 
-Whoever starts a process that may run an agent's code calls `decide_confinement`, which also keeps the run's record.
+Whoever starts a process that may run an agent's code calls `decide_confinement` or `record_unconfined`.
+These two alone set a run's `confined`.
 """
 
 from __future__ import annotations
@@ -73,6 +74,11 @@ def decide_confinement(workspace: Workspace) -> bool:
         workspace.warn_once(text, f"{problem.hint}; or silence this with {how_to_turn_off(workspace, for_good=True)}")
     workspace.host.on_launch(confined or _is_inside())
     return confined
+
+
+def record_unconfined(workspace: Workspace) -> None:
+    """For work that bus-dev never puts in a sandbox: a script that a person types, or the calling agent's turn."""
+    workspace.host.on_launch(_is_inside())
 
 
 def how_to_turn_off(workspace: Workspace, *, for_good: bool = False) -> str:

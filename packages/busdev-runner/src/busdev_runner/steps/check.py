@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 from busdev_runner.checking import run_checks
-from busdev_runner.checks import NO_CHECKS, check_names
+from busdev_runner.checks import NO_CHECKS, CheckResult, check_names
 from busdev_runner.gate_checks import check_files, commands_of
 from busdev_runner.result import StepResult
 from busdev_runner.step import Step
@@ -19,12 +19,16 @@ def run(workspace: Workspace, *, as_json: bool = False) -> StepResult:
             checking.warn_once(*NO_CHECKS)
         commands, echo = commands_of(checking.workspace, _proofs(checking)), not as_json
         found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), echo=echo)
-        result = StepResult(data={"ok": found.passed, "checks": [asdict(result) for result in found.results]})
+        result = StepResult(data={"ok": found.passed, "checks": list(map(_as_data, found.results))})
         if not found.passed:
             hint = None if workspace.outer else "fix them, or let an agent: `bus-dev loop work`"
             result = replace(result, status="failed", error=found.error, hint=hint)
         checking.results.append(result)
     return result
+
+
+def _as_data(result: CheckResult) -> dict[str, object]:
+    return {name: getattr(result, name) for name in ("command", "exit_code", "problem", "output")}
 
 
 def _proofs(run: Run) -> list[str]:
