@@ -24,10 +24,7 @@ def server(repo):
 
 @pytest.fixture
 def client(server):
-    with httpx.Client(
-        base_url=server.origin, headers={"Origin": server.origin}, trust_env=False, timeout=120
-    ) as client:
-        client.get(server.url)
+    with httpx.Client(base_url=server.url, headers={"Origin": server.origin}, trust_env=False, timeout=120) as client:
         yield client
 
 
@@ -41,29 +38,26 @@ def test_a_request_needs_the_token_our_host_and_our_origin(repo, agents, server)
         return httpx.request(method, url, headers=headers, data=form, trust_env=False).status_code
 
     ready(repo)
-    cookie, other_port = f"bus-dev-{server.port}={server.token}", f"127.0.0.1:{server.port + 1}"
-    assert status("GET", "/", Cookie=cookie) == status("GET", "/static/page.css", Cookie=cookie) == 200
-    assert status("GET", "/", Cookie=cookie, Host=f"localhost:{server.port}") == 200
+    base = f"/{server.token}"
+    other_port = f"127.0.0.1:{server.port + 1}"
+    assert status("GET", f"{base}/") == status("GET", f"{base}/static/page.css") == 200
+    assert status("GET", f"{base}/", Host=f"localhost:{server.port}") == 200
     for method, path in [("GET", "/"), ("GET", "/events"), ("GET", "/static/page.css"), ("POST", "/do")]:
-        own = {"Origin": server.origin}
-        assert status(method, path, **own) == status(method, f"{path}?token=wr%C3%B6ng", **own) == 403
-        assert status(method, path, Cookie=cookie[:-1], **own) == 403
+        for wrong in ("", "/wr%C3%B6ng", base[:-1], f"{base}x"):
+            assert status(method, wrong + path, Origin=server.origin) == 403
         for host in ("example.test", f"example.test:{server.port}", other_port):
-            assert (
-                status(method, f"{path}?token={server.token}", Cookie=cookie, Host=host, Origin=f"http://{host}") == 403
-            )
+            assert status(method, base + path, Host=host, Origin=f"http://{host}") == 403
         for origin in ("http://example.test", "null", f"http://{other_port}"):
-            assert status(method, path, Cookie=cookie, Origin=origin) == 403
-    assert status("POST", "/do", Cookie=cookie) == 403
+            assert status(method, base + path, Origin=origin) == 403
+    assert status("POST", f"{base}/do") == 403
     assert (agents.calls(), repo.ok("runs", "--json").json) == ([], [])
 
 
-def test_it_listens_on_loopback_and_trades_the_token_for_a_cookie(server):
+def test_it_listens_on_loopback_and_sets_no_cookie(server):
     listening = [one.laddr.ip for one in psutil.Process(server.process.pid).net_connections() if one.status == "LISTEN"]
     assert listening == ["127.0.0.1"]
-    response = httpx.get(f"{server.origin}//runs?before=3&token={server.token}", trust_env=False)
-    assert response.headers["location"] == "/runs?before=3"
-    assert "HttpOnly" in response.headers["set-cookie"]
+    response = httpx.get(server.url.removesuffix("/"), trust_env=False, follow_redirects=True)
+    assert response.status_code == 200 and "set-cookie" not in response.headers
     assert "default-src 'self'" in response.headers["content-security-policy"]
     server.process.send_signal(signal.SIGINT)
     assert (server.process.wait(), server.process.stderr.read()) == (130, "")

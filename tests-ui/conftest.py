@@ -38,7 +38,7 @@ def server(repo):
 def page(browser, server):
     """The inbox. A script's error, a breach of the content policy or a request to anywhere else fails the test."""
     faults = []
-    with browser.new_context(base_url=server.origin, color_scheme="light") as context:
+    with browser.new_context(base_url=server.url, color_scheme="light") as context:
         context.set_default_timeout(PATIENCE_MS)
         context.on("weberror", lambda error: faults.append(error.error))
         context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))

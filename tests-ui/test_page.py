@@ -80,13 +80,15 @@ def test_output_is_live_across_a_reload_and_a_restart_of_the_server(page, repo, 
     release("beta")
     until(lambda: "gamma" in repo.ok("logs").out)
     again = Server(repo, server.port)
-    assert page.request.get("/").status == 403
-    page.request.get(again.url)  # As another tab would, which shares the cookie.
+    assert page.request.get(server.url).status == 403
+    page.context.new_page().goto(again.url)
     expect(said).to_have_text(["alpha", "beta", "gamma"])
     expect(page.locator("#offline")).to_be_hidden()
     release("gamma")
     stands(page, "Landed")
     assert repo.agents.steps() == ["implement", "review"]
+    page.reload()
+    stands(page, "Landed")
 
 
 def test_a_live_run_is_stopped_continued_after_the_server_has_gone_and_rejected(page, repo, server):
@@ -134,7 +136,7 @@ def test_a_failed_review_is_overruled_with_a_reason_and_a_refusal_is_explained(p
 def test_a_folded_file_stays_folded_while_the_run_goes_on(page, repo):
     release = talking(repo, "alpha")
     repo.ok("do", "--detach", "Add a greeting")
-    page.goto("/runs/1")
+    page.goto("runs/1")
     expect(page.locator(".log")).to_contain_text("alpha")
     page.reload()
     page.locator(".file summary").first.click()
@@ -148,7 +150,7 @@ def test_a_folded_file_stays_folded_while_the_run_goes_on(page, repo):
 def test_a_stale_button_changes_nothing_even_at_a_gate_that_asks_the_same(page, repo):
     at_the_first_of_two_gates(repo)
     page.route("**/events?*", lambda route: route.abort())
-    page.goto("/runs/1")
+    page.goto("runs/1")
     repo.run("accept", "1")
     press(page, "Accept")
     expect(page.get_by_role("alert")).to_contain_text("has moved on since you looked, so nothing was changed")
@@ -164,7 +166,7 @@ def test_markup_and_escapes_show_as_text(page, repo):
     repo.agents.on("review", say=review)
     markup = HOSTILE.partition("\x1b")[0]
     repo.ok("do", "--detach", HOSTILE)
-    page.goto("/runs/1")
+    page.goto("runs/1")
     stands(page, "Ready to review")
     repo.ok("task", "create", markup)
 
@@ -181,7 +183,7 @@ def test_markup_and_escapes_show_as_text(page, repo):
         expect(page.locator(".path").first).to_have_text("<i id=owned>␛[1m.html")
         page.reload()
     for address in ("/", "/runs", "/board", "/tasks/1"):
-        page.goto(address)
+        page.goto(f".{address}")
         is_text("main")
 
 
@@ -230,6 +232,6 @@ def test_every_page_by_keyboard_in_the_dark_and_at_phone_width(page, repo):
     page.keyboard.press("t")
     page.set_viewport_size({"width": 360, "height": 700})
     for address in ("/", "/runs", "/runs/1", "/board", "/tasks/1", "/spend"):
-        page.goto(address)
+        page.goto(f".{address}")
         expect(page.locator("body")).to_have_css("background-color", "rgb(16, 17, 22)")
         assert page.evaluate("document.documentElement.scrollWidth") == 360, address

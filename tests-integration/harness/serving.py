@@ -21,7 +21,7 @@ class Server:
         self.process = repo.spawn("ui", "--no-open", f"--port={port}")
         self.url = self.process.stdout.readline().strip()
         assert self.url, self.process.stderr.read()
-        self.origin, _, self.token = self.url.partition("/?token=")
+        self.origin, _, self.token = self.url.removesuffix("/").rpartition("/")
         self.port = int(self.origin.rpartition(":")[2])
 
 

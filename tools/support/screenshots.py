@@ -31,7 +31,7 @@ def photograph(url: str, home: Path) -> None:
             page = browser.new_page(viewport=size, color_scheme=theme, reduced_motion="reduce")
             page.goto(url)
             if link:
-                page.goto(url.partition("/?")[0] + page.get_by_role("link", name=link).first.get_attribute("href"))
+                page.goto(url + page.get_by_role("link", name=link).first.get_attribute("href"))
             page.locator(".log span").evaluate_all(_SHORTEN, str(home))
             page.screenshot(path=ROOT / f"docs/ui/{name}.png")
             page.close()

@@ -103,6 +103,6 @@ def served(lab: Lab, repo: Path) -> Iterator[Served]:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-I", "-c", code], cwd=repo, env=lab.env, **pipes) as server:
         url = server.stdout.readline().strip()
-        with httpx.Client(base_url=url.partition("/?")[0], trust_env=False, timeout=120) as client:
+        with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
             client.get(url)
             yield Served(server, client)

@@ -52,7 +52,7 @@ def application(site: Site) -> Starlette:
         route("/runs/{run}/{verb}", _answer, "POST"),
         Mount("/static", StaticFiles(packages=[("busdev_web", "static")])),
     ]
-    return Starlette(routes=routes, exception_handlers={404: unknown})
+    return Starlette(routes=[Mount(site.base, routes=routes)], exception_handlers={404: unknown})
 
 
 def _inbox(site: Site, given: Form, status: int = 200, **more: Any) -> Response:
@@ -100,7 +100,7 @@ def _do(site: Site, given: Form) -> Response:
         run = actions.start_change(site, given.get("text", ""), accept="accept" in given)
     except Exception as error:
         return _inbox(site, {}, 422, refusal=StepResult.of_error(error), typed=given.get("text", ""))
-    return RedirectResponse(f"/runs/{run}", 303)
+    return RedirectResponse(f"{site.base}runs/{run}", 303)
 
 
 def _answer(site: Site, given: Form) -> Response:
@@ -114,7 +114,7 @@ def _answer(site: Site, given: Form) -> Response:
     except Exception as error:
         status, typed = 409 if isinstance(error, MovedOn) else 422, given.get("text", "")
         return _run(site, {"run": given["run"]}, status, refusal=StepResult.of_error(error), typed=typed)
-    return RedirectResponse(f"/runs/{run.id}?action={action}", 303)
+    return RedirectResponse(f"{site.base}runs/{run.id}?action={action}", 303)
 
 
 def _endpoint(site: Site, handle: Callable[[Site, Form], Response]) -> Callable[[Request], Awaitable[Response]]:
@@ -149,10 +149,16 @@ def _page(
     site: Site, name: str, values: Callable[[], dict[str, Any]], status: int = 200, run: int | None = None
 ) -> Response:
     # Taken before the values, so that a change in between is news.
-    frame = {"version": live.version_of(site, run), "page": name, "module": site.opened.name, "refusal": None}
-    return HTMLResponse(TEMPLATES.get_template(f"{name}.html").render(frame | {"typed": ""} | values()), status)
+    frame = {
+        "version": live.version_of(site, run),
+        "page": name,
+        "module": site.opened.name,
+        "refusal": None,
+        "typed": "",
+    }
+    return HTMLResponse(TEMPLATES.get_template(f"{name}.html").render(frame | values(), base=site.base), status)
 
 
 def _problem(site: Site, error: str, hint: str | None, status: int) -> Response:
     values = {"version": "", "page": "problem", "module": site.opened.name, "error": error, "hint": hint}
-    return HTMLResponse(TEMPLATES.get_template("problem.html").render(values), status)
+    return HTMLResponse(TEMPLATES.get_template("problem.html").render(values, base=site.base), status)

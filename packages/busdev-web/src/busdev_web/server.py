@@ -26,7 +26,8 @@ _WATCH_SECONDS = 30
 @contextmanager
 def serving(workspace: Workspace, program: Sequence[str], port: int = 0) -> Iterator[str]:
     """Serve the page while the block lasts, and give its URL. `program` starts bus-dev; port 0 is any free one."""
-    site = Site(workspace.required().with_host(workspace.host.sending_to(ignore).without_input()), tuple(program))
+    quiet = workspace.required().with_host(workspace.host.sending_to(ignore).without_input())
+    site = Site(quiet, tuple(program), f"/{secrets.token_urlsafe(24)}/")
     try:
         listener = socket.create_server((_LOOPBACK, port))
     except OSError as error:
@@ -34,9 +35,9 @@ def serving(workspace: Workspace, program: Sequence[str], port: int = 0) -> Iter
     with listener:
         # Otherwise each answer on a kept connection waits for the client's delayed acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+        port = listener.getsockname()[1]
         config = uvicorn.Config(
-            Guard(application(site), port, token),
+            Guard(application(site), port, site.base),
             loop="asyncio",
             ws="none",
             lifespan="off",
@@ -49,7 +50,7 @@ def serving(workspace: Workspace, program: Sequence[str], port: int = 0) -> Iter
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
         try:
-            yield f"http://{_LOOPBACK}:{port}/?token={token}"
+            yield f"http://{_LOOPBACK}:{port}{site.base}"
         finally:
             site.closing.set()
             server.should_exit = True

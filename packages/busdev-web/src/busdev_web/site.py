@@ -14,6 +14,8 @@ class Site:
     opened: Workspace
     # The command that starts bus-dev.
     program: tuple[str, ...]
+    # The path that every address starts with. It holds the token, and ends in a slash.
+    base: str
     closing: threading.Event = field(default_factory=threading.Event)
 
     def workspace(self) -> Workspace:

@@ -3,6 +3,7 @@
 const page = document.body.dataset;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const log = document.querySelector(".log");
+const base = document.querySelector("base");
 const LOG_LINES = 2000;
 const RETRY_MS = 1000;
 const SETTLE_MS = 700;
@@ -90,6 +91,15 @@ let source;
 let retry;
 let refreshed = Promise.resolve();
 
+// A server that is started again has a new token. A tab that was opened with it left it in the storage of this origin,
+// which, unlike a cookie, belongs to one port.
+function followRestart() {
+  const old = base.getAttribute("href");
+  if (!localStorage.base || localStorage.base === old) return;
+  base.setAttribute("href", localStorage.base);
+  history.replaceState(null, "", location.href.replace(old, localStorage.base));
+}
+
 function listen() {
   source?.close();
   clearTimeout(retry);
@@ -97,11 +107,11 @@ function listen() {
   if (document.hidden || !page.address) return;
   const given = ["version", "run", "place"].filter((name) => name in page).map((name) => [name, page[name]]);
   const offline = document.getElementById("offline");
-  source = new EventSource(`/events?${new URLSearchParams(given)}`);
+  source = new EventSource(`events?${new URLSearchParams(given)}`);
   source.onopen = () => (offline.hidden = true);
   source.onerror = () => {
     source.close();
-    retry = setTimeout(() => ((offline.hidden = false), listen()), RETRY_MS);
+    retry = setTimeout(() => ((offline.hidden = false), followRestart(), listen()), RETRY_MS);
   };
   source.addEventListener("output", (event) => append(JSON.parse(event.data)));
   source.addEventListener("changed", (event) => {
@@ -137,7 +147,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", (event) => {
-  const target = event.target.closest("[data-load], [data-fold], #theme, #answers summary");
+  const target = event.target.closest("[data-load], [data-fold], #theme, #answers summary, .skip");
   if (!target) return;
   if (target.id === "theme") {
     const root = document.documentElement.dataset;
@@ -147,6 +157,9 @@ document.addEventListener("click", (event) => {
     const open = !all(".file").some((file) => file.open);
     all(".file").forEach((file) => (file.open = open));
     target.textContent = open ? "Fold all" : "Unfold all";
+  } else if (target.matches(".skip")) {
+    event.preventDefault(); // With a base, a link to a fragment would leave this page.
+    location.hash = "main";
   } else if (target.matches("summary")) {
     event.preventDefault();
     target.parentElement.open = !target.parentElement.open;
@@ -163,7 +176,10 @@ addEventListener("pageshow", () => all("button").forEach((button) => (button.dis
 document.addEventListener("visibilitychange", listen);
 
 // A refusal is drawn at the address of its form, which a reload must not send again.
-if (page.address && location.pathname !== page.address) history.replaceState(null, "", page.address);
+if (page.address && location.pathname !== new URL(page.address, base.href).pathname) {
+  history.replaceState(null, "", page.address);
+}
+localStorage.base = base.getAttribute("href");
 if (log) log.scrollTop = log.scrollHeight;
 watchFiles(document);
 listen();
