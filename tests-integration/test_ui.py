@@ -63,6 +63,15 @@ def test_it_listens_on_loopback_and_sets_no_cookie(server):
     assert (server.process.wait(), server.process.stderr.read()) == (130, "")
 
 
+def test_the_browsers_command_line_opens_the_page_only_once(sandbox, repo):
+    repo.at("..").write({"browser.sh": f'#!/bin/sh\ncd {sandbox.root}; echo "$1" > new; mv new given\n'})
+    url = repo.spawn("ui", env={"BROWSER": str(sandbox.root / "browser.sh")}).stdout.readline().strip()
+    until((sandbox.root / "given").exists)
+    given = repo.read("../given").strip()
+    first, second = (httpx.get(given, trust_env=False, follow_redirects=True) for _ in range(2))
+    assert (first.status_code, str(first.url), second.status_code) == (200, url, 403)
+
+
 def test_a_port_that_is_taken_is_named(repo):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = repo.run("ui", "--no-open", "--port", str(port := taken.getsockname()[1]))

@@ -104,5 +104,4 @@ def served(lab: Lab, repo: Path) -> Iterator[Served]:
     with subprocess.Popen([sys.executable, "-I", "-c", code], cwd=repo, env=lab.env, **pipes) as server:
         url = server.stdout.readline().strip()
         with httpx.Client(base_url=url, trust_env=False, timeout=120) as client:
-            client.get(url)
             yield Served(server, client)

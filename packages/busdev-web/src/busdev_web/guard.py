@@ -9,7 +9,7 @@ import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
@@ -25,9 +25,11 @@ _HTTP_PORT = 80
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, port: int, base: str) -> None:
+    def __init__(self, app: ASGIApp, port: int, base: str, ticket: str | None = None) -> None:
         self._app = app
         self._base = base
+        # A path that leads to the page once.
+        self._ticket = ticket
         self._hosts = {name + f":{port}" * (port != _HTTP_PORT) for name in ("127.0.0.1", "localhost")}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -45,13 +47,18 @@ class Guard:
             return _refusal("the request is for another host.")
         if origin != f"http://{host}" and not (reads and origin is None):
             return _refusal("the request does not come from this page.")
-        if not self._has_token(request.scope["path"]):
+        path = request.scope["path"]
+        if self._ticket and _starts_with(path, self._ticket):
+            self._ticket = None
+            return RedirectResponse(self._base, 303)
+        if not _starts_with(path, self._base):
             return _refusal("open the address that `bus-dev ui` printed. Its token is new each time it starts.")
         return None
 
-    def _has_token(self, path: str) -> bool:
-        given = f"{path}/"[: len(self._base)]
-        return secrets.compare_digest(given.encode(errors="replace"), self._base.encode())
+
+def _starts_with(path: str, secret: str) -> bool:
+    given = f"{path}/"[: len(secret)]
+    return secrets.compare_digest(given.encode(errors="replace"), secret.encode())
 
 
 def _refusal(why: str) -> Response:

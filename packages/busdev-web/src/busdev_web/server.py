@@ -5,7 +5,7 @@ from __future__ import annotations
 import secrets
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 import uvicorn
@@ -24,8 +24,13 @@ _WATCH_SECONDS = 30
 
 
 @contextmanager
-def serving(workspace: Workspace, program: Sequence[str], port: int = 0) -> Iterator[str]:
-    """Serve the page while the block lasts, and give its URL. `program` starts bus-dev; port 0 is any free one."""
+def serving(
+    workspace: Workspace, program: Sequence[str], port: int = 0, *, browser: Callable[[str], object] | None = None
+) -> Iterator[str]:
+    """Serve the page while the block lasts, and give its URL. `program` starts bus-dev; port 0 is any free one.
+
+    `browser` is called with an address that works once, since every user of the machine can read a command line.
+    """
     quiet = workspace.required().with_host(workspace.host.sending_to(ignore).without_input())
     site = Site(quiet, tuple(program), f"/{secrets.token_urlsafe(24)}/")
     try:
@@ -36,8 +41,9 @@ def serving(workspace: Workspace, program: Sequence[str], port: int = 0) -> Iter
         # Otherwise each answer on a kept connection waits for the client's delayed acknowledgement.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = listener.getsockname()[1]
+        ticket = f"/{secrets.token_urlsafe(24)}/" if browser else None
         config = uvicorn.Config(
-            Guard(application(site), port, site.base),
+            Guard(application(site), port, site.base, ticket),
             loop="asyncio",
             ws="none",
             lifespan="off",
@@ -49,6 +55,9 @@ def serving(workspace: Workspace, program: Sequence[str], port: int = 0) -> Iter
         server = uvicorn.Server(config)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
         thread.start()
+        if browser:
+            # A browser that runs in the terminal does not return.
+            threading.Thread(target=browser, args=(f"http://{_LOOPBACK}:{port}{ticket}",), daemon=True).start()
         try:
             yield f"http://{_LOOPBACK}:{port}{site.base}"
         finally:

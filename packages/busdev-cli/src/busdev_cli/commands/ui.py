@@ -1,6 +1,5 @@
 """`ui`."""
 
-import threading
 import webbrowser
 from typing import Annotated
 
@@ -22,12 +21,9 @@ def ui(
 
     inv = invocation(ctx)
     workspace = inv.workspace()
-    with serving(workspace, inv.own_program(), port) as url:
+    with serving(workspace, inv.own_program(), port, browser=None if no_open else webbrowser.open) as url:
         if inv.json:
             inv.out_json({"url": url})
         else:
             inv.out(url)
-        if not no_open:
-            # A browser that runs in the terminal does not return.
-            threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
         watch(workspace)
