@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from busdev_gitops.autorun import AutorunGuard, Planted
     from busdev_gitops.branches import checkout_of, commit_to_land, move_branch
     from busdev_gitops.capture import take_snapshot
     from busdev_gitops.checkouts import finish_interrupted
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from busdev_gitops.fingerprints import tree_fingerprint
     from busdev_gitops.guard import guard_remotes, lift_guard
     from busdev_gitops.history import names_on_branches, recent_subjects
+    from busdev_gitops.hooks.runner import Hook, HookLaunch, HookRunner
     from busdev_gitops.ignored_files import is_tool_cache, left_behind
     from busdev_gitops.index import index_fingerprint
     from busdev_gitops.landing import apply_commits
@@ -57,6 +59,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ALL_BUT_OUR_RULES",
+    "AutorunGuard",
     "BranchMovedError",
     "Breach",
     "Change",
@@ -70,8 +73,12 @@ __all__ = [
     "Finding",
     "GitError",
     "HeadMove",
+    "Hook",
+    "HookLaunch",
+    "HookRunner",
     "LostRef",
     "Manifest",
+    "Planted",
     "Remark",
     "Repository",
     "Rule",
@@ -162,6 +169,7 @@ __all__ = [
 ]
 # Each is loaded when it is first used, so that a command imports only what it needs.
 _HOMES = {
+    "autorun": ("AutorunGuard", "Planted"),
     "branches": ("checkout_of", "commit_to_land", "move_branch"),
     "capture": ("take_snapshot",),
     "checkouts": ("finish_interrupted",),
@@ -178,6 +186,7 @@ _HOMES = {
     "fingerprints": ("tree_fingerprint",),
     "guard": ("guard_remotes", "lift_guard"),
     "history": ("names_on_branches", "recent_subjects"),
+    "hooks.runner": ("Hook", "HookLaunch", "HookRunner"),
     "ignored_files": ("is_tool_cache", "left_behind"),
     "index": ("index_fingerprint",),
     "landing": ("apply_commits",),

@@ -1,18 +1,19 @@
 """Moving a checkout to another commit under a journal. Git itself, once killed, leaves some files new and some old."""
 
 import os
-import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from busdev_gitops.autorun import finish_guarding
 from busdev_gitops.commits import finish_committing
+from busdev_gitops.errors import name_some
 from busdev_gitops.index import GITLINK, Listing, Record, scratch, update_entries
 from busdev_gitops.index_writing import remove_draft, set_entries
 from busdev_gitops.journal import Journal, abandoned, journalled
 from busdev_gitops.pathspecs import behind_symlink
-from busdev_gitops.repository import Repository, failure, file_errors, join_paths, split_paths
+from busdev_gitops.repository import Repository, capture, failure, file_errors, join_paths, split_paths
 from busdev_gitops.restoring import finish_restoring
 from busdev_gitops.writing import remove_file
 
@@ -29,6 +30,9 @@ def finish_interrupted(repo: Repository) -> list[str]:
     """Deal with a restore, commit or landing that was killed in this tree, and say what was done. No ref moves."""
     done = []
     with file_errors(f"cannot finish what was interrupted in {repo.root}"):
+        for planted in finish_guarding(repo):
+            names = name_some([*planted.git_settings, *planted.files])
+            done.append(f"took out hooks or settings that an interrupted step left: {names}; see {planted.copies}")
         if finish_restoring(repo):
             done.append(f"finished putting files back in {repo.root}, which had been interrupted")
         if finish_committing(repo):
@@ -47,9 +51,7 @@ def move_checkout(repo: Repository, commit: str, *args: str) -> None:
     plan = {"old": repo.head(), "new": commit, "branch": repo.branch()}
     with file_errors(f"cannot update the files in {repo.root}"), journalled(repo, "checkout", plan) as journal:
         # As git's input the journal stays locked while git lives, and hooks do not inherit it.
-        result = subprocess.run(
-            ["git", *args], cwd=repo.root, env=repo.env, stdin=journal.file, capture_output=True, check=False
-        )
+        result = capture(repo, *args, stdin=journal.file)
         failed = result.returncode and _take_back(repo, journal, killed=result.returncode < 0)
     if failed:
         raise failure(repo, args, result.stderr or b"it was interrupted, and nothing was changed")

@@ -7,10 +7,11 @@ from pathlib import Path
 from busdev_gitops.config import core_settings, is_true
 from busdev_gitops.environment import clean_environment, config_entries, with_entries
 from busdev_gitops.errors import GitError
+from busdev_gitops.hooks.runner import HookRunner
 from busdev_gitops.repository import Repository, file_errors, with_variables
 
 
-def locate(path: str | Path, env: Mapping[str, str]) -> Repository | None:
+def locate(path: str | Path, env: Mapping[str, str], hooks: HookRunner | None = None) -> Repository | None:
     """Return what `discover` would, without running git. It does not check who owns the repository."""
     if not Path(path).is_dir():
         raise GitError(f"{path} is not a folder")
@@ -19,9 +20,9 @@ def locate(path: str | Path, env: Mapping[str, str]) -> Repository | None:
             marker = folder / ".git"
             if marker.is_file():
                 git_dir = _linked_git_dir(marker)
-                return _work_tree(folder, git_dir, env) if _is_git_dir(git_dir) else None
+                return _work_tree(folder, git_dir, env, hooks) if _is_git_dir(git_dir) else None
             if _is_git_dir(marker):
-                return _work_tree(folder, marker.resolve() if marker.is_symlink() else marker, env)
+                return _work_tree(folder, marker.resolve() if marker.is_symlink() else marker, env, hooks)
             if _is_git_dir(folder):
                 return None
     return None
@@ -75,14 +76,14 @@ def _is_git_dir(folder: Path) -> bool:
     return (common_dir / "objects").is_dir() and (common_dir / "refs").is_dir()
 
 
-def _work_tree(folder: Path, git_dir: Path, env: Mapping[str, str]) -> Repository | None:
+def _work_tree(folder: Path, git_dir: Path, env: Mapping[str, str], hooks: HookRunner | None) -> Repository | None:
     common_dir = _common_dir(git_dir)
     # A linked worktree has no `config` of its own: core.bare and core.worktree there describe the main checkout.
     core = core_settings(git_dir / "config") | core_settings(git_dir / "config.worktree")
     if is_true(core.get("bare", "")):
         return None
     root = (git_dir / core["worktree"]).resolve() if "worktree" in core else folder
-    return Repository(root, git_dir, common_dir, clean_environment(env))
+    return Repository(root, git_dir, common_dir, clean_environment(env), hooks)
 
 
 def _read_line(path: Path) -> str:

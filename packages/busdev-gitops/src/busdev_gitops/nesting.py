@@ -36,7 +36,7 @@ def nested(repo: Repository, path: str) -> Repository | None:
     root = repo.root / path
     if not os.path.lexists(root / ".git"):
         return None
-    child = discover(root, repo.env)
+    child = discover(root, repo.env, repo.hooks)
     return child if child and child.root == root else None
 
 

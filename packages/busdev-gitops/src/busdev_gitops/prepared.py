@@ -47,7 +47,7 @@ def prepared_from(repo: Repository) -> Repository:
     if (record := load_prepared(repo)) is None or not Path(record.source).is_dir():
         return repo
     env = {name: value for name, value in repo.env.items() if name not in CHOOSING} | record.variables
-    return discover(Path(record.source), env) or repo
+    return discover(Path(record.source), env, repo.hooks) or repo
 
 
 def ports_in_use(repo: Repository) -> set[int]:

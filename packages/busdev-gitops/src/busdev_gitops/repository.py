@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING
 
 from busdev_gitops.config import core_settings
 from busdev_gitops.environment import clean_environment
@@ -15,6 +15,9 @@ from busdev_gitops.errors import GitError
 
 if TYPE_CHECKING:
     import subprocess
+
+    from busdev_gitops.hooks.relay import Relay
+    from busdev_gitops.hooks.runner import HookRunner
 
 # Is given what hooks print, as they print it: one may be asking a question.
 Show = Callable[[str], object] | None
@@ -26,20 +29,41 @@ _REPEATABLE = frozenset(
     | {"ls-files", "ls-tree", "merge-base", "read-tree", "rev-parse", "status", "symbolic-ref", "update-index"}
     | {"diff-files", "write-tree"}
 )
+# These fire no hook, and may be asked where the hooks are.
+_PLAIN = frozenset({"config", "rev-parse", "var", "--version"})
+# Reading, and bookkeeping of ours that is nothing for a hook to hear of.
+_HOOKLESS = _REPEATABLE | {"check-ignore", "checkout-index", "clone", "commit-tree", "fetch", "merge-file"}
+_HOOKLESS |= {"merge-tree", "rev-list", "stripspace"}
+# These look into the repositories inside the working tree, and so obey their settings.
+_RECURSING = frozenset({"add", "commit", "diff", "diff-index", "status"})
+_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+# A monitor is a program that a setting names. Git hands this on to the commands that it runs in submodules.
+_NO_MONITOR = ("-c", "core.fsmonitor=")
 
 
 @dataclass(frozen=True, init=False)
 class Repository:
-    """A work tree, its git directories, and the environment in which git runs there."""
+    """A work tree, its git directories, and the environment in which git runs there.
+
+    `hooks` decides how its hooks are started: by a `HookRunner`, by "git" itself, or not at all ("off").
+    """
 
     root: Path
     git_dir: Path
     common_dir: Path
     env: Mapping[str, str] = field(compare=False, repr=False)
+    hooks: Hooks = field(default="off", compare=False, repr=False)
 
-    def __init__(self, root: str | Path, git_dir: str | Path, common_dir: str | Path, env: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        root: str | Path,
+        git_dir: str | Path,
+        common_dir: str | Path,
+        env: Mapping[str, str],
+        hooks: HookRunner | None = None,
+    ) -> None:
         # The class is frozen, so plain assignment would raise.
-        vars(self).update(root=Path(root), git_dir=Path(git_dir), common_dir=Path(common_dir), env=env)
+        vars(self).update(root=Path(root), git_dir=Path(git_dir), common_dir=Path(common_dir), env=env, hooks=hooks)
 
     @property
     def main_root(self) -> Path:
@@ -60,20 +84,10 @@ class Repository:
 
     def run(self, *args: str, stdin: bytes | None = None) -> subprocess.CompletedProcess[bytes]:
         """Run git at the root, for a caller that reads the exit code. A git that a signal ended has no answer."""
-        import subprocess
-
         verb = _verb(args)
         # Ctrl-C reaches git too. What puts the user's files back must not fail for that; a second one stops it.
         for _ in range(2 if verb in _REPEATABLE else 1):
-            with _starting(self.root):
-                result = subprocess.run(
-                    ["git", "--no-optional-locks", *_WATCHFUL, *args],
-                    cwd=self.root,
-                    env=self.env,
-                    input=stdin or b"",
-                    capture_output=True,
-                    check=False,
-                )
+            result = capture(self, "--no-optional-locks", *_WATCHFUL, *args, stdin=stdin or b"")
             if result.returncode >= 0:
                 return result
         raise GitError(f"git {verb} was ended by signal {-result.returncode} in {self.root}")
@@ -133,7 +147,7 @@ class Repository:
         return self.git("ls-files", "--stage", "--", literal(str(path)), check=False).startswith(b"100755 ")
 
 
-def discover(path: str | Path, env: Mapping[str, str]) -> Repository | None:
+def discover(path: str | Path, env: Mapping[str, str], hooks: HookRunner | None = None) -> Repository | None:
     """Return the repository whose work tree holds the folder `path`, or None."""
     env = clean_environment(env)
     probe = Repository(path, path, path, env | {"LC_ALL": "C"})
@@ -153,7 +167,7 @@ def discover(path: str | Path, env: Mapping[str, str]) -> Repository | None:
         raise GitError("the git on PATH is too old", _INSTALL_HINT)
     if len(lines) != 3:
         raise GitError(f"the path of the repository at {str(path)!r} has a line break", "rename that folder")
-    return Repository(Path(lines[0]), Path(lines[1]), Path(lines[2]), env)
+    return Repository(Path(lines[0]), Path(lines[1]), Path(lines[2]), env, hooks)
 
 
 def relative_path(repo: Repository, path: str | Path) -> str:
@@ -186,31 +200,48 @@ def is_ancestor(repo: Repository, old: str, new: str) -> bool:
     return repo.run("merge-base", "--is-ancestor", old, new).returncode == 0
 
 
+def capture(repo: Repository, *args: str, stdin: bytes | IO[bytes]) -> subprocess.CompletedProcess[bytes]:
+    """Run git, and return its exit code and its two outputs."""
+    import subprocess
+
+    with ExitStack() as stack:
+        stack.enter_context(_starting(repo.root))
+        start = _Start(repo, args, stack)
+        if start.relay is None:
+            typed = stdin if isinstance(stdin, bytes) else None
+            source = subprocess.PIPE if isinstance(stdin, bytes) else stdin
+            git = start.process(source, subprocess.PIPE, subprocess.PIPE)
+            output, errors = git.communicate(typed)
+            return subprocess.CompletedProcess(args, git.returncode, output, errors)
+        import tempfile
+
+        # While we answer a hook, nobody would serve a pipe.
+        files = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)]
+        if isinstance(stdin, bytes):
+            os.pwrite(files[0].fileno(), stdin, 0)
+            stdin = files[0]
+        git = start.process(stdin, files[1], files[2])
+        start.relay.serve(git, tick=bool)
+        return subprocess.CompletedProcess(args, git.wait(), _content(files[1]), _content(files[2]))
+
+
 def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
-    """Yield git's output line by line, each cut to `width` bytes, without holding the rest."""
+    """Yield the output of a git command that only reads, line by line, each cut to `width` bytes."""
     import subprocess
     import tempfile
 
-    with tempfile.TemporaryFile() as errors:
+    with tempfile.TemporaryFile() as errors, ExitStack() as stack:
         with _starting(repo.root):
-            process = subprocess.Popen(
-                ["git", "--no-optional-locks", *args],
-                cwd=repo.root,
-                env=repo.env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=errors,
-            )
-        with process:
-            assert process.stdout
-            while line := process.stdout.readline(width):
-                rest = line
-                while rest and not rest.endswith(b"\n"):
-                    rest = process.stdout.readline(1 << 16)
-                yield line.removesuffix(b"\n") + b"\n"
-        if process.returncode:
-            errors.seek(0)
-            raise failure(repo, args, errors.read())
+            start = _Start(replace(repo, hooks=None), ("--no-optional-locks", *args), stack)
+            git = start.process(subprocess.DEVNULL, subprocess.PIPE, errors)
+        assert git.stdout
+        while line := git.stdout.readline(width):
+            rest = line
+            while rest and not rest.endswith(b"\n"):
+                rest = git.stdout.readline(1 << 16)
+            yield line.removesuffix(b"\n") + b"\n"
+        if git.wait():
+            raise failure(repo, args, _content(errors))
 
 
 def run_with_hooks(
@@ -221,23 +252,101 @@ def run_with_hooks(
     import subprocess
     import tempfile
 
-    stdin = subprocess.DEVNULL if stdin is None else stdin
-    shown, decode = 0, codecs.getincrementaldecoder("utf-8")("replace").decode
-    with _starting(repo.root), tempfile.TemporaryFile() as output:
-        with subprocess.Popen(
-            ["git", *args], cwd=repo.root, env=repo.env, stdin=stdin, stdout=output, stderr=output
-        ) as process:
-            while process.returncode is None:
-                try:
-                    process.wait(0.1)
-                except subprocess.TimeoutExpired:
-                    if stop():
-                        process.terminate()
-                while show and (more := os.pread(output.fileno(), 1 << 16, shown)):
-                    shown += len(more)
-                    show(decode(more))
-        output.seek(0)
-        return process.returncode, output.read().decode(errors="replace").rstrip()
+    decode = codecs.getincrementaldecoder("utf-8")("replace").decode
+    shown = 0
+
+    def tick() -> None:
+        nonlocal shown
+        if stop():
+            git.terminate()
+        while show and (more := os.pread(output.fileno(), 1 << 16, shown)):
+            shown += len(more)
+            show(decode(more))
+
+    with _starting(repo.root), tempfile.TemporaryFile() as output, ExitStack() as stack:
+        start = _Start(repo, args, stack)
+        git = start.process(subprocess.DEVNULL if stdin is None else stdin, output, output)
+        if start.relay:
+            start.relay.serve(git, tick)
+        while git.poll() is None:
+            with suppress(subprocess.TimeoutExpired):
+                git.wait(0.1)
+            tick()
+        tick()
+        return git.returncode, _content(output).decode(errors="replace").rstrip()
+
+
+class _Start:
+    """The one place where git is started, and where it is decided what becomes of its hooks."""
+
+    def __init__(self, repo: Repository, args: tuple[str, ...], stack: ExitStack) -> None:
+        self._repo = repo
+        self._stack = stack
+        self.relay: Relay | None = None
+        if _verb(args) in _RECURSING:
+            _disarm_meanwhile(repo)
+        self._argv = ["git", *self._options(_verb(args)), *args]
+
+    def _options(self, verb: str) -> tuple[str, ...]:
+        repo = self._repo
+        if verb in _PLAIN:
+            return ()
+        if verb in _HOOKLESS or (repo.hooks is None and verb != "commit"):
+            return (*_NO_MONITOR, *_NO_HOOKS)
+        if repo.hooks is None or (home := repo.hooks.stub_folder()) is None:
+            return _NO_MONITOR
+        from busdev_gitops.hooks.sources import QUERY, hook_sources
+
+        sources = hook_sources(repo.run(*QUERY).stdout, repo.root, repo.common_dir, repo.env)
+        if not (sources.files or sources.commands):
+            return (*_NO_MONITOR, *_NO_HOOKS)
+        from busdev_gitops.hooks.relay import Relay
+
+        self.relay = Relay(repo.hooks, home, sources, repo.root, repo.env)
+        self._stack.enter_context(closing(self.relay))
+        return (*_NO_MONITOR, *self.relay.options)
+
+    def process(
+        self, stdin: int | IO[bytes], stdout: int | IO[bytes], stderr: int | IO[bytes]
+    ) -> subprocess.Popen[bytes]:
+        """Start git. It is waited for when the stack is closed."""
+        import subprocess
+
+        env = self._repo.env
+        descriptors = []
+        if self.relay:
+            env = {**env, **self.relay.variables}
+            descriptors.append(self.relay.descriptor)
+        git = subprocess.Popen(
+            self._argv, cwd=self._repo.root, env=env, stdin=stdin, stdout=stdout, stderr=stderr, pass_fds=descriptors
+        )
+        self._stack.enter_context(git)
+        if self.relay:
+            # First, or after an error git would wait for a stub, and the stub for us.
+            self._stack.callback(self.relay.close)
+        return git
+
+
+def _disarm_meanwhile(repo: Repository) -> None:
+    if (repo.common_dir / "bus-dev" / "surveys").exists():
+        from busdev_gitops.planted.repositories import disarm_meanwhile
+        from busdev_gitops.planted.survey import Place
+
+        disarm_meanwhile(Place(repo.root, repo.git_dir, repo.common_dir), lambda data: read_config(repo, data))
+
+
+def read_config(repo: Repository, data: bytes) -> bytes | None:
+    """Return the entries of a config file as `git config -z --list` prints them, or None if it is malformed."""
+    # Away from the repository, whose own settings may be broken too.
+    result = with_variables(repo, GIT_DIR=os.devnull).run(
+        "config", "-z", "--list", "--no-includes", "--file", "-", stdin=data
+    )
+    return None if result.returncode else result.stdout
+
+
+def _content(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read()
 
 
 def failure(repo: Repository, args: Iterable[str], output: bytes) -> GitError:
@@ -247,7 +356,7 @@ def failure(repo: Repository, args: Iterable[str], output: bytes) -> GitError:
 
 
 def _verb(args: Iterable[str]) -> str:
-    return next((arg for arg in args if arg != "-c" and "=" not in arg), "")
+    return next((arg for arg in args if arg not in ("-c", "--no-optional-locks") and "=" not in arg), "")
 
 
 def literal(path: str) -> str:

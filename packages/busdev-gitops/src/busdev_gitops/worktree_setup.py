@@ -28,7 +28,7 @@ def fill_submodules(source: Repository, worktree: Repository) -> None:
         # The same remotes, identity, signing and hooks as the original.
         shutil.copyfile(original.common_dir / "config", git_dir / "config")
         worktree.git("config", "--file", str(git_dir / "config"), "core.worktree", str(root))
-        clone = Repository(root, git_dir, git_dir, worktree.env)
+        clone = Repository(root, git_dir, git_dir, worktree.env, worktree.hooks)
         if not clone.line("config", "core.hooksPath"):
             clone.git("config", "core.hooksPath", str(original.common_dir / "hooks"))
         clone.git("checkout", "--quiet", "--no-recurse-submodules", "--detach", record.id)

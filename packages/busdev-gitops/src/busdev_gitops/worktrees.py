@@ -36,7 +36,7 @@ def checkouts(repo: Repository) -> Iterator[tuple[Repository, str | None]]:
         if root in unfinished:
             continue
         try:
-            checkout = locate(root, repo.env)
+            checkout = locate(root, repo.env, repo.hooks)
             branch = checkout.branch() if checkout else None
         except GitError:
             if (root / ".git").exists():
@@ -57,7 +57,9 @@ def find_worktree(repo: Repository, branch: str) -> Repository | None:
     """Return the worktree that `add_worktree` completed for `branch`, if it is still there."""
     path = worktree_path(repo, branch)
     admin = _registered(repo).get(path)
-    return locate(path, repo.env) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
+    return (
+        locate(path, repo.env, repo.hooks) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
+    )
 
 
 def add_worktree(repo: Repository, branch: str, *, start: str | None = None) -> Repository:
@@ -76,7 +78,7 @@ def add_worktree(repo: Repository, branch: str, *, start: str | None = None) -> 
         with _one_at_a_time(repo):
             lock = ("--lock", "--reason", _UNFINISHED)
             repo.git("worktree", "add", "--quiet", *lock, "--no-track", "-B", branch, "--", str(path), head)
-        worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env)
+        worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env, repo.hooks)
         try:
             fill_submodules(repo, worktree)
         except (GitError, OSError):
@@ -90,7 +92,7 @@ def add_detached(repo: Repository, path: Path, commit: str) -> Repository:
     """Check out `commit` in a new worktree that is marked as holding nobody's work."""
     with _one_at_a_time(repo):
         repo.git("worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, "--detach", "--", str(path), commit)
-    return Repository(path, _registered(repo)[path], repo.common_dir, repo.env)
+    return Repository(path, _registered(repo)[path], repo.common_dir, repo.env, repo.hooks)
 
 
 def keep_submodule_commits(repo: Repository, branch: str) -> None:

@@ -1,0 +1,1 @@
+"""Finding, and taking out, what a process has put in a working tree for other programs to run later."""
