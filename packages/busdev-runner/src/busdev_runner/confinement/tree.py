@@ -28,6 +28,12 @@ _CONTROLS = (
 _HISTORY = ("HEAD", "refs", "reftable", "packed-refs", "logs")
 # A file that does not exist cannot be made read-only, and with these git would read other settings.
 _REDIRECTS = ("commondir", "config.worktree")
+# Git takes rules from these files in `info`.
+_INFO_RULES = ("attributes", "exclude", "grafts", "sparse-checkout")
+# Too large to search for links, or read-only.
+_UNSEARCHED = ("objects", "lfs", "hooks", "modules", "worktrees", "bus-dev", "busdev")
+# Records in a git directory that a later bus-dev would believe.
+_RECORDS = ("busdev-journal-", "bus-dev-prepared")
 _SETTINGS = re.compile(r"\.env(rc|\..*)?|.*\.env")
 _BUILT = re.compile(r".*\.(a|class|d|dylib|exe|log|node|o|obj|out|pid|so|test|tmp)")
 _MOST_IGNORED_FILES = 300
@@ -43,6 +49,8 @@ class Tree:
     absent: list[Path] = field(default_factory=list)
     # Read-only because the contract allows no change there.
     closed: list[Path] = field(default_factory=list)
+    # The git directories that are writable.
+    git_dirs: list[Path] = field(default_factory=list)
 
     def add(self, workspace: Workspace, contract: Contract, *, keep_all_ignored: bool) -> None:
         """The root is always writable: editors save by renaming, and a bus-dev inside joins the lock there."""
@@ -73,6 +81,30 @@ class Tree:
             else:
                 self.absent += [folder / ".bus/dev", folder / ".bus/dev.yml"]
 
+    def fit_to_hook(self, repo: Repository) -> None:
+        """No contract is checked after a hook, so it gets no branch but those beside its own."""
+        common = repo.common_dir
+        self.read += [common / "refs" / name for name in ("heads", "remotes", "tags")]
+        self.read.append(common / "packed-refs")
+        if branch := repo.branch():
+            self.write.append((common / "refs/heads" / branch).parent)
+        # lefthook keeps the user's unstaged changes there meanwhile.
+        self.write.append(common / "info")
+        rules = [common / "info" / name for name in _INFO_RULES]
+        self.read += rules
+        self.absent += [path for path in rules if not os.path.lexists(path)]
+
+    def git_tricks(self) -> set[Path]:
+        """What would mislead git or bus-dev outside the sandbox: a link to read or write through, or a record."""
+        found: set[Path] = set()
+        for git_dir in self.git_dirs:
+            for folder, folders, files in os.walk(git_dir):
+                found.update(filter(Path.is_symlink, (Path(folder, name) for name in (*folders, *files))))
+                if folder == str(git_dir):
+                    found.update(git_dir / name for name in files if name.startswith(_RECORDS))
+                    folders[:] = [name for name in folders if not name.startswith(_UNSEARCHED)]
+        return found
+
     def _add_git(self, repo: Repository, contract: Contract) -> None:
         own, common = repo.git_dir, repo.common_dir
         alternates = common / "objects/info/alternates"
@@ -87,6 +119,7 @@ class Tree:
             folders = list(dict.fromkeys([own, common] if commits else [own]))
             self.write += folders if common in folders else [own, common / "objects", common / "lfs"]
             self.read += [common, common / "objects/info"]
+            self.git_dirs += folders
             with suppress(OSError):
                 (common / "hooks").mkdir(exist_ok=True)
             for folder in folders:
