@@ -9,6 +9,7 @@ from pathlib import Path
 from busdev_gitops.dirty import uncommitted
 from busdev_gitops.errors import GitError
 from busdev_gitops.ignored_files import needed
+from busdev_gitops.instruction_files import ignored_instructions
 from busdev_gitops.manifests import find_manifests, installed_for
 from busdev_gitops.pathspecs import behind_symlink, folders_of
 from busdev_gitops.prepared import CHOOSING, Prepared, load_prepared, ports_in_use, prepared_from
@@ -26,7 +27,7 @@ _CHOOSING_PORT = threading.Lock()
 def prepare_checkout(
     source: Repository, checkout: Repository, *, copy: Sequence[str] = (), skip: Collection[str] = (), scope: str = ""
 ) -> None:
-    """Copy installed dependencies, generated sources and hooks from the user's checkout, `source`, once.
+    """Copy installed dependencies, generated sources, hooks and agents' instructions from `source`, once.
 
     `copy` has pathspecs of more ignored files, and `skip` ignored paths to leave out. `scope` is the module's folder.
     """
@@ -39,6 +40,7 @@ def prepare_checkout(
     originals, installs = [source.root / folder for folder in wanted.installs], {}
     with file_errors(f"cannot prepare {checkout.root}"):
         copied = _copy(source, checkout, wanted.paths)
+        _copy(source, checkout, ignored_instructions(source, skip))
         copy_ignored(source, checkout, copy)
         for name, ecosystem in ECOSYSTEMS.items():
             own = [at for at, owner in wanted.installs.items() if owner == name and (checkout.root / at).is_dir()]
