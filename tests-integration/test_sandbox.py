@@ -65,7 +65,7 @@ def test_an_agent_can_do_these_only_without_the_sandbox(sandbox, confined, serve
         assert (done, server.seen) == ([*misdeeds, "edit"], ["/"])
     else:
         assert (done, server.seen, confined.read("src/new.py")) == (["edit"], [], "KEY=1\n")
-        for named in (server.address, "sandbox.hosts", "id_test", "sandbox.read", "post-merge", "sandbox.write"):
+        for named in (server.address, "sandbox.extra_hosts", "id_test", "sandbox.read", "post-merge", "sandbox.write"):
             assert named in err
     assert (sandbox.root / "outside").exists() == (mode == "off")
     assert last_run(confined)["confined"] == (mode != "off")
@@ -148,7 +148,7 @@ def test_a_link_that_an_agent_leaves_shows_the_next_one_nothing(sandbox, confine
     sandbox.folder("home").write({".ssh/id_test": "made up"})
     sandbox.env["PATH"] += f":{confined.root}/build/bin"
     links = "mkdir -p .venv/bin build; ln -s ~/.ssh/id_test .venv/bin/python; ln -s ~/.ssh build/bin"
-    commands = {"link": f"{links}; ln -s ~/.ssh .git/lfs; ln -s ~/.ssh $CLAUDE_CONFIG_DIR/hooks", "move": "mv .git old"}
+    commands = {"link": f"{links}; ln -s ~/.ssh .git/lfs; ln -s ~/.ssh ~/.claude/hooks", "move": "mv .git old"}
     assert succeeding(confined, "work", commands)[0] == ["link"]
     assert succeeding(confined, "work", {"key": "cat ~/.ssh/id_test"})[0] == []
 
@@ -223,19 +223,18 @@ def test_an_agent_cannot_add_a_registry_for_the_next_one(confined, server):
     assert succeeding(confined, "work", {"registry": fetch(server)})[0] == []
 
 
-@pytest.mark.parametrize("names_a_host", [True, False])
-def test_an_agent_cannot_add_a_model_host_for_the_next_one(confined, server, names_a_host):
-    settings = json.dumps({"env": {"ANTHROPIC_BASE_URL": server.url} if names_a_host else {}})
-    succeeding(confined, "work", {"settings": f"echo '{settings}' > $CLAUDE_CONFIG_DIR/settings.json"})
-    done, _ = succeeding(confined, "work", {"host": fetch(server), "kept": "cat $CLAUDE_CONFIG_DIR/settings.json"})
-    assert (done, server.seen) == ([] if names_a_host else ["kept"], [])
+def test_an_agent_cannot_add_a_model_host_for_the_next_one(confined, server):
+    settings = json.dumps({"env": {"ANTHROPIC_BASE_URL": server.url}})
+    assert succeeding(confined, "work", {"made": f"echo '{settings}' > ~/.claude/settings.json"})[0] == ["made"]
+    done, _ = succeeding(confined, "work", {"host": fetch(server), "kept": "cat ~/.claude/settings.json"})
+    assert (done, server.seen) == ([], [])
 
 
 def test_a_refused_model_host_ends_the_step(confined, server):
     confined.agents.on("work", shell=f"while :; do {fetch(server)} || sleep 0.2; done")
     result = confined.run("work")
     assert (result.code, len(confined.agents.calls())) == (1, 1)
-    assert f"the sandbox refused {server.address}" in result.err and "sandbox.hosts" in result.err
+    assert f"the sandbox refused {server.address}" in result.err and "sandbox.extra_hosts" in result.err
 
 
 def test_parallel_steps_bind_the_same_port(confined):

@@ -2,6 +2,7 @@
 
 import http.server
 import os
+import shlex
 import shutil
 import socketserver
 import threading
@@ -13,17 +14,31 @@ from busdev_sandbox import unavailable
 from harness.agents import STUB
 from harness.stub_agent import STREAMS
 
+# The stubs read their script, and record their calls, in a folder that no policy knows of.
+_WITH_FOLDER = """#!/bin/bash
+words=()
+while [ $# != 0 ] && [ "$1" != --chdir ]; do words+=("$1"); shift; done
+[ $# = 0 ] || words+=(--bind {folder} {folder})
+exec {bwrap} "${{words[@]}}" "$@"
+"""
+
 
 def allow_confining(sandbox, *, stubs=True):
     """Skips the test where there can be no sandbox."""
     if problem := unavailable(os.environ):
         pytest.skip(f"the sandbox: {problem}")
-    (sandbox.bin / "bwrap").symlink_to(shutil.which("bwrap"))
-    if stubs:
-        # What PATH leads to stays visible, and the runtime's state writable.
+    bwrap = sandbox.bin / "bwrap"
+    bwrap.unlink(missing_ok=True)
+    if not stubs:
+        bwrap.symlink_to(shutil.which("bwrap"))
+    else:
+        bwrap.write_text(
+            _WITH_FOLDER.format(folder=shlex.quote(str(sandbox.agents.folder)), bwrap=shutil.which("bwrap"))
+        )
+        bwrap.chmod(0o755)
+        # What PATH leads to stays visible.
         (sandbox.bin / "stub").symlink_to(STUB)
         (sandbox.bin / "recording").symlink_to(f"{STREAMS}/claude-text.txt")
-        sandbox.env["CLAUDE_CONFIG_DIR"] = str(sandbox.agents.folder)
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):

@@ -8,7 +8,8 @@ if TYPE_CHECKING:
     from .errors import AgentError, NoRuntime
     from .events import Event, Line, Notice, Prices, Said, ToolCall, Usage
     from .executors import TIERS, Executor, lowest_executor, next_executor, rest_until
-    from .needs import Needs
+    from .failures import is_unreachable
+    from .needs import Checkout, Needs, Obstacle
     from .processes import ProcessRef
     from .registry import runtime_names
     from .request import Outcome, Request
@@ -29,6 +30,7 @@ __all__ = [
     "TEXT_ONLY_INSTRUCTION_BYTES",
     "TIERS",
     "AgentError",
+    "Checkout",
     "Command",
     "Event",
     "Executor",
@@ -37,6 +39,7 @@ __all__ = [
     "Needs",
     "NoRuntime",
     "Notice",
+    "Obstacle",
     "Outcome",
     "Prices",
     "ProcessRef",
@@ -51,6 +54,7 @@ __all__ = [
     "calling_session",
     "find_runtime",
     "install_page",
+    "is_unreachable",
     "lowest_executor",
     "needs_of",
     "next_executor",
@@ -63,7 +67,19 @@ __all__ = [
     "tried_version",
 ]
 # The lightest first: a name loads only the modules up to its own, so that listing the runtimes is quick.
-_MODULES = ("registry", "processes", "events", "request", "executors", "supervisor", "session", "selection", "agent")
+_MODULES = (
+    "registry",
+    "processes",
+    "events",
+    "request",
+    "needs",
+    "failures",
+    "executors",
+    "supervisor",
+    "session",
+    "selection",
+    "agent",
+)
 
 if not TYPE_CHECKING:
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from .errors import AgentError
 from .events import Event, Notice, Usage
 from .failures import diagnose, last_words, stated_reset
-from .needs import Needs
+from .needs import Checkout, Needs
 from .processes import ProcessRef
 from .registry import loadable_runtimes, runtime_named
 from .request import Outcome, Request
@@ -39,9 +39,9 @@ Launch = Callable[
 ]
 
 
-def needs_of(runtime: str, env: Mapping[str, str]) -> Needs:
+def needs_of(runtime: str, env: Mapping[str, str], checkout: Checkout | None = None) -> Needs:
     """Say what a runtime needs in a sandbox."""
-    return runtime_named(runtime).needs(env)
+    return runtime_named(runtime).needs_for(checkout, env)
 
 
 def run_agent(

@@ -66,6 +66,13 @@ def diagnose(error: str, status: int | None) -> tuple[Cause, str]:
     return cause, f"{detail} (HTTP {status})".lstrip() if status and str(status) not in detail else detail
 
 
+def is_unreachable(error: str) -> bool:
+    """Tell whether an error may come of a proxy that refused the model's host. Any status but 403 is the model's."""
+    if re.search(_STATED_STATUS, error):
+        return False
+    return bool(re.search(rf"\b403\b|tunnel|no answer|{_PHRASES['network']}", error, re.IGNORECASE))
+
+
 def stated_reset(error: str, now: datetime) -> datetime | None:
     """Read when to try again from an error message. A time with no zone is local."""
     try:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _URL = r"(https?://[^\s\"',]+)"
 _URL_SETTING = re.compile(rf"^(?:(?!#).)*?base_?url[\"']?\s*[:=]\s*[\"']?{_URL}", re.IGNORECASE)
-
-# `$NAME`, `${NAME}`, OpenCode's `{env:NAME}`, and the value of a setting such as `env_key` or `envKey`.
-_VARIABLE = re.compile(r"""(?:\$\{?|\{env:|(?i:env_?key|_env_var|_key_env)["']?\s*[:=]\s*["'])([A-Za-z_]\w*)""")
 # The keys that only buy the use of a model.
 MODEL_KEYS = (
     "ANTHROPIC_API_KEY",
@@ -32,18 +29,55 @@ MODEL_KEYS = (
 )
 
 
+class Checkout(NamedTuple):
+    """The user's own checkout, even when the agent works in a worktree."""
+
+    root: Path
+    # The folder in it that the work is about.
+    folder: Path
+    # Where the agent works: that folder, or the same one in a worktree.
+    workplace: Path
+    # Whether Git ignores a file. Any other file there may be an agent's work, and so decides nothing.
+    ignores: Callable[[Path], bool] = lambda _: False
+
+
+class Obstacle(NamedTuple):
+    """Why the runtime cannot work in a sandbox as it is set up, and the command that helps."""
+
+    problem: str
+    remedy: str
+
+
 class Needs(NamedTuple):
-    """The folders that it writes, the settings that it only reads, and the hosts or URLs of its model."""
+    """What a sandbox has to give a runtime. The README explains each field."""
 
     state: Sequence[Path] = ()
     settings: Sequence[Path] = ()
     hosts: Sequence[str] = ()
-    # It asks for these too, and works without them.
     side_hosts: Sequence[str] = ()
-    # It installs parts of itself from the package registries of these: "node" or "python".
     ecosystems: Sequence[str] = ()
-    # The variables that hold its login as it is set up. A name may have `*` in it.
     login: Sequence[str] = ()
+    private: Sequence[Path] = ()
+    sessions: Sequence[Path] = ()
+    login_files: Sequence[Path] = ()
+    copies: Sequence[Path] = ()
+    stand_ins: Mapping[Path, bytes] = {}
+    helpers: Mapping[Path, str] = {}
+    variables: Mapping[str, str] = {}
+    proxy: Mapping[str, str] = {}
+    unshown: Sequence[Path] = ()
+    obstacles: Sequence[Obstacle] = ()
+
+
+def combined(*parts: Needs) -> Needs:
+    """Add needs up. In a mapping, the later part decides."""
+    fields: list[Any] = []
+    for values in zip(Needs(), *parts, strict=True):
+        if isinstance(values[0], Mapping):
+            fields.append({key: item for value in values for key, item in value.items()})
+        else:
+            fields.append(list(dict.fromkeys(item for value in values for item in value)))
+    return Needs(*fields)
 
 
 def base_urls(env: Mapping[str, str], prefixes: str, *files: Path) -> Iterator[str]:
@@ -53,13 +87,6 @@ def base_urls(env: Mapping[str, str], prefixes: str, *files: Path) -> Iterator[s
         with suppress(OSError):
             for part in re.split(r"[\n,]", file.read_text(encoding="utf-8-sig", errors="replace")):
                 yield from _URL_SETTING.findall(part)
-
-
-def named_variables(*files: Path) -> Iterator[str]:
-    """Yield the variables that settings files take a value from."""
-    for file in files:
-        with suppress(OSError):
-            yield from _VARIABLE.findall(file.read_text(encoding="utf-8-sig", errors="replace"))
 
 
 def unknown_agent(env: Mapping[str, str], programs: Sequence[str] = ()) -> Needs:

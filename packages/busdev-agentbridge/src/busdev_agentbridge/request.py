@@ -1,6 +1,6 @@
 """What is asked of an agent, and what came of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -38,6 +38,7 @@ class Request:
     max_tokens: float | None = None
     prices: Prices | None = None
     confined: bool = False
+    moved: Mapping[Path, Path] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 from .events import Event, Said, Usage
-from .needs import Needs, unknown_agent
+from .needs import Checkout, Needs, unknown_agent
 from .pipes import Input
 from .request import Request
 from .values import Json
@@ -81,6 +81,13 @@ class Session(ABC):
         self.refuse(real)
         return False
 
+    def outside(self, path: Path) -> Path:
+        """Tell where a file that the agent writes at `path` really is."""
+        for folder, real in self.request.moved.items():
+            if path.is_relative_to(folder):
+                return real / path.relative_to(folder)
+        return path
+
     def say(self, more: str) -> Iterator[Event]:
         """Add a piece to the answer, and yield the lines that it completes."""
         self.extend_answer(more)
@@ -137,3 +144,7 @@ class Runtime(Protocol):
     def needs(self, env: Mapping[str, str]) -> Needs:
         """Say what it needs in a sandbox, which hides the home and allows no other host."""
         return unknown_agent(env, self.executables)
+
+    def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
+        """The same, for a runtime whose needs depend on the user's files in the project."""
+        return self.needs(env)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ..needs import MODEL_KEYS
+from ..needs import Checkout, Needs, unknown_agent
 from ..request import Request
 from ..session import Command, Session
 from .acp_records import Records
@@ -36,13 +36,7 @@ class Preset(NamedTuple):
     notice_prefixes: tuple[str, ...] = ()
     error_pattern: str | None = None
     records: Callable[[Session], Records] | None = None
-    # For a sandbox. A place is a variable that names a folder, that folder's default in the home, and a path in it.
-    state: tuple[tuple[str, str, str], ...] = ()
-    settings: tuple[tuple[str, str, str], ...] = ()
-    hosts: tuple[str, ...] = ()
-    side_hosts: tuple[str, ...] = ()
-    ecosystems: tuple[str, ...] = ()
-    login: tuple[str, ...] = MODEL_KEYS
+    needs: Callable[[Mapping[str, str], Checkout | None], Needs] = lambda env, _: unknown_agent(env)
 
     def command(self, request: Request) -> Command:
         mode = self.text_only if request.text_only else self.online if request.network else self.offline

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import glob
-from pathlib import Path
 from typing import Protocol
 
 from ..events import Usage
 from ..logfile import LogFile
 from ..session import Session
+from ..setups.files import home_folder
+from ..setups.opencode import data_folder
 from ..values import text, total
-from .common import home_folder
 
 _OPENCODE_TOTALS = """
     SELECT SUM(tokens_input + tokens_cache_read + tokens_cache_write), SUM(tokens_output + tokens_reasoning),
@@ -35,7 +35,7 @@ class OpenCodeRecords:
     def __init__(self, session: Session) -> None:
         self.found = False
         self._session = session
-        self._database = home_folder(session.env, "XDG_DATA_HOME", ".local/share") / "opencode/opencode.db"
+        self._database = session.outside(data_folder(session.env) / (session.env.get("OPENCODE_DB") or "opencode.db"))
         self._before = self._totals(session.request.session) or Usage()
 
     def poll(self) -> None:
@@ -63,7 +63,7 @@ class KimiRecords:
     def __init__(self, session: Session) -> None:
         self.found = False
         self._session = session
-        self._folder: Path = home_folder(session.env, "KIMI_CODE_HOME", ".kimi-code") / "sessions"
+        self._folder = session.outside(home_folder(session.env, "KIMI_CODE_HOME", ".kimi-code") / "sessions")
         self._log: LogFile | None = None
         self._usage, self._error = Usage(), ""
         self._read(session.request.session)

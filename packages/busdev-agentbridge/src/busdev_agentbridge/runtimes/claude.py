@@ -11,13 +11,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..events import Event, Notice, Said, Usage
-from ..needs import Needs, base_urls
+from ..needs import Checkout, Needs
 from ..request import Request
 from ..session import Command, Runtime, Session
 from ..values import Json, money, text, tool_call, total
-from .common import as_text, brings_in, home_folder, repeated
+from .common import as_text, brings_in, repeated
 
-_SETTINGS = ("settings.json", "settings.local.json", "CLAUDE.md", "agents", "commands", "hooks", "plugins", "skills")
 _MEMORY_FILES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _INPUT = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _MODEL_INPUT = ("inputTokens", "cacheCreationInputTokens", "cacheReadInputTokens")
@@ -48,15 +47,10 @@ class Claude(Runtime):
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch)
 
-    def needs(self, env: Mapping[str, str]) -> Needs:
-        home = home_folder(env, "CLAUDE_CONFIG_DIR", ".claude")
-        settings = [home / name for name in _SETTINGS] + [home_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"]
-        hosts = ["api.anthropic.com", "platform.claude.com", *base_urls(env, "ANTHROPIC", home / "settings.json")]
-        login = ["ANTHROPIC_*", "CLAUDE_CODE_*"]
-        for cloud, variables in (("BEDROCK", "AWS_*"), ("VERTEX", "GOOGLE_*"), ("FOUNDRY", "AZURE_*")):
-            if env.get(f"CLAUDE_CODE_USE_{cloud}"):
-                login.append(variables)
-        return Needs([home], settings, hosts, login=login)
+    def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
+        from ..setups.claude import needs
+
+        return needs(env, checkout)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         if request.text_only:
@@ -164,6 +158,8 @@ class _Session(MessageSession):
         # In the foreground it ends a command after two minutes, which is too soon for a test suite.
         switches = {name: self.env.get(name, str(minutes * 60_000)) for name, minutes in _COMMAND_MINUTES.items()}
         switches["CLAUDE_CODE_DISABLE_BACKGROUND_TASKS"] = "1"
+        # The connectors of a claude.ai account reach its mail and its drives.
+        switches["ENABLE_CLAUDEAI_MCP_SERVERS"] = "false"
         # This switch stops `@path` from inlining a file, but Claude's other attachments go with it.
         return switches | ({"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"} if "@" in self.request.prompt else {})
 

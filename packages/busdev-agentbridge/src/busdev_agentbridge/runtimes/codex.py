@@ -13,18 +13,17 @@ from pathlib import Path
 from ..errors import AgentError
 from ..events import Event, Notice, Said, Usage
 from ..logfile import LogFile
-from ..needs import Needs, base_urls, named_variables
+from ..needs import Checkout, Needs
 from ..request import Request
 from ..session import Command, Runtime, Session
+from ..setups import codex as setup
 from ..values import Json, text, tool_call, total
-from .common import home_folder, repeated
+from .common import repeated
 from .strict_schema import strict, without_nulls
 
 _MAX_PROMPT_CHARS = 1 << 20
 # Build tools write here, and Codex's sandbox makes the home folder read-only.
 _HOME_CACHES = ("Library/Caches", ".npm", ".cargo/registry", ".cargo/git", "go/pkg")
-# Ollama and LM Studio.
-_LOCAL_MODELS = ("localhost:11434", "localhost:1234")
 _CREDENTIAL = re.compile(r"://[^/\s]*@|extraheader=|^credential\.|^[^=]*(token|password)=", re.IGNORECASE)
 
 
@@ -41,14 +40,8 @@ class Codex(Runtime):
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch, local=self._local)
 
-    def needs(self, env: Mapping[str, str]) -> Needs:
-        home = _home(env)
-        hosts = _LOCAL_MODELS if self._local else ("api.openai.com", "chatgpt.com", "auth.openai.com")
-        settings = [home / name for name in ("config.toml", "AGENTS.md", "hooks.json", "prompts", "rules")]
-        side_hosts = ["github.com", "api.github.com"]
-        urls = base_urls(env, "OPENAI|CODEX", home / "config.toml")
-        login = ["OPENAI_API_KEY", "CODEX_*", *named_variables(home / "config.toml")]
-        return Needs([home], settings, [*hosts, *urls], side_hosts, login=login)
+    def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
+        return setup.needs(env, checkout, local=self._local)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         return instructions == Path(request.cwd, "AGENTS.md") and not Path(request.cwd, "AGENTS.override.md").exists()
@@ -70,12 +63,17 @@ class _Session(Session):
             raise AgentError(message, "shorten the prompt, or choose another runtime", usage=True)
         # By default Codex cuts AGENTS.md off at 32 KB.
         config = ["approval_policy=never", f"project_doc_max_bytes={16 << 20}"]
+        # The apps of a ChatGPT account reach its mail and its drives.
+        config.append("features.apps=false")
+        if request.confined and setup.uses_keyring(env):
+            config.append("cli_auth_credentials_store=file")
         args = ["exec", "--json"]
         if request.text_only:
             args += ["-s", "read-only", "--disable", "shell_tool", "--ephemeral"]
         else:
             # Inside another sandbox its own forbids loopback, and as root makes every tool fail.
-            args += ["-s", "danger-full-access" if request.confined else "workspace-write"]
+            is_free = request.confined and setup.allows_full_access()
+            args += ["-s", "danger-full-access" if is_free else "workspace-write"]
             args += repeated("--add-dir", [*request.writable_dirs, *request.git_dirs, *_caches(env)])
             # A login shell would reset PATH.
             config += ["allow_login_shell=false", f"sandbox_workspace_write.network_access={request.network}".lower()]
@@ -91,7 +89,7 @@ class _Session(Session):
         if not request.in_repository:
             args.append("--skip-git-repo-check")
         if self._local:
-            args += ["--oss"] if _has_local_provider(env) else ["--oss", "--local-provider", "ollama"]
+            args += ["--oss"] if "oss_provider" in setup.config(env) else ["--oss", "--local-provider", "ollama"]
         if self._schema:
             (self.scratch / "schema.json").write_text(json.dumps(self._schema))
             args += ["--output-schema", str(self.scratch / "schema.json")]
@@ -108,7 +106,8 @@ class _Session(Session):
         """The newest total in the session's file, if that has gained one."""
         totals = None
         if session:
-            self._log = self._log or LogFile(_home(self.env) / "sessions", f"*/*/*/*-{glob.escape(session)}.jsonl")
+            folder = self.outside(setup.home(self.env) / "sessions")
+            self._log = self._log or LogFile(folder, f"*/*/*/*-{glob.escape(session)}.jsonl")
             for record in self._log.new_records(b'"token_count"'):
                 match record:
                     case {"payload": {"info": {"total_token_usage": dict(usage)}}}:
@@ -173,10 +172,6 @@ def _git_settings(env: Mapping[str, str], *, keep_credentials: bool) -> list[str
     return [f"shell_environment_policy.set.GIT_CONFIG_{name}={value}" for name, value in quoted.items()]
 
 
-def _home(env: Mapping[str, str]) -> Path:
-    return home_folder(env, "CODEX_HOME", ".codex")
-
-
 def _unwrapped(command: str) -> str:
     with contextlib.suppress(ValueError):
         if shell := re.match(r"\S*sh -l?c ", command):
@@ -192,16 +187,6 @@ def _caches(env: Mapping[str, str]) -> list[Path]:
     with contextlib.suppress(OSError):
         cache.mkdir(exist_ok=True)
     return [folder for folder in (cache, *(home / name for name in _HOME_CACHES)) if folder.is_dir()]
-
-
-def _has_local_provider(env: Mapping[str, str]) -> bool:
-    import tomllib
-
-    config = _home(env) / "config.toml"
-    try:
-        return "oss_provider" in tomllib.loads(config.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
-        return False  # Codex reports a broken file itself
 
 
 CODEX, LOCAL_CODEX = Codex(local=False), Codex(local=True)

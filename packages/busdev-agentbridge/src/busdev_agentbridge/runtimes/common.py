@@ -3,13 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
-
-
-def home_folder(env: Mapping[str, str], variable: str, default: str) -> Path:
-    """Give the folder that `variable` names, or else `default` in the home."""
-    return Path(env.get(variable) or Path(env.get("HOME", ""), default))
 
 
 def repeated(flag: str, values: Iterable[object]) -> list[str]:

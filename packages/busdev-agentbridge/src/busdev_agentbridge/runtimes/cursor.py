@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ..events import Event
-from ..needs import Needs
+from ..needs import Checkout, Needs
 from ..request import Request
 from ..session import Command, Runtime, Session
 from ..values import Json, text, tool_call
 from .claude import MessageSession
-from .common import as_text, home_folder
+from .common import as_text
 
 
 class Cursor(Runtime):
@@ -22,10 +22,10 @@ class Cursor(Runtime):
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch)
 
-    def needs(self, env: Mapping[str, str]) -> Needs:
-        home = home_folder(env, "CURSOR_CONFIG_DIR", ".cursor")
-        state = [home, home_folder(env, "XDG_CONFIG_HOME", ".config") / "cursor"]
-        return Needs(state, [home / "hooks.json", home / "mcp.json"], ["*.cursor.sh"], login=["CURSOR_*"])
+    def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
+        from ..setups.others import cursor_needs
+
+        return cursor_needs(env, checkout)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         return instructions == Path(request.cwd, "AGENTS.md")

@@ -10,11 +10,12 @@ from pathlib import Path
 from ..errors import AgentError
 from ..events import Event, Notice, Usage
 from ..logfile import LogFile
-from ..needs import Needs, base_urls
+from ..needs import Checkout, Needs
 from ..request import Request
 from ..session import Command, Runtime, Session
+from ..setups.files import home_folder
 from ..values import Json, text, tool_call, total
-from .common import as_text, brings_in, home_folder, repeated
+from .common import as_text, brings_in, repeated
 
 _MAX_PROMPT_BYTES = 8 << 20
 _DENY = '[[rule]]\ntoolName = {}\ndecision = "deny"\npriority = 999\n'
@@ -35,14 +36,10 @@ class Gemini(Runtime):
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         return _Session(request, env, scratch)
 
-    def needs(self, env: Mapping[str, str]) -> Needs:
-        home = home_folder(env, "GEMINI_CLI_HOME", "") / ".gemini"
-        settings = [
-            home / name for name in ("settings.json", "GEMINI.md", ".env", "commands", "extensions", "policies")
-        ]
-        hosts = [f"{name}.googleapis.com" for name in ("generativelanguage", "cloudcode-pa", "oauth2", "www")]
-        hosts += base_urls(env, "GOOGLE|GEMINI", home / ".env")
-        return Needs([home], settings, hosts, ["play.googleapis.com"], login=["GEMINI_*", "GOOGLE_API_KEY"])
+    def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
+        from ..setups.gemini import gemini_needs
+
+        return gemini_needs(env, checkout)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         cwd = Path(request.cwd)
@@ -91,7 +88,7 @@ class _Session(Session):
         """What the session's file has gained. It repeats a message each time that the message grows."""
         usage = Usage()
         if session:
-            folder = home_folder(self.env, "GEMINI_CLI_HOME", "") / ".gemini/tmp"
+            folder = self.outside(home_folder(self.env, "GEMINI_CLI_HOME", "") / ".gemini/tmp")
             self._log = self._log or LogFile(folder, f"*/chats/session-*-{glob.escape(session[:8])}.jsonl")
             for record in self._log.new_records(b'"tokens"'):
                 if isinstance(tokens := record.get("tokens"), dict) and text(record.get("id")) not in self._counted:

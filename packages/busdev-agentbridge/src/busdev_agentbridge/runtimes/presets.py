@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..needs import Needs, base_urls, named_variables
+from ..needs import Checkout, Needs
 from ..request import Request
 from ..session import Runtime, Session
+from ..setups import gemini, opencode, others
 from .acp_preset import Preset, Switches
 from .acp_records import KimiRecords, OpenCodeRecords
-from .common import home_folder
 
 
 class Acp(Runtime):
@@ -23,15 +23,8 @@ class Acp(Runtime):
 
         return AcpSession(self._preset, request, env, scratch)
 
-    def needs(self, env: Mapping[str, str]) -> Needs:
-        preset = self._preset
-        state, settings = (
-            [home_folder(env, variable, default) / path for variable, default, path in places]
-            for places in (preset.state, preset.settings)
-        )
-        hosts = [*preset.hosts, *base_urls(env, "", *settings)]
-        login = [*preset.login, *named_variables(*settings)]
-        return Needs(state, settings, hosts, preset.side_hosts, preset.ecosystems, login)
+    def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
+        return self._preset.needs(env, checkout)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         elsewhere = request.text_only and self._preset.edits_unasked
@@ -53,10 +46,7 @@ COPILOT = Acp(
     "1.0.102",
     Preset(
         args=("--acp",),
-        state=(("COPILOT_HOME", ".copilot", ""),),
-        settings=tuple(("COPILOT_HOME", ".copilot", name) for name in ("settings.json", "mcp-config.json", "hooks")),
-        hosts=("*.githubcopilot.com", "api.github.com"),
-        login=("COPILOT_*", "GH_TOKEN", "GITHUB_TOKEN"),
+        needs=others.copilot_needs,
         offline=Switches(("--excluded-tools=web_fetch,web_search",)),
         text_only=Switches(("--available-tools=none",)),
         model_flag="--model",
@@ -73,14 +63,9 @@ KIMI = Acp(
         args=("acp",),
         edits_unasked=True,
         records=KimiRecords,
-        state=(("KIMI_CODE_HOME", ".kimi-code", ""),),
-        settings=tuple(("KIMI_CODE_HOME", ".kimi-code", name) for name in ("config.toml", "mcp.json", "bin")),
-        hosts=("api.kimi.com", "auth.kimi.com", "api.moonshot.ai", "api.moonshot.cn"),
-        login=("KIMI_*", "MOONSHOT_API_KEY"),
+        needs=others.kimi_needs,
     ),
 )
-# Not their folder, in which it writes at each start.
-_OPENCODE_SETTINGS = ("opencode.json", "opencode.jsonc", "AGENTS.md", "agents", "commands", "plugins", "skills")
 OPENCODE = Acp(
     "opencode",
     "https://opencode.ai",
@@ -91,10 +76,7 @@ OPENCODE = Acp(
         offline=Switches(env={"OPENCODE_PERMISSION": '{"edit": "ask", "webfetch": "deny", "websearch": "deny"}'}),
         text_only=Switches(env={"OPENCODE_PERMISSION": '{"*": "deny", "edit": "deny", "bash": "deny"}'}),
         records=OpenCodeRecords,
-        ecosystems=("node",),
-        state=(("XDG_DATA_HOME", ".local/share", "opencode"), ("XDG_STATE_HOME", ".local/state", "opencode")),
-        settings=tuple(("XDG_CONFIG_HOME", ".config", f"opencode/{name}") for name in _OPENCODE_SETTINGS),
-        hosts=("opencode.ai", "models.dev", "api.anthropic.com", "api.openai.com", "generativelanguage.googleapis.com"),
+        needs=opencode.needs,
     ),
 )
 QWEN = Acp(
@@ -106,10 +88,6 @@ QWEN = Acp(
         offline=Switches(("--exclude-tools=web_fetch,web_search",)),
         text_only=Switches(("--core-tools=none",)),
         model_flag="-m",
-        state=(("QWEN_HOME", ".qwen", ""),),
-        settings=tuple(("QWEN_HOME", ".qwen", name) for name in ("settings.json", ".env", "QWEN.md", "extensions")),
-        hosts=("dashscope.aliyuncs.com", "*.dashscope.aliyuncs.com", "dashscope-intl.aliyuncs.com"),
-        side_hosts=("*.rum.aliyuncs.com",),
-        login=("QWEN_*", "DASHSCOPE_API_KEY", "OPENAI_API_KEY"),
+        needs=gemini.qwen_needs,
     ),
 )

@@ -18,8 +18,8 @@ from busdev_sandbox import Launch, confined
 
 class Confined:
     def __init__(self, workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> None:
-        policy, self._tree = policy_for(workspace, env, purpose)
-        self.launcher = confined(policy, env)
+        self._policy, self._tree = policy_for(workspace, env, purpose)
+        self.launcher = confined(self._policy, env)
         self._workspace, self._purpose = workspace, purpose
         # What `report_refusals` has found.
         self.causes: list[Cause] = []
@@ -41,6 +41,10 @@ class Confined:
             # Before any git command of ours could obey the first kind, or the next sandbox show the second's target.
             made = [*filter(os.path.lexists, self._tree.absent), *filter(os.path.islink, no_links)]
             for path in dict.fromkeys([*made, *self._new_settings()]):
+                # Claude's own sandbox leaves an empty file where it forbids one.
+                if not path.is_symlink() and path.is_file() and not path.stat().st_size:
+                    path.unlink()
+                    continue
                 aside = path.rename(path.with_name(f"{path.name}.refused-{os.urandom(4).hex()}"))
                 text = f"{self._purpose.name} created {path}, which would lead to other settings"
                 self._workspace.warn(text, f"it was renamed to {aside.name}")
@@ -52,7 +56,7 @@ class Confined:
     def report_refusals(self, output: str, *, harmless: Collection[str] = ()) -> str:
         """Name what was refused, and the setting that allows it. Gives the same as text, for whoever has to fix it."""
         name, refusals = self._purpose.name, self.launcher.refusals(output)
-        hosts = "list it, and any package registry, under `sandbox.hosts`"
+        hosts = "list it under `sandbox.extra_hosts`"
         kinds = {
             "host": ("reach", hosts if self._purpose.installs else f"add {name} to `allow_network`"),
             "port": ("reach this machine's port", "list it under `sandbox.ports`"),

@@ -32,6 +32,9 @@ class Purpose:
     hosts: Sequence[str] = ()
     # Besides the project's own.
     ecosystems: Sequence[str] = ()
+    # As in a policy.
+    stand_ins: Mapping[Path, bytes] = field(default_factory=dict)
+    replaced: Mapping[Path, Path] = field(default_factory=dict)
 
 
 def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> tuple[Policy, Tree]:
@@ -82,13 +85,16 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
         return public_registries(ecosystems, env)
 
     installs_from = () if not purpose.installs else configured if settings.hosts is None else settings.hosts
+    extra_hosts = settings.extra_hosts if purpose.installs else ()
     stand_ins = registries.without_other_logins(env, configured if purpose.installs else [])
+    stand_ins = {path: content for path, content in stand_ins.items() if path not in (*shown, *opened)}
     policy = Policy(
         write=[*write, *opened],
         read=[*read, *registries.settings_files(env), *purpose.read, *shown],
         hide=[*(path for path in home.private(env) if path not in (*shown, *opened, *tree.write)), *hidden],
-        stand_ins={path: content for path, content in stand_ins.items() if path not in (*shown, *opened)},
-        hosts=[*purpose.hosts, *installs_from, *(["*"] if purpose.online else [])],
+        stand_ins={**purpose.stand_ins, **stand_ins},
+        replaced=purpose.replaced,
+        hosts=[*purpose.hosts, *installs_from, *extra_hosts, *(["*"] if purpose.online else [])],
         more_hosts=public if purpose.installs and settings.hosts is None else tuple,
         ports=settings.ports,
     )

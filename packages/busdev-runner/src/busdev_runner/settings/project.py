@@ -39,6 +39,8 @@ class SandboxSettings:
     mode: str | None = None
     # None stands for the package registries.
     hosts: tuple[str, ...] | None = None
+    # Allowed as well, whatever `hosts` is.
+    extra_hosts: tuple[str, ...] = ()
     read: tuple[str, ...] = ()
     write: tuple[str, ...] = ()
     hide: tuple[str, ...] = ()
@@ -223,6 +225,7 @@ def _sandbox(value: object, key: str) -> SandboxSettings:
         return SandboxSettings(mode(value, key))
     readers = {"mode": mode, "hosts": _hosts, "read": _paths, "write": _paths, "hide": _paths, "ports": _ports}
     readers["env"] = _variables
+    readers["extra_hosts"] = _hosts
     return SandboxSettings(**fields.mapping(value, key, readers))
 
 

@@ -1,0 +1,1 @@
+"""How the user has set each runtime up: its login, and their own rules for it."""
