@@ -7,11 +7,11 @@ from pathlib import Path
 from busdev_gitops.config import core_settings, is_true
 from busdev_gitops.environment import clean_environment, config_entries, with_entries
 from busdev_gitops.errors import GitError
-from busdev_gitops.hooks.runner import HookRunner
+from busdev_gitops.hooks.runner import Hooks
 from busdev_gitops.repository import Repository, file_errors, with_variables
 
 
-def locate(path: str | Path, env: Mapping[str, str], hooks: HookRunner | None = None) -> Repository | None:
+def locate(path: str | Path, env: Mapping[str, str], hooks: Hooks = "git") -> Repository | None:
     """Return what `discover` would, without running git. It does not check who owns the repository."""
     if not Path(path).is_dir():
         raise GitError(f"{path} is not a folder")
@@ -76,7 +76,7 @@ def _is_git_dir(folder: Path) -> bool:
     return (common_dir / "objects").is_dir() and (common_dir / "refs").is_dir()
 
 
-def _work_tree(folder: Path, git_dir: Path, env: Mapping[str, str], hooks: HookRunner | None) -> Repository | None:
+def _work_tree(folder: Path, git_dir: Path, env: Mapping[str, str], hooks: Hooks) -> Repository | None:
     common_dir = _common_dir(git_dir)
     # A linked worktree has no `config` of its own: core.bare and core.worktree there describe the main checkout.
     core = core_settings(git_dir / "config") | core_settings(git_dir / "config.worktree")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import subprocess
 
     from busdev_gitops.hooks.relay import Relay
-    from busdev_gitops.hooks.runner import HookRunner
+    from busdev_gitops.hooks.runner import Hooks
 
 # Is given what hooks print, as they print it: one may be asking a question.
 Show = Callable[[str], object] | None
@@ -52,7 +52,7 @@ class Repository:
     git_dir: Path
     common_dir: Path
     env: Mapping[str, str] = field(compare=False, repr=False)
-    hooks: Hooks = field(default="off", compare=False, repr=False)
+    hooks: Hooks = field(compare=False, repr=False)
 
     def __init__(
         self,
@@ -60,7 +60,7 @@ class Repository:
         git_dir: str | Path,
         common_dir: str | Path,
         env: Mapping[str, str],
-        hooks: HookRunner | None = None,
+        hooks: Hooks = "git",
     ) -> None:
         # The class is frozen, so plain assignment would raise.
         vars(self).update(root=Path(root), git_dir=Path(git_dir), common_dir=Path(common_dir), env=env, hooks=hooks)
@@ -147,10 +147,10 @@ class Repository:
         return self.git("ls-files", "--stage", "--", literal(str(path)), check=False).startswith(b"100755 ")
 
 
-def discover(path: str | Path, env: Mapping[str, str], hooks: HookRunner | None = None) -> Repository | None:
+def discover(path: str | Path, env: Mapping[str, str], hooks: Hooks = "git") -> Repository | None:
     """Return the repository whose work tree holds the folder `path`, or None."""
     env = clean_environment(env)
-    probe = Repository(path, path, path, env | {"LC_ALL": "C"})
+    probe = Repository(path, path, path, env | {"LC_ALL": "C"}, "off")
     args = ("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir")
     result = probe.run(*args)
     if b"dubious ownership" in result.stderr or b"unsafe repository" in result.stderr:
@@ -232,7 +232,7 @@ def stream_lines(repo: Repository, *args: str, width: int) -> Iterator[bytes]:
 
     with tempfile.TemporaryFile() as errors, ExitStack() as stack:
         with _starting(repo.root):
-            start = _Start(replace(repo, hooks=None), ("--no-optional-locks", *args), stack)
+            start = _Start(replace(repo, hooks="off"), ("--no-optional-locks", *args), stack)
             git = start.process(subprocess.DEVNULL, subprocess.PIPE, errors)
         assert git.stdout
         while line := git.stdout.readline(width):
@@ -291,9 +291,9 @@ class _Start:
         repo = self._repo
         if verb in _PLAIN:
             return ()
-        if verb in _HOOKLESS or (repo.hooks is None and verb != "commit"):
+        if verb in _HOOKLESS or repo.hooks == "off":
             return (*_NO_MONITOR, *_NO_HOOKS)
-        if repo.hooks is None or (home := repo.hooks.stub_folder()) is None:
+        if isinstance(repo.hooks, str) or (home := repo.hooks.stub_folder()) is None:
             return _NO_MONITOR
         from busdev_gitops.hooks.sources import QUERY, hook_sources
 

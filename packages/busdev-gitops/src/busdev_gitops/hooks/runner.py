@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 
 class Hook(NamedTuple):
@@ -39,3 +39,6 @@ class HookRunner(Protocol):
 
     def launch(self, hook: Hook) -> AbstractContextManager[HookLaunch]:
         """The hook runs inside this block, and git waits until the block has ended."""
+
+
+Hooks = HookRunner | Literal["git", "off"]

@@ -196,7 +196,7 @@ def _files_at(root: Path, path: str) -> Iterator[tuple[str, FileState]]:
 
 def _linked_from(root: Path, path: str) -> set[str]:
     """The autorun files that are really elsewhere in the tree, with a link in their place."""
-    found = set()
+    found: set[str] = set()
     for name, state in _files_at(root, path):
         if not stat.S_ISLNK(state.mode):
             continue
