@@ -74,14 +74,16 @@ def test_a_network_that_stays_down_is_told_once(repo, agents):
     assert counts == [0, 0, 1, 1]
 
 
-def test_spend_that_the_budget_cannot_see_is_told(repo, agents):
+def test_no_agent_starts_whose_spend_the_budget_cannot_see(repo, agents):
     agents.install("codex")
     repo.commit({".bus/dev.yml": "notify: tell\nbudget: {usd_per_day: 10}\n"})
     add_active_feature(repo, "Base", "one", "two")
-    tick(repo)
-    tick(repo)
+    assert [repo.run("drive").code for _ in range(2)] == [1, 1]
     (reason,) = told(repo)
-    assert "set tokens_per_day" in reason
+    assert "set tokens_per_day" in reason and agents.calls() == []
+    repo.commit({".bus/dev.yml": "budget: {usd_per_day: 10, tokens_per_day: 5000000}\n"})
+    tick(repo)
+    assert agents.calls()
 
 
 def test_the_script_may_deliver_after_it_has_ended_and_its_output_stays_off_stdout(repo):

@@ -97,13 +97,13 @@ def test_a_step_is_stopped_near_the_days_budget_and_goes_on_tomorrow(sandbox, re
     assert ["--resume" in call.argv for call in agents.calls()] == [True, False]
 
 
-def test_claude_is_told_what_is_left(repo, agents):
+def test_claude_is_told_its_share_of_the_day_or_what_is_left_of_the_run(repo, agents):
     repo.commit({".bus/dev.yml": "budget: {usd_per_day: 20, usd_per_run: 8}\n"})
     agents.on("*", **spending(10, 7))
     repo.ok("work")
     repo.ok("work", "e2e")
     caps = [float(call.argv[call.argv.index("--max-budget-usd") + 1]) for call in agents.calls()]
-    assert caps == [8, 8, 1]
+    assert caps == [6.6666, 4.3333, 1]
 
 
 def test_claude_is_given_no_cap_for_an_infinite_limit(repo, agents):

@@ -30,6 +30,11 @@ def install_page(name: str) -> str:
     return runtime_named(name).install_page
 
 
+def reports_cost(name: str) -> str:
+    """Say when a runtime reports what a run has cost: "never", "live" or "at the end"."""
+    return runtime_named(name).reports_cost
+
+
 def tried_version(name: str) -> str | None:
     """Give the version of its program that a runtime was tried with."""
     return runtime_named(name).tried_version

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
 from .events import Event, Said, Usage
 from .needs import Checkout, Needs, unknown_agent
@@ -18,6 +18,7 @@ from .request import Request
 from .values import Json
 
 MAX_ANSWER_CHARS = 1 << 20
+CostReport = Literal["never", "live", "at the end"]
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,8 @@ class Runtime(Protocol):
     session_variable: str | None = None
     # The HTTP status that an exit code stands for.
     exit_statuses: Mapping[int, int] = {}
+    # When it says what a run has cost. One that does so at the end is given `Request.max_usd`, to stop itself by.
+    reports_cost: CostReport = "at the end"
 
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         """Make the session that carries out this request."""

@@ -152,7 +152,9 @@ class _Tick:
             return Ticked(decision.data)
         work = site.work(decision, board)
         if work.needs_agent:
-            self._first_executor()
+            from busdev_runner.agents.uncounted import require_counted
+
+            require_counted(self.workspace, self.ledger, self._first_executor())
         if self.dry_run:
             return Ticked(decision.data)
         from busdev_driver.detaching import dispatch

@@ -16,7 +16,6 @@ from busdev_runner.errors import UsageError
 from busdev_runner.ledger.ledger import NO_FAULT, Ledger
 from busdev_runner.ledger.records import AttemptRow
 from busdev_runner.result import StepResult, status_of
-from busdev_runner.settings.project import FILE
 from busdev_runner.step import open_step
 from busdev_runner.workspace import Workspace
 from busdev_workflows.flow_call import FlowCall
@@ -65,7 +64,7 @@ def _ask_claude(workspace: Workspace, run_id: int, command: str) -> StepResult:
 
 def _account(workspace: Workspace, ledger: Ledger, dispatch: Dispatch) -> None:
     """A person is told now, not at the next tick."""
-    project, run_id = workspace.settings, dispatch.run
+    run_id = dispatch.run
     site, notices = site_of(workspace, committed=dispatch.night), Notices(workspace, ledger)
     memory = Memory(workspace, ledger, site.digests())
     obstacle, attempts = ledger.fact(NO_FAULT, str(run_id)), ledger.attempts(run_id)
@@ -75,10 +74,6 @@ def _account(workspace: Workspace, ledger: Ledger, dispatch: Dispatch) -> None:
     notices.tell_of_board(site.board(memory.holds()), memory, idle=False)
     for executor, last in {attempt.executor: attempt for attempt in attempts}.items():
         notices.tell(f"executor {executor}", _lasting_outage(ledger, last))
-    if project.budget.usd_per_day is None or project.budget.tokens_per_day is not None:
-        notices.tell("budget", [])
-    elif any(attempt.output_tokens and attempt.cost_usd is None for attempt in attempts):
-        notices.tell("budget", [f"an agent reported no cost, so usd_per_day misses it; set tokens_per_day in {FILE}"])
 
 
 def _lasting_outage(ledger: Ledger, last: AttemptRow) -> list[str]:

@@ -53,6 +53,8 @@ class Host:
     on_launch: Callable[[bool], object] = ignore
     # The warnings that are given once a command. Copies of a host share it.
     warned: set[str] = field(default_factory=set, repr=False, compare=False)
+    # It belongs to one of several jobs that work side by side.
+    is_parallel: bool = False
 
     @property
     def can_ask(self) -> bool:
@@ -99,7 +101,8 @@ class Host:
 
     def in_job(self, name: str) -> Host:
         """The host of one of several parallel jobs."""
-        return self.sending_to(lambda event: self.on_event(replace(event, jobs=(name, *event.jobs)))).without_input()
+        labelled = self.sending_to(lambda event: self.on_event(replace(event, jobs=(name, *event.jobs))))
+        return replace(labelled.without_input(), is_parallel=True)
 
 
 class Reporter:

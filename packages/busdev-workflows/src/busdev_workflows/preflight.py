@@ -7,8 +7,10 @@ from dataclasses import replace
 import busdev_flow as engine
 from busdev_prompts import FLOW_PROMPTS
 from busdev_runner.agents.executors import select
+from busdev_runner.agents.uncounted import require_counted
 from busdev_runner.confinement.mode import check_sandbox
 from busdev_runner.errors import Failure, UsageError
+from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import Workspace
@@ -45,6 +47,7 @@ def prepared(workspace: Workspace, launch: Launch, caller: FlowCall) -> Workspac
             builtin = is_builtin(workspace, state.agent)
             settings = StepSettings(choice.workspace, state.agent.removeprefix("@"), builtin=builtin)
             settings.validate()
-            select(choice.workspace, settings)
+            executor, _ = select(choice.workspace, settings)
+            require_counted(workspace, Ledger.of(workspace.repo), executor)
             check_sandbox(workspace)
     return workspace

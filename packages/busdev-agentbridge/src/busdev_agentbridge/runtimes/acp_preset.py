@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..needs import Checkout, Needs, unknown_agent
 from ..request import Request
-from ..session import Command, Session
+from ..session import Command, CostReport, Session
 from .acp_records import Records
 
 
@@ -37,6 +37,7 @@ class Preset(NamedTuple):
     error_pattern: str | None = None
     records: Callable[[Session], Records] | None = None
     needs: Callable[[Mapping[str, str], Checkout | None], Needs] = lambda env, _: unknown_agent(env)
+    reports_cost: CostReport = "never"
 
     def command(self, request: Request) -> Command:
         mode = self.text_only if request.text_only else self.online if request.network else self.offline

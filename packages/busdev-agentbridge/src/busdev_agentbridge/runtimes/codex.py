@@ -15,7 +15,7 @@ from ..events import Event, Notice, Said, Usage
 from ..logfile import LogFile
 from ..needs import Checkout, Needs
 from ..request import Request
-from ..session import Command, Runtime, Session
+from ..session import Command, CostReport, Runtime, Session
 from ..setups import codex as setup
 from ..values import Json, text, tool_call, total
 from .common import repeated
@@ -30,6 +30,7 @@ _CREDENTIAL = re.compile(r"://[^/\s]*@|extraheader=|^credential\.|^[^=]*(token|p
 class Codex(Runtime):
     executables: tuple[str, ...] = ("codex",)
     install_page = "https://developers.openai.com/codex/cli"
+    reports_cost: CostReport = "never"
     tried_version: str | None = "0.177.3"
     session_variable: str | None = "CODEX_THREAD_ID"
     shell_marks: tuple[str, ...] = ("CODEX_THREAD_ID", "CODEX_CI", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID")

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..events import Event
 from ..needs import Checkout, Needs
 from ..request import Request
-from ..session import Command, Runtime, Session
+from ..session import Command, CostReport, Runtime, Session
 from ..values import Json, text, tool_call
 from .claude import MessageSession
 from .common import as_text
@@ -17,6 +17,7 @@ from .common import as_text
 class Cursor(Runtime):
     executables: tuple[str, ...] = ("cursor-agent", "agent")
     install_page = "https://cursor.com/docs/cli/overview"
+    reports_cost: CostReport = "never"
     shell_marks: tuple[str, ...] = ("CURSOR_AGENT",)
 
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:

@@ -12,7 +12,7 @@ from ..events import Event, Notice, Usage
 from ..logfile import LogFile
 from ..needs import Checkout, Needs
 from ..request import Request
-from ..session import Command, Runtime, Session
+from ..session import Command, CostReport, Runtime, Session
 from ..setups.files import home_folder
 from ..values import Json, text, tool_call, total
 from .common import as_text, brings_in, repeated
@@ -29,6 +29,7 @@ _ESCAPE_NOTE = "\n\n(Above, a backslash was put before each at sign for transpor
 class Gemini(Runtime):
     executables: tuple[str, ...] = ("gemini",)
     install_page = "https://geminicli.com"
+    reports_cost: CostReport = "never"
     tried_version: str | None = "0.72.0"
     shell_marks: tuple[str, ...] = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NO_RELAUNCH")
     exit_statuses: Mapping[int, int] = {status % 256: status for status in (401, 429, 500, 503)}

@@ -17,6 +17,7 @@ class Acp(Runtime):
     def __init__(self, program: str | None, install_page: str, tried_version: str | None, preset: Preset) -> None:
         self.executables = (program,) if program else ()
         self.install_page, self.tried_version, self._preset = install_page, tried_version, preset
+        self.reports_cost = preset.reports_cost
 
     def open(self, request: Request, env: Mapping[str, str], scratch: Path) -> Session:
         from .acp import AcpSession
@@ -37,7 +38,9 @@ ACP = Acp(
     None,
     # Copilot's words, and those of the adapter for Codex.
     Preset(
-        reads_agents_md=False, error_pattern=r"Error: \S|\s*(exceeded retry limit|unexpected status \d|stream disc)"
+        reports_cost="live",
+        reads_agents_md=False,
+        error_pattern=r"Error: \S|\s*(exceeded retry limit|unexpected status \d|stream disc)",
     ),
 )
 COPILOT = Acp(
@@ -71,6 +74,7 @@ OPENCODE = Acp(
     "https://opencode.ai",
     "1.19.5",
     Preset(
+        reports_cost="live",
         args=("acp",),
         online=Switches(env={"OPENCODE_PERMISSION": '{"edit": "ask"}'}),
         offline=Switches(env={"OPENCODE_PERMISSION": '{"edit": "ask", "webfetch": "deny", "websearch": "deny"}'}),

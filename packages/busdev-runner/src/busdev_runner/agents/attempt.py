@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import busdev_agentbridge as bridge
 import busdev_gitops as gitops
-from busdev_runner.agents.budget import Allowance, least_left
+from busdev_runner.agents.budget import Allowance
 from busdev_runner.agents.sessions import Conversation, Sessions, Turn
+from busdev_runner.agents.shares import Share
+from busdev_runner.agents.uncounted import require_counted, warn_if_uncounted
 from busdev_runner.confinement.mode import decide_confinement, sandbox_wanted
 from busdev_runner.confinement.variables import SecretFilter
 from busdev_runner.definitions import catalog
@@ -54,20 +56,31 @@ class Attempts:
     sessions: Sessions
     allowance: Allowance
     made: int = 0
+    used: bridge.Usage = field(default_factory=bridge.Usage)
     # What the last attempt's variables went through; None if the sandbox's mode is off.
     secrets: SecretFilter | None = None
 
     def run(self, executor: bridge.Executor, model: str, turn: Turn) -> bridge.Outcome:
-        """Run the agent once, if the budget lets it start."""
-        step, run, limits = self.step, self.step.run, self.allowance.require()
+        """Run the agent once, as soon as it has a share of the budget."""
+        require_counted(self.step.workspace, self.step.run.ledger, executor)
+        share = Share(self.allowance, self.used, has_session=not self.job.text_only)
+        with share.held():
+            outcome = self._run(executor, model, turn, share)
+        self.used += outcome.usage
+        return outcome
+
+    def _run(self, executor: bridge.Executor, model: str, turn: Turn, share: Share) -> bridge.Outcome:
+        step = self.step
+        run = step.run
+        # Any other agent is watched, and its share grows while it works.
+        stops_itself = not executor.prices and bridge.reports_cost(executor.runtime) == "at the end"
         request = replace(
             _request(step, self.job, executor, model, self.settings),
             prompt=turn.prompt,
             command=self.job.command and not turn.session,
             session=turn.session,
             counted=turn.counted,
-            max_usd=least_left(limits, "usd"),
-            max_tokens=least_left(limits, "tokens"),
+            max_usd=share.amounts.get("usd") if stops_itself else None,
         )
         env = _environment(step, request, executor, self.settings)
         sandbox = self._sandbox(request, env)
@@ -80,18 +93,16 @@ class Attempts:
         identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
         row = run.ledger.insert("attempts", run=run.id, step=step.id, started_at=run.now().timestamp(), **identity)
         step.file("streams", f".{row}.prompt.md").write_bytes(turn.prompt.encode(errors="replace"))
-        outcome = self._watch(request, env, sandbox, executor, row, turn)
+        outcome = self._watch(request, env, sandbox, executor, row, turn, share)
         run.emit(AgentEnded(step.name, outcome.cause or "ok"))
         used = _columns(outcome.usage)
         run.ledger.update("attempts", row, cause=outcome.cause, model=outcome.model or model, **used)
         self.sessions.ended(outcome)
         if sandbox:
             sandbox.finish(outcome, *(step.file("streams", f".{row}.{kind}") for kind in ("ndjson", "stderr")))
-        uncounted = sorted({limit.key for limit in limits if limit.key.startswith("usd")})
-        if uncounted and outcome.cause is None and outcome.usage.cost_usd is None:
-            instead = uncounted[0].replace("usd", "tokens")
-            where = f"so it is uncounted in {' and '.join(uncounted)}; set {instead}, or its executor's prices"
-            run.warn_once(f"{executor.runtime} reports no cost, {where}")
+        # That a model has no price shows only once it has worked.
+        if outcome.cause is None and outcome.usage.cost_usd is None:
+            warn_if_uncounted(step.workspace, run.ledger, executor)
         return outcome
 
     def _secret_filter(
@@ -123,6 +134,7 @@ class Attempts:
         executor: bridge.Executor,
         row: int,
         turn: Turn,
+        share: Share,
     ) -> bridge.Outcome:
         """Show the agent's output, and record its usage and its session as they come."""
         step, run = self.step, self.step.run
@@ -138,7 +150,7 @@ class Attempts:
                 self.sessions.working(unsaved.pop(), executor, row, turn)
             if isinstance(event, bridge.Usage):
                 run.ledger.update("attempts", row, **_columns(event))
-                overdrawn = self.allowance.is_overdrawn()
+                overdrawn = self.allowance.is_overdrawn() or not share.use(event)
             else:
                 _show(step, event, output_format)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -34,6 +34,21 @@ class Limit(NamedTuple):
     # The likely cost of the tokens for which none was reported.
     estimated: float = 0
     origin: str = ""
+    # Whose spend it counts: all in these ledgers, or only that of one run.
+    ledgers: Sequence[Ledger] = ()
+    run: int | None = None
+
+    @property
+    def unit(self) -> str:
+        return self.key.partition("_")[0]
+
+    @property
+    def name(self) -> str:
+        """The same for every agent that is held to it."""
+        return f"{self.key} {self.ledgers[0].folder} {self.run}"
+
+    def counts(self, ledger_folder: str, run: int) -> bool:
+        return self.run in (None, run) and any(str(ledger.folder) == ledger_folder for ledger in self.ledgers)
 
     @property
     def left(self) -> float:
@@ -60,11 +75,16 @@ class Allowance:
     """The limits on a run's agents. They are read anew each time, as other agents may be spending too."""
 
     def __init__(self, run: Run) -> None:
-        self._run = run
+        self.run = run
         self._accounts = _accounts(run.workspace, run.ledger)
 
+    @property
+    def common_ledger(self) -> Ledger:
+        """That of the outermost project, which every agent that shares a limit with this run can find."""
+        return self._accounts[-1].ledgers[0] if self._accounts else self.run.ledger
+
     def limits(self) -> list[Limit]:
-        now = self._run.now()
+        now = self.run.now()
         limits = (limit for account in self._accounts for limit in (*_daily(account, now), *self._of_run(account)))
         # `.inf` is YAML for no limit, and no number to hand to an agent.
         return [limit for limit in limits if math.isfinite(limit.most)]
@@ -73,16 +93,14 @@ class Allowance:
         """Whether an agent that is at work must be stopped."""
         return any(limit.used + _DOUBT * limit.estimated >= limit.most for limit in self.limits())
 
-    def require(self) -> list[Limit]:
-        """The limits, if an agent may start."""
+    def has_room(self) -> bool:
+        """Whether there are limits, and something is left of each."""
         limits = self.limits()
-        if any(limit.left <= 0 for limit in limits):
-            raise self.stop()
-        return limits
+        return bool(limits) and all(limit.left > 0 for limit in limits)
 
     def stop(self, step: str = "") -> Failure:
         """The error for the limit that is nearest to being reached."""
-        run = self._run
+        run = self.run
         limit = min(self.limits(), key=lambda one: one.left / (one.most or 1))
         message = f"{step} was stopped: {limit}" if step else str(limit)
         where = f"`budget` is set in {limit.origin or FILE}"
@@ -101,28 +119,29 @@ class Allowance:
         if budget.usd_per_run is None and budget.tokens_per_run is None:
             return
         usd, tokens, estimated = (now - then for now, then in zip(self._spend(), self._before(), strict=True))
+        whose = (account.origin, [self.run.ledger], self.run.id)
         if budget.usd_per_run is not None:
-            yield Limit("usd_per_run", budget.usd_per_run, usd, max(estimated, 0), account.origin)
+            yield Limit("usd_per_run", budget.usd_per_run, usd, max(estimated, 0), *whose)
         if budget.tokens_per_run is not None:
-            yield Limit("tokens_per_run", budget.tokens_per_run, tokens, 0, account.origin)
+            yield Limit("tokens_per_run", budget.tokens_per_run, tokens, 0, *whose)
 
     def _spend(self) -> tuple[float, float, float]:
-        run = self._run
+        run = self.run
         spend = Spend.of(run.ledger.attempts(run.id))
         return spend.usd or 0, spend.tokens or 0, run.ledger.unpriced_in(run.id)
 
     def _before(self) -> tuple[float, float, float]:
         """What no longer counts: the spend up to a stop after which a person told the run to go on."""
-        run = self._run
+        run = self.run
         if run.budget_stops:
             return run.budget_stops[0]
         stop = run.ledger.fact(_STOPPED, str(run.id))
         return (stop["usd"], stop["tokens"], stop["estimated"]) if stop else (0, 0, 0)
 
 
-def least_left(limits: list[Limit], unit: str) -> float | None:
-    """The cap for an agent that starts now, in "usd" or "tokens"."""
-    return min((limit.left for limit in limits if limit.key.startswith(unit)), default=None)
+def budgets(workspace: Workspace, ledger: Ledger) -> list[Budget]:
+    """The module's own, and those of its superprojects."""
+    return [account.budget for account in _accounts(workspace, ledger)]
 
 
 def _daily(account: _Account, now: datetime) -> Iterator[Limit]:
@@ -130,12 +149,13 @@ def _daily(account: _Account, now: datetime) -> Iterator[Limit]:
     if budget.usd_per_day is None and budget.tokens_per_day is None:
         return
     spends = [ledger.spend_today(now) for ledger in account.ledgers]
+    whose = (account.origin, account.ledgers)
     if budget.usd_per_day is not None:
         # A cost comes only with the final event, so steps that time out would otherwise be free.
         unpriced = sum(ledger.unpriced_today(now) for ledger in account.ledgers)
-        yield Limit("usd_per_day", budget.usd_per_day, sum(one.usd or 0 for one in spends), unpriced, account.origin)
+        yield Limit("usd_per_day", budget.usd_per_day, sum(one.usd or 0 for one in spends), unpriced, *whose)
     if budget.tokens_per_day is not None:
-        yield Limit("tokens_per_day", budget.tokens_per_day, sum(one.tokens or 0 for one in spends), 0, account.origin)
+        yield Limit("tokens_per_day", budget.tokens_per_day, sum(one.tokens or 0 for one in spends), 0, *whose)
 
 
 def _accounts(workspace: Workspace, ledger: Ledger) -> list[_Account]:
@@ -147,7 +167,11 @@ def _accounts(workspace: Workspace, ledger: Ledger) -> list[_Account]:
         return accounts
     # From the main checkout, as a worktree may be anywhere.
     for folder in (repo.main_root / workspace.scope).parents:
-        if not (folder / FILE).is_file() or not (above := gitops.locate(folder, workspace.env)) or above.root != folder:
+        if (
+            not (folder / FILE).is_file()
+            or not (above := gitops.locate(folder, workspace.env, "off"))
+            or above.root != folder
+        ):
             continue
         if Ledger.of(repo) in (ledgers := _ledgers(above)):
             try:
@@ -164,6 +188,6 @@ def _ledgers(repo: gitops.Repository) -> list[Ledger]:
     for path in gitops.declared_submodules(repo):
         folder = (repo.main_root / path).resolve()
         inside = repo.main_root in folder.parents and (folder / ".git").exists()
-        if inside and (child := gitops.locate(folder, repo.env)) and child.root == folder:
+        if inside and (child := gitops.locate(folder, repo.env, "off")) and child.root == folder:
             found += _ledgers(child)
     return list(dict.fromkeys(found))

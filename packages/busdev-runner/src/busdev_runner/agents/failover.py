@@ -103,6 +103,11 @@ def _with_retries(
         if outcome.cause == "lost":
             step.note(f"{step.name}: its session cannot go on ({outcome.detail}), so a fresh agent takes over")
             continue
+        # With nothing used, its share cannot be why it stopped.
+        has_used = outcome.usage.tokens or outcome.usage.cost_usd
+        if outcome.cause == "budget" and has_used and attempts.allowance.has_room():
+            step.workspace.debug(f"{step.name}: it has used its share of the budget, and gets another")
+            continue
         passing = outcome.cause in ("overloaded", "network") and not outcome.timed_out
         if not waits or not (passing or (outcome.crashed and not crashed)):
             return outcome

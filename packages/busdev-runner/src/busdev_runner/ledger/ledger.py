@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -99,6 +100,15 @@ class Ledger:
     def attempts(self, run: int) -> list[AttemptRow]:
         return [AttemptRow(*row) for row in self._of_run("attempts", run)]
 
+    def last_finished_attempt(self, executor: str, runtime: str) -> AttemptRow | None:
+        """The newest of an executor's attempts whose step has ended well."""
+        query = """
+            SELECT attempts.* FROM attempts JOIN steps ON steps.id = step
+            WHERE executor = ? AND runtime = ? AND cause IS NULL AND outcome = 'ok'
+            ORDER BY attempts.id DESC LIMIT 1"""
+        rows = self._read(query, executor, runtime)
+        return AttemptRow(*rows[0]) if rows else None
+
     def changes(self, run: int) -> list[ChangeRow]:
         return [ChangeRow(*row) for row in self._of_run("changes", run)]
 
@@ -174,6 +184,21 @@ class Ledger:
 
     def forget(self, kind: str, key: str) -> None:
         self._write("DELETE FROM facts WHERE kind = ? AND key = ?", kind, key)
+
+    @contextmanager
+    def revising(self, kind: str) -> Iterator[dict[str, Any]]:
+        """Give the facts of a kind, to set and delete in one transaction. Nobody else writes meanwhile."""
+        self._exists()  # It brings back a ledger that an agent has deleted.
+        with transaction(self._path) as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            stored = dict(connection.execute("SELECT key, value FROM facts WHERE kind = ?", [kind]).fetchall())
+            facts = {key: json.loads(value) for key, value in stored.items()}
+            yield facts
+            for key in stored.keys() - facts.keys():
+                connection.execute("DELETE FROM facts WHERE kind = ? AND key = ?", [kind, key])
+            for key, value in facts.items():
+                if (text := json.dumps(value)) != stored.get(key):
+                    connection.execute("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", [kind, key, text])
 
     def cooldowns(self, now: datetime) -> dict[str, datetime]:
         """The executors that are in a cooldown, and until when."""
