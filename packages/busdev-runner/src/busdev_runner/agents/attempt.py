@@ -15,6 +15,7 @@ from busdev_runner.agents.sessions import Conversation, Sessions, Turn
 from busdev_runner.agents.shares import Share
 from busdev_runner.agents.uncounted import require_counted, warn_if_uncounted
 from busdev_runner.confinement.mode import decide_confinement, sandbox_wanted
+from busdev_runner.confinement.runtime_needs import runtime_needs
 from busdev_runner.confinement.variables import SecretFilter
 from busdev_runner.definitions import catalog
 from busdev_runner.events import AgentEnded, AgentSaid, AgentStarted, Diagnostics, Output, ToolUsed
@@ -88,6 +89,9 @@ class Attempts:
         if sandbox_wanted(step.workspace):
             self.secrets = self._secret_filter(request, env, executor)
             env = self.secrets.apply(env)
+        if sandbox:
+            env = {**env, **sandbox.variables}
+            request = replace(request, moved=sandbox.moved)
         self.made += 1
         run.emit(AgentStarted(step.name, executor.name, executor.runtime, model))
         identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
@@ -110,7 +114,7 @@ class Attempts:
     ) -> SecretFilter:
         """An agent keeps its runtime's login, and what `set env-for` gives its step or the script that starts it."""
         workspace = self.step.workspace
-        names = [*bridge.needs_of(request.runtime, env).login, *self.settings.environment()]
+        names = [*runtime_needs(workspace, request.runtime, env).login, *self.settings.environment()]
         if executor.script:
             names += StepSettings(workspace, executor.script, builtin=False).environment()
         return SecretFilter(workspace, confined=request.confined, installs=True, names=names)
