@@ -6,26 +6,47 @@ import pytest
 
 from pinning import RELEASES
 from pinning.flags import commands
-from pinning.replay import differences, replay
-
-SCENARIOS = [
-    pytest.param(steps, id=f"{release.name}-{name.replace(' ', '-')}")
-    for release in RELEASES
-    for name, steps in json.loads((release / "scenarios.json").read_text()).items()
-]
+from pinning.replay import differences, is_implied, replay
 
 
-@pytest.mark.parametrize("steps", SCENARIOS)
+def distinct_scenarios():
+    """Each recorded scenario, less those whose results another release's record of it holds too."""
+    kept = []
+    for release in RELEASES:
+        for name, steps in json.loads((release / "scenarios.json").read_text()).items():
+            if any(is_implied(steps, other) for _, other in kept):
+                continue
+            kept = [(label, other) for label, other in kept if not is_implied(other, steps)]
+            kept.append((f"{release.name}-{name.replace(' ', '-')}", steps))
+    return [pytest.param(steps, id=label) for label, steps in kept]
+
+
+@pytest.mark.parametrize("steps", distinct_scenarios())
 def test_commands_answer_as_they_did(repo, steps):
     assert list(replay(repo, steps)) == []
 
 
-@pytest.mark.parametrize("release", RELEASES, ids=lambda release: release.name)
-def test_help_still_offers_each_command_and_flag(repo, release):
+def test_help_still_offers_each_command_and_flag(repo):
     today = commands(repo)
-    for name, flags in json.loads((release / "flags.json").read_text())["commands"].items():
-        assert name in today
-        assert set(flags) <= set(today[name]), name
+    for release in RELEASES:
+        for name, flags in json.loads((release / "flags.json").read_text())["commands"].items():
+            assert name in today
+            assert set(flags) <= set(today[name]), name
+
+
+@pytest.mark.parametrize(
+    ("change", "implied"),
+    [
+        ({}, True),
+        ({"stdout": {"id": 1, "more": 2}}, True),
+        ({"stdout": {"id": 2}}, False),
+        ({"code": 1}, False),
+        ({"run": "status --json"}, False),
+    ],
+)
+def test_a_scenario_is_skipped_only_for_one_that_holds_all_of_it(change, implied):
+    step = {"run": "runs show --json", "hold": "json", "code": 0, "stdout": {"id": 1}}
+    assert is_implied([step], [step | change]) is implied
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 
 from pinning import RELEASES
 from pinning.exports import breaks, describe, describe_package
+from pinning.shown import narrow, shown_of
 from pinning.withdrawn import WITHDRAWN
 
 PINNED = [
@@ -15,14 +16,21 @@ PINNED = [
 ]
 
 
-def test_the_first_release_is_on_record():
-    assert "87be307" in [release.name for release in RELEASES]
+def test_each_release_is_on_record():
+    assert {"87be307", "b1e3ee9"} <= {release.name for release in RELEASES}
 
 
 @pytest.mark.parametrize(("package", "released"), PINNED)
 def test_each_export_still_takes_what_it_took(package, released):
     found = set(breaks(released, describe_package(package)))
     assert found - WITHDRAWN.get(package, set()) == set()
+
+
+@pytest.mark.parametrize("package", WITHDRAWN)
+def test_only_what_was_promised_and_is_gone_is_listed_as_withdrawn(package):
+    records = [each.values[1] for each in PINNED if each.values[0] == package]
+    today = describe_package(package)
+    assert WITHDRAWN[package] <= {found for released in records for found in breaks(released, today)}
 
 
 def described(source):
@@ -72,3 +80,35 @@ def test_a_breaking_change_is_named(old, new, complaint):
 )
 def test_an_addition_is_no_break(old, new):
     assert list(breaks(described(old), described(new))) == []
+
+
+@pytest.mark.parametrize(
+    ("page", "old", "new", "is_held"),
+    [
+        ("`f`", "def f(): ...", "", True),
+        ("The letter f, `--f` and `bus-dev f`", "def f(): ...", "", False),
+        ("```python\nf()\n```", "def f(): ...", "", True),
+        ("```python\nprint('f')  # f\n```", "def f(): ...", "", False),
+        ("```sh\nf\n```", "def f(): ...", "", False),
+        ("| A |\n|---|\n| `C`, with `m` |", "class C:\n def m(self): ...", "class C: ...", True),
+        ("`C`", "class C:\n def m(self): ...", "class C: ...", False),
+        ("`C`", "class C:\n def __enter__(self): ...", "class C: ...", True),
+        ("`C`", "class C(ValueError): ...", "class C: ...", True),
+        ("`C`", "@dataclass\nclass C: a: int", "@dataclass\nclass C: a: int; b: int", False),
+        ("`C(a)`", "@dataclass\nclass C: a: int", "@dataclass\nclass C: a: int; b: int", True),
+        ("`f`", "def f(a): ...", "def f(b): ...", False),
+        ("`f(a)`", "def f(a): ...", "def f(b): ...", True),
+        ("`f`", "def f(a): ...", "def f(a, b): ...", True),
+        ("`f`", "def f(a, b=1): ...", "def f(a): ...", False),
+        ("`f(1, 2)`", "def f(a, b=1): ...", "def f(a): ...", True),
+        ("`f(a, c=)`", "def f(a, b=1, c=2): ...", "def f(a, b=1): ...", True),
+        ("`f(a, c=)`", "def f(a, b=1, c=2): ...", "def f(a, *, c=2): ...", False),
+    ],
+)
+def test_only_what_the_docs_show_is_held(tmp_path, page, old, new, is_held):
+    (tmp_path / "README.md").write_text(f"# busdev-example\n\n{page}\n")
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/other.md").write_text("Another package has `f`, `C`, `m` and `b`.\n")
+    held = narrow(described(old), shown_of("busdev_example", tmp_path))
+    assert list(breaks(held, described(old))) == []
+    assert any(breaks(held, described(new))) is is_held

@@ -35,8 +35,18 @@ def stored(states, sandbox, agents):
     return lambda name, **options: restore(states[name], sandbox, **options)
 
 
+def each_record_of(state):
+    """For a test of a state that not every release has on record."""
+    holders = [release for release in RELEASES if state in json.loads((release / "reports.json").read_text())]
+    return pytest.mark.parametrize("states", holders, ids=lambda release: release.name, indirect=True)
+
+
 def runs(repo):
     return [(run["id"], run["status"]) for run in repo.ok("runs", "--json").json]
+
+
+def journals(repo):
+    return list(repo.root.glob(".git/busdev-journal-*"))
 
 
 def assert_landed(repo, uncommitted=()):
@@ -57,8 +67,8 @@ def test_no_stored_process_id_can_be_a_live_one(states):
     ledgers = "\n".join(files[LEDGER][1].decode() for files in states.values())
     # The id is followed by the process's start time.
     pids = re.findall(r'^INSERT INTO "(?:runs|steps)".*,(\d+),[\d.e+]+,[^,]+\);$', ledgers, re.MULTILINE)
-    locks = [data for files in states.values() for name, (_, data) in files.items() if name.endswith(".lock") and data]
-    in_locks = [pid for data in locks for _, pid in PID_IN_LOCK.findall(data)]
+    locks = [data for files in states.values() for name, (_, data) in files.items() if name.endswith(".lock")]
+    in_locks = [pid for data in locks if isinstance(data, bytes) for _, pid in PID_IN_LOCK.findall(data)]
     for found in (pids, in_locks, re.findall(r'"worker": (\d+)', ledgers)):
         assert min(map(int, found)) >= DEAD_PID
 
@@ -89,6 +99,39 @@ def test_a_run_is_undone_from_its_snapshots(stored):
     repo.ok("undo", "1")
     assert (repo.read("README.md"), repo.read("src/app.py")) == (README + "Mine.\n", "print('hello')\n")
     assert repo.status() == [" M README.md", "?? PLAN.md"]
+
+
+@each_record_of("undo_killed")
+def test_a_killed_undo_is_finished_from_its_journal(stored):
+    repo = stored("undo_killed")
+    assert len(journals(repo)) == 1
+    repo.ok("undo", "1")
+    assert (repo.read("README.md"), repo.read("src/app.py")) == (README + "Mine.\n", "print('hello')\n")
+    assert (repo.status(), journals(repo)) == ([" M README.md", "?? PLAN.md"], [])
+
+
+@each_record_of("commit_killed")
+def test_a_killed_commit_is_finished_from_its_journal(stored, agents):
+    repo = stored("commit_killed")
+    assert len(journals(repo)) == 1
+    repo.ok("flow", "continue")
+    assert_landed(repo)
+    assert (agents.steps(), journals(repo)) == ([], [])
+
+
+@each_record_of("dispatch_landed")
+def test_a_dispatch_that_landed_is_reverted(stored):
+    repo = stored("dispatch_landed")
+    assert_landed(repo)
+    repo.ok("reject", "1")
+    assert (statuses(repo), (repo / "src/one.py").exists(), repo.status()) == (["wip"], False, [])
+
+
+@each_record_of("batch_landed")
+def test_a_batch_that_landed_is_reverted_whole(stored):
+    repo = stored("batch_landed")
+    repo.ok("reject", "1")
+    assert (statuses(repo), repo.git("ls-files", "src"), repo.status()) == (["wip", "wip"], "src/app.py", [])
 
 
 def test_what_a_contract_set_aside_can_be_brought_back(stored):

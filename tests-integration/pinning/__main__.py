@@ -1,7 +1,7 @@
-"""Writes the record of the bus-dev that this interpreter has into a folder. `tools/pin-release` runs it."""
+"""Records the commands and states of this interpreter's bus-dev in a folder. `tools/pin-release` runs it."""
 
-import json
-import pkgutil
+import os
+import re
 import sys
 import tempfile
 from contextlib import contextmanager
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from harness import Sandbox
 from harness.sandbox import link_tools
-from pinning import archive, exports, flags, replay, scenarios, states
+from pinning import archive, change_states, flags, replay, scenarios, states
+from pinning.writing import write_groups
 
 
 @contextmanager
@@ -20,23 +21,6 @@ def new_sandbox():
             yield sandbox
         finally:
             sandbox.close()
-
-
-def write_groups(path, groups):
-    """JSON with one entry a line, so that a diff shows what changed."""
-    parts = []
-    for name, group in groups.items():
-        if isinstance(group, dict):
-            lines, brackets = [f"{json.dumps(key)}: {json.dumps(value)}" for key, value in group.items()], "{}"
-        else:
-            lines, brackets = map(json.dumps, group), "[]"
-        parts.append(f"{json.dumps(name)}: {brackets[0]}\n  " + ",\n  ".join(lines) + f"\n{brackets[1]}")
-    path.write_text("{\n" + ",\n".join(parts) + "\n}\n")
-
-
-def pin_exports(folder):
-    packages = sorted(module.name for module in pkgutil.iter_modules() if module.name.startswith("busdev_"))
-    write_groups(folder / "exports.json", {name: exports.describe_package(name) for name in packages})
 
 
 def pin_commands(folder):
@@ -54,26 +38,31 @@ def pin_commands(folder):
 
 
 def pin_states(folder):
-    captured, reports = {}, {}
-    for name, make in states.STATES.items():
+    captured = {}
+    reports = {}
+    for name, make in (states.STATES | change_states.STATES).items():
         with new_sandbox() as sandbox:
-            make(states.project(sandbox))
+            make(sandbox)
             captured[name] = archive.capture(sandbox)
         with new_sandbox() as sandbox:
             repo = archive.restore(captured[name], sandbox)
             reports[name] = [replay.record(repo, step) for step in scenarios.reports(repo)]
-    for private in (tempfile.gettempdir() + "/", sys.prefix, str(Path(__file__).parents[2])):
-        holders = [
-            name
-            for files in captured.values()
-            for name, (_, data) in files.items()
-            if private.encode() in (data or b"")
-        ]
-        assert not holders, f"{private} is named in {holders}"
     archive.write_archive(folder / "states.tar.xz", captured)
     write_groups(folder / "reports.json", reports)
 
 
+def refuse_own_paths(folder):
+    """End with an error if the record names a folder of this machine."""
+    own = (tempfile.gettempdir(), sys.prefix, sys.base_prefix, Path.home(), Path(__file__).parents[2])
+    # A path that only ends like one of them, such as the sandbox's own tmp, does not count.
+    pattern = re.compile(rb"(?<![\w@>.])(?:%s)/" % b"|".join(re.escape(os.fsencode(path)) for path in own))
+    texts = [(path.name, path.read_bytes()) for path in folder.glob("*.json")]
+    for state, files in archive.read_archive(folder / "states.tar.xz").items():
+        texts += [(f"{state}/{name}", data) for name, data in archive.contents(files)]
+    if holders := [f"{name} has {os.fsdecode(found[0])}" for name, data in texts if (found := pattern.search(data))]:
+        sys.exit("the record names folders of this machine:\n" + "\n".join(holders))
+
+
 if __name__ == "__main__":
-    for pin in (pin_exports, pin_commands, pin_states):
+    for pin in (pin_commands, pin_states, refuse_own_paths):
         pin(Path(sys.argv[1]))

@@ -11,7 +11,8 @@ import re
 import sqlite3
 import tarfile
 import time
-from contextlib import closing
+import zlib
+from contextlib import closing, suppress
 from functools import cache
 
 ROOT = "@ROOT@"
@@ -20,7 +21,6 @@ LEDGER = "app/.git/bus-dev/ledger.sqlite"
 DEAD_PID = 5_000_000
 PID_IN_LOCK = re.compile(rb"((?:pid|process)\W+)(\d+)")
 _NOT_STATE = ("agents", "bin", "tmp", "home/.gitconfig")
-_HASHED = re.compile(r"@HASH\((.*?)\)@")
 
 
 def _path_hash(path):
@@ -28,10 +28,21 @@ def _path_hash(path):
     return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
 
 
+def _cache_hash(path):
+    """In the name of the file that says which of a working tree's files the last snapshot has read."""
+    return hashlib.sha1(b"blob 0\0" + os.fsencode(path), usedforsecurity=False).hexdigest()
+
+
+_HASHES = {"HASH": _path_hash, "CACHE": _cache_hash}
+_HASHED = re.compile(r"@(HASH|CACHE)\((.*?)\)@")
+
+
 def capture(sandbox):
-    """{name: (mode, bytes)}, where a folder has None for bytes."""
-    root, files = sandbox.root, {}
+    """{name: (mode, data)}. The data of a folder is None, and that of a hard link is the file's first name."""
+    root = sandbox.root
+    files = {}
     dump, trees, pids = _dump_ledger(root / LEDGER)
+    first_names = {}
     for path in sorted(root.rglob("*")):
         name = path.relative_to(root).as_posix()
         if any(name == other or name.startswith(f"{other}/") for other in _NOT_STATE):
@@ -43,9 +54,21 @@ def capture(sandbox):
             assert "/objects/" not in name, f"{name} is named by its content, which cannot be moved"
             data = data.replace(os.fsencode(root), ROOT.encode())
         for tree in trees:
-            name = name.replace(_path_hash(tree), f"@HASH({os.path.relpath(tree, root)})@")
-        files[name] = (path.stat().st_mode & 0o777, data)
+            for label, digest in _HASHES.items():
+                name = name.replace(digest(tree), f"@{label}({os.path.relpath(tree, root)})@")
+        first_name = first_names.setdefault(path.stat().st_ino, name)
+        files[name] = (path.stat().st_mode & 0o777, data if first_name == name else first_name)
     return files
+
+
+def contents(files):
+    """Each name of what `capture` gave, and all that its files say. Git's objects are unpacked."""
+    for name, (_, data) in files.items():
+        yield name, os.fsencode(name)
+        if isinstance(data, bytes):
+            yield name, data
+            with suppress(zlib.error):
+                yield name, zlib.decompress(data)
 
 
 def _dump_ledger(path):
@@ -76,10 +99,16 @@ def _move_cooldowns(ledger, seconds):
 def restore(files, sandbox, seconds_later=0):
     """Write what `capture` gave into an empty sandbox, and give its repository."""
     root = sandbox.root
+
+    def place(name):
+        return root / _HASHED.sub(lambda found: _HASHES[found[1]](root / found[2]), name)
+
     for name, (mode, data) in files.items():
-        path = root / _HASHED.sub(lambda found: _path_hash(root / found[1]), name)
+        path = place(name)
         if data is None:
             path.mkdir(exist_ok=True)
+        elif isinstance(data, str):
+            path.hardlink_to(place(data))
         elif name == LEDGER:
             with closing(sqlite3.connect(path)) as ledger:
                 ledger.executescript(data.decode().replace(ROOT, str(root)))
@@ -99,13 +128,21 @@ def restore(files, sandbox, seconds_later=0):
 
 def write_archive(path, states):
     """One archive for all, since the states have most of their bytes in common."""
-    with tarfile.open(path, "w:xz") as archive:
+    with tarfile.open(path, "w:xz", preset=8) as archive:
         for state, files in states.items():
             for name, (mode, data) in files.items():
                 member = tarfile.TarInfo(f"{state}/{name}")
-                member.mode, member.size = mode, len(data or b"")
-                member.type = tarfile.DIRTYPE if data is None else tarfile.REGTYPE
-                archive.addfile(member, io.BytesIO(data or b""))
+                member.mode = mode
+                if data is None:
+                    member.type = tarfile.DIRTYPE
+                    archive.addfile(member)
+                elif isinstance(data, str):
+                    member.type = tarfile.LNKTYPE
+                    member.linkname = f"{state}/{data}"
+                    archive.addfile(member)
+                else:
+                    member.size = len(data)
+                    archive.addfile(member, io.BytesIO(data))
 
 
 @cache
@@ -114,6 +151,10 @@ def read_archive(path):
     with tarfile.open(path) as archive:
         for member in archive:
             state, _, name = member.name.partition("/")
-            data = None if member.isdir() else archive.extractfile(member).read()
+            data = None
+            if member.islnk():
+                data = member.linkname.partition("/")[2]
+            elif member.isfile():
+                data = archive.extractfile(member).read()
             states.setdefault(state, {})[name] = (member.mode, data)
     return states

@@ -9,8 +9,8 @@ from collections.abc import Mapping, Sequence, Set
 from importlib import import_module
 
 _CONSTANT_KINDS = (bool, int, float, str, bytes, Mapping, Set, tuple, Sequence)
-_POSITIONAL = ("positional_only", "positional_or_keyword")
-_VARIADIC = ("var_positional", "var_keyword")
+POSITIONAL = ("positional_only", "positional_or_keyword")
+VARIADIC = ("var_positional", "var_keyword")
 _COMPUTED = "..."
 
 
@@ -110,7 +110,7 @@ def breaks(released, today):
 def _call_breaks(old, new):
     kept = set()
     for position, (name, kind, default) in enumerate(old):
-        if kind in _VARIADIC:
+        if kind in VARIADIC:
             if kind not in [one[1] for one in new]:
                 yield f"*{name} is gone"
             elif kind == "var_positional" and [one[1] for one in new].index(kind) != position:
@@ -119,19 +119,19 @@ def _call_breaks(old, new):
         if kind == "positional_only":
             now = new[position] if position < len(new) else None
         else:
-            now = next((one for one in new if one[0] == name and one[1] not in _VARIADIC), None)
+            now = next((one for one in new if one[0] == name and one[1] not in VARIADIC), None)
         if now is None:
             yield f"{name} is gone"
             continue
         kept.add(now[0])
         if now[1] not in (kind, "positional_or_keyword"):
             yield f"{name} was {kind}, and is {now[1]}"
-        elif kind in _POSITIONAL and new.index(now) != position:
+        elif kind in POSITIONAL and new.index(now) != position:
             yield f"{name} has moved"
         if default is not None and now[2] is None:
             yield f"{name} is now required"
         elif default not in (None, _COMPUTED, now[2]):
             yield f"the default of {name} was {default}, and is {now[2]}"
     for name, kind, default in new:
-        if name not in kept and kind not in _VARIADIC and default is None:
+        if name not in kept and kind not in VARIADIC and default is None:
             yield f"{name} is new and required"

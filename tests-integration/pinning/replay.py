@@ -9,10 +9,10 @@ from harness import until
 # Sentences for people, and measurements: only the type of the value is held.
 _FREE_KEYS = {
     *("description", "detail", "error", "hint", "message", "outage", "question", "reason", "summary", "title"),
-    *("log", "problem", "reasons", "remedy", "duration_ms", "seconds"),
+    *("log", "problem", "reasons", "remedy", "duration_ms", "seconds", "why"),
 }
 # Lists to which a later release may add.
-_GROWING_KEYS = {"steps", "history", "required", "optional"}
+_GROWING_KEYS = {"steps", "history", "required", "optional", "commands"}
 _VARYING = {
     r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?": "<time>",
     r"\b\d{4}-\d\d-\d\d\b": "<date>",
@@ -32,12 +32,32 @@ def play(repo, step):
         repo.add_submodule(step["submodule"], step["files"])
     elif "wait" in step:
         until(lambda: not (repo / step["wait"]).exists(), f"{step['wait']} to go")
+    elif "wait_for" in step:
+        until((repo / step["wait_for"]).exists, f"{step['wait_for']} to come")
     elif "read" in step:
         return {"stdout": _held(repo, repo.read(step["read"]), step["hold"])}
+    elif step.get("serves"):
+        return _serve(repo, step)
     else:
-        result = repo.run(*shlex.split(step["run"]), stdin=step.get("stdin", ""), env=step.get("env"))
+        result = repo.run(*_words(repo, step["run"]), stdin=step.get("stdin", ""), env=step.get("env"))
         return {"code": result.code, "stdout": _held(repo, result.out, step["hold"]), "stderr": result.err}
     return None
+
+
+def _words(repo, line):
+    """`STAMP` stands for the stamp of the first run in the inbox."""
+    if "STAMP" in line:
+        line = line.replace("STAMP", repo.ok("status", "--json").json["inbox"][0]["stamp"])
+    return shlex.split(line)
+
+
+def _serve(repo, step):
+    """End a command that would run for ever, once it has printed a line."""
+    process = repo.spawn(*_words(repo, step["run"]))
+    line = process.stdout.readline()
+    process.terminate()
+    _, stderr = process.communicate()
+    return {"code": process.returncode, "stdout": _held(repo, line, step["hold"]), "stderr": stderr}
 
 
 def _held(repo, text, hold):
@@ -49,6 +69,11 @@ def _held(repo, text, hold):
             return json.loads(text, parse_float=lambda number: round(float(number), 9))
         except ValueError:
             return f"not JSON: {text}"
+    if hold.startswith("json of "):
+        document = _held(repo, text, "json")
+        if isinstance(document, dict):
+            return {key: document[key] for key in hold.removeprefix("json of ").split() if key in document}
+        return document
     if hold in ("exact", "lines"):
         return text.splitlines(keepends=True)
     if hold == "column":
@@ -78,9 +103,23 @@ def replay(repo, steps):
         if result.get("code") != step.get("code"):
             yield f"`{name}` exits {result['code']}, not {step['code']}: {result['stderr']}"
             return
-        grows = step["hold"] in ("json+", "lines", "column")
-        found = differences(step["stdout"], result["stdout"], grows=grows, values=step["hold"] != "keys")
-        yield from (f"`{name}`: {difference}" for difference in found)
+        yield from (f"`{name}`: {difference}" for difference in _stdout_differences(step, result))
+
+
+def is_implied(older, newer):
+    """Whether two records of a scenario have the same steps, and the results of `newer` keep those of `older`."""
+    if [_without_stdout(step) for step in older] != [_without_stdout(step) for step in newer]:
+        return False
+    return not any(any(_stdout_differences(old, new)) for old, new in zip(older, newer, strict=True) if "stdout" in old)
+
+
+def _without_stdout(step):
+    return {key: value for key, value in step.items() if key != "stdout"}
+
+
+def _stdout_differences(step, result):
+    grows = step["hold"] in ("json+", "lines", "column")
+    return differences(step["stdout"], result["stdout"], grows=grows, values=step["hold"] != "keys")
 
 
 def differences(old, new, where="stdout", *, grows=False, values=True):

@@ -7,14 +7,19 @@
     column    the first word of each line, likewise
     json      keys and values, apart from prose and measurements; objects may gain keys (the default with --json)
     json+     the same, and the list may gain items
+    json of A B  the same as json, for these keys alone
     keys      keys and the types of their values
     match RE  what the expression finds
     prose     only that there is some
+
+A scenario that is on record keeps its steps, so that one replay serves every release. New commands get a new scenario.
 """
 
 import json
 
+from harness import changes
 from harness.flows import FAIL, PASS, TEST_SCRIPT, item
+from pinning.change_states import PUBLISH
 from pinning.states import CALLING_AGENT, OWN_FLOW, SETTINGS
 
 
@@ -48,14 +53,18 @@ def specified(feature):
 
 
 def reports(repo):
-    """What a stored state is asked. None of it changes anything."""
+    """What a stored state is asked. Only `status`, which notices a merge by hand, may change anything."""
     steps = [run(f"{words} --json") for words in ("runs", "flow status", "task list", "feature list", "milestone list")]
     for number in sorted(one["id"] for one in repo.ok("runs", "--json").json):
         steps += [run(f"runs show {number} --json")]
         steps += [run(f"runs diff {number}")]
+        steps += [run(f"logs {number} --json", EVENTS)]
     for kind in ("task", "feature"):
         steps += [run(f"{kind} show {one['id']} --json") for one in repo.ok(kind, "list", "--json").json]
-    return [*steps, run("config work --json", "json+")]
+    if (repo.sandbox.home / ".config/bus/preferences.json").exists():
+        steps += [run("config work --json", "json+")]
+    # What depends on the day is left out.
+    return [*steps, run("status --json", "json of inbox"), run("report --since 876000h --json", REPORTED)]
 
 
 COMMIT = [{"git": "add -A"}, {"git": "commit -qm Save"}]
@@ -69,6 +78,20 @@ DRIVER_DONE = {"wait": ".bus/.dev-driver.lock"}
 COMMITTED = r"match ^committed .*"
 VERSION = r"match ^bus-dev (?=\d+\.\d+)"
 SCRIPT = "#!/bin/sh\necho hello\n"
+CRON = r"match ^(?:\S+ ){5}(?=.*drive)"
+EVENTS = r'match "kind": ?"(\w+)"'
+REPORTED = "json of landed waiting failed"
+READY_TO_DO = [
+    write({".bus/dev/test.sh": f"#!/bin/sh\n{changes.TEST_SCRIPT}\n", "tests/app_test.sh": "test -f src/app.py\n"}),
+    *COMMIT,
+    agent("review", say=changes.REVIEW),
+]
+
+
+def adds(name, **move):
+    """What the agent does next, for a request or a revision."""
+    return [agent("*", write=changes.feature(name), **move), agent("review", say=changes.REVIEW)]
+
 
 SCENARIOS = {
     "global flags": [
@@ -426,8 +449,89 @@ SCENARIOS = {
         write({"BROKEN": ""}),
         run("drive", "json"),
         run("-C .. drive", "json", code=1),
-        run("drive schedule", r"match ^(?:\S+ ){5}(?=.*drive)"),
+        run("drive schedule", CRON),
         run("drive schedule --every 2h --for systemd", r"match ^\[\w+\]"),
         run("drive schedule --for launchd", r"match <key>(?:Label|ProgramArguments|StartInterval)</key>"),
+    ],
+    "changes": [
+        *READY_TO_DO,
+        run("do", code=2),
+        run("accept", code=2),
+        *adds("greeting"),
+        run("do 'Add a greeting' --json"),
+        run("status --json", "json of inbox"),
+        run("logs", "prose"),
+        run("logs 1 -f", "prose"),
+        run("logs 1 --follow --json", r'match "kind": ?"(run_ended)"'),
+        run("logs 99", code=2),
+        run("accept 1 --stamp old", code=1),
+        *adds("more"),
+        run("revise 1 'Say more' --stamp STAMP --json"),
+        run("accept --stamp STAMP --json"),
+        run("revise 1 Again", code=2),
+        run("reject 1 --json"),
+        agent("implement", write=changes.feature("extra") | {"src/extra.py": "import os  # noqa\n"}),
+        write({"../request.txt": "Add an extra\n"}),
+        run("do --from-file ../request.txt --json", code=3),
+        run("accept --reason 'It is fine' --json"),
+        run("report --since 1h --json", REPORTED),
+        run("report", "prose"),
+        run("report --format markdown", "prose"),
+        run("reject --stamp STAMP --json"),
+        agent("implement", write={"src/app.py": "print('hello')  # Greets.\n"}),
+        run("do - --tag refactor --accept --json", stdin="Explain the greeting"),
+        run("runs --json"),
+    ],
+    "background": [
+        *READY_TO_DO,
+        *adds("greeting", shell='touch "$HOME/started"; sleep 120'),
+        run("do 'Add a greeting' --detach --json"),
+        {"wait_for": "../home/started"},
+        run("stop 1 --stamp STAMP --json"),
+        run("status --json", "json of inbox"),
+        *adds("greeting"),
+        run("flow continue 1", "prose"),
+        run("stop", code=2),
+        run("status --json", "json of inbox"),
+        run("ui --port 0 --no-open", "match ^http://", code=143, serves=True),
+    ],
+    "teams": [
+        write({"Makefile": "test:\n\ttrue\n"}),
+        run("adopt --forge github", r"match \.bus/dev/(?:issue|open-pr)\.sh"),
+        write(
+            {
+                ".bus/dev/issue.sh": '#!/bin/sh\necho "Greet $1"; echo; echo "Nobody is greeted."\n',
+                ".bus/dev/open-pr.sh": PUBLISH,
+                ".bus/dev.yml": "checks: [test]\npublish: open-pr\n",
+                "../task.md": "Say goodbye\n\nNobody does.\n\n## Design\n\nOne line.\n",
+            }
+        ),
+        *READY_TO_DO,
+        *adds("greeting"),
+        run("do --issue 7 --json"),
+        run("publish 1 --json"),
+        {"read": "../home/published", "hold": "exact"},
+        run("publish 99", code=2),
+        run("task create --issue 7"),
+        run("task create --from-file ../task.md --json"),
+        run("task list --json"),
+    ],
+    "drafts and nights": [
+        *CHECKED,
+        run("task create 'Build one'"),
+        run("lifecycle precheck 1 --may-draft --json"),
+        run("lifecycle draft --write -- 1 Needed. '- It exists. verify: `test one`' 'One file.' '- Write it.'"),
+        run("lifecycle small Greet", r"match bus-dev do \w+"),
+        *COMMIT,
+        run("lifecycle judge HEAD --tags refactor --json", "json of verdict evidence"),
+        builds("one"),
+        run("task run 1 --auto", COMMITTED),
+        run("task verify 1 --read-only --json"),
+        run("task verify --all --read-only --json"),
+        run("drive --until idle -j 2", "json"),
+        run("drive --until idle --jobs 1", "json"),
+        run("drive --until never", code=2),
+        run("drive schedule --until 07:00 -j 2", CRON),
+        run("drive schedule --until 8h --jobs 2", CRON),
     ],
 }

@@ -1,13 +1,11 @@
 """The states in which a release leaves a repository: each function makes one in a prepared project."""
 
 import json
-import os
-import signal
-from contextlib import suppress
 
 from harness import until
 from harness.flows import add_tasks, item, prepare, teach, think
 from harness.tasks import add_feature
+from pinning.killing import HeldAgent, has_journal, kill_at_git
 
 CALLING_AGENT = {"CLAUDECODE": "1"}
 README = "# App\n"
@@ -32,15 +30,18 @@ states:
 STATES = {}
 
 
-def state(function):
-    STATES[function.__name__] = function
-    return function
+def state_in(table, set_up):
+    """A decorator that adds a state to `table`. The state starts from a new repository as `set_up` leaves it."""
+
+    def register(make):
+        # With no template, none of Git's sample hooks is stored.
+        table[make.__name__] = lambda sandbox: make(set_up(sandbox.repo(init=["--template="])))
+        return make
+
+    return register
 
 
-def project(sandbox):
-    # With no template, none of Git's sample hooks is stored.
-    repo = sandbox.repo(init=["--template="])
-    return prepare(repo, {".bus/dev.yml": SETTINGS, ".gitignore": ".env\n"})
+state = state_in(STATES, lambda repo: prepare(repo, {".bus/dev.yml": SETTINGS, ".gitignore": ".env\n"}))
 
 
 def ends_with(code, repo, *args, **options):
@@ -64,16 +65,9 @@ def _active_feature(repo):
 
 def _kill_during_implement(repo, start):
     """`start` gives the id of the bus-dev process. It and its agent are killed once the agent has written a file."""
-    marker = repo.sandbox.root / "tmp/agent"
-    teach(repo.agents, "one", write={"src/half.py": "# half\n"}, shell=f"echo $PPID > {marker}; sleep 120")
-    pid = start()
-    agent = int(until(lambda: marker.exists() and marker.read_text().strip(), "the agent to start"))
-    group = os.getpgid(agent)
-    assert group != os.getpgrp()
-    os.kill(pid, signal.SIGKILL)
-    with suppress(ProcessLookupError):
-        os.killpg(group, signal.SIGKILL)
-    until(lambda: repo.ok("runs", "--json").json[0]["status"] == "killed", "the run to die")
+    agent = HeldAgent(repo)
+    teach(repo.agents, "one", write={"src/half.py": "# half\n"}, shell=agent.shell)
+    agent.kill_with(start())
 
 
 @state
@@ -109,6 +103,21 @@ def undoable(repo):
 
 
 @state
+def undo_killed(repo):
+    """The journal of undoing run 1 is written, and not every file is back."""
+    undoable(repo)
+    kill_at_git(repo, has_journal("restore"), "undo", "1")
+
+
+@state
+def commit_killed(repo):
+    """The task's commit is made, and the index does not have it yet."""
+    add_tasks(repo, "one")
+    is_committed = '"$GIT" cat-file -e HEAD:src/one.py'
+    kill_at_git(repo, f"{has_journal('commit')} && {is_committed}", "task", "run", "1", "--auto")
+
+
+@state
 def gate_in_worktree(repo):
     add_tasks(repo, "one")
     repo.write({".env": "KEY=1\n"})
@@ -119,6 +128,12 @@ def gate_in_worktree(repo):
 def parallel_batch(repo):
     add_tasks(repo, "one", "two")
     ends_with(3, repo, "task", "run", "--ready", "--worktree", "-j", "2")
+
+
+@state
+def batch_landed(repo):
+    add_tasks(repo, "one", "two")
+    repo.ok("task", "run", "--ready", "--auto", "--worktree", "-j", "2")
 
 
 @state
@@ -166,6 +181,12 @@ def failed(repo):
     add_tasks(repo, "one")
     teach(repo.agents, "one", write={"src/one.py": "pass\n", "BROKEN": ""})
     ends_with(1, repo, "task", "run", "1", "--auto")
+
+
+@state
+def dispatch_landed(repo):
+    _active_feature(repo)
+    tick(repo)
 
 
 @state

@@ -8,11 +8,8 @@ WITHDRAWN = {
     },
     "busdev_gitops": {
         "AddedLine is gone",
-        "AddedLine.number is gone",
         "AddedLine.path is gone",
         "AddedLine.text is gone",
-        "Changes.added_lines is gone",
-        "Changes: added_lines is gone",
         "add_worktree: copy is gone",
         "fast_forward is gone",
         "leave_virtualenv is gone",
