@@ -64,7 +64,8 @@ def saved_patches(repo):
         rb"'answer','1','\"reject\"'",
         rb"'check-v1'",
         rb"'agent session','[^']*','\{\"version\": 1",
-        rb'"version": ?1, ?"level": ?"proven"',
+        rb'"evidence": "proven", "evidence_summary"',
+        rb'verdict: .*"evidence": "proven"',
         rb"/events\.ndjson$",
         rb"/snapshots/@HASH",
         rb"/busdev-journal-checkout-",
@@ -197,7 +198,7 @@ def test_the_patch_of_a_rejected_change_still_applies(stored):
 
 @pytest.mark.parametrize(
     ("state", "steps"),
-    [("stopped", ["implement", "review"]), ("do_killed", ["implement", "review"]), ("out_of_quota", ["review"])],
+    [("stopped", ["implement", "review"]), ("do_killed", ["implement", "review"]), ("out_of_quota", ["review"]), ("over_budget", ["review"])],
 )
 def test_flow_continue_repeats_only_what_was_cut_short(stored, agents, state, steps):
     repo = stored(state, seconds_later=8 * 24 * 3600)
@@ -209,14 +210,6 @@ def test_flow_continue_repeats_only_what_was_cut_short(stored, agents, state, st
 
 def test_a_reason_that_was_given_is_still_on_record(stored):
     assert REASON in stored("partial_allowed").ok("logs", "1").out
-
-
-def test_a_run_that_is_over_its_budget_goes_on_once_the_limit_is_lifted(stored, agents):
-    repo = stored("over_budget")
-    assert (repo.run("flow", "continue", "1").code, agents.steps()) == (1, [])
-    repo.commit({".bus/dev.yml": ""})
-    repo.ok("flow", "continue", "1")
-    assert (inbox(repo), work_on(repo, BRANCH)) == ([(1, "delivered")], {"greeting"})
 
 
 def test_flow_continue_goes_on_once_the_failing_check_is_met(stored, agents):

@@ -91,7 +91,9 @@ def test_a_verdict_is_still_fresh_and_the_feature_can_be_finished(stored):
     assert statuses(repo) == ["done"] * 3
     assert runs(repo)[0][0] > runs(repo)[1][0]
     repo.ok("lifecycle", "metrics", "1")
-    assert re.search(r"0001.*\b330\b", repo.read(".bus/memory/metrics.md"))
+    tokens = repo.ok("runs", "show", "1", "--json").json["tokens"]
+    assert tokens > 0
+    assert re.search(rf"0001.*\b{tokens}\b", repo.read(".bus/memory/metrics.md"))
 
 
 def test_a_run_is_undone_from_its_snapshots(stored):

@@ -5,6 +5,7 @@ import re
 import shlex
 
 from harness import until
+from pinning.withdrawn import still_promised
 
 # Sentences for people, and measurements: only the type of the value is held.
 _FREE_KEYS = {
@@ -119,7 +120,7 @@ def _without_stdout(step):
 
 def _stdout_differences(step, result):
     grows = step["hold"] in ("json+", "lines", "column")
-    return differences(step["stdout"], result["stdout"], grows=grows, values=step["hold"] != "keys")
+    return differences(still_promised(step["stdout"]), result["stdout"], grows=grows, values=step["hold"] != "keys")
 
 
 def differences(old, new, where="stdout", *, grows=False, values=True):

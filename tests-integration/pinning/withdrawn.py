@@ -15,3 +15,16 @@ WITHDRAWN = {
         "leave_virtualenv is gone",
     },
 }
+
+# The sandbox's default was each command's own, and is now `auto` for all.
+_OLD_SANDBOX_DEFAULT = {"step": None, "setting": "sandbox.mode", "value": None, "source": "default"}
+
+
+def still_promised(output):
+    """A command's recorded output, less the parts that have changed on purpose."""
+    if isinstance(output, list):
+        return [still_promised(item) for item in output if item != _OLD_SANDBOX_DEFAULT]
+    if isinstance(output, dict):
+        # A run of checks or scripts alone did not say whether it was confined, and now does.
+        return {key: still_promised(value) for key, value in output.items() if (key, value) != ("confined", None)}
+    return output
