@@ -1,7 +1,5 @@
 """The rules, on a project small enough to run in this process."""
 
-import json
-
 import pytest
 
 from busdev_tasks import (
@@ -142,7 +140,6 @@ def test_tests_inside_a_source_file_are_only_checked_and_edits_to_them_are_named
 
     assert (evidence.level, evidence.edited_inline, dict(evidence.doubts)) == ("checked", ("lib.rs",), {})
     assert "cannot be split" in evidence.report()
-    assert Evidence.load(json.loads(json.dumps(evidence.dump()))) == evidence
 
 
 OLD = """import pytest

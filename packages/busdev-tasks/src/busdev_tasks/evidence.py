@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Literal
 
 from busdev_tasks.exam import Exam, Overlay
 from busdev_tasks.markdown import one_line
@@ -16,7 +16,6 @@ from busdev_tasks.testcode import bytes_of, definitions, edits_alone, is_test_fi
 
 # Work that by its nature has no test that fails without it.
 EXEMPT_TAGS = ("refactor", "tests")
-_VERSION = 1
 _LINTER = re.compile(
     r"(?:^|[-_:])(?:\w*lint\w*|fmt|format\w*|style|types?|type-?check|vet|mypy|ruff|clippy)(?:$|[-_:])"
 )
@@ -52,27 +51,6 @@ class Evidence:
         if places := list(harmless):
             lines.append(f"- A new test skips itself on some machines: {_named(places)}")
         return "\n".join(lines)
-
-    def dump(self) -> dict[str, Any]:
-        """The evidence as JSON."""
-        return {
-            "version": _VERSION,
-            "level": self.level,
-            "summary": self.summary,
-            "doubts": dict(self.doubts),
-            "edited": list(self.edited),
-            "edited_inline": list(self.edited_inline),
-            "skips": [[path, number, harmless] for (path, number), harmless in self.skips.items()],
-        }
-
-    @classmethod
-    def load(cls, data: Mapping[str, Any] | None) -> Evidence | None:
-        """What `dump` gave; None for another version's."""
-        if not data or data.get("version") != _VERSION:
-            return None
-        skips = {(path, number): harmless for path, number, harmless in data["skips"]}
-        edited = tuple(data["edited"]), tuple(data["edited_inline"])
-        return cls(data["level"], data["summary"], data["doubts"], *edited, skips)
 
 
 def weigh_evidence(
