@@ -198,7 +198,12 @@ def test_the_patch_of_a_rejected_change_still_applies(stored):
 
 @pytest.mark.parametrize(
     ("state", "steps"),
-    [("stopped", ["implement", "review"]), ("do_killed", ["implement", "review"]), ("out_of_quota", ["review"]), ("over_budget", ["review"])],
+    [
+        ("stopped", ["implement", "review"]),
+        ("do_killed", ["implement", "review"]),
+        ("out_of_quota", ["review"]),
+        ("over_budget", ["review"]),
+    ],
 )
 def test_flow_continue_repeats_only_what_was_cut_short(stored, agents, state, steps):
     repo = stored(state, seconds_later=8 * 24 * 3600)
