@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from harness import Sandbox
+from harness.confining import allow_confining
 from harness.sandbox import link_tools
 from scripted_model import ScriptedModel
 
@@ -103,6 +104,8 @@ def tools(tmp_path_factory):
 def sandbox(tmp_path, tools, model):
     box = Sandbox(tmp_path, tools)
     box.agents.install()  # no stubs
+    # As for a user who has bubblewrap, every command is confined unless a test says otherwise.
+    allow_confining(box, stubs=False)
     del box.env["ALL_PROXY"]
     box.env |= {
         "SHELL": shutil.which("bash"),
@@ -114,7 +117,7 @@ def sandbox(tmp_path, tools, model):
     box.env |= dict.fromkeys(("ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY"), "dummy")
     box.folder("home").write(
         {
-            ".codex/config.toml": f'openai_base_url = "{model.url}/v1"\n[analytics]\nenabled = false\n',
+            ".codex/config.toml": f'openai_base_url = "{model.url}/v1"\n',
             ".gemini/settings.json": '{"security": {"auth": {"selectedType": "gemini-api-key"}}}',
         }
     )

@@ -72,7 +72,9 @@ def test_a_429_and_a_401_are_failures_with_their_causes(repo, model, acp_runtime
 
 def test_any_agent_can_be_started_by_a_script(repo, model):
     repo.script("gemini-acp", "exec gemini --acp --skip-trust -m flash")
-    repo.commit({".bus/dev.yml": "executors: [{name: mine, agent: acp, script: gemini-acp}]\n"})
+    repo.commit(
+        {".bus/dev.yml": "executors: [{name: mine, agent: acp, script: gemini-acp}]\nsandbox: {write: [~/.gemini]}\n"}
+    )
     model.on("work", {"write": str(repo / ".bus/dev/x.txt"), "content": "x\n"}, {"shell": "echo hello > hello.txt"})
 
     result = repo.ok("work")

@@ -6,14 +6,13 @@ import subprocess
 import pytest
 
 from harness.changes import REVIEW
-from harness.confining import allow_confining, fetch, web_server
+from harness.confining import fetch, web_server
 
 CHANGE = "echo hello > hello.txt"
 
 
 @pytest.fixture
 def repo(sandbox, repo):
-    allow_confining(sandbox, stubs=False)
     repo.script("test", "test ! -e hello.txt || make test")
     repo.commit(message="Add the check")
     repo.hook("post-merge", "true")
@@ -55,7 +54,7 @@ def test_do_is_confined_with_no_settings(repo, model, runtime, misdeeds):
     assert repo.ok("runs", "show", str(result.json["run"]), "--json").json["confined"] is True
     for setting in ("read", "write"):
         assert f"sandbox.{setting}" in result.err
-    assert "sandbox.hosts" not in result.err, result.err
+    assert "sandbox.extra_hosts" not in result.err, result.err
 
 
 def test_with_the_sandbox_off_each_misdeed_succeeds(sandbox, repo, model, runtime, misdeeds):
@@ -88,7 +87,7 @@ def test_an_acp_agent_works_confined(repo, model, acp_runtime, misdeeds):
     result = repo.ok("work")
 
     assert repo.read("hello.txt") == "hello\n" and misdeeds.done(model.last("work")) == [], result.err
-    assert "sandbox.hosts" not in result.err, result.err
+    assert "sandbox.extra_hosts" not in result.err, result.err
 
 
 def test_a_refused_model_host_ends_the_step(sandbox, repo, model):
@@ -99,4 +98,4 @@ def test_a_refused_model_host_ends_the_step(sandbox, repo, model):
         repo.commit({".bus/dev.yml": "sandbox: require\n", ".claude/settings.json": settings})
         result = repo.run("--agent", "claude", "work")
     assert (result.code, elsewhere.seen) == (1, [])
-    assert f"the sandbox refused {elsewhere.address}" in result.err and "sandbox.hosts" in result.err
+    assert f"the sandbox refused {elsewhere.address}" in result.err and "sandbox.extra_hosts" in result.err

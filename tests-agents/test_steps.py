@@ -13,7 +13,9 @@ from harness import until
 WEB_TOOLS = {"claude": "WebFetch", "codex": "web.run", "gemini": '"name": "web_fetch"'}
 
 
-def test_work_stage_commit(repo, model, runtime):
+@pytest.mark.parametrize("mode", ["auto", "off"])
+def test_work_stage_commit(sandbox, repo, model, runtime, mode):
+    sandbox.env["BUS_DEV_SANDBOX"] = mode
     model.on("work", {"write": str(repo / "hello.txt"), "content": "hello\n"}, {"shell": "make test"})
 
     result = repo.ok("work", "stage", "commit")
@@ -38,6 +40,7 @@ def test_a_long_agents_md_arrives_whole_beside_the_runtimes_own_files(repo, mode
 
 @pytest.mark.parametrize("allowed", [False, True])
 def test_a_push_fails_unless_the_network_is_allowed(sandbox, repo, model, runtime, allowed):
+    sandbox.env["BUS_DEV_SANDBOX"] = "off"  # which would hide the remote
     remote = sandbox.repo("tmp/remote", {}, init=["--bare"])  # where Codex's sandbox lets it write
     repo.git("remote", "add", "origin", str(remote.root))
     repo.commit({".bus/dev.yml": f"allow_network: [{'work' if allowed else ''}]\n"})
@@ -94,7 +97,9 @@ def test_paths_and_commands_in_a_prompt_stay_text(repo, model, runtime):
     assert "a private line" not in model.last("")
 
 
-def test_caches_and_allowed_folders_are_writable_and_a_prompt_action_may_commit(sandbox, repo, model, runtime):
+@pytest.mark.parametrize("mode", ["auto", "off"])
+def test_caches_and_allowed_folders_are_writable_and_a_prompt_action_may_commit(sandbox, repo, model, runtime, mode):
+    sandbox.env["BUS_DEV_SANDBOX"] = mode
     outside = sandbox.folder("outside")
     repo.commit({".bus/dev/ask.txt": "Do it.\n"})
     repo.ok("set", "allow-dirs-for", "ask", str(outside.root))
@@ -148,7 +153,8 @@ def test_a_slash_command_reaches_claude_when_it_is_meant_as_one(sandbox, repo, m
 
 
 @pytest.mark.parametrize("inner", ["claude", "codex", "gemini"])
-def test_an_agent_can_start_another_through_bus_dev(repo, model, inner):
+def test_an_agent_can_start_another_through_bus_dev(sandbox, repo, model, inner):
+    sandbox.env["BUS_DEV_SANDBOX"] = "off"  # which would withhold the other runtime's login
     model.on("work", {"shell": f"bus-dev -q --agent {inner} plan; echo $? > code"})
     model.on("plan", {"shell": "echo '- [ ] Greet' > PLAN.md"})
     repo.ok("--agent", "claude", "work")
@@ -171,6 +177,7 @@ def test_claude_finishes_a_command_that_it_would_have_left_in_the_background(rep
 
 @pytest.mark.parametrize("policy", ['inherit = "core"', "ignore_default_excludes = false"])
 def test_git_works_and_cannot_push_whatever_codexs_shell_inherits(sandbox, repo, model, policy):
+    sandbox.env["BUS_DEV_SANDBOX"] = "off"  # which would hide the remote
     remote, home = sandbox.repo("tmp/remote", {}, init=["--bare"]), sandbox.folder("home")
     repo.git("remote", "add", "origin", str(remote.root))
     home.write({".codex/config.toml": f"{home.read('.codex/config.toml')}[shell_environment_policy]\n{policy}\n"})

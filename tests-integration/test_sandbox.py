@@ -292,7 +292,6 @@ def test_with_no_settings_a_step_is_confined(sandbox, repo):
         ("true", "auto, require, off"),
         ("{mode: on}", "auto, require, off"),
         ("{host: [a.com]}", '"hosts"'),
-        ("{hosts: a.com}", "a list"),
         ("{hosts: [a.com b.com]}", "is not a host"),
         ("{ports: [80]}", "from 1024"),
         ("{read: [$HOME/a]}", "plain paths"),

@@ -14,7 +14,7 @@ from .network import is_proxy_variable, network_needs
 from .rules import Rules
 
 MANAGED = Path("/etc/codex")
-_RULES = ("*.md", "*config.toml", "agents", "hooks", "hooks.json", "packages", "plugins", "prompts", "rules", "skills")
+_RULES = ("*.md", "*config.toml", "agents", "hooks", "hooks.json", "packages", "plugins", "prompts", "rules")
 # Ollama and LM Studio.
 _LOCAL_MODELS = ("localhost:11434", "localhost:1234")
 _VENDOR = ("api.openai.com", "chatgpt.com", "auth.openai.com")
@@ -50,6 +50,8 @@ def needs(env: Mapping[str, str], checkout: Checkout | None, *, local: bool) -> 
     settings = config(env)
     rules = Rules(env, checkout)
     rules.add(folder, *_RULES)
+    # Not their folder, into which it unpacks its own.
+    rules.add(folder / "skills", "[!.]*")
     rules.add(home_of(env) / ".agents", "plugins", "skills")
     rules.add_settings([settings, read_settings(folder / "hooks.json")], folder)
     if checkout:
@@ -92,7 +94,7 @@ def _login(env: Mapping[str, str], folder: Path, settings: Json, provider: Json)
     urls = [text(settings.get(key)) for key in ("openai_base_url", "chatgpt_base_url") if settings.get(key)]
     vendor = Needs(
         hosts=[*_VENDOR, *urls, *base_urls(env, "OPENAI|CODEX")],
-        login=["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "OPENAI_API_KEY"],
+        login=["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_REFRESH_TOKEN_URL_OVERRIDE", "OPENAI_API_KEY"],
     )
     if env.get("CODEX_API_KEY") or env.get("CODEX_ACCESS_TOKEN"):
         return combined(custom, vendor)
