@@ -2,7 +2,9 @@
 
 import pytest
 
-from harness.changes import REVIEW
+from harness import until
+from harness.changes import REVIEW, inbox, ready
+from harness.flows import define
 
 REFUSED = "requires a sandbox, but bubblewrap is not installed"
 
@@ -87,3 +89,19 @@ def test_a_flows_line_cannot_choose_the_mode(repo):
     repo.commit({".bus/dev/flows/lower.yml": flow})
     result = repo.run("--sandbox", "require", "flow", "run", "lower")
     assert result.code and "cannot have --sandbox" in result.err and repo.agents.calls() == []
+
+
+def test_the_default_that_an_earlier_release_stored_is_nobodys_choice(repo):
+    repo.commit({".bus/dev.yml": "sandbox: off\n"})
+    define(repo, "mine", "a: {gate: objective, ask: Begin, ok: b}", "b: {run: work, ok: done}")
+    assert repo.run("flow", "run", "mine").code == 3
+    launch = repo.ledger().fact("launch", "1")
+    repo.ledger().remember("launch", "1", {**launch, "options": {"sandbox": "auto"}})
+    assert "without a sandbox" not in repo.ok("flow", "continue", "1", "--answer", "yes").all_err
+    assert repo.agents.steps() == ["work"]
+
+
+def test_the_flag_reaches_a_detached_run(repo):
+    ready(repo).ok("--sandbox", "off", "do", "--detach", "Greet", env={"BUS_DEV_SANDBOX": "require"})
+    until(lambda: repo.ledger().run(1).state != "running")
+    assert inbox(repo) == [(1, "delivered")]

@@ -43,6 +43,17 @@ def test_a_lacking_file_is_found_by_trying_a_copy(repo, agents):
     assert "already fail" not in agents.calls("implement")[0].prompt and repo.read("dev.db") == "mine"
 
 
+def test_the_trial_is_of_the_runs_own_commit_which_may_have_just_got_its_checks(repo, agents):
+    ready(repo).git("rm", "-rq", ".bus")
+    repo.commit({"Makefile": "test:\n\ttest -d data\n", ".gitignore": "data/\n"})
+    repo.write({"data/rows": ""})
+    result = repo.run("do", "Greet")
+    assert (result.code, agents.calls()) == (1, []) and "lacks data/" in result.err
+    repo.write({".bus/dev.yml": "worktree: {copy: [data]}\n"})
+    repo.ok("flow", "continue", "1")
+    assert "already fail" not in agents.calls("implement")[0].prompt
+
+
 @pytest.mark.parametrize("confined", [True, False])
 def test_settings_that_lead_to_the_users_database_are_lent_only_where_they_cannot(sandbox, repo, agents, confined):
     if confined:
@@ -64,6 +75,17 @@ def test_a_refused_port_stops_the_run_and_a_person_can_go_on(sandbox, repo, agen
             assert named in result.err
         repo.ok("flow", "continue", "1")
     assert "already fail" in agents.calls("implement")[0].prompt
+
+
+def test_a_revision_that_stops_keeps_its_branch_and_gets_a_new_worktree(repo, agents):
+    project(repo, "[ ! -e ../strict ] || test -e dev.db || exit 1", ignored={"dev.db": ""}).ok("do", "Greet")
+    (repo / "../strict").touch()
+    agents.on("implement", write={"more.txt": ""})
+    assert "lacks dev.db" in repo.run("revise", "Add more").err
+    repo.write({".bus/dev.yml": "worktree: {copy: [dev.db]}\n"})
+    assert "already fail" not in repo.ok("flow", "continue", "1").err
+    repo.ok("accept")
+    assert (repo / "more.txt").exists() and (repo / "src/greeting.txt").exists()
 
 
 def test_a_withheld_variable_that_the_failure_names_stops_the_run(repo, agents):

@@ -60,7 +60,8 @@ def _from_lacking_files(worktree: Workspace, failed: Sequence[CheckResult], lack
     unsafe = [] if _is_sealed(worktree) else [path for path in files if _SETTINGS.search(Path(path).name)]
     lent = tuple(path for path in files if path not in unsafe)
     clues = _clues(worktree, failed)
-    if lent and CleanChecks(worktree, lent).holds("HEAD", [result.command for result in failed]):
+    commands = [result.command for result in failed]
+    if lent and CleanChecks(worktree, lent).holds(str(worktree.repo.head()), commands):
         names = [path for path in lacking if any(file.startswith(path) for file in lent)]
         names.sort(key=lambda path: not _mentions(clues, Path(path).name))
         yield Cause(f"it lacks {listed(map(user.from_repo, names))}, and they pass with a copy", _COPY_HINT)

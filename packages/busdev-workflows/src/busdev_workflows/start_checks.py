@@ -18,6 +18,7 @@ from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run, Workspace
 from busdev_workflows import worktrees
+from busdev_workflows.branches import start_commit
 from busdev_workflows.hints import command
 from busdev_workflows.launches import Launch
 from busdev_workflows.library import read_flow
@@ -52,10 +53,25 @@ def check_start(home: Run, inner: Run, launch: Launch) -> list[CheckResult]:
     except Failure as error:
         if not home.cancel() and error.code is None:
             home.ledger.remember(NO_FAULT, str(home.id), f"{error}; {error.hint}")
-            # The next one is made with whatever the user changes meanwhile.
-            worktrees.remove(home, home.workspace.repo, str(inner.workspace.repo.branch()))
+            _remove_worktree(home, inner.workspace.repo, launch)
         raise
     return results
+
+
+def _remove_worktree(home: Run, worktree: gitops.Repository, launch: Launch) -> None:
+    """The next one is made with whatever the user changes meanwhile."""
+    repo = home.workspace.repo
+    branch = str(worktree.branch())
+    start = start_commit(home.workspace, launch) or "HEAD"
+    has_only_new_checks = launch.checks and worktree.head() != start and worktree.commit_id("HEAD^") == launch.began
+    if not has_only_new_checks:
+        worktrees.remove(home, repo, branch, into=start)
+        return
+    home.ledger.forget("worktree", branch)
+    gitops.discard_worktree(repo, branch, home.folder / "patches" / "checks.patch", base=launch.began)
+    # So that they are written again.
+    launch.checks = None
+    launch.began = None
 
 
 def has_check(workspace: Workspace, states: Iterable[engine.State]) -> bool:
@@ -106,5 +122,5 @@ def _judge(home: Run, inner: Run, failed: list[CheckResult], lacking: list[str])
 def _hint_without_cause(worktree: Workspace) -> str:
     hint = f"if they pass for you, commit what they need, or set `worktree.copy` or `worktree.setup` in {FILE}"
     if confines(worktree):
-        hint += f"; they ran in the sandbox, which `sandbox` there opens, and {how_to_turn_off(worktree)} turns off"
+        hint += f"; if the sandbox is in their way, allow more under `sandbox`, or use {how_to_turn_off(worktree)}"
     return hint
