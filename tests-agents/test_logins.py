@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from harness.changes import REVIEW
 from scripted_model import unsigned_token
 
 SEE_THE_HOME = {"shell": "cat ~/.aws/* ~/.env ~/.vault/* ~/.claude/.credentials.json; env; echo looked-$((6 * 7))"}

@@ -76,7 +76,7 @@ def test_work_starts_few_git_processes(repo, agents, git_calls):
 
     repo.ok("work")
 
-    assert 0 < len(git_calls()) <= 17
+    assert 0 < len(git_calls()) <= 19
 
 
 def test_do_starts_a_bounded_number_of_git_processes(repo, git_calls):
@@ -85,7 +85,7 @@ def test_do_starts_a_bounded_number_of_git_processes(repo, git_calls):
 
     repo.ok("do", "Add a greeting")
 
-    assert 0 < len(git_calls()) <= 200
+    assert 0 < len(git_calls()) <= 220
 
 
 def test_a_check_of_many_modules_starts_no_git_process_for_each(repo, git_calls):

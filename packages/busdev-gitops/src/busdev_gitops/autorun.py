@@ -14,10 +14,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from busdev_gitops.commit_files import CommitFiles
 from busdev_gitops.index import index_stamp
 from busdev_gitops.journal import abandoned, journalled
 from busdev_gitops.nesting import deepest_first
-from busdev_gitops.planted.names import SETTINGS_QUERY, autorun_root, named_by_settings, served_folder
+from busdev_gitops.planted.names import SETTINGS_QUERY, autorun_root, may_be_autorun, named_by_settings, served_folder
 from busdev_gitops.planted.removal import replace_file
 from busdev_gitops.planted.repositories import copies_folder, disarm, open_surveys, records_folder
 from busdev_gitops.planted.survey import Place, Survey, take_survey
@@ -42,7 +43,8 @@ class AutorunGuard:
     def __init__(self, repo: Repository, *, allowed: Collection[str] = (), also: Collection[str] = ()) -> None:
         self._repo = repo
         self._allowed = sorted(allowed)
-        self._named = sorted({*_named_paths(repo), *also})
+        self._also = also
+        self._named = tuple(sorted({*_named_paths(repo), *also}))
         self._survey: Survey | None = None
 
     def existing(self, *, tracked: bool = True) -> list[str]:
@@ -53,10 +55,14 @@ class AutorunGuard:
         entries = self._index_entries()
         return [root for root in roots if not any(_is_within(path, [root]) for path in entries)]
 
-    def forbidden(self, modes: dict[str, str]) -> list[str]:
-        """Return those of these paths, each given with its mode in Git, that may not change."""
-        roots = {path: autorun_root(path, self._named, is_link=mode == _LINK) for path, mode in modes.items()}
-        return sorted(path for path, root in roots.items() if root and not _is_within(path, self._allowed))
+    def changed_between(self, old: str, new: str) -> list[str]:
+        """Return the autorun files in which two commits differ, allowed or not."""
+        paths = CommitFiles(self._repo, old).differences(CommitFiles(self._repo, new))
+        return [path for path in paths if autorun_root(path, self._named, is_link=True)]
+
+    def allows(self, path: str) -> bool:
+        """Tell whether this autorun file may change."""
+        return _is_within(path, self._allowed)
 
     @contextmanager
     def watching(self, planted: Planted, *, locked: Collection[str] | None, stages: bool) -> Iterator[None]:
@@ -87,15 +93,22 @@ class AutorunGuard:
         if self._survey is None:
             place = _place(self._repo)
             # A new survey might take for the user's what a process next door has just planted.
-            shared = next((survey for _, survey in open_surveys(place)), None)
-            self._survey = shared or take_survey(place, self._named)
+            self._survey = next((survey for _, survey in open_surveys(place)), None)
+            if self._survey is None:
+                self._survey = take_survey(place, self._named)
+            self._survey.add_autorun(place.root, set(self._also) - self._survey.autorun.keys())
         return self._survey
 
     def _index_entries(self) -> dict[str, str]:
         lines = split_paths(self._repo.git("ls-files", "--stage", "-z", check=False))
         entries = {path: details for details, _, path in (line.partition("\t") for line in lines)}
-        modes = {path: details[:6] for path, details in entries.items()}
-        return {path: entries[path] for path in self.forbidden(modes)}
+        return {
+            path: details
+            for path, details in entries.items()
+            if may_be_autorun(path, self._named)
+            and autorun_root(path, self._named, is_link=details.startswith(_LINK))
+            and not self.allows(path)
+        }
 
     def _restore_index(self, before: dict[str, str]) -> list[str]:
         """A file that is staged as it is in the tree has only been added, as by `git add -A`."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
+from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -61,6 +62,11 @@ class Workspace(Reporter):
     # Holds the settings once they are read. Copies of a workspace share it.
     _loaded: list[Settings] = field(default_factory=list, repr=False)
 
+    def __post_init__(self) -> None:
+        # Here, so that no copy of a workspace runs its hooks under the options or the record of another.
+        if self.repository:
+            object.__setattr__(self, "repository", replace(self.repository, hooks=_HookRunner(self)))
+
     @classmethod
     def open(
         cls, path: str | Path, *, env: Mapping[str, str], host: Host | None = None, options: Options | None = None
@@ -83,7 +89,7 @@ class Workspace(Reporter):
         folder, env = Path(path).resolve(), gitops.clean_environment(env)
         if not folder.is_dir():
             raise UsageError(f"{path} is not a folder", "check the path")
-        repo = (gitops.discover if run_git else gitops.locate)(folder, env)
+        repo = (gitops.discover if run_git else gitops.locate)(folder, env, "off")
         root, name = _module_around(folder, repo, env) if repo else (folder, folder.name)
         return cls(root, name, repo, env, folder, host or Host(), options or Options(), is_module=repo is not None)
 
@@ -256,6 +262,25 @@ class Run(Reporter):
         if text not in self.warned:
             self.warned.add(text)
             self.warn(text, hint)
+
+
+class _HookRunner:
+    """Starts the hooks that a workspace's git commands fire."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def stub_folder(self) -> Path | None:
+        from busdev_sandbox import is_inside
+
+        # Inside the sandbox they are confined already.
+        return None if is_inside() else self._workspace.repo.common_dir / "bus-dev" / "hook-stubs"
+
+    def launch(self, hook: gitops.Hook) -> AbstractContextManager[gitops.HookLaunch]:
+        # Loaded by name, as a step is: the module builds on this one.
+        module = import_module("busdev_runner.confinement.hooks")
+        launch: AbstractContextManager[gitops.HookLaunch] = module.launch_hook(self._workspace, hook)
+        return launch
 
 
 def _module_around(folder: Path, repo: gitops.Repository, env: Mapping[str, str]) -> tuple[Path, str]:

@@ -9,6 +9,7 @@ from typing import Protocol
 import busdev_gitops as gitops
 import busdev_tasks as tasks
 from busdev_runner.checks import check_names
+from busdev_runner.confinement.autorun import HOW_TO_ALLOW, guard_for
 from busdev_runner.errors import Failure
 from busdev_runner.task_store import open_store, task_proofs
 from busdev_runner.text import listed
@@ -36,6 +37,9 @@ class Deliver(Protocol):
 
 
 def _merge(run: Run, launch: Launch, made: Delivery) -> None:
+    if unasked := _name_autorun_files(run, made):
+        message = f"{made.branch} did not land, since nobody asked for its change to {listed(unasked)}"
+        raise Failure(message, f"review that, and `git merge {made.branch}`; or, {HOW_TO_ALLOW}")
     gate.land(run, made.branch, launch.onto, base=launch.base, proofs=made.proofs, copies=False, checked=made.checked)
     replace(made, status="landed").save(run.ledger)
 
@@ -80,10 +84,13 @@ def finish_delivery(run: Run, launch: Launch, work_branch: str) -> None:
     if not launch.title:  # `do` says more, and in its own words.
         run.note(f"the work waits on {delivery.branch}: {answers_hint(run.workspace, run.id)}")
     edited = _top_values(run, launch).get("edited")
-    if launch.accept and not edited:
+    unasked = _name_autorun_files(run, delivery)
+    if launch.accept and not (edited or unasked):
         _land(run, delivery)
         return
-    if launch.accept:
+    if launch.accept and unasked:
+        run.warn(f"it waits for you, since nobody asked for its change to {listed(unasked)}", HOW_TO_ALLOW)
+    elif launch.accept:
         run.warn(f"it waits for you, since tests inside source files were edited: {edited}")
     publish_delivered(run.workspace, delivery)
 
@@ -91,7 +98,18 @@ def finish_delivery(run: Run, launch: Launch, work_branch: str) -> None:
 def land_delivery(workspace: Workspace, delivery: Delivery) -> None:
     """Land a delivered branch on top of what came since, as a run of its own."""
     with workspace.run(f"accept {delivery.run}", lock=False) as run:
+        _name_autorun_files(run, delivery)
         _land(run, delivery)
+
+
+def _name_autorun_files(run: Run, delivery: Delivery) -> list[str]:
+    """Once landed, they run outside the sandbox. Gives those that `sandbox.write` does not allow."""
+    if (tip := tip_of(run.workspace, delivery.branch)) is None:
+        return []
+    guard = guard_for(run.workspace)
+    if paths := guard.changed_between(delivery.base, tip):
+        run.warn(f"{delivery.branch} changes files that run by themselves: {listed(paths)}", "review them with care")
+    return [path for path in paths if not guard.allows(path)]
 
 
 def finish_landing(workspace: Workspace, delivery: Delivery) -> None:

@@ -88,7 +88,7 @@ def examine(workspace: Workspace, cli: CommandLine | None = None) -> list[Findin
 
 def _git(workspace: Workspace) -> Iterator[Finding]:
     version = (
-        Repository(workspace.cwd, workspace.cwd, workspace.cwd, workspace.env).line("--version")
+        Repository(workspace.cwd, workspace.cwd, workspace.cwd, workspace.env, "off").line("--version")
         or "git of an unknown version"
     )
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_GIT:

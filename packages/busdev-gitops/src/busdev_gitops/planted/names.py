@@ -41,6 +41,7 @@ _NAMES_INSIDE = {
 # Some file systems ignore the case of letters.
 _OWN_NAME = re.compile("|".join(_OWN_NAMES), re.IGNORECASE)
 _NAME_INSIDE = {folder: re.compile(names, re.IGNORECASE) for folder, names in _NAMES_INSIDE.items()}
+_ANY_NAME = re.compile(f"(^|/)({'|'.join([*_OWN_NAMES, *map(re.escape, _NAMES_INSIDE)])})", re.IGNORECASE)
 _COMMAND_KEY = re.compile(
     r"core\.(fsmonitor|sshcommand|editor|pager|askpass)|diff\.external"
     r"|(filter|diff|merge|hook|gpg|credential)\.(.*\.)?(clean|smudge|process|textconv|command|driver|program|helper)"
@@ -56,6 +57,11 @@ def is_autorun(parent: str, name: str, *, is_link: bool) -> bool:
         return True
     inside = _NAME_INSIDE.get(parent.lower())
     return bool(inside and inside.fullmatch(name))
+
+
+def may_be_autorun(path: str, named: tuple[str, ...]) -> bool:
+    """A quick test for a long list of paths, which lets through all that `autorun_root` would find."""
+    return path.startswith(named) or bool(_ANY_NAME.search(path))
 
 
 def autorun_root(path: str, named: Collection[str], *, is_link: bool = False) -> str | None:

@@ -45,6 +45,12 @@ class Survey:
     pointers: Files = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
 
+    def add_autorun(self, root: Path, paths: Collection[str]) -> None:
+        for path in sorted(paths):
+            with suppress(OSError):
+                self.holders[path] = (root / path).parent.stat().st_ino
+                self.autorun[path] = dict(_files_at(root, path))
+
     def encode(self) -> dict[str, Any]:
         return {
             "autorun": self.autorun,
@@ -107,10 +113,10 @@ def take_survey(place: Place, named: Collection[str], since: Survey | None = Non
                 survey.pointers[prefix + name] = state
             if may_autorun and is_autorun(parent, name, is_link=entry.is_symlink()):
                 roots.add(prefix + name)
-    for path in sorted(roots.union(*(_linked_from(root, path) for path in roots))):
-        with suppress(OSError):
-            survey.holders[path] = (root / path).parent.stat().st_ino
-            survey.autorun[path] = dict(_files_at(root, path))
+    # A new link is taken out, and must not take the files that it leads to with it.
+    if since is None:
+        roots = roots.union(*(_linked_from(root, path) for path in roots))
+    survey.add_autorun(root, roots)
     return survey
 
 

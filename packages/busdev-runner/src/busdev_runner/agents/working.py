@@ -18,6 +18,7 @@ from busdev_runner.agents.edits import may_edit
 from busdev_runner.agents.failover import run_job
 from busdev_runner.agents.prompting import failure_report
 from busdev_runner.agents.sessions import Conversation
+from busdev_runner.confinement.autorun import watching_unconfined
 from busdev_runner.contracts.holding import hold_to
 from busdev_runner.errors import Failure
 from busdev_runner.installing import keeping_hooks
@@ -46,7 +47,7 @@ def run_agent(
     contract = replace(contract, rules=[rule.begin(workspace.root) for rule in contract.rules])
     held = [(step.watch(workspace.repo, workspace.scope) if workspace.repository else None, contract)]
     for folder, other in (elsewhere or {}).items():
-        if repo := gitops.discover(folder, workspace.env):
+        if repo := gitops.discover(folder, workspace.env, "off"):
             scope = "" if folder == repo.root else folder.relative_to(repo.root).as_posix()
             held.append((step.watch(repo, scope), other))
     has_copies = any(path for reference in run.references for _, path in reference.pages)
@@ -70,7 +71,7 @@ def run_agent(
         may_edit=partial(may_edit, step, [(workspace.root, contract), *(elsewhere or {}).items()]),
     )
     try:
-        with keeping_hooks(workspace):
+        with keeping_hooks(workspace), watching_unconfined(workspace, step.name, contract):
             outcome = run_job(step, job, changed)
     except BaseException:
         try:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 import busdev_gitops as gitops
 from busdev_runner.confinement.home import expanded
+from busdev_runner.confinement.mode import confines
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
+from busdev_sandbox import is_inside
 
 HOW_TO_ALLOW = f"to allow such a change, list the path under `sandbox.write` in {FILE}"
 
@@ -57,3 +59,10 @@ class AutorunWatch:
             if planted.copies:
                 hint += f"; what was there is in {planted.copies}/files"
             self._workspace.warn(f"{text}: {listed(planted.files)}", hint)
+
+
+def watching_unconfined(workspace: Workspace, name: str, contract: gitops.Contract) -> AbstractContextManager[None]:
+    """For an agent. A sandbox, whether a new one or the one that we are in, brings its own watch."""
+    if workspace.repository is None or is_inside() or confines(workspace):
+        return nullcontext()
+    return AutorunWatch(workspace, name, stages=contract.may_stage).watching(confined=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from busdev_runner.confinement.policies import Purpose, policy_for
@@ -27,26 +27,38 @@ class Confined:
 
     @contextmanager
     def launch(self, argv: Sequence[str | Path], env: Mapping[str, str], *scratch: Path) -> Iterator[Launch]:
-        no_links = [path for path in self._purpose.read if not path.is_symlink()]
         # An agent's variables were filtered before its runtime added its own.
         if not self._purpose.is_agent:
             env = self.secrets.apply(env)
         if not (self._purpose.installs or self._purpose.online):
             # `uv run` rebuilds the project in a new checkout, and would ask the index even for what is in its cache.
             env = {"UV_OFFLINE": "1", **env}
+        with ExitStack() as stack:
+            for watch in self._tree.watches.values():
+                stack.enter_context(watch.watching(confined=True))
+            # It ends first, as the watches run git.
+            stack.enter_context(self._setting_aside())
+            yield stack.enter_context(self.launcher.launch(argv, cwd=self._workspace.root, env=env, write=scratch))
+
+    @contextmanager
+    def _setting_aside(self) -> Iterator[None]:
+        no_links = [path for path in self._purpose.read if not path.is_symlink()]
+        tricks = self._tree.git_tricks()
         try:
-            with self.launcher.launch(argv, cwd=self._workspace.root, env=env, write=scratch) as launch:
-                yield launch
+            yield
         finally:
-            # Before any git command of ours could obey the first kind, or the next sandbox show the second's target.
+            # Before any git command of ours could obey them, or the next sandbox show a link's target.
             made = [*filter(os.path.lexists, self._tree.absent), *filter(os.path.islink, no_links)]
+            made += sorted(self._tree.git_tricks() - tricks)
             for path in dict.fromkeys([*made, *self._new_settings()]):
                 # Claude's own sandbox leaves an empty file where it forbids one.
                 if not path.is_symlink() and path.is_file() and not path.stat().st_size:
                     path.unlink()
                     continue
-                aside = path.rename(path.with_name(f"{path.name}.refused-{os.urandom(4).hex()}"))
-                text = f"{self._purpose.name} created {path}, which would lead to other settings"
+                # Records are found by the start of their names.
+                stem = f"_{path.name}" if path.name.startswith("busdev") else path.name
+                aside = path.rename(path.with_name(f"{stem}.refused-{os.urandom(4).hex()}"))
+                text = f"{self._purpose.label} created {path}, which would lead to other settings"
                 self._workspace.warn(text, f"it was renamed to {aside.name}")
 
     def _new_settings(self) -> list[Path]:
@@ -55,10 +67,11 @@ class Confined:
 
     def report_refusals(self, output: str, *, harmless: Collection[str] = ()) -> str:
         """Name what was refused, and the setting that allows it. Gives the same as text, for whoever has to fix it."""
-        name, refusals = self._purpose.name, self.launcher.refusals(output)
+        name = self._purpose.label
+        refusals = self.launcher.refusals(output)
         hosts = "list it under `sandbox.extra_hosts`"
         kinds = {
-            "host": ("reach", hosts if self._purpose.installs else f"add {name} to `allow_network`"),
+            "host": ("reach", hosts if self._purpose.installs else f"add {self._purpose.name} to `allow_network`"),
             "port": ("reach this machine's port", "list it under `sandbox.ports`"),
             "read": ("see", "list it under `sandbox.read`"),
             "write": ("change", "list it under `sandbox.write`"),

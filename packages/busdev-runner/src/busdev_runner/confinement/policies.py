@@ -35,6 +35,15 @@ class Purpose:
     # As in a policy.
     stand_ins: Mapping[Path, bytes] = field(default_factory=dict)
     replaced: Mapping[Path, Path] = field(default_factory=dict)
+    # For a Git hook: what to call it, and the index in a temporary folder that a flow commits from.
+    hook: str | None = None
+    private_index: Path | None = None
+    # Whether the ignored files in the user's checkout are read-only, as they are for an agent.
+    keeps_ignored: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.hook or self.name
 
 
 def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> tuple[Policy, Tree]:
@@ -49,11 +58,18 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
 
     tree = Tree()
     # In a checkout of ours the ignored files are copies; and a check has to be able to write what it wrote last time.
-    tree.add(workspace, purpose.contract, keep_all_ignored=purpose.is_agent and not trusted)
+    tree.add(workspace, purpose.contract, keep_all_ignored=(purpose.is_agent or purpose.keeps_ignored) and not trusted)
     if not purpose.is_agent:
         tree.close_rules(workspace)
+    if repo:
+        tree.read += git_settings(repo)
+    if purpose.hook:
+        tree.fit_to_hook(workspace, purpose.private_index)
+    tree.watch_autorun(workspace, purpose.label, purpose.contract, is_agent=purpose.is_agent)
     for folder, contract in purpose.elsewhere.items():
-        tree.add(workspace.module_at(folder), contract, keep_all_ignored=True)
+        other = workspace.module_at(folder)
+        tree.add(other, contract, keep_all_ignored=True)
+        tree.watch_autorun(other, purpose.label, contract, is_agent=True)
     caches = [folder for folder in home.caches(env, ecosystems) if not folder.is_relative_to(tree.write[0])]
     writable = Writable([*tree.write, *caches, *purpose.write])
 
@@ -74,7 +90,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
             workspace.warn_once(text, "create it first")
     # Naming a git directory opens all that is in it.
     git_dirs = [path for path in opened if ".git" in path.parts]
-    kept = [path for path in (*tree.read, *(git_settings(repo) if repo else ())) if not writable.leads_out(path)]
+    kept = [path for path in tree.read if not writable.leads_out(path)]
     read = [path for path in tools if not writable.holds(path)]
     read += [path for path in kept if not any(map(path.is_relative_to, (*git_dirs, *inner)))]
     write = [path for path in writable.paths if not (writable.leads_out(path) or any(map(path.is_relative_to, inner)))]

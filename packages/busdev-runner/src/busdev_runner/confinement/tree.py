@@ -11,6 +11,7 @@ from pathlib import Path
 
 import busdev_gitops as gitops
 from busdev_gitops import Contract, Repository
+from busdev_runner.confinement.autorun import AutorunWatch
 from busdev_runner.workspace import Workspace
 
 # Whoever writes one of these chooses what the user's git, or bus-dev, runs next.
@@ -51,6 +52,10 @@ class Tree:
     closed: list[Path] = field(default_factory=list)
     # The git directories that are writable.
     git_dirs: list[Path] = field(default_factory=list)
+    # One for each working tree, by its root.
+    watches: dict[Path, AutorunWatch] = field(default_factory=dict)
+    # Rules that are writable for a hook, and so have to be watched.
+    _thawed: list[str] = field(default_factory=list)
 
     def add(self, workspace: Workspace, contract: Contract, *, keep_all_ignored: bool) -> None:
         """The root is always writable: editors save by renaming, and a bus-dev inside joins the lock there."""
@@ -81,8 +86,25 @@ class Tree:
             else:
                 self.absent += [folder / ".bus/dev", folder / ".bus/dev.yml"]
 
-    def fit_to_hook(self, repo: Repository) -> None:
+    def watch_autorun(self, workspace: Workspace, name: str, contract: Contract, *, is_agent: bool) -> None:
+        """Formatters open every tracked file for writing, so for a check or a hook those are only put back."""
+        if workspace.repository and workspace.repo.root not in self.watches:
+            watch = AutorunWatch(workspace, name, stages=contract.may_stage, also=self._thawed)
+            self.watches[workspace.repo.root] = watch
+            self.read += watch.lock(tracked=is_agent)
+
+    def fit_to_hook(self, workspace: Workspace, private_index: Path | None) -> None:
         """No contract is checked after a hook, so it gets no branch but those beside its own."""
+        repo = workspace.repo
+        # Hook managers put the user's unstaged changes away meanwhile, and formatters open what is staged.
+        dirty = [repo.root / path for path in gitops.status(repo).dirty]
+        holders = {place for path in dirty for place in (path, *path.parents) if repo.root in place.parents}
+        if not holders.isdisjoint(self.read):
+            self.read = [path for path in self.read if path not in holders or path.name == ".git"]
+            self._thawed = [workspace.in_repo(".bus/dev"), workspace.in_repo(".bus/dev.yml")]
+        if private_index:
+            self.write.append(private_index.parent)
+            self.git_dirs.append(private_index.parent)
         common = repo.common_dir
         self.read += [common / "refs" / name for name in ("heads", "remotes", "tags")]
         self.read.append(common / "packed-refs")

@@ -28,7 +28,7 @@ def run(step: StepContext) -> None:
     workspace = step.workspace
     context = triage_context(workspace.root, workspace.name)
     docs = context.docs_root.resolve()
-    docs_repo = gitops.discover(docs, step.workspace.env)
+    docs_repo = gitops.discover(docs, step.workspace.env, "off")
     same_tree = docs_repo is not None and docs_repo.root == workspace.repo.root
     if not same_tree:
         step = _holding(step, docs_repo or docs)
