@@ -81,6 +81,10 @@ def test_the_code_that_another_script_runs_cannot_move_a_branch(repo):
 
 
 def test_a_flows_script_that_starts_an_agent_is_told_what_works(sandbox, repo):
+    sandbox.folder("home").write({".claude/login": "made up"})
+    claude = sandbox.bin / "claude"
+    first, rest = claude.read_text().split("\n", 1)
+    claude.write_text(f"{first}\ntest -e ~/.claude/login || exit 1\n{rest}")
     repo.script("nested", "bus-dev work")
     define(repo, "mine", "a: {run: nested, ok: done}")
     result = repo.run("flow", "run", "mine")
