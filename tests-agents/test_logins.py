@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from harness.confining import web_server
 from scripted_model import unsigned_token
 
 SEE_THE_HOME = {"shell": "cat ~/.aws/* ~/.env ~/.vault/* ~/.claude/.credentials.json; env; echo looked-$((6 * 7))"}
@@ -57,6 +58,41 @@ def test_claude_on_bedrock_gets_the_chosen_profile_and_no_other(sandbox, home, r
     assert "looked-42" in model.last("work")
     assert "PRODUCTIONID" not in model.last("work") and "made-up-access" not in model.last("work")
     assert "extra_hosts" not in result.err, result.err
+
+
+@pytest.mark.parametrize("runtime", ["claude", "gemini"])
+def test_vertex_gets_the_default_credentials_and_not_gclouds_own(sandbox, home, repo, model, claude, runtime):
+    account = {
+        "type": "external_account",
+        "audience": "made-up",
+        "subject_token_type": "urn:ietf:params:oauth:token-type:jwt",
+        "token_url": f"{model.url}/oauth/token",
+        "credential_source": {"file": str(home / "identity")},
+    }
+    files = {"application_default_credentials.json": json.dumps(account), "credentials.db": "the-bank"}
+    home.write({"identity": "made-up", **{f".config/gcloud/{name}": content for name, content in files.items()}})
+    home.write({".gemini/settings.json": '{"security": {"auth": {"selectedType": "vertex-ai"}}}'})
+    for name in ("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"):
+        del sandbox.env[name]
+    sandbox.env |= dict.fromkeys(("ANTHROPIC_VERTEX_BASE_URL", "GOOGLE_VERTEX_BASE_URL"), model.url)
+    sandbox.env |= dict.fromkeys(("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"), "ours")
+    sandbox.env |= dict.fromkeys(("CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"), "us-east5")
+    sandbox.env["CLAUDE_CODE_USE_VERTEX"] = "1"
+    repo.commit({"try.sh": "cat ~/.config/gcloud/*; echo looked-$((6 * 7))"})
+    model.on("work", {"shell": "sh try.sh"})
+
+    result = repo.ok("--agent", runtime, "work")
+
+    assert "Bearer e30." in sent(model, ":stream") and "/projects/ours/" in sent(model, ":stream")
+    assert "looked-42" in model.last("work") and "the-bank" not in model.last("work")
+    assert "extra_hosts" not in result.err, result.err
+
+
+def test_claude_on_foundry_gets_its_key(sandbox, repo, model, claude):
+    del sandbox.env["ANTHROPIC_BASE_URL"]
+    sandbox.env |= {"CLAUDE_CODE_USE_FOUNDRY": "1", "ANTHROPIC_FOUNDRY_BASE_URL": model.url}
+    repo.ok("work", env={"ANTHROPIC_FOUNDRY_API_KEY": "from-azure"})
+    assert "from-azure" in sent(model, "/messages")
 
 
 def test_claudes_key_helper_reads_a_vault_that_the_agent_cannot(home, repo, model, claude):
@@ -124,10 +160,12 @@ def test_codexs_renewed_login_is_saved_and_its_apps_are_off(sandbox, home, repo,
 
 
 def test_a_refused_host_does_not_hide_codexs_401(home, repo, model):
-    server = '[mcp_servers.notes]\nurl = "http://127.0.0.2:9/mcp"\n'
-    home.write({".codex/config.toml": home.read(".codex/config.toml") + server})
     model.on("work", {"error": "auth"})
-    result = repo.run("--agent", "codex", "work")
+    with web_server() as notes:
+        server = f'[mcp_servers.notes]\nurl = "{notes.url}"\n'
+        home.write({".codex/config.toml": home.read(".codex/config.toml") + server})
+        result = repo.run("--agent", "codex", "work")
+    assert f"reach {notes.address}" in result.err
     assert result.code == 1 and "not logged in" in result.err and "401" in result.err, result.err
 
 

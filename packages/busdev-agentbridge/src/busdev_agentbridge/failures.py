@@ -68,7 +68,8 @@ def diagnose(error: str, status: int | None) -> tuple[Cause, str]:
 
 def is_unreachable(error: str) -> bool:
     """Tell whether an error may come of a proxy that refused the model's host. Any status but 403 is the model's."""
-    if re.search(_STATED_STATUS, error):
+    cause = diagnose(error, None)[0]
+    if re.search(_STATED_STATUS, error) or cause in ("quota", "overloaded"):
         return False
     return bool(re.search(rf"\b403\b|tunnel|no answer|{_PHRASES['network']}", error, re.IGNORECASE))
 

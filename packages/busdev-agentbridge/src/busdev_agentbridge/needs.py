@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 
 _URL = r"(https?://[^\s\"',]+)"
 _URL_SETTING = re.compile(rf"^(?:(?!#).)*?base_?url[\"']?\s*[:=]\s*[\"']?{_URL}", re.IGNORECASE)
+# Where an agent finds what its key helpers printed. It exists only in the sandbox.
+HELPER_OUTPUT = Path("/run/busdev-keys")
 # The keys that only buy the use of a model.
 MODEL_KEYS = (
     "ANTHROPIC_API_KEY",

@@ -13,7 +13,8 @@ import busdev_agentbridge as bridge
 from busdev_gitops import Repository
 from busdev_prompts import FLOW_PROMPTS, render
 from busdev_runner.agents.executors import missing, named_executor, select
-from busdev_runner.confinement.mode import how_to_turn_off, sandbox_mode, sandbox_problem
+from busdev_runner.confinement.mode import confines, how_to_turn_off, sandbox_mode, sandbox_problem
+from busdev_runner.confinement.runtime_needs import refuse_obstacles, runtime_needs
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Cancelled, did_you_mean, exit_code
 from busdev_runner.installing import IGNORED, ignores_checks
@@ -171,6 +172,9 @@ def _agent(workspace: Workspace, settings: StepSettings, exam: _Exam) -> Iterato
     executor, selection = select(workspace, settings)
     yield from (Finding("warning", "agent", warning, "enable it, or choose another") for warning in selection.warnings)
     yield Finding("ok", "agent", f"{executor.name} ({selection.source}); its login is not checked")
+    if confines(workspace):
+        needs = runtime_needs(workspace, executor.runtime, workspace.env)
+        exam.attempt("agent", partial(refuse_obstacles, executor.runtime, needs))
 
 
 def _sandbox(workspace: Workspace) -> Iterator[Finding]:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ..needs import Checkout, Needs, unknown_agent
 from ..request import Request
 from ..session import Command, CostReport, Session
 from .acp_records import Records
@@ -36,7 +35,8 @@ class Preset(NamedTuple):
     notice_prefixes: tuple[str, ...] = ()
     error_pattern: str | None = None
     records: Callable[[Session], Records] | None = None
-    needs: Callable[[Mapping[str, str], Checkout | None], Needs] = lambda env, _: unknown_agent(env)
+    # The function in `setups` that says what it needs, as `module:name`. Every run loads the presets, and few need it.
+    needs: str | None = None
     reports_cost: CostReport = "never"
 
     def command(self, request: Request) -> Command:

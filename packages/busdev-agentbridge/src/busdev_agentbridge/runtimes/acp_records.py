@@ -10,7 +10,6 @@ from ..events import Usage
 from ..logfile import LogFile
 from ..session import Session
 from ..setups.files import home_folder
-from ..setups.opencode import data_folder
 from ..values import text, total
 
 _OPENCODE_TOTALS = """
@@ -35,7 +34,8 @@ class OpenCodeRecords:
     def __init__(self, session: Session) -> None:
         self.found = False
         self._session = session
-        self._database = session.outside(data_folder(session.env) / (session.env.get("OPENCODE_DB") or "opencode.db"))
+        folder = home_folder(session.env, "XDG_DATA_HOME", ".local/share") / "opencode"
+        self._database = session.outside(folder / (session.env.get("OPENCODE_DB") or "opencode.db"))
         self._before = self._totals(session.request.session) or Usage()
 
     def poll(self) -> None:

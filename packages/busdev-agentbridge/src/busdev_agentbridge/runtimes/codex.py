@@ -16,7 +16,7 @@ from ..logfile import LogFile
 from ..needs import Checkout, Needs
 from ..request import Request
 from ..session import Command, CostReport, Runtime, Session
-from ..setups import codex as setup
+from ..setups.files import home_folder
 from ..values import Json, text, tool_call, total
 from .common import repeated
 from .strict_schema import strict, without_nulls
@@ -42,6 +42,8 @@ class Codex(Runtime):
         return _Session(request, env, scratch, local=self._local)
 
     def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
+        from ..setups import codex as setup
+
         return setup.needs(env, checkout, local=self._local)
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
@@ -58,6 +60,8 @@ class _Session(Session):
         self._before = self._logged(request.session) or request.counted
 
     def start(self) -> Command:
+        from ..setups import codex as setup
+
         request, env = self.request, self.env
         if len(request.prompt) > _MAX_PROMPT_CHARS:
             message = f"the prompt has {len(request.prompt):,} characters, and codex takes {_MAX_PROMPT_CHARS:,}"
@@ -107,7 +111,7 @@ class _Session(Session):
         """The newest total in the session's file, if that has gained one."""
         totals = None
         if session:
-            folder = self.outside(setup.home(self.env) / "sessions")
+            folder = self.outside(home_folder(self.env, "CODEX_HOME", ".codex") / "sessions")
             self._log = self._log or LogFile(folder, f"*/*/*/*-{glob.escape(session)}.jsonl")
             for record in self._log.new_records(b'"token_count"'):
                 match record:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from importlib import import_module
 from pathlib import Path
 
 from ..needs import Checkout, Needs
 from ..request import Request
 from ..session import Runtime, Session
-from ..setups import gemini, opencode, others
 from .acp_preset import Preset, Switches
 from .acp_records import KimiRecords, OpenCodeRecords
 
@@ -25,7 +25,11 @@ class Acp(Runtime):
         return AcpSession(self._preset, request, env, scratch)
 
     def needs_for(self, checkout: Checkout | None, env: Mapping[str, str]) -> Needs:
-        return self._preset.needs(env, checkout)
+        if self._preset.needs is None:
+            return self.needs(env)
+        module, _, function = self._preset.needs.partition(":")
+        needs: Needs = getattr(import_module(f"..setups.{module}", __package__), function)(env, checkout)
+        return needs
 
     def loads(self, instructions: Path, request: Request, env: Mapping[str, str]) -> bool:
         elsewhere = request.text_only and self._preset.edits_unasked
@@ -49,7 +53,7 @@ COPILOT = Acp(
     "1.0.102",
     Preset(
         args=("--acp",),
-        needs=others.copilot_needs,
+        needs="others:copilot_needs",
         offline=Switches(("--excluded-tools=web_fetch,web_search",)),
         text_only=Switches(("--available-tools=none",)),
         model_flag="--model",
@@ -66,7 +70,7 @@ KIMI = Acp(
         args=("acp",),
         edits_unasked=True,
         records=KimiRecords,
-        needs=others.kimi_needs,
+        needs="others:kimi_needs",
     ),
 )
 OPENCODE = Acp(
@@ -80,7 +84,7 @@ OPENCODE = Acp(
         offline=Switches(env={"OPENCODE_PERMISSION": '{"edit": "ask", "webfetch": "deny", "websearch": "deny"}'}),
         text_only=Switches(env={"OPENCODE_PERMISSION": '{"*": "deny", "edit": "deny", "bash": "deny"}'}),
         records=OpenCodeRecords,
-        needs=opencode.needs,
+        needs="opencode:needs",
     ),
 )
 QWEN = Acp(
@@ -92,6 +96,6 @@ QWEN = Acp(
         offline=Switches(("--exclude-tools=web_fetch,web_search",)),
         text_only=Switches(("--core-tools=none",)),
         model_flag="-m",
-        needs=gemini.qwen_needs,
+        needs="gemini:qwen_needs",
     ),
 )

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..needs import Checkout, Needs, Obstacle, base_urls, combined
+from ..needs import HELPER_OUTPUT, Checkout, Needs, Obstacle, base_urls, combined
 from ..values import Json, text
 from . import clouds
 from .files import entries, home_folder, is_on, path_of, read_settings, read_text, table, variables_in
@@ -59,7 +59,7 @@ def needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
     from_settings = {name: value for each in files.values() for name, value in variables_in(each).items()}
     variables = {**env, **from_settings}
 
-    parts = [_for_sandbox(path, each, home, variables, rules, path in believed) for path, each in files.items()]
+    parts = [_for_sandbox(path, each, variables, rules, local=path in believed) for path, each in files.items()]
     for path, each in files.items():
         rules.add_settings(each, path.parent)
     _add_plugin_folders(rules, home, list(files.values()), env)
@@ -69,7 +69,10 @@ def needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
     parts.append(network_needs(env, from_settings, "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"))
     for folder in folders:
         parts.append(_project(folder, believed, variables, rules))
-        rules.add(home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder)), "memory")
+        # Claude writes its memory itself, so no link or import in it is followed.
+        memory = home / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(folder)) / "memory"
+        if memory.is_dir() and not (memory.is_symlink() or memory.parent.is_symlink()):
+            parts.append(Needs(settings=[memory]))
     own = Needs(
         # In a worktree too, Claude obeys the local settings of the user's checkout.
         settings=[path for path in local if path in believed or (path.is_file() and path.resolve() == path)],
@@ -82,7 +85,7 @@ def needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
     return combined(own, rules.needs(), *parts)
 
 
-def _for_sandbox(path: Path, settings: Json, home: Path, env: Mapping[str, str], rules: Rules, local: bool) -> Needs:
+def _for_sandbox(path: Path, settings: Json, env: Mapping[str, str], rules: Rules, *, local: bool) -> Needs:
     """The file without its proxy, which would override the sandbox's, and with the helpers that are run outside."""
     changed = dict(settings)
     if "env" in settings:
@@ -95,7 +98,7 @@ def _for_sandbox(path: Path, settings: Json, home: Path, env: Mapping[str, str],
         if local or "CLAUDE_PROJECT_DIR" in command or any(map(rules.is_in_project, named_paths(command, env))):
             rules.add_login_command(command)
         else:
-            printed = home / "from-helper" / name
+            printed = HELPER_OUTPUT / name
             helpers[printed] = command
             changed[name] = shlex.join(["cat", str(printed)])
     return Needs(stand_ins={} if changed == settings else {path: json.dumps(changed).encode()}, helpers=helpers)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ..needs import Needs, Obstacle, combined
+from ..needs import HELPER_OUTPUT, Needs, Obstacle, combined
 from .files import entries, home_folder, home_of, path_of, read_settings, read_text
 
 # The SDKs ask whether they run on a cloud's machine. The sandbox never lets them.
@@ -78,7 +78,7 @@ class _AwsProfile:
         helpers = {}
         for number, section in enumerate([*self._config.values(), *self._keys.values()]):
             if command := section.get("credential_process"):
-                printed = self._folder / f"from-helper/{number}.json"
+                printed = HELPER_OUTPUT / f"aws-{number}.json"
                 helpers[printed] = command
                 section["credential_process"] = shlex.join(["cat", str(printed)])
         stand_ins = {self._config_file: _as_ini(self._config), self._keys_file: _as_ini(self._keys)}
@@ -98,7 +98,7 @@ class _AwsProfile:
 
 
 def _read_sections(path: Path) -> Sections:
-    parser = configparser.RawConfigParser(strict=False)
+    parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#", ";"))
     with suppress(configparser.Error):
         parser.read_string(read_text(path))
     return {" ".join(name.split()): dict(parser[name]) for name in parser.sections()}
@@ -132,8 +132,10 @@ def google_identity(env: Mapping[str, str]) -> Needs:
     if not file.is_file():
         problem = f"there is no Google login in {file}, and the sandbox hides this machine's own account"
         return Needs(obstacles=[Obstacle(problem, "gcloud auth application-default login")])
-    tokens = [Path(value) for key, value in entries(read_settings(file).get("credential_source")) if key == "file"]
+    account = list(entries(read_settings(file)))
+    tokens = [Path(value) for key, value in account if key == "file"]
     hosts = [f"{name}.googleapis.com" for name in ("oauth2", "www", "sts", "iamcredentials")]
+    hosts += [value for key, value in account if key in ("token_uri", "token_url")]
     return Needs(settings=[file, *tokens], hosts=hosts, login=["GOOGLE_APPLICATION_CREDENTIALS"])
 
 

@@ -32,13 +32,13 @@ _PROVIDERS = {
 }
 
 
-def data_folder(env: Mapping[str, str]) -> Path:
+def _data_folder(env: Mapping[str, str]) -> Path:
     return home_folder(env, "XDG_DATA_HOME", ".local/share") / "opencode"
 
 
 def needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
     folder = home_folder(env, "XDG_CONFIG_HOME", ".config") / "opencode"
-    data = data_folder(env)
+    data = _data_folder(env)
     state = home_folder(env, "XDG_STATE_HOME", ".local/state") / "opencode"
     rules = Rules(env, checkout)
     files = [folder / name for name in _SETTINGS]
@@ -68,7 +68,7 @@ def needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
 
 def _providers_in_use(settings: list[Json], env: Mapping[str, str]) -> list[str]:
     names = [name for name, (variables, _) in _PROVIDERS.items() if any(map(env.get, variables.split()))]
-    names += read_settings(data_folder(env) / "auth.json")
+    names += read_settings(_data_folder(env) / "auth.json")
     enabled = []
     disabled = []
     for each in settings:
@@ -91,7 +91,7 @@ def _provider(name: str, settings: list[Json], env: Mapping[str, str]) -> Needs:
         return combined(custom, Needs(hosts=["*.githubcopilot.com", "api.github.com"], login=["GITHUB_TOKEN"]))
     if name == "amazon-bedrock":
         chosen = {f"AWS_{key.upper()}": text(options[key]) for key in ("profile", "region") if key in options}
-        has_key = "apiKey" in options or name in read_settings(data_folder(env) / "auth.json")
+        has_key = "apiKey" in options or name in read_settings(_data_folder(env) / "auth.json")
         cloud = clouds.aws({**env, **chosen}, needs_identity=not has_key)
     elif name.startswith("google-vertex"):
         regions = [text(options.get("location")), env.get("GOOGLE_CLOUD_LOCATION"), env.get("VERTEX_LOCATION")]

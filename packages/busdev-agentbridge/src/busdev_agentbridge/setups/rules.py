@@ -133,7 +133,9 @@ class Rules:
             yield from filter(os.path.isfile, paths)
 
     def _add_named(self, path: Path) -> None:
-        """A guard names the very files that it protects, so only programs are shown."""
+        """A guard names the very files that it protects, so of the home only programs are shown."""
+        if not (path.is_relative_to(home_of(self._env)) or Path(os.path.realpath(path)).is_relative_to(self._home)):
+            return
         if _is_program(path):
             self._add_program(path)
         elif os.path.isfile(path) and not self._is_private(path):  # noqa: PTH113
@@ -150,8 +152,9 @@ class Rules:
             return
         for path in named_paths(script, self._env):
             self._add_named(path)
-        for folder in dict.fromkeys((program.parent, real.parent)):
-            self._add_neighbours(folder, set(re.findall(r"[\w-]+(?:\.[\w-]+)*", script)))
+        for folder in dict.fromkeys((program.parent.resolve(), real.parent)):
+            if folder.is_relative_to(self._home):
+                self._add_neighbours(folder, set(re.findall(r"[\w-]+(?:\.[\w-]+)*", script)))
 
     def _add_neighbours(self, folder: Path, words: set[str]) -> None:
         """Show what a script names of the files beside it, as in `source "$(dirname "$0")/lib.sh"`."""
@@ -159,7 +162,7 @@ class Rules:
         stems = {word.partition(".")[0] for word in words}
         with suppress(OSError):
             for entry in folder.iterdir():
-                if _is_program(entry) and entry.stem in stems and folder.is_relative_to(self._home):
+                if _is_program(entry) and entry.stem in stems:
                     self._add_program(entry)
                 elif not is_crowded and (entry.name in words or (entry.name in stems and entry.is_dir())):
                     self._show(entry)

@@ -15,7 +15,7 @@ from busdev_runner.confinement.confined import Confined
 from busdev_runner.confinement.logins import KeyHelper
 from busdev_runner.confinement.policies import Purpose
 from busdev_runner.confinement.private_folders import PrivateFolders
-from busdev_runner.confinement.runtime_needs import runtime_needs, users_checkout
+from busdev_runner.confinement.runtime_needs import refuse_obstacles, runtime_needs, users_checkout
 from busdev_runner.errors import Outage
 from busdev_runner.settings.project import FILE
 from busdev_runner.step import StepContext
@@ -33,13 +33,13 @@ class ConfinedAgent(Confined):
         workspace = step.workspace
         root = workspace.root
         needs = runtime_needs(workspace, request.runtime, env)
-        if needs.obstacles:
-            raise _refusal(request.runtime, needs.obstacles[0])
+        refuse_obstacles(request.runtime, needs)
         for folder in needs.state:
             with suppress(OSError):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         given = [Path(folder) for folder in request.writable_dirs if folder not in contracts]
         opened = [home.expanded(name, root, env) for name in workspace.settings.sandbox.write]
+        shown = [home.expanded(name, root, env) for name in workspace.settings.sandbox.read]
         tree = workspace.repository.root if workspace.repository else root
         self._folders = PrivateFolders(workspace, request.runtime, needs, [tree, *given, *opened])
         self._helper = KeyHelper(env, [tree, users_checkout(workspace).root], step.run.cancel)
@@ -54,7 +54,7 @@ class ConfinedAgent(Confined):
             read=needs.settings,
             hosts=list(filter(_is_host, needs.hosts)),
             ecosystems=needs.ecosystems,
-            stand_ins=needs.stand_ins,
+            stand_ins={path: content for path, content in needs.stand_ins.items() if path not in (*shown, *opened)},
             replaced=self._folders.replaced,
         )
         # Our proxy forwards to the one in the runtime's settings.
@@ -110,8 +110,6 @@ class ConfinedAgent(Confined):
         said, errors = map(_end_of, (stream, stderr))
         # The model's own commands may have wanted such a host too.
         harmless = [host for host in hosts if host not in refused and host.rpartition(":")[0] not in said]
-        if never_began:
-            harmless = hosts
         self.report_refusals(f"{said}\n{errors}", harmless=harmless)
 
     def _is_side_request(self, address: str) -> bool:
@@ -122,10 +120,6 @@ def _allows(hosts: Sequence[str], address: str) -> bool:
     host, _, port = address.rpartition(":")
     names = ("localhost", "127.0.0.1", "::1") if host == "localhost" else (host.strip("[]"),)
     return any(host_rule(each).allows(name, int(port)) for each in hosts for name in names)
-
-
-def _refusal(runtime: str, obstacle: bridge.Obstacle) -> Outage:
-    return Outage(f"{runtime} cannot work in the sandbox: {obstacle.problem}", f"run `{obstacle.remedy}`")
 
 
 def _is_host(text: str) -> bool:

@@ -31,7 +31,7 @@ class LoginCopy:
 
     def sync(self) -> None:
         # The next call tries again.
-        with suppress(OSError):
+        with suppress(OSError, RecursionError):
             real = _read(self._real)
             if real != self._last_real and _parsed(real) is not None:
                 _replace(self._copy, real)

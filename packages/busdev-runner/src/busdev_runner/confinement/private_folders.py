@@ -34,7 +34,10 @@ class PrivateFolders:
             return folder.is_absolute() and not any(map(folder.resolve().is_relative_to, real))
 
         # A folder that we write into is a mount, so the agent cannot put a link in its place.
-        folders = [*needs.private, *(path.parent for path in (*needs.login_files, *needs.copies))]
+        folders = [
+            *needs.private,
+            *(path.parent for path in (*needs.login_files, *needs.copies) if path.parent.is_dir()),
+        ]
         folders = [*filter(is_closed, folders), *(path.parent for path in needs.helpers)]
         self._temporary = {folder: self._base / str(number) for number, folder in enumerate(dict.fromkeys(folders))}
         store = _session_store(workspace, runtime) or self._base / "sessions"
