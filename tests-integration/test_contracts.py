@@ -202,9 +202,10 @@ def test_a_new_file_cannot_hide_behind_a_new_ignore_rule(repo, agents):
     assert repo.read("hidden.py") == "x\n"
 
 
-def test_an_ignored_file_that_vanishes_is_named(busy, agents):
-    agents.on("work", shell="rm .env")
-    assert "ignored files vanished, and have no copy: .env" in busy.ok("work").err
+def test_installed_packages_that_vanish_are_named(busy, agents):
+    busy.write({".git/info/exclude": "node_modules/\n", "node_modules/a/index.js": ""})
+    agents.on("work", shell="rm -r node_modules")
+    assert "ignored files vanished, and have no copy: node_modules/" in busy.ok("work").err
 
 
 def test_a_huge_file_is_never_lost_by_being_set_aside(busy, agents):

@@ -212,14 +212,13 @@ def test_a_swap_of_a_folder_is_taken_back_whole(repo, agents):
     assert (repo.status(), (repo / "d/a").read_text()) == ([" M d/a"], "mine\n")
 
 
-def test_an_ignored_file_in_the_way_of_the_users_work_is_theirs_to_move(repo, agents):
+def test_an_ignored_file_in_the_way_of_the_users_work_is_moved(repo, agents):
     define(repo, "x", "a: {agent: fix, ok: done}")
     repo.commit({".gitignore": "*.pyc\n"})
     repo.write({"notes": "mine\n"})
     agents.on("fix", shell="rm notes; mkdir notes; echo x > notes/a.pyc")
 
-    assert "move the folder that is in its place, and `bus-dev undo 1`" in repo.ok("flow", "run", "x").err
+    assert "so they were moved: notes" in repo.ok("flow", "run", "x").err
 
-    (repo / "notes").rename(repo.root.parent / "moved")
-    repo.ok("undo", "1")
+    assert list(repo.root.glob(".git/busdev-store/displaced/*/notes/a.pyc"))
     assert (repo / "notes").read_text() == "mine\n"

@@ -121,7 +121,11 @@ def test_a_landing_that_is_stopped_among_its_files_can_be_run_again(project, lan
     if name == "KILL":
         project.write({"z": "lan"})
     project.land("side")
-    assert (project.tree(), project.git("status", "--porcelain"), litter(project)) == (tree, "?? notes", [])
+    assert (project.tree(), project.git("status", "--porcelain")) == (tree, "?? notes")
+    assert set(litter(project)) <= {"busdev-store"}
+    # It may have been the user who cut it short.
+    kept = [path.read_text() for path in project.root.glob(".git/busdev-store/displaced/*/z")]
+    assert kept == (["lan"] if name == "KILL" else [])
 
 
 @pytest.mark.parametrize("state", ["prepared", "committed"])

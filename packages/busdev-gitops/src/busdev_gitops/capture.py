@@ -60,7 +60,7 @@ def take_snapshot(
         taken = kept.open()
         capture = _Capture(repo.root, scope, kept, taken, since, since or latest_snapshot(repo, kept, scope), also)
         snapshot = Snapshot(repo, kept, scope, taken, dict(_layers(capture, repo, "", scope)))
-        kept.note_growth()
+        kept.finish_adding()
         return snapshot
 
 
@@ -99,7 +99,8 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
     # What was ignored may be a secret: it is not copied because .gitignore has changed.
     still_ignored = {path for path in wanted if earlier.hides(path)} if earlier else set()
     globs, named = _asked_for(capture, repo, prefix, earlier)
-    wanted = (wanted - still_ignored) | named
+    self_hidden = _hidden_by_new_rules(repo, earlier, found.ignored) if earlier else set()
+    wanted = (wanted - still_ignored) | named | self_hidden
 
     algorithm = _algorithm(repo, found)
     files = _keep_files(capture, repo, prefix, wanted, algorithm, is_folder)
@@ -117,7 +118,7 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
             branch=found.branch,
             index=index,
             files=files,
-            uncommitted=frozenset(uncommitted | hidden_edits),
+            uncommitted=frozenset(uncommitted | hidden_edits | self_hidden),
             ignored=frozenset(still_ignored.union(found.ignored)),
             globs=frozenset(globs),
             intended=frozenset(path for path, item in found.tracked.items() if item.unstaged == "A"),
@@ -139,6 +140,23 @@ def _layers(capture: _Capture, repo: Repository, prefix: str, scope: str) -> Ite
     )
     for path, child in _inner_repositories(repo, index, wanted | _watched_repositories(since, prefix)):
         yield from _layers(capture, child, f"{prefix}{path}/", "")
+
+
+def _hidden_by_new_rules(repo: Repository, earlier: Layer, ignored: list[str]) -> set[str]:
+    """Return each new .gitignore that ignores itself, with the new files that it hides. Git would show none of them."""
+    new = [path for path in ignored if path not in earlier.ignored and not path.endswith("/")]
+    rules = [path for path in new if path.rpartition("/")[2] == ".gitignore" and not earlier.hides(path)]
+    if not rules:
+        return set()
+    from busdev_gitops.backups.kinds import is_remade_folder
+
+    # Caches, virtual environments and bus-dev's own notes hide themselves in this way.
+    folders = tuple(
+        rule.removesuffix(".gitignore")
+        for rule in rules
+        if not any(is_remade_folder(repo.root, folder[:-1]) for folder in folders_of(rule))
+    )
+    return {path for path in new if path.startswith(folders) and not earlier.hides(path)}
 
 
 def _permissions(

@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_gitops.autorun import finish_guarding
+from busdev_gitops.backups.putting_back import finish_putting_back
 from busdev_gitops.commits import finish_committing
+from busdev_gitops.displacing import displace, displaced_folder
 from busdev_gitops.errors import name_some
 from busdev_gitops.index import GITLINK, Listing, Record, scratch, update_entries
 from busdev_gitops.index_writing import remove_draft, set_entries
@@ -33,13 +35,16 @@ def finish_interrupted(repo: Repository) -> list[str]:
         for planted in finish_guarding(repo):
             names = name_some([*planted.git_settings, *planted.files])
             done.append(f"took out hooks or settings that an interrupted step left: {names}; see {planted.copies}")
-        if finish_restoring(repo):
+        restored = finish_restoring(repo)
+        if finish_putting_back(repo) or restored:
             done.append(f"finished putting files back in {repo.root}, which had been interrupted")
         if finish_committing(repo):
             done.append(f"brought the index up to date with an interrupted commit in {repo.root}")
         for journal in abandoned(repo, "checkout"):
             if _take_back(repo, journal):
                 done.append(f"took back the half-made changes of an interrupted landing in {repo.root}")
+                if (folder := displaced_folder(repo, journal.token)).exists():
+                    done.append(f"files that looked half-written were moved to {folder}, in case you cut them short")
     return done
 
 
@@ -75,7 +80,10 @@ def _take_back(repo: Repository, journal: Journal, *, killed: bool = True) -> bo
     ]
     if advanced:
         set_entries(repo, journal.token, advanced, records)
-    for path in _written(repo, versions, journal.path.stat().st_mtime):
+    whole, cut_short = _written(repo, versions, journal.path.stat().st_mtime)
+    # Nothing tells a file that git began to write from one that the user has truncated since.
+    displace(repo.root, cut_short, displaced_folder(repo, journal.token))
+    for path in (*whole, *cut_short):
         remove_file(repo.root, path)
     files = [path for path, (before, _) in versions.items() if before[0] not in (_ABSENT, GITLINK)]
     if missing := [path for path in files if not os.path.lexists(repo.root / path)]:
@@ -95,8 +103,8 @@ def _staged(records: list[Record]) -> tuple[str, str]:
     return (records[0].mode, records[0].id) if records else (_ABSENT, "")
 
 
-def _written(repo: Repository, versions: _Versions, began: float) -> list[str]:
-    """Return the files that git wrote, whole or in part. Any other is as it was, or has been edited since."""
+def _written(repo: Repository, versions: _Versions, began: float) -> tuple[list[str], list[str]]:
+    """Return the files that git wrote whole, and those that look half-written. Any other is the user's."""
     root = repo.root
     there = [path for path in versions if (root / path).is_symlink() or (root / path).is_file()]
     # An older file is the user's, even if it looks cut short: `git status` may have been told to pass over it.
@@ -104,12 +112,17 @@ def _written(repo: Repository, versions: _Versions, began: float) -> list[str]:
     with scratch(repo, copy=False) as (view, _):
         update_entries(view, there, "--info-only")
         now = Listing.read(view)
-    written = []
+    whole = []
+    cut_short = []
     for path in there:
         found = _staged(now.find(path))
-        if found != versions[path][0] and (found[1] == versions[path][1][1] or _is_cut_short(repo, path, versions)):
-            written.append(path)
-    return written
+        if found == versions[path][0]:
+            continue
+        if found[1] == versions[path][1][1]:
+            whole.append(path)
+        elif _is_cut_short(repo, path, versions):
+            cut_short.append(path)
+    return whole, cut_short
 
 
 def _is_cut_short(repo: Repository, path: str, versions: _Versions) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from busdev_gitops.ignored_files import is_tool_cache
 from busdev_gitops.index import Listing
 from busdev_gitops.layer import Layer
 from busdev_gitops.refs import LostRef, lost_refs
@@ -156,5 +157,5 @@ def _vanished(before: Snapshot, after: Snapshot) -> Iterator[str]:
     for prefix, old in before.layers.items():
         new = after.layers.get(prefix)
         for name in old.ignored.difference(new.ignored if new else ()):
-            if not os.path.lexists(after.repo.root / prefix / name):
+            if not is_tool_cache(name) and not os.path.lexists(after.repo.root / prefix / name):
                 yield prefix + name

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from busdev_gitops.errors import GitError
+from busdev_gitops.flushing import flush
 from busdev_gitops.repository import Repository, file_errors
 
 _VERSION = 1
@@ -30,7 +31,7 @@ class Journal:
 
 @contextmanager
 def journalled(repo: Repository, kind: str, data: dict[str, Any]) -> Iterator[Journal]:
-    """Keep a journal while the block runs. It stays if the block raises."""
+    """Keep a journal while the block runs. It is on the disk before the block begins, and stays if the block raises."""
     token = os.urandom(8).hex()
     path = repo.git_dir / f"{_PREFIX}{kind}-{token}"
     with file_errors(f"cannot write {path}"):
@@ -41,6 +42,7 @@ def journalled(repo: Repository, kind: str, data: dict[str, Any]) -> Iterator[Jo
             text = json.dumps({"version": _VERSION, **data}).encode()
             while text:
                 text = text[file.write(text) :]
+            flush([path])
         yield Journal(path, file, token, data)
         path.unlink(missing_ok=True)
 

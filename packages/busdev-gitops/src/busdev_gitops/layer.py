@@ -101,19 +101,19 @@ def encode_layer(layer: Layer, store: Store) -> dict[str, Any]:
         "conversion_rules": layer.conversion_rules,
         "usual_permissions": layer.usual_permissions,
         "permissions_settled": layer.permissions_settled,
-        "tables": {name: [store.add(page) for page in _pages(table)] for name, table in tables.items()},
+        "tables": {name: [store.add(page) for page in pages_of(table)] for name, table in tables.items()},
     }
 
 
 def decode_layer(data: dict[str, Any], store: Store) -> Layer:
     """Read format 2, or format 1, which has its tables in `data`."""
-    tables = {name: _table(store, pages) for name, pages in data["tables"].items()} if "tables" in data else data
+    tables = {name: read_table(store, pages) for name, pages in data["tables"].items()} if "tables" in data else data
     return Layer(
         git_dir=data["git_dir"],
         head=data["head"],
         branch=data["branch"],
         index=Listing(store.path(data["index"]).read_bytes(), stored_as=data["index"]),
-        files=_entries(tables["files"]),
+        files=decode_entries(tables["files"]),
         uncommitted=frozenset(tables["uncommitted"]),
         ignored=frozenset(tables["ignored"]),
         globs=frozenset(tables["globs"]),
@@ -131,11 +131,11 @@ def decode_layer(data: dict[str, Any], store: Store) -> Layer:
         folders=tables.get("folders", {}),
         refs=tables.get("refs", {}),
         stashes=tables.get("stashes", {}),
-        git_files=_entries(tables.get("git_files", {})),
+        git_files=decode_entries(tables.get("git_files", {})),
     )
 
 
-def _pages(table: Mapping[str, object]) -> Iterator[bytes]:
+def pages_of(table: Mapping[str, object]) -> Iterator[bytes]:
     """A page ends after certain names, not after a count, so a changed row makes only its own page new."""
     page = {}
     for name in sorted(table):
@@ -147,12 +147,14 @@ def _pages(table: Mapping[str, object]) -> Iterator[bytes]:
         yield json.dumps(page).encode()
 
 
-def _table(store: Store, pages: Iterable[str]) -> dict[str, Any]:
+def read_table(store: Store, pages: Iterable[str]) -> dict[str, Any]:
+    """Join the stored pages of a table."""
     table: dict[str, Any] = {}
     for page in pages:
         table.update(json.loads(store.path(page).read_bytes()))
     return table
 
 
-def _entries(table: Mapping[str, Any]) -> dict[str, Entry | None]:
+def decode_entries(table: Mapping[str, Any]) -> dict[str, Entry | None]:
+    """Return the entries of a table that was read."""
     return {path: entry and Entry(*entry) for path, entry in table.items()}

@@ -1,12 +1,12 @@
 """Putting working files and index entries back as a snapshot has them, under a journal."""
 
 import os
-import stat
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from busdev_gitops.errors import GitError
+from busdev_gitops.flushing import flush
 from busdev_gitops.git_folders import fill_git_folder
 from busdev_gitops.index import index_fingerprint, with_full_index
 from busdev_gitops.index_writing import remove_draft, set_entries
@@ -24,7 +24,7 @@ from busdev_gitops.snapshot import (
     locate,
     repository_of,
 )
-from busdev_gitops.store import LARGEST_COPY, stamp_of, temporary_beside
+from busdev_gitops.store import LARGEST_COPY, stamp_at, temporary_beside
 from busdev_gitops.writing import make_folders, remove_file, write_entry
 
 
@@ -41,7 +41,7 @@ def restore(snapshot: Snapshot, paths: Iterable[str | Path], *, staged: Iterable
         plan = {
             "store": os.path.relpath(snapshot.store.folder, repo.git_dir),
             "snapshot": encode_snapshot(snapshot),
-            "files": {path: _stamp(repo.root / path) for path in files},
+            "files": {path: stamp_at(repo.root / path) for path in files},
             "staged": entries,
             "indexes": _fingerprints(snapshot, entries),
         }
@@ -73,7 +73,7 @@ def finish_restoring(repo: Repository) -> bool:
         # Without its contents or with a locked index, the record of the step still says what differs.
         with suppress(GitError, OSError):
             snapshot = decode_snapshot(repo, repo.git_dir / plan["store"], plan["snapshot"])
-            waiting = {path for path, stamp in plan["files"].items() if _stamp(repo.root / path) in (stamp, "")}
+            waiting = {path for path, stamp in plan["files"].items() if stamp_at(repo.root / path) in (stamp, "")}
             _restore_files(snapshot, waiting, journal.token)
             now = _fingerprints(snapshot, plan["staged"])
             untouched = {prefix for prefix, digest in plan["indexes"].items() if digest in (now[prefix], None)}
@@ -95,15 +95,6 @@ def recover_commits(snapshot: Snapshot) -> None:
                 fill_git_folder(repo.git_dir, snapshot.store, layer.git_files, objects_only=True)
             elif snapshot.store.shared:
                 return_objects(snapshot.store.shared, repo.common_dir)
-
-
-def _stamp(path: Path) -> str:
-    """Empty where there is no file, so nothing to lose."""
-    try:
-        found = path.lstat()
-    except OSError:
-        return ""
-    return "" if stat.S_ISDIR(found.st_mode) else stamp_of(found)
 
 
 def _fingerprints(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, str | None]:
@@ -152,6 +143,8 @@ def _restore_files(snapshot: Snapshot, asked: set[str], token: str) -> list[str]
             if permissions is not None and (folder in made or _is_folder(root, folder)):
                 (root / folder).chmod(permissions)
                 done.add(folder)
+    # Before the journal goes, which would otherwise be all that tells of a file that a power cut left empty.
+    flush(root / path for path in done | made)
     return sorted(asked - done)
 
 

@@ -71,12 +71,15 @@ class SharedStore:
 
     def _needed(self, saved: Path) -> set[str]:
         """A snapshot that cannot be read needs nothing; nor does one that has its own contents."""
+        from busdev_gitops.backups.backup import backup_contents, is_backup
         from busdev_gitops.layer import decode_layer
         from busdev_gitops.snapshot import check_version
 
         needed = set()
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             document = json.loads(saved.read_bytes())
+            if is_backup(document):
+                return set(backup_contents(document, self._store))
             check_version(document, saved)
             for data in document["layers"].values() if document.get("shared") else ():
                 needed |= {data["index"], *(page for pages in data["tables"].values() for page in pages)}

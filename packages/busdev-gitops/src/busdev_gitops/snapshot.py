@@ -91,7 +91,7 @@ def encode_snapshot(snapshot: Snapshot) -> dict[str, Any]:
     store.folder.mkdir(parents=True, exist_ok=True)
     store.objects.mkdir(mode=0o700, parents=True, exist_ok=True)
     layers = {prefix: encode_layer(layer, store) for prefix, layer in snapshot.layers.items()}
-    store.note_growth()
+    store.finish_adding()
     return {
         "version": _VERSION,
         "scope": snapshot.scope,
@@ -136,7 +136,7 @@ def repository_of(snapshot: Snapshot, prefix: str) -> Repository:
         return top
     git_dir = (top.root / snapshot.layers[prefix].git_dir).resolve()
     root = top.root / prefix if (top.root / prefix).is_dir() else top.root
-    return Repository(root, git_dir, git_dir, {**top.env, "GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)})
+    return Repository(root, git_dir, git_dir, {**top.env, "GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(root)}, "off")
 
 
 def contents(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[tuple[str, Entry, bytes]]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from busdev_gitops.flushing import flush
 from busdev_gitops.index import EXECUTABLE, REGULAR, SYMLINK
 from busdev_gitops.repository import Repository
 
@@ -37,6 +38,15 @@ def stamp_of(found: os.stat_result) -> str:
     return f"{found.st_size}:{found.st_mtime_ns}:{found.st_ctime_ns}:{found.st_ino}"
 
 
+def stamp_at(path: Path) -> str:
+    """Return the stamp of a file or a link. It is empty where there is none, and so nothing to lose."""
+    try:
+        found = path.lstat()
+    except OSError:
+        return ""
+    return "" if stat.S_ISDIR(found.st_mode) else stamp_of(found)
+
+
 class Store:
     """Saved snapshots in `folder`, and contents by blob id, so that a copy can be compared with an index entry.
 
@@ -49,6 +59,7 @@ class Store:
         # Names one life of the shared folder: a snapshot from another life cannot count on its contents.
         self.generation = generation
         self._added = 0
+        self._unflushed: list[Path] = []
 
     def open(self) -> int:
         """Make the folders, for their owner only, and return the time by the file system's clock."""
@@ -61,8 +72,16 @@ class Store:
         os.utime(self.folder)
         return self.folder.stat().st_mtime_ns
 
-    def note_growth(self) -> None:
-        """Count what was added to the shared folder, so that nobody has to measure all of it."""
+    def save(self, path: Path, document: bytes) -> None:
+        """Write a document that names contents of the store. The contents reach the disk first."""
+        self.finish_adding()
+        write_atomically(path, document)
+        flush([path, path.parent])
+
+    def finish_adding(self) -> None:
+        """Flush what was added to the disk, and count it, so that nobody has to measure all of the shared folder."""
+        flush(self._unflushed)
+        self._unflushed.clear()
         if self.shared and self._added:
             with self.path(GROWTH).open("a") as file:
                 file.write(f"{self._added}\n")
@@ -83,7 +102,8 @@ class Store:
     def add(self, data: bytes, algorithm: str = "sha1") -> str:
         """Keep `data` and return its id."""
         if not self.has(blob := blob_id(algorithm, len(data), [data])):
-            write_atomically(self.path(blob), data)
+            write_atomically(self.path(blob), data, 0o600)
+            self._unflushed.append(self.path(blob))
             self._added += len(data)
         return blob
 
@@ -142,11 +162,12 @@ def temporary_beside(path: Path, token: str = "") -> Path:
     return path.with_name(f".bus-dev-{token or os.urandom(8).hex()}")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, permissions: int = 0o666) -> None:
     """Write a file so that a reader finds all of it or none."""
     temporary = temporary_beside(path)
     try:
-        temporary.write_bytes(data)
+        with os.fdopen(os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, permissions), "wb") as file:
+            file.write(data)
         temporary.replace(path)
     except BaseException:
         temporary.unlink(missing_ok=True)

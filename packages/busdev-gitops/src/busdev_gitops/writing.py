@@ -49,11 +49,12 @@ def make_folders(root: Path, path: str, permissions: Callable[[str], int | None]
 
 
 def remove_file(root: Path, path: str, keep_folder: str = "") -> None:
-    """Remove a file or a symlink, and the folders that this leaves empty, up to `keep_folder`."""
+    """Remove a file or a symlink if it is still there, and the empty folders above it, up to `keep_folder`."""
     target = root / path
-    if behind_symlink(root, path) or not (target.is_symlink() or target.is_file()):
+    if behind_symlink(root, path) or (target.is_dir() and not target.is_symlink()):
         return
-    target.unlink()
+    if target.is_symlink() or target.is_file():
+        target.unlink()
     with suppress(OSError):
         for folder in folders_of(path):
             if folder == f"{keep_folder}/":

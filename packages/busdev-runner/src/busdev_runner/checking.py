@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from busdev_runner.after_agents import guarding_users_files
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names, run_check
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
@@ -39,7 +40,7 @@ def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = F
 
 
 def _as_step(run: Run, words: Sequence[str], echo: bool) -> CheckResult:
-    with suppress(_CheckFailed), open_step(run, words[0], builtin=False) as step:
+    with suppress(_CheckFailed), open_step(run, words[0], builtin=False) as step, guarding_users_files(step):
         result = run_check(run.workspace, words[0], words[1:], echo=echo, shown=True, on_start=step.started)
         if result.problem:
             raise _CheckFailed(result.problem)

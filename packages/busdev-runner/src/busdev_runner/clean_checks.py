@@ -15,6 +15,7 @@ from busdev_runner.checks import CheckResult, run_check, set_up
 from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Paused
 from busdev_runner.events import CheckEnded
+from busdev_runner.ignored.originals import use_originals
 from busdev_runner.installing import SETUP, note_setup, script_files
 from busdev_runner.passes import Known, Passes
 from busdev_runner.task_repository import outside_verdict
@@ -118,6 +119,12 @@ class CleanChecks:
         # A file that was ignored by name before they began is one that a build makes, and must be there.
         return sorted(claim.hidden - claim.ignored) if claim else []
 
+    @property
+    def _edited(self) -> list[str]:
+        """The ignored files that agents wrote there. A checkout that needs one gets it as it was before the run."""
+        claim = None if self.workspace.origin else self.workspace.claim
+        return sorted(claim.hidden) if claim else []
+
     @cached_property
     def _copy(self) -> list[str]:
         # In place, script actions count even where git ignores them.
@@ -138,13 +145,16 @@ class CleanChecks:
         scripts = [path.read_bytes().hex() for path in script_files(home.root, setup or SETUP)]
         # What the sandbox refuses can decide a result.
         sandbox = astuple(home.settings.sandbox) if confines(home) else None
-        return Passes(home, [setup, scripts, self._surroundings.digest, self._hidden, sandbox])
+        return Passes(home, [setup, scripts, self._surroundings.digest, self._hidden, self._edited, sandbox])
 
     @contextmanager
     def _checkout(self, commit: str) -> Iterator[Workspace]:
         home = self._checking_home
         with gitops.clean_checkout(self.workspace.repo, commit, home=home.repo) as repo:
-            yield prepared_workspace(home, repo, copy=self._copy, skip=self._hidden)
+            checkout = prepared_workspace(home, repo, copy=self._copy, skip=self._hidden)
+            if self._edited and (run := self.workspace.outer):
+                use_originals(run.ledger, run.id, home.repo, repo, self._edited)
+            yield checkout
 
 
 def _is_set_up(checkout: Workspace) -> bool:

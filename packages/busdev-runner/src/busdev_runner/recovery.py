@@ -12,8 +12,10 @@ import busdev_gitops as gitops
 from busdev_runner.errors import Failure
 from busdev_runner.events import Detail, Warned
 from busdev_runner.host import Host
+from busdev_runner.ignored.records import ignored_paths
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import ChangeRow, RunRow
+from busdev_runner.text import listed
 from busdev_runner.watch import Watch, ref_warnings, staged_paths
 
 # The kind of fact that marks a change as recorded late, when the user may have added to it.
@@ -30,7 +32,7 @@ def revive_records(host: Host, ledger: Ledger) -> None:
 
 def recover(host: Host, env: Mapping[str, str], ledger: Ledger, tree: Path) -> None:
     """End what killed runs left running in `tree`, finish their work on it, and record what they left changed."""
-    repo = gitops.locate(tree, env)
+    repo = gitops.locate(tree, env, "off")
     for run in ledger.runs(status="running", tree=tree):
         if run.state != "killed":
             continue
@@ -52,7 +54,8 @@ def recover(host: Host, env: Mapping[str, str], ledger: Ledger, tree: Path) -> N
         host.on_event(Warned(done))
     for number in sorted({change.run for change in ledger.unclosed(tree) if _close(host, env, ledger, change)}):
         run = ledger.run(number)
-        if any(change.paths or staged_paths(ledger, change) for change in ledger.changes(run.id)):
+        changes = ledger.changes(run.id)
+        if any(change.paths or staged_paths(ledger, change) or ignored_paths(ledger, change) for change in changes):
             hint = f"`bus-dev runs diff {run.id}` shows them; `bus-dev undo {run.id} --force` takes them back"
             how = "was killed" if run.status == "killed" else "was cut off"
             host.on_event(Warned(f"run {run.id} ({run.command}) {how}, and left changes", hint))
@@ -73,7 +76,7 @@ def _remove_litter(run: RunRow, repo: gitops.Repository) -> None:
 
 def _close(host: Host, env: Mapping[str, str], ledger: Ledger, change: ChangeRow) -> bool:
     try:
-        repo = gitops.discover(Path(change.tree), env)
+        repo = gitops.discover(Path(change.tree), env, "off")
         watch = Watch.resume(ledger, repo, change) if repo else None
     except gitops.GitError as error:
         host.on_event(Detail(f"run {change.run} left no snapshot of {change.tree}: {error}"))
@@ -92,4 +95,6 @@ def _close(host: Host, env: Mapping[str, str], ledger: Ledger, change: ChangeRow
     except (Failure, gitops.GitError, OSError) as error:
         host.on_event(Warned(str(error), getattr(error, "hint", None)))  # The next run tries again.
         return False
+    if paths := [one.path for one in watch.ignored_changes]:
+        host.on_event(Warned(f"since run {change.run} began, ignored files were changed or deleted: {listed(paths)}"))
     return True

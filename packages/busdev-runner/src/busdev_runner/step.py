@@ -81,8 +81,21 @@ class StepContext(Reporter):
 
     def adopt(self, watch: Watch) -> Watch:
         self.watches.append(watch)
-        self.stack.callback(watch.close)
+        self.stack.callback(self._close, watch)
+        self._pass_on(watch)
         return watch
+
+    def _close(self, watch: Watch) -> None:
+        from busdev_runner.ignored.messages import about_changes
+
+        watch.close()
+        watch.remarks += about_changes(self.name, self.run.id, watch.ignored_changes)
+        self._pass_on(watch)
+
+    def _pass_on(self, watch: Watch) -> None:
+        for remark in watch.remarks:
+            self.run.warn_once(remark.text, remark.hint)
+        watch.remarks.clear()
 
     def changes(self) -> list[gitops.Change]:
         """What the step has changed so far."""

@@ -5,15 +5,20 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_gitops import backups
 from busdev_runner.errors import Failure
+from busdev_runner.ignored import UNCOVERED
+from busdev_runner.ignored.messages import about_displaced
+from busdev_runner.ignored.watching import IgnoredWatch
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import ChangeRow
+from busdev_sandbox import is_inside
 
 # Kinds of fact: the paths whose index entries a change altered, and by tree the keys of what agents added, by path.
 _STAGED, SECRETS = "staged", "secrets"
@@ -76,6 +81,12 @@ class Watch:
         self.put_back: set[str] = set()
         # The user asked this step to stage, so the index is not for `undo` to put back.
         self.stages = False
+        # None in a checkout that bus-dev made, whose ignored files are copies.
+        self.ignored: IgnoredWatch | None = None
+        # Once it is closed: what became of the ignored files.
+        self.ignored_changes: list[backups.IgnoredChange] = []
+        # What the person has yet to be told.
+        self.remarks: list[gitops.Remark] = []
         self._ledger, self._change = ledger, change
         self._held = ExitStack()
         self._held.enter_context(ledger.store.in_use())
@@ -84,19 +95,35 @@ class Watch:
 
     @classmethod
     def begin(
-        cls, ledger: Ledger, run: int, step: int, repo: gitops.Repository, scope: str = "", also: Collection[str] = ()
+        cls,
+        ledger: Ledger,
+        run: int,
+        step: int,
+        repo: gitops.Repository,
+        scope: str = "",
+        also: Collection[str] = (),
+        only_ignored: Collection[str] | None = None,
     ) -> Watch:
         """The first snapshot is saved at once, so that another process can finish the step."""
         with ledger.store.in_use():
             before = gitops.take_snapshot(repo, _store(ledger, run, repo.root), scope, also=also, shared=ledger.store)
             row = ledger.insert("changes", run=run, step=step, tree=repo.root, scope=scope)
             watch = cls(ledger, repo, ChangeRow(row, run, step, str(repo.root), scope, None), before)
+            # The record of a run inside a sandbox ends with that run, and the run around it has the copies.
+            if not gitops.is_prepared(repo) and not is_inside():
+                watch.ignored = IgnoredWatch.begin(ledger, before, watch._ignored_file, watch.remarks, only_ignored)
             watch._save(before, "before")
         return watch
 
     @classmethod
     def resume(cls, ledger: Ledger, repo: gitops.Repository, change: ChangeRow) -> Watch:
-        return cls(ledger, repo, change, saved_snapshot(ledger, repo, change, "before"))
+        watch = cls(ledger, repo, change, saved_snapshot(ledger, repo, change, "before"))
+        watch.ignored = IgnoredWatch.resume(repo, watch._ignored_file, watch.remarks)
+        return watch
+
+    @property
+    def _ignored_file(self) -> Path:
+        return _store(self._ledger, self._change.run, self.repo.root) / f"{self.id}-ignored.json"
 
     def look(self) -> tuple[gitops.Snapshot, gitops.Difference]:
         """The tree now, and how it differs from before. It is looked at again only after `touched`."""
@@ -111,6 +138,10 @@ class Watch:
                 hint = f"fix that, then `bus-dev undo {self._change.run}` lists them"
                 raise Failure(f"the changes of run {self._change.run} are unchecked: {error}", hint) from error
             difference = compare(self.before, now, self.repo.root)
+            if self.ignored and difference.vanished_ignored:
+                watched = self.ignored.before.paths_and_folders()
+                unwatched = (path for path in difference.vanished_ignored if path not in watched)
+                difference = replace(difference, vanished_ignored=tuple(unwatched))
             if difference.lost_refs or any(move.kind != "committed" for move in difference.moves):
                 gitops.recover_commits(self.before)
             self._seen = now, difference
@@ -125,6 +156,26 @@ class Watch:
 
     def touched(self) -> None:
         self._seen = None
+        if self.ignored:
+            self.ignored.touched()
+
+    def exposed(self) -> dict[str, str]:
+        """Each new file that holds the content of an ignored one, with that file."""
+        if not self.ignored:
+            return {}
+        return backups.exposed_files(self.ignored.before, self.ignored.now(), *self.look())
+
+    def restore(self, snapshot: gitops.Snapshot, paths: Iterable[str], staged: Iterable[str] = ()) -> list[str]:
+        """As `gitops.restore`. An ignored or very large file that is in the way is moved, as no patch can hold it."""
+        self.touched()
+        if not (failed := gitops.restore(snapshot, paths, staged=staged)):
+            return []
+        if not (obstacles := backups.unrecorded_obstacles(snapshot, self.look()[0], failed)):
+            return failed
+        folder = backups.displaced_folder(self.repo)
+        self.remarks.append(about_displaced(backups.displace(self.repo.root, obstacles, folder), folder))
+        self.touched()
+        return gitops.restore(snapshot, failed)
 
     def note_secrets(self) -> list[gitops.Finding]:
         """What the step has added that should not be committed. It is remembered for whatever stages later."""
@@ -145,18 +196,26 @@ class Watch:
             if paths:
                 patch = patch_path(self._ledger, self._change)
                 patch.parent.mkdir(parents=True, exist_ok=True)
-                patch.write_bytes(gitops.make_patch(self.before, after, paths))
+                patch.write_bytes(gitops.make_patch(self.before, after, set(paths) - self._private()))
             # After a commit the index must go on matching it, but for what only the index had held.
             staged = () if self.stages else difference.lost_staged if difference.moves else difference.staged
             if staged := tuple(path for path in staged if path not in self.theirs):
                 self._ledger.remember(_STAGED, str(self.id), staged)
             else:
                 self._ledger.forget(_STAGED, str(self.id))
+            if self.ignored:
+                self.ignored_changes = self.ignored.close(self._ledger, self._change, self.theirs)
             self._ledger.update("changes", self._change.id, files=json.dumps(paths))
             self._ledger.spare.release(self.id)
 
+    def _private(self) -> set[str]:
+        """The files that Git sees, but that hold what it ignored until an agent stepped in."""
+        private = {*self.exposed(), *(self._ledger.fact(UNCOVERED, str(self.repo.root)) or ())}
+        return private.union(self.ignored.named if self.ignored else ())
+
     def keep(self, record: Path) -> None:
-        """Let a file of the records, such as a patch, outlive their deletion by a later agent."""
+        """Let a file of the records, such as a patch, outlive a power cut, and their deletion by a later agent."""
+        backups.flush([record, record.parent])
         self._ledger.spare.keep(record)
 
     def _save(self, snapshot: gitops.Snapshot, when: str) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_gitops import Contract
 from busdev_runner.confinement import home, registries
+from busdev_runner.confinement.ignored_files import stores_around, without_copy
 from busdev_runner.confinement.tree import Tree, git_settings, neighbours
 from busdev_runner.workspace import Workspace
 from busdev_sandbox import Policy
@@ -59,6 +60,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     tree = Tree()
     # In a checkout of ours the ignored files are copies; and a check has to be able to write what it wrote last time.
     tree.add(workspace, purpose.contract, keep_all_ignored=(purpose.is_agent or purpose.keeps_ignored) and not trusted)
+    tree.read += without_copy(workspace)
     if not purpose.is_agent:
         tree.close_rules(workspace)
     if repo:
@@ -69,6 +71,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     for folder, contract in purpose.elsewhere.items():
         other = workspace.module_at(folder)
         tree.add(other, contract, keep_all_ignored=True)
+        tree.read += without_copy(other)
         tree.watch_autorun(other, purpose.label, contract, is_agent=True)
     caches = [folder for folder in home.caches(env, ecosystems) if not folder.is_relative_to(tree.write[0])]
     writable = Writable([*tree.write, *caches, *purpose.write])
@@ -82,6 +85,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     )
     # The user's checkout has the originals of a worktree's files.
     hidden += [home.expanded(name, at, env) for at in trusted[1:] for name in settings.hide]
+    hidden += stores_around(repo) if repo else ()
     # Our own rules for what is in such a folder would be longer, and so decide.
     inner = [path for path in hidden if path.parent.is_relative_to(tree.write[0])]
     for path in opened:

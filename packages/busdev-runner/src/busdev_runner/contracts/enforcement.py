@@ -30,7 +30,7 @@ def enforce_controls(step: StepContext, watch: Watch, policy: str | None = None)
     if not (changed := [each for each in gitops.changed_controls(watch.before) if each.path.parent != kept]):
         return None
     names = [os.path.relpath(control.path, watch.repo.root) for control in changed]
-    if (policy := _policy(step, names, policy)) == "keep":
+    if (policy := violation_policy(step, names, policy)) == "keep":
         return None
     # Worktrees share these files, so the snapshot may itself hold what a step next door did.
     put_back = policy == "restore" and watch.repo.git_dir == watch.repo.common_dir
@@ -65,7 +65,7 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
         return None
 
     outside = sorted({*breach.added, *breach.damaged, *breach.staged})
-    policy = _policy(step, outside, policy)
+    policy = violation_policy(step, outside, policy)
     if step.host.interactive:
         # The question may have waited for hours: the patch must hold what is there now, and later edits are the user's.
         watch.touched()
@@ -115,12 +115,11 @@ def set_aside(watch: Watch, paths: list[str], patch: Path, staged: Sequence[str]
 
 
 def _put_back(watch: Watch, paths: list[str], staged: Sequence[str] = ()) -> list[str]:
-    watch.touched()
     try:
         # Under one journal with the files, so that after a kill the next run finishes both.
-        lost = gitops.restore(watch.before, paths, staged=staged)
+        lost = watch.restore(watch.before, paths, staged)
     except gitops.GitError:
-        lost = gitops.restore(watch.before, paths)  # The caller tries the index again, and reports it.
+        lost = watch.restore(watch.before, paths)  # The caller tries the index again, and reports it.
     watch.put_back.update(set(paths) - set(lost))
     return lost
 
@@ -132,7 +131,7 @@ def _failure(
     found = [_history_error(step, breach)]
     if lost:
         message = f"{step.name} may not change these files, and they could not be put back: {listed(lost)}"
-        found.append(Violation(message, "a file over 50 MB has no copy, and ignored files are never moved aside"))
+        found.append(Violation(message, "a file over 50 MB has no copy, and is never overwritten"))
     if damaged := [path for path in breach.damaged if path not in lost]:
         message = f"{step.name} may not change these files, so they were put back: {listed(damaged)}"
         found.append(Violation(message, hint))
@@ -148,7 +147,8 @@ def _failure(
     return errors[0] if errors else None
 
 
-def _policy(step: StepContext, paths: list[str], policy: str | None) -> str:
+def violation_policy(step: StepContext, paths: list[str], policy: str | None) -> str:
+    """What to do with these changes, which may be the user's own: "restore", "keep" or "fail"."""
     if (policy := policy or step.workspace.settings.on_violation or "ask") != "ask":
         return policy
     if not paths or not step.host.can_ask:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from busdev_gitops import Contract, Rule
 from busdev_runner.contracts.enforcement import Violation, enforce, enforce_controls
+from busdev_runner.contracts.ignored_files import protect_ignored, withdraw_exposed
 from busdev_runner.contracts.secrets import unstage_secrets
 from busdev_runner.contracts.task_files import TaskFiles
 from busdev_runner.contracts.uncovered import UncoveredFiles
@@ -25,10 +26,13 @@ def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], po
     for watch, _ in watched:
         watch.require_copies()
     found = [enforce_controls(step, watch, policy) for watch, _ in watched]
+    for watch, _ in watched:
+        withdraw_exposed(step, watch)
     worked = any(difference.files or difference.moves for _, difference in (watch.look() for watch, _ in watched))
     found += [enforce(step, watch, contract, policy) for watch, contract in watched]
-    for watch, _ in watched:
+    for watch, contract in watched:
         keep_users_files(step, watch, put_back=policy != "fail")
+        protect_ignored(step, watch, contract, policy)
         unstage_secrets(step, watch)
     for tree, contract in held:
         found += _finish_rules(step, tree, contract)

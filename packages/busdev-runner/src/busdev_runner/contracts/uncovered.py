@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 import busdev_gitops as gitops
 from busdev_gitops import Remark, Rule
 from busdev_runner.errors import Failure
+from busdev_runner.ignored import UNCOVERED
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 
 if TYPE_CHECKING:
     from busdev_runner.ledger.ledger import Ledger
 
-_FACT = "uncovered"
 _HINT = "ignore them again, or `git add` them if they belong in Git"
 
 
@@ -29,17 +29,17 @@ class UncoveredFiles(Rule):
 
     def finish(self, difference: gitops.Difference | None) -> Iterator[Remark]:
         if difference and (paths := difference.uncovered):
-            known = self.ledger.fact(_FACT, str(self.tree)) or ()
-            self.ledger.remember(_FACT, str(self.tree), sorted({*known, *paths}))
+            known = self.ledger.fact(UNCOVERED, str(self.tree)) or ()
+            self.ledger.remember(UNCOVERED, str(self.tree), sorted({*known, *paths}))
             yield Remark(f"changed the rules, and Git stopped ignoring these files: {listed(paths)}", _HINT)
 
 
 def refuse_uncovered(run: Run) -> None:
     """Raise while any of them would be staged with the rest."""
     repo = run.workspace.repo
-    if not (known := run.ledger.fact(_FACT, str(repo.root))):
+    if not (known := run.ledger.fact(UNCOVERED, str(repo.root))):
         return
     if not (waiting := sorted(set(known).intersection(gitops.status(repo).untracked))):
-        run.ledger.forget(_FACT, str(repo.root))
+        run.ledger.forget(UNCOVERED, str(repo.root))
     elif ours := [path for path in waiting if Path(path).is_relative_to(run.workspace.scope)]:
         raise Failure(f"Git ignored these files before an agent's step, so nothing was staged: {listed(ours)}", _HINT)

@@ -38,10 +38,9 @@ def keep_users_files(step: StepContext, watch: Watch, *, put_back: bool) -> None
     back = False
     if put_back:
         _make_room(step, watch, files)
-        watch.touched()
         # With the index locked, the files are back all the same, and the record has the rest.
         with suppress(gitops.GitError):
-            failed = gitops.restore(watch.before, files, staged=staged)
+            failed = watch.restore(watch.before, files, staged)
             watch.put_back.update(set(files) - set(failed))
             back = not failed
             if any((watch.repo.root / path).is_dir() for path in failed):

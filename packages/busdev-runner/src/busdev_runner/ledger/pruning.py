@@ -1,4 +1,7 @@
-"""Keeps the record of runs within a size. Rows, patches and unfinished runs are never pruned."""
+"""Keeps the record of runs within a size.
+
+Rows, patches, the copies of ignored files that a step destroyed, and unfinished runs are never pruned.
+"""
 
 from __future__ import annotations
 
@@ -9,6 +12,8 @@ from busdev_runner.ledger.ledger import Ledger
 
 SIZE_LIMIT = 500 * 1024 * 1024
 _PRUNED = ("streams", "snapshots")
+# The folder of a run that names the ignored files which it destroyed. It stays, and so do the copies that it names.
+KEPT_FOR_GOOD = "ignored"
 # However large the newest runs are, they can be read and undone.
 _ALWAYS_KEPT = 5
 # Shared contents are weighed and swept each time that they have grown by this part of the limit.
@@ -43,4 +48,5 @@ def prune(ledger: Ledger, limit: int = SIZE_LIMIT) -> None:
     if sweep:
         # The spares count too: they are all that a step has whose agent is deleting the records just now.
         roots = (ledger.folder, ledger.spare.twin(ledger.folder))
-        ledger.store.sweep(folder for root in roots for folder in root.glob("runs/*/snapshots"))
+        patterns = ("runs/*/snapshots", f"runs/*/{KEPT_FOR_GOOD}")
+        ledger.store.sweep(folder for root in roots for pattern in patterns for folder in root.glob(pattern))

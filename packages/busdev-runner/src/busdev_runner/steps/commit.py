@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import busdev_gitops as gitops
+from busdev_runner.after_agents import guarding_users_files
 from busdev_runner.claim import Claim
 from busdev_runner.contracts.secrets import HINT, held_back, is_held, named, warn_of_staged
 from busdev_runner.contracts.uncovered import refuse_uncovered
@@ -56,7 +57,8 @@ def _commit(step: StepContext, repo: gitops.Repository) -> None:
     if gitops.index_fingerprint(repo) != staged:
         raise Failure("the index changed while the message was being written", "run `bus-dev commit` again")
     step.cancel.check()
-    _announce(step, repo, gitops.commit(repo, message, stop=hook_deadline(step), show=_show_hooks(step)))
+    with guarding_users_files(step):
+        _announce(step, repo, gitops.commit(repo, message, stop=hook_deadline(step), show=_show_hooks(step)))
 
 
 def _commit_flows_files(step: StepContext, claim: Claim) -> None:
@@ -73,8 +75,9 @@ def _commit_flows_files(step: StepContext, claim: Claim) -> None:
     paths = [f"{path}/.git" if os.path.lexists(repo.root / path / ".git") else path for path in ours]
     message = step.workspace.options.message or message_for_paths(step, ours)
     message = gitops.in_history_style(repo, message, sorted(claim.ours))
-    for made in gitops.commit_paths(repo, paths, message, stop=hook_deadline(step), show=_show_hooks(step)):
-        _announce(step, repo, made)
+    with guarding_users_files(step):
+        for made in gitops.commit_paths(repo, paths, message, stop=hook_deadline(step), show=_show_hooks(step)):
+            _announce(step, repo, made)
     if claim.foreign and (taken := sorted(set(claim.foreign) - step.workspace.uncommitted().keys())):
         hint = "`git reset --soft HEAD~` takes the commit back; with --worktree, no hook can reach your files"
         raise Failure(f"a hook added your uncommitted files to the commit: {listed(taken)}", hint)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import nullcontext
 
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
@@ -20,6 +21,7 @@ def validate(workspace: Workspace, name: str) -> None:
 
 
 def run(step: StepContext) -> None:
+    from busdev_runner.after_agents import guarding_users_files
     from busdev_runner.checks import check_names
     from busdev_runner.installing import keeping_hooks
     from busdev_runner.scripts import run_script, sandbox_for
@@ -44,7 +46,8 @@ def run(step: StepContext) -> None:
     if sandbox:
         host = workspace.host.copying_to(tail)
         workspace = workspace.with_host(host.without_input() if is_check else host)
-    with keeping_hooks(workspace):
+    guard = guarding_users_files(step, put_back=is_check) if is_check or workspace.outer else nullcontext()
+    with guard, keeping_hooks(workspace):
         result = run_script(workspace, step.name, timeout=timeout, on_start=step.started, sandbox=sandbox)
     if sandbox:
         sandbox.report_refusals(tail.text if result.code else "")
