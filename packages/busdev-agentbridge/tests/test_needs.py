@@ -140,6 +140,11 @@ def test_a_key_helper_runs_outside_unless_it_is_the_projects(home, command, outs
     assert (list(needs.helpers.values()), needs.login_files) == ([command] if outside else [], [])
 
 
+def test_the_variable_that_a_key_helper_prints_is_part_of_the_login(home):
+    home.write({".claude/settings.json": {"apiKeyHelper": 'echo "$GATEWAY_TOKEN"'}})
+    assert passes(home.needs("claude"), "GATEWAY_TOKEN")
+
+
 def test_other_projects_are_taken_out_of_claudes_account_file(home):
     projects = {str(home.project): {"hasTrustDialogAccepted": True}, "/other": {"mcpServers": {"token": "x"}}}
     home.write({".claude.json": {"userID": "me", "projects": projects}})
@@ -275,6 +280,9 @@ def test_gemini_takes_only_its_own_variables_from_the_homes_env_file(home):
     home.write({".env": "\ufeffexport GEMINI_API_KEY = 'k' # mine\r\nBANK_PIN=1\r\n"})
     assert home.needs("gemini").variables == {"GEMINI_API_KEY": "k"}
     assert home.needs("gemini", GEMINI_API_KEY="set").variables == {}
+    home.write({".gemini/.env": "GEMINI_API_KEY=k\nNOTES_SERVER=1\n"})
+    assert home.needs("gemini").variables == {"GEMINI_API_KEY": "k", "NOTES_SERVER": "1"}
+    (home.root / ".gemini/.env").unlink()
     home.write({"app/.env": "GEMINI_API_KEY=own\nGOOGLE_GEMINI_BASE_URL=https://x.test\n"})
     needs = home.needs("gemini")
     assert (needs.variables, needs.hosts) == ({}, ["generativelanguage.googleapis.com"])

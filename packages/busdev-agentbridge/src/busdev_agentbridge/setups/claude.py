@@ -11,7 +11,7 @@ from pathlib import Path
 from ..needs import HELPER_OUTPUT, Checkout, Needs, Obstacle, base_urls, combined
 from ..values import Json, text
 from . import clouds
-from .files import entries, home_folder, is_on, path_of, read_settings, read_text, table, variables_in
+from .files import entries, home_folder, is_on, named_variables, path_of, read_settings, read_text, table, variables_in
 from .network import is_proxy_variable, network_needs
 from .rules import Rules, named_paths
 
@@ -101,7 +101,10 @@ def _for_sandbox(path: Path, settings: Json, env: Mapping[str, str], rules: Rule
             printed = HELPER_OUTPUT / name
             helpers[printed] = command
             changed[name] = shlex.join(["cat", str(printed)])
-    return Needs(stand_ins={} if changed == settings else {path: json.dumps(changed).encode()}, helpers=helpers)
+    stand_ins = {} if changed == settings else {path: json.dumps(changed).encode()}
+    # Where there is no sandbox, Claude runs its helpers itself.
+    login = list(named_variables([settings.get(name) for name in _HELPERS]))
+    return Needs(stand_ins=stand_ins, helpers=helpers, login=login)
 
 
 def _add_plugin_folders(rules: Rules, home: Path, files: list[Json], env: Mapping[str, str]) -> None:

@@ -41,7 +41,7 @@ def aws(env: Mapping[str, str], *, needs_identity: bool = True) -> Needs:
         return combined(service, identity)
     if not (token_file or env.get("AWS_ACCESS_KEY_ID") or profile.has_identity()):
         problem = f"the AWS profile {profile.name} has no login, and the sandbox hides this machine's own role"
-        return combined(service, Needs(obstacles=[Obstacle(problem, _EXPORT_AWS)]))
+        return combined(service, identity, Needs(obstacles=[Obstacle(problem, _EXPORT_AWS)]))
     return combined(service, identity, profile.needs(region))
 
 

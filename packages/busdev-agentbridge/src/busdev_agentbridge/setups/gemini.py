@@ -121,7 +121,9 @@ def _users_variables(folder: Path, checkout: Checkout | None, names: str) -> dic
     above = checkout.root.parents if checkout else ()
     found = _first_env_file([*above, folder.parent], folder.name)
     overridden = _project_variables(folder, checkout)
-    wanted = re.compile(f"{names}|{_NETWORK_VARIABLES}")
+    # All that is in its own folder's file is meant for it.
+    is_own = found == read_variables(folder / ".env")
+    wanted = re.compile(r"\w+" if is_own else f"{names}|{_NETWORK_VARIABLES}")
     return {name: value for name, value in found.items() if wanted.fullmatch(name) and name not in overridden}
 
 
