@@ -11,7 +11,15 @@ from pathlib import Path
 from busdev_gitops.copying import Moves, copy_path, replace_text
 from busdev_gitops.ecosystems.base import Checkouts, hide_from_git
 
-_NAMING_PATHS = ("*.pth", "*.egg-link", "__editable__*.py", "_editable_*.py", "*.dist-info/direct_url.json")
+_NAMING_PATHS = (
+    "*.pth",
+    "*.egg-link",
+    "__editable__*.py",
+    "_editable_*.py",
+    "*.dist-info/direct_url.json",
+    # Poetry lists the project's files by absolute path, and its next install would delete the original's.
+    "*.dist-info/RECORD",
+)
 _USUAL_NAMES = (".venv", "venv")
 # The kernel reads no more of a first line than this, and splits it at a space.
 _PLAIN_SHEBANG = re.compile(r"\S{1,125}")
