@@ -1,10 +1,13 @@
 """What an agent added and should not be committed is held back; what the user staged is not."""
 
 import random
+import re
 import string
+import subprocess
 
 import pytest
 
+from harness.changes import branches, ready
 from harness.flows import add_tasks, prepare, teach
 
 LETTERS = random.Random(0).choices(string.ascii_letters + string.digits, k=700)
@@ -78,3 +81,56 @@ def test_a_stray_file_does_not_land_from_a_worktree(repo, agents):
     teach(agents, "one", write={"src/one.py": "pass\n", ".env": STRAYS[".env"]})
     said = repo.ok("task", "run", "1", "--auto", "--worktree").err
     assert (repo.git("ls-files", "src/one.py", ".env"), "left out" in said) == ("src/one.py", True)
+
+
+@pytest.mark.parametrize("name", ["deploy_key", "local.yml"])
+def test_an_agents_own_commit_of_one_stops_the_run_and_can_be_taken_back(sandbox, repo, agents, name):
+    repo.commit({".gitignore": "local.yml\n"})
+    repo.write({"local.yml": "password: swordfish\n"})
+    repo.script("push", "touch pushed")
+    repo.commit(message="Add the script")
+    head = repo.git("rev-parse", "HEAD")
+    agents.on("work", write={"deploy_key": KEY}, shell=f"git add -f {name}; git commit -qm Add")
+    result = repo.run("work", "push")
+    assert result.code == 1 and f"the agent committed {name}" in result.err and not (repo / "pushed").exists()
+    subprocess.run(re.search(r"do not push; `(.*?)`", result.err)[1], shell=True, env=sandbox.env, check=True)
+    assert (repo.git("rev-parse", "HEAD"), repo.git("ls-files", name), (repo / name).exists()) == (head, "", True)
+
+
+def test_one_that_the_agent_staged_after_its_own_commit_is_not_committed(repo, agents):
+    shell = "git add good.py; git commit -qm Add; git add -A"
+    agents.on("work", write={"deploy_key": KEY, "good.py": "", "other.py": ""}, shell=shell)
+    repo.ok("work", "commit")
+    assert committed(repo) == ["other.py"]
+
+
+def test_a_change_whose_agent_committed_one_is_not_delivered(repo, agents):
+    ready(repo)
+    shell = "git add -A; git commit -qm Add; git rm -q deploy_key; git commit -qm Remove"
+    agents.on("implement", {"write": {"deploy_key": KEY}, "shell": shell}, {"write": {"src/hello.txt": "hello\n"}})
+    assert repo.run("do", "Greet").code == 1
+    result = repo.run("flow", "continue", "1")
+    assert result.code == 1 and "because its commits hold deploy_key:1" in result.err
+    repo.ok("reject")
+    assert branches(repo) == []
+
+
+@pytest.mark.parametrize("command", ["accept", "publish"])
+def test_a_branch_with_an_ignored_file_goes_nowhere_until_it_is_allowed(repo, command):
+    repo.script("open-pr", 'touch "$HOME/published"')
+    ready(repo, {".gitignore": "local.yml\n"})
+    repo.ok("do", "Greet")
+    repo.commit({".bus/dev.yml": "publish: open-pr\n"})
+    repo.git("switch", "-q", *branches(repo))
+    repo.write({"local.yml": "password: swordfish\n"})
+    repo.git("add", "-f", "local.yml")
+    repo.git("commit", "-qm", "Add")
+    repo.git("switch", "-q", "main")
+    repo.write({"local.yml": "password: swordfish\n"})
+    head, published = repo.git("rev-parse", "HEAD"), repo.sandbox.home / "published"
+    result = repo.run(command)
+    assert result.code == 1 and "local.yml (an ignored file)" in result.err
+    assert (repo.git("rev-parse", "HEAD"), published.exists()) == (head, False)
+    repo.commit({".bus/dev.yml": "publish: open-pr\nallow_secrets: [local.yml]\n"})
+    assert "an ignored file)" not in repo.run(command).err
+    assert published.exists() is (command == "publish")

@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from busdev_gitops import added_secrets, remaining_secrets, stage, staged_secrets, take_snapshot
+from busdev_gitops import added_secrets, remaining_secrets, secrets_in_commits, stage, staged_secrets, take_snapshot
 
 
 def made_up(prefix, length, seed=0):
@@ -29,6 +29,9 @@ def added(project, files):
         ({"deploy/id": KEY}, "deploy/id:1 (private-key)"),
         ({"a.txt": f'a\ntoken = "{TOKEN}"\n'}, "a.txt:2 (github-pat)"),
         ({"a.txt": f'\ufeffa\r\ntoken = "{TOKEN}"\r\n'}, "a.txt:2 (github-pat)"),
+        ({"large.txt": "words\n" * 1_000_000 + f'token = "{TOKEN}"\n'}, "large.txt:1000001 (github-pat)"),
+        ({"app.db": f"SQLite\0\0 {TOKEN} \0"}, "app.db:1 (github-pat)"),
+        ({"release.JKS": "\0"}, "release.JKS (a key store)"),
         ({"web/node_modules/a/x.js": "", "web/node_modules/b.js": ""}, "web/node_modules/ (installed dependencies)"),
     ],
 )
@@ -63,3 +66,39 @@ def test_only_a_secret_that_is_new_counts(project):
     assert finding.line == 2
     project.write({"mine": f"{TOKEN}\n"})
     assert remaining_secrets(project.repo, {"mine": [finding.key]}) == []
+
+
+def commit(project, files):
+    project.write(files)
+    project.git("add", "-A")
+    project.git("commit", "-qm", "Change")
+    return project.repo.head()
+
+
+def in_commits(project, *known):
+    return [str(finding) for finding in secrets_in_commits(project.repo, "HEAD", known, lambda paths: ())]
+
+
+def test_a_secret_that_a_later_commit_removed_is_still_found(project):
+    start = commit(project, {"old": f"{OTHER}\n"})
+    commit(project, {"old": f"moved = {OTHER}\n", "new": f"{TOKEN}\n"})
+    commit(project, {"new": "gone\n"})
+    assert in_commits(project, start) == ["new:1 (github-pat)"]
+    assert in_commits(project, "HEAD") == []
+
+
+def test_of_a_merge_only_its_own_additions_count(project):
+    start = project.repo.head()
+    theirs = commit(project, {"theirs": f"{OTHER}\n"})
+    project.git("switch", "-qc", "work", start)
+    commit(project, {"ours": "plain\n"})
+    project.git("merge", "-q", "--no-commit", theirs)
+    commit(project, {"slipped-in": f"{TOKEN}\n"})
+    assert in_commits(project, theirs) == ["slipped-in:1 (github-pat)"]
+
+
+def test_a_file_that_is_too_large_to_scan_is_a_finding(project, monkeypatch):
+    monkeypatch.setattr("busdev_gitops.committed_secrets.LARGEST_SCANNED", 10)
+    start = project.repo.head()
+    commit(project, {"large": "eleven byte", "small": "ten bytes."})
+    assert in_commits(project, start) == ["large (too large to scan)"]

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from busdev_gitops.clean import clean_checkout
     from busdev_gitops.commit_files import CommitFiles, freeze
     from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
+    from busdev_gitops.committed_secrets import ignored_here, secrets_in_commits
     from busdev_gitops.contracts import ALL_BUT_OUR_RULES, Breach, Contract, Remark, Rule, Ruling, breach_of, rule_globs
     from busdev_gitops.controls import Control, changed_controls
     from busdev_gitops.conventions import in_history_style
@@ -117,6 +118,7 @@ __all__ = [
     "freeze",
     "guard_remotes",
     "ignored",
+    "ignored_here",
     "ignored_stamps",
     "in_history_style",
     "index_fingerprint",
@@ -150,6 +152,7 @@ __all__ = [
     "restore_index",
     "rule_globs",
     "save_files",
+    "secrets_in_commits",
     "stage",
     "staged_secrets",
     "staging_only",
@@ -202,6 +205,7 @@ _HOMES = {
     "refs": ("LostRef",),
     "repository": ("Repository", "discover"),
     "restoring": ("recover_commits", "restore", "restore_index"),
+    "committed_secrets": ("ignored_here", "secrets_in_commits"),
     "scanning": ("Finding", "added_secrets", "remaining_secrets", "staged_secrets"),
     "shared_hooks": ("keeping_hooks",),
     "sharing": ("SharedStore",),

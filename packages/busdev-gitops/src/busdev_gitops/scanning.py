@@ -26,8 +26,8 @@ _CANDIDATE = re.compile(rb"[A-Za-z0-9]{16}|[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-|\d[\w+
 # A digest or a commit id on its own is no reason to load them either, unless the text speaks of keys.
 _DIGEST = re.compile(rb"(?<![\w-])[0-9a-f]{16,}\b")
 _KEY_WORD = re.compile(rb"(?i)key|token|secret|passw|auth|cred|api")
-_BINARY_PROBE = 8000
-_LARGEST_SCANNED = 5 * 1024 * 1024
+_KEY_STORES = (".jks", ".kdbx", ".keystore", ".p12", ".pfx")
+LARGEST_SCANNED = 50 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ def added_secrets(before: Snapshot, after: Snapshot, paths: Iterable[str | Path]
     """Return what these files have in `after` and had not in `before`."""
     root = after.repo.root
     names = [path for path in relative_paths(after.repo, paths) if entry_at(after, path)]
-    found = {path: _by_name(path) for path in names if not entry_at(before, path)}
+    found = {path: by_name(path) for path in names if not entry_at(before, path)}
     findings = set(filter(None, found.values()))
     for path, _, data in contents(
         after, (path for path in names if not found.get(path) and not _is_large(root / path))
     ):
-        findings.update(_new(after.repo, path, data, lambda: before.read(path)))  # noqa: B023 (it is called at once)
+        findings.update(new_in(after.repo, path, data, lambda: before.read(path)))  # noqa: B023 (it is called at once)
     return sorted(findings, key=str)
 
 
@@ -65,12 +65,12 @@ def staged_secrets(repo: Repository) -> list[Finding]:
     findings, blobs = set(), {}
     for details, path in zip(fields[::2], fields[1::2], strict=True):
         _, mode, old, new, letter = details.split(" ")
-        if letter == "A" and (named := _by_name(path)):
+        if letter == "A" and (named := by_name(path)):
             findings.add(named)
         elif mode.startswith("100") and not _is_large(repo.root / path):
             blobs[path] = old, new
     for path, data in zip(blobs, read_blobs(repo, [new for _, new in blobs.values()]), strict=True):
-        findings.update(_new(repo, path, data or b"", lambda: next(read_blobs(repo, blobs[path][:1]))))  # noqa: B023
+        findings.update(new_in(repo, path, data or b"", lambda: next(read_blobs(repo, blobs[path][:1]))))  # noqa: B023
     return sorted(findings, key=str)
 
 
@@ -79,7 +79,7 @@ def remaining_secrets(repo: Repository, keys: Mapping[str, Iterable[str]]) -> li
     findings = []
     for path, wanted in keys.items():
         file, wanted = repo.root / path, set(wanted)
-        if (named := _by_name(path)) and named.key in wanted:
+        if (named := by_name(path)) and named.key in wanted:
             if os.path.lexists(file) and not repo.git("ls-files", "--", literal(path)):
                 findings.append(named)
         elif file.is_file() and not file.is_symlink():
@@ -90,21 +90,25 @@ def remaining_secrets(repo: Repository, keys: Mapping[str, Iterable[str]]) -> li
 
 
 def _is_large(file: Path) -> bool:
-    return file.is_file() and file.stat().st_size > _LARGEST_SCANNED
+    return file.is_file() and file.stat().st_size > LARGEST_SCANNED
 
 
 def _is_suspect(line: bytes) -> bool:
     return bool(_CANDIDATE.search(line) and (_KEY_WORD.search(line) or _CANDIDATE.search(_DIGEST.sub(b"", line))))
 
 
-def _by_name(path: str) -> Finding | None:
+def by_name(path: str) -> Finding | None:
+    """Return what the name alone says of a new file."""
+    if path.lower().endswith(_KEY_STORES):
+        return Finding(path, None, "a key store", "name")
     if found := _DEPENDENCIES.match(path):
         return Finding(found[0], None, "installed dependencies", "name")
     return Finding(path, None, "an environment file", "name") if _ENVIRONMENT.match(path) else None
 
 
-def _new(repo: Repository, path: str, data: bytes, earlier: Callable[[], bytes | None]) -> list[Finding]:
-    if b"\0" in data[:_BINARY_PROBE] or not _CANDIDATE.search(data):
+def new_in(repo: Repository, path: str, data: bytes, earlier: Callable[[], bytes | None]) -> list[Finding]:
+    """Return what `data` has and the `earlier` version of the file had not."""
+    if not _CANDIDATE.search(data):
         return []
     old = earlier() or b""
     added = set(data.splitlines()).difference(old.splitlines())
@@ -117,7 +121,7 @@ def _new(repo: Repository, path: str, data: bytes, earlier: Callable[[], bytes |
 def _scan(repo: Repository, path: str, data: bytes) -> Iterator[Finding]:
     import hashlib
 
-    if b"\0" in data[:_BINARY_PROBE] or not _CANDIDATE.search(data):
+    if not _CANDIDATE.search(data):
         return
     for found in _scanner(_cache_folder(repo)).scan(data):
         if found.visible:

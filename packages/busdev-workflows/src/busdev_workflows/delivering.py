@@ -54,7 +54,13 @@ def _to_branch(run: Run, launch: Launch, made: Delivery) -> None:
         workspace.repo.git("update-ref", f"refs/heads/{target}", base, "")
     elif earlier is None and tip_of(workspace, target) not in (base, launch.verified):
         raise Failure(f"the branch {target} exists, and is not one that bus-dev delivered", "rename or delete it")
-    tip = gate.land(run, made.branch, target, base=base, proofs=made.proofs, checked=made.checked)
+    try:
+        tip = gate.land(run, made.branch, target, base=base, proofs=made.proofs, checked=made.checked)
+    except Failure:
+        if earlier is None and gitops.checkout_of(workspace.repo, target) is None:
+            # It is still empty, and no run would remove it.
+            workspace.repo.git("update-ref", "-d", f"refs/heads/{target}", base, check=False)
+        raise
     if earlier:
         made = replace(
             made,

@@ -10,6 +10,7 @@ import busdev_gitops as gitops
 from busdev_lock import LockCancelled
 from busdev_runner.checks import DEFAULT_CHECKS
 from busdev_runner.clean_checks import CleanChecks
+from busdev_runner.contracts.secrets import refuse_commits
 from busdev_runner.errors import Failure, Outage
 from busdev_runner.gate_checks import check_commit, commands_of
 from busdev_runner.ledger.ledger import NO_FAULT
@@ -46,6 +47,7 @@ def land(
         if (old := repo.commit_id(f"refs/heads/{onto}" if onto else "HEAD")) is None:
             raise Failure(f"the branch {onto} is gone, so {branch} cannot land", f"`git merge {branch}` takes its work")
         new = gitops.commit_to_land(repo, branch, f"refs/heads/{onto}" if onto else "HEAD", base=base, copies=copies)
+        refuse_commits(run.workspace, new, [old], f"{branch} did not land")
         if checked and new != old:
             _pass_gate(run, branch, old, new, proofs)
         try:

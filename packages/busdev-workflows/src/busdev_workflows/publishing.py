@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_runner.contracts.secrets import refuse_commits
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.marks import started_by_bus_dev
@@ -66,6 +67,8 @@ def _run(workspace: Workspace, script: str, delivery: Delivery) -> None:
     if commits := list(_new_submodule_commits(workspace.repo, delivery)):
         hint = f"push them from their submodules, then run {again}"
         raise Failure(f"{refusal}: it has new submodule commits: {listed(commits)}", hint)
+    known = filter(None, [delivery.base, workspace.repo.commit_id(f"refs/heads/{delivery.onto}")])
+    refuse_commits(workspace, f"refs/heads/{delivery.branch}", list(known), refusal)
     with tempfile.TemporaryDirectory(prefix="bus-dev-", dir=workspace.env.get("TMPDIR") or None) as folder:
         body = Path(folder, "body.md")
         body.write_bytes(_body(delivery).encode(errors="replace"))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from busdev_gitops import Contract, Rule
 from busdev_runner.contracts.enforcement import Violation, enforce, enforce_controls
 from busdev_runner.contracts.ignored_files import protect_ignored, withdraw_exposed
-from busdev_runner.contracts.secrets import unstage_secrets
+from busdev_runner.contracts.secrets import commit_violations, unstage_secrets
 from busdev_runner.contracts.task_files import TaskFiles
 from busdev_runner.contracts.uncovered import UncoveredFiles
 from busdev_runner.contracts.users_files import keep_users_files
@@ -34,6 +34,7 @@ def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], po
         keep_users_files(step, watch, put_back=policy != "fail")
         protect_ignored(step, watch, contract, policy)
         unstage_secrets(step, watch)
+        found += commit_violations(step, watch)
     for tree, contract in held:
         found += _finish_rules(step, tree, contract)
     violations = [violation for violation in found if violation]

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
+from busdev_runner.errors import Failure
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 
 if TYPE_CHECKING:
+    from busdev_runner.contracts.enforcement import Violation
     from busdev_runner.watch import Watch
 
+_ALLOW = "name them in `allow_secrets` in .bus/dev.yml"
 HINT = "remove or ignore them; to commit one all the same, `git add` it or name it in `allow_secrets` in .bus/dev.yml"
 
 
@@ -23,12 +29,45 @@ def unstage_secrets(step: StepContext, watch: Watch) -> None:
     difference = watch.look()[1]
     staged = [path for path in difference.staged if is_held(path, findings)]
     if staged and difference.moves:
-        step.warn(f"{step.name}: the agent may have committed {named(findings)}", "look before you push")
-        return
+        # Where the index matches the agent's commit it has to stay so, and `commit_violations` speaks.
+        differing = os.fsdecode(watch.repo.git("diff", "--cached", "--name-only", "-z")).split("\0")
+        if not (staged := [path for path in staged if path in differing]):
+            return
     if staged:
         gitops.restore_index(watch.before, staged)
         watch.touched()
     step.warn(f"{step.name}: the agent added what bus-dev will not stage: {named(findings)}", HINT)
+
+
+def commit_violations(step: StepContext, watch: Watch) -> Iterator[Violation]:
+    """The agent's own commits are not rewritten, but nothing may go on to push them."""
+    from busdev_runner.contracts.enforcement import Violation
+
+    difference = watch.look()[1]
+    for move in difference.moves:
+        repo = gitops.discover(watch.repo.root / move.repository, watch.repo.env)
+        if repo is None or move.new is None or move.kind == "switched":
+            continue
+        prefix = f"{move.repository}/".lstrip("/")
+        uncovered = {path.removeprefix(prefix) for path in difference.uncovered}
+        found = gitops.secrets_in_commits(repo, move.new, [move.old] if move.old else [], uncovered.intersection)
+        if findings := _not_allowed(step.workspace, found, prefix):
+            git = shlex.join(["git", "-C", str(repo.root)])
+            back = f"{git} reset {move.old}" if move.old else f"{git} update-ref -d HEAD && {git} reset"
+            hint = f"do not push; `{back}` takes the commits back and keeps the files. If they belong in Git, {_ALLOW}"
+            yield Violation(f"{step.name}: the agent committed {named(findings)}", hint)
+
+
+def refuse_commits(workspace: Workspace, tip: str, known: Sequence[str], refusal: str) -> None:
+    """Raise if the commits up to `tip`, apart from the `known`, may not leave bus-dev's hands. Whoever made them."""
+    repo = workspace.repo
+    found = gitops.secrets_in_commits(repo, tip, known, partial(gitops.ignored_here, repo))
+    if findings := _not_allowed(workspace, found):
+        hint = (
+            "a later commit cannot take them out of the history, so `bus-dev reject` the change or rewrite its commits."
+            f" If they belong in Git, {_ALLOW}, and try again"
+        )
+        raise Failure(f"{refusal}, because its commits hold {named(findings)}", hint)
 
 
 def held_back(step: StepContext) -> list[gitops.Finding]:
