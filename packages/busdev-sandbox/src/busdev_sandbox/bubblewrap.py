@@ -15,6 +15,7 @@ from pathlib import Path
 from busdev_sandbox.errors import SandboxError
 from busdev_sandbox.hosts import LOOPBACK
 from busdev_sandbox.launcher import INSIDE, Launch, Refusal
+from busdev_sandbox.mounts import SYSTEM, mounts
 from busdev_sandbox.policy import Layout, Policy
 from busdev_sandbox.proxy import Proxy
 from busdev_sandbox.symptoms import refused_in
@@ -23,7 +24,6 @@ _ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-net", "--unshare-ipc", "--cap-drop", "ALL"),
     *("--die-with-parent", "--new-session", "--as-pid-1"),
 )
-_SYSTEM = ("--dev", "/dev", "--proc", "/proc")
 # If bubblewrap died of a request to stop, all inside would be killed before it could clean up.
 _DEAF = ("/bin/sh", "-c", 'trap "" TERM INT HUP; exec "$@"', "sh")
 _FIRST_PROCESS = Path(__file__).with_name("first_process.py")
@@ -55,10 +55,10 @@ class Bubblewrap:
             raise SandboxError(f"the sandbox hides {cwd}, where the command is to run", "do not hide that folder")
         self._last = layout, cwd
         with tempfile.TemporaryDirectory(prefix="sandbox-") as name, self._proxy.serving(Path(name)) as door:
-            mounts = [*_mounts(layout, policy.stand_ins, Path(name)), "--ro-bind", door, INSIDE / door.name]
+            files = [*mounts(layout, policy.stand_ins, Path(name)), "--ro-bind", door, INSIDE / door.name]
             ports = " ".join(map(str, self._proxy.ports))
             first = [python, "-I", "-S", _FIRST_PROCESS, INSIDE / door.name, ports]
-            words = [*_DEAF, self._program, *_ISOLATION, *mounts, "--chdir", cwd, "--", *first, *argv]
+            words = [*_DEAF, self._program, *_ISOLATION, *files, "--chdir", cwd, "--", *first, *argv]
             kept = {name: value for name, value in env.items() if name not in (*_DROPPED, *_PROXIES)}
             yield Launch([str(word) for word in words], kept | _SET)
 
@@ -73,33 +73,11 @@ class Bubblewrap:
         return self._proxy.reached()
 
 
-def _mounts(layout: Layout, stand_ins: Mapping[Path, bytes], scratch: Path) -> Iterator[str | Path]:
-    files = {path.resolve(): content for path, content in stand_ins.items() if path.is_file()}
-    for path, access in layout.changes():
-        if path in layout.replaced:
-            yield from ("--bind", layout.replaced[path], path)
-        elif access != "hide":
-            # A file that another process removes meanwhile is no reason to fail.
-            yield from ("--bind-try" if access == "write" else "--ro-bind-try", path, path)
-        elif path.is_dir():
-            yield from ("--tmpfs", path)
-        else:
-            files[path] = b""
-        if path == path.parent:
-            yield from _SYSTEM
-    for link, target in layout.links.items():
-        if layout.access(link) == "hide":
-            yield from ("--symlink", target, link)
-    for number, (path, content) in enumerate(files.items()):
-        (scratch / str(number)).write_bytes(b"" if layout.rules.get(path) == "hide" else content)
-        yield from ("--ro-bind", scratch / str(number), path)
-
-
 @functools.cache
 def _probe(program: str) -> str | None:
     """Why it cannot make a sandbox."""
     try:
-        command = [program, *_ISOLATION, "--ro-bind", "/", "/", *_SYSTEM, "/bin/sh", "-c", ":"]
+        command = [program, *_ISOLATION, "--ro-bind", "/", "/", *SYSTEM, "/bin/sh", "-c", ":"]
         done = subprocess.run(command, env={}, input="", capture_output=True, errors="replace", timeout=60, check=False)
     except (OSError, subprocess.TimeoutExpired) as error:
         return str(error)

@@ -32,8 +32,11 @@ class Policy:
     more_hosts: Callable[[], Iterable[str]] = tuple
     # Ports of this machine's loopback that are forwarded.
     ports: Sequence[int] = ()
-    # Folders that are hidden, each with the folder that is shown, writable, in its place. They need not exist.
+    # Folders that are hidden, each with the folder that is shown, writable, in its place. In a hidden folder they
+    # need not exist. A file can be replaced by a file.
     replaced: Mapping[Path, Path] = field(default_factory=dict)
+    # Folders that are shown, read-only, at `original_path`, for links in a replacement to lead to.
+    originals: Sequence[Path] = ()
 
     def __post_init__(self) -> None:
         for items in (self.write, self.read, self.hide, self.hosts):
@@ -63,13 +66,21 @@ class Layout:
                 if os.path.exists(path):  # noqa: PTH110 - Path.exists raises where a folder may not be entered
                     real = self._follow(Path(path).absolute()) if access != "hide" else Path(path).resolve()
                     self.rules[real] = access
-        self.replaced = {self._follow(path.absolute()): other for path, other in policy.replaced.items()}
+        replaced = {self._follow(path.absolute()): other for path, other in policy.replaced.items()}
+        self.replaced = {
+            path: other for path, other in replaced.items() if os.access(path, os.F_OK) or self.access(path) != "read"
+        }
+        self.originals = [path.resolve() for path in policy.originals]
         self.rules.update(dict.fromkeys(self.replaced, "hide"))
         for path in policy.stand_ins:
             self._follow(path.absolute())
 
     def access(self, path: Path) -> Access:
-        return next(self.rules[place] for place in (path, *path.parents) if place in self.rules)
+        return self.rules[self.deciding(path)]
+
+    def deciding(self, path: Path) -> Path:
+        """The longest path with a rule that `path` lies in."""
+        return next(place for place in (path, *path.parents) if place in self.rules)
 
     def changes(self) -> list[tuple[Path, Access]]:
         """The rules that differ from what holds around them, the outermost first.

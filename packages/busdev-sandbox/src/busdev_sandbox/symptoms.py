@@ -9,6 +9,7 @@ from pathlib import Path
 
 from busdev_sandbox.launcher import Refusal
 from busdev_sandbox.policy import Layout
+from busdev_sandbox.replacement import original_path
 
 # The output may be JSON, where a line ends in a backslash and an n.
 _LINE_END = re.compile(r"\n|\\n")
@@ -42,11 +43,13 @@ def _paths(line: str, cwd: Path) -> Iterator[Path]:
     for word in (*_WORD.findall(line), *_QUOTED.findall(line)):
         # Any other word would pass for a file in a read-only folder.
         if "\0" not in word and (word.startswith(("/", "../", ".git/")) or os.path.lexists(cwd / word)):
-            yield Path(os.path.realpath(cwd / word))
+            yield Path(os.path.realpath(cwd / word.removeprefix(original_path(""))))
 
 
 def _is_covered(path: Path, layout: Layout) -> bool:
-    return layout.rules.get(path) == "hide" and path.is_file()
+    """A hidden file is read-only, and so is an original that a link in a replacement leads to."""
+    is_hidden_file = layout.rules.get(path) == "hide" and path.is_file()
+    return is_hidden_file or any(map(path.is_relative_to, layout.originals))
 
 
 def _leads_to_a_rule(path: Path, layout: Layout) -> bool:

@@ -18,7 +18,7 @@ from busdev_sandbox import Launch, confined
 
 class Confined:
     def __init__(self, workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> None:
-        self._policy, self._tree = policy_for(workspace, env, purpose)
+        self._policy, self._tree, self._caches = policy_for(workspace, env, purpose)
         self.launcher = confined(self._policy, env)
         self._workspace, self._purpose = workspace, purpose
         # What `report_refusals` has found.
@@ -33,7 +33,9 @@ class Confined:
         if not (self._purpose.installs or self._purpose.online):
             # `uv run` rebuilds the project in a new checkout, and would ask the index even for what is in its cache.
             env = {"UV_OFFLINE": "1", **env}
+        env = {**self._caches.variables, **env}
         with ExitStack() as stack:
+            stack.enter_context(self._caches.in_use())
             for watch in self._tree.watches.values():
                 stack.enter_context(watch.watching(confined=True))
             # It ends first, as the watches run git.

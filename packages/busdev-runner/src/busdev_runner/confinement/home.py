@@ -1,4 +1,4 @@
-"""What stays visible of the hidden home: toolchains to read, and caches to write."""
+"""What stays visible of the hidden home: the toolchains."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import pwd
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -32,15 +32,6 @@ _TOOLCHAIN_VARIABLES = (
     *("VIRTUAL_ENV", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR"),
     "SSL_CERT_FILE",
 )
-_CACHE_VARIABLES = (
-    "CARGO_TARGET_DIR",
-    "GOCACHE",
-    "GOMODCACHE",
-    "npm_config_cache",
-    "NPM_CONFIG_CACHE",
-    "PIP_CACHE_DIR",
-    "UV_CACHE_DIR",
-)
 # Tools look for these in every folder above the project.
 _ABOVE = (".cargo/config.toml", ".editorconfig", ".nvmrc", ".python-version", ".tool-versions", "rust-toolchain.toml")
 _INTERPRETER = re.compile(r"/bin/(python|pypy)[\d.t]*$")
@@ -62,34 +53,19 @@ def expanded(name: str, root: Path, env: Mapping[str, str]) -> Path:
     return Path(os.path.normpath(home_of(env) / rest if first == "~" else root / name))
 
 
-def private(env: Mapping[str, str]) -> list[Path]:
-    homes = [home_of(env), *(Path(env[name]) for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME") if env.get(name))]
+def homes(env: Mapping[str, str]) -> list[Path]:
+    found = [home_of(env), *(Path(env[name]) for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME") if env.get(name))]
     # ssh looks here, whatever HOME says.
     with suppress(KeyError):
-        homes.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
-    tokens = (folder_of(env, "XDG_CACHE_HOME", ".cache") / "huggingface" / name for name in ("token", "stored_tokens"))
+        found.append(Path(pwd.getpwuid(os.getuid()).pw_dir))
     # A system account's home may be / or /bin.
-    return [*(path for path in homes if str(path) not in ("/", *_SYSTEM_FOLDERS)), *tokens]
+    return [path for path in found if str(path) not in ("/", *_SYSTEM_FOLDERS)]
 
 
-def caches(env: Mapping[str, str], ecosystems: Collection[str]) -> list[Path]:
-    """Those of the project's ecosystems are made if need be: what the set-up fetches has to be there for the checks."""
-    home, cargo = home_of(env), folder_of(env, "CARGO_HOME", ".cargo")
-    by_ecosystem = {
-        "node": [home / ".npm", folder_of(env, "XDG_DATA_HOME", ".local/share") / "pnpm/store"],
-        "go": [Path(str(folder_of(env, "GOPATH", "go")).partition(os.pathsep)[0], "pkg")],
-        "rust": [cargo / "registry", cargo / "git"],
-    }
-    folders = [
-        folder_of(env, "XDG_CACHE_HOME", ".cache"),
-        *(Path(env[one]) for one in _CACHE_VARIABLES if env.get(one)),
-    ]
-    folders = [folder for folder in folders if folder.is_absolute()]
-    for folder in (*folders, *(folder for name in ecosystems for folder in by_ecosystem.get(name, ()))):
-        with suppress(OSError):
-            folder.mkdir(parents=home.is_dir(), exist_ok=True)
-    others = (home / name for name in (".bun/install/cache", ".gradle/caches", ".m2/repository", ".yarn/berry"))
-    return [*folders, *(folder for group in by_ecosystem.values() for folder in group), *others]
+def private(env: Mapping[str, str]) -> list[Path]:
+    """These tokens stay hidden even if the user opens the folder of models that they lie in."""
+    tokens = (folder_of(env, "XDG_CACHE_HOME", ".cache") / "huggingface" / name for name in ("token", "stored_tokens"))
+    return [*homes(env), *tokens]
 
 
 def toolchains(env: Mapping[str, str], root: Path, is_writable: Callable[[Path], bool]) -> list[Path]:

@@ -10,6 +10,7 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_gitops import Contract
 from busdev_runner.confinement import home, registries
+from busdev_runner.confinement.caches.private import PrivateCaches
 from busdev_runner.confinement.ignored_files import stores_around, without_copy
 from busdev_runner.confinement.tree import Tree, git_settings, neighbours
 from busdev_runner.workspace import Workspace
@@ -47,7 +48,7 @@ class Purpose:
         return self.hook or self.name
 
 
-def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> tuple[Policy, Tree]:
+def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> tuple[Policy, Tree, PrivateCaches]:
     settings, repo = workspace.settings.sandbox, workspace.repository
     manifests = gitops.find_manifests(repo) if repo else {}
     ecosystems = [*(name for name, paths in manifests.items() if paths), *purpose.ecosystems]
@@ -73,8 +74,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
         tree.add(other, contract, keep_all_ignored=True)
         tree.read += without_copy(other)
         tree.watch_autorun(other, purpose.label, contract, is_agent=True)
-    caches = [folder for folder in home.caches(env, ecosystems) if not folder.is_relative_to(tree.write[0])]
-    writable = Writable([*tree.write, *caches, *purpose.write])
+    writable = Writable([*tree.write, *purpose.write])
 
     # What is on PATH may be the project's own, as its virtual environment is.
     tools = [*home.toolchains(env, workspace.root, writable.holds), *local, *(at / ".bus/dev" for at in trusted)]
@@ -118,7 +118,8 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
         more_hosts=public if purpose.installs and settings.hosts is None else tuple,
         ports=settings.ports,
     )
-    return policy, tree
+    caches = PrivateCaches(workspace, env, manifests, left_alone=[*writable.paths, *opened, *hidden])
+    return caches.added_to(policy), tree, caches
 
 
 class Writable:
