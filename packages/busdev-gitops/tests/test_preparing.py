@@ -73,7 +73,10 @@ def test_an_environment_kept_elsewhere_is_brought(new_project, env, tmp_path, ke
     elif kept_by == "no ignore rule":
         folder = project.root / "venv"
     virtualenv(folder, project)
+    record = f"{SITE}/greet-1.dist-info/RECORD"
+    project.at(folder).write({record: f"{folder}/{SITE}/greet.pth,,\n"})
     worktree = prepared(project)
+    assert (worktree.root / ".venv" / record).read_text() == f"{worktree.root}/.venv/{SITE}/greet.pth,,\n"
     inside = environment(project, worktree)
     assert output(["where"], inside).splitlines() == [f"{worktree.root}/src/greet/__init__.py", inside["VIRTUAL_ENV"]]
     assert inside["VIRTUAL_ENV"] == f"{worktree.root}/.venv"
