@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from harness.confining import allow_confining
 from harness.flows import TEST_SCRIPT, add_tasks, prepare, statuses, teach, worktrees
 from harness.tasks import add_feature, add_task
 
@@ -215,7 +216,10 @@ def wait_for(screen, text):
         seen += os.read(screen, 4096)
 
 
-def test_a_hooks_question_is_seen_on_the_terminal(repo, terminal):
+@pytest.mark.parametrize("confined", [False, True])
+def test_a_hooks_question_is_seen_on_the_terminal(sandbox, repo, terminal, confined):
+    if confined:
+        allow_confining(sandbox)
     repo.hook("pre-commit", 'printf "Commit to main? "; read -r answer </dev/tty; test "$answer" = yes')
     repo.write({"new.txt": ""})
     process, screen = terminal("snapshot", "-m", "Add a file")
