@@ -85,12 +85,36 @@ def test_settings_that_run_nothing_may_change(repo, agents):
     assert repo.git("config", "branch.main.remote") == "origin"
 
 
-def test_in_a_linked_worktree_the_shared_hooks_are_saved_but_left(hooked, agents, sandbox):
+def test_in_a_linked_worktree_the_shared_hooks_and_settings_are_put_back(hooked, agents):
+    config = hooked.read(".git/config")
     hooked.git("worktree", "add", "-q", "../linked")
-    agents.on("work", shell=f"rm '{hooked.root}/.git/hooks/pre-commit'")
+    agents.on("work", shell=f"rm '{hooked.root}/.git/hooks/pre-commit'; git config core.pager planted")
     result = hooked.at("../linked").run("work")
-    assert (result.code, saved(hooked)) == (1, [HOOK.encode()])
-    assert "still changed" in result.err
+    assert result.code == 1 and "so they were put back" in result.err
+    assert (hooked.read(".git/config"), hooked.read(".git/hooks/pre-commit")) == (config, HOOK)
+
+
+def test_a_step_next_door_does_not_bring_back_what_was_put_back(repo, agents, sandbox):
+    """The inner run begins after the setting was planted, and ends after it was taken out."""
+    repo.git("worktree", "add", "-q", "../linked")
+    planted, begun, ended = (sandbox.root / name for name in ("planted", "begun", "ended"))
+    waiting = "until test -e {}; do sleep 0.05; done"
+    agents.on("work", shell=f"git config core.pager planted; touch {planted}; {waiting.format(begun)}")
+    agents.on("spec", shell=f"touch {begun} AGENTS.md; {waiting.format(ended)}")
+    first = repo.spawn("work")
+    until(planted.exists)
+    second = repo.at("../linked").spawn("spec")
+    assert first.wait(120) == 1
+    ended.touch()
+    second.wait(120)
+    assert "planted" not in repo.read(".git/config")
+
+
+def test_an_install_that_switches_husky_on_is_taken_back_and_the_run_goes_on(repo, agents):
+    install = "git config core.hooksPath .husky/_; mkdir -p .husky/_; echo 'exit 1' > .husky/_/pre-commit"
+    agents.on("work", write={"new": "x"}, shell=install)
+    assert "put back: .git/config" in repo.ok("work", "stage", "commit").err
+    assert "husky" not in repo.read(".git/config") and not (repo / ".husky/_/pre-commit").exists()
 
 
 @pytest.mark.parametrize("command", [": > .gitignore", "echo '!.env' >> .gitignore", ": > .gitignore; git add -A"])

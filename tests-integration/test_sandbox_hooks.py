@@ -5,11 +5,13 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import psutil
 import pytest
 
 from harness.changes import feature, ready
 from harness.confining import allow_confining, fetch, web_server
 from harness.husky import install_husky
+from harness.sandbox import until
 
 HOOKS = [
     "pre-commit",
@@ -83,6 +85,38 @@ def test_a_submodules_hook_is_confined(sandbox, repo, log):
 
     assert (library.subjects()[0], log.read_text()) == ("Add a file", "new.txt\n")
     assert (sandbox.home / "notes.txt").exists()
+
+
+def test_the_hooks_of_a_revert_and_of_each_module_are_confined(sandbox, repo, log):
+    repo.add_submodule("lib", {"Makefile": ""}).write({"new.txt": "new\n"})
+    sandbox.folder("home").write({"hooks/commit-msg": f'rm -f {sandbox.home}/notes.txt; head -1 "$1" >> {log}\n'})
+    (sandbox.home / "hooks/commit-msg").chmod(0o755)
+    repo.at("lib").git("add", "-A")
+    repo.git("config", "--global", "core.hooksPath", "~/hooks")
+    repo.ok("each", "commit")
+    repo.git("config", "--global", "--unset", "core.hooksPath")
+    run = str(ready(repo).ok("do", "Add a greeting", "--json").json["run"])
+    repo.ok("accept")
+    repo.git("config", "--global", "core.hooksPath", "~/hooks")
+
+    repo.ok("undo", run)
+
+    assert log.read_text().splitlines() == ["Add a greeting", 'Revert "Add a greeting"']
+    assert (sandbox.home / "notes.txt").exists()
+
+
+def test_a_confined_hook_ends_with_a_killed_bus_dev_and_no_commit_is_made(repo, log):
+    repo.write({"new.txt": "new\n"})
+    repo.hook("pre-commit", f"echo x > .envrc; echo began >> {log}; sleep 600")
+    process = repo.spawn("snapshot", "-m", "Add a file")
+    until(log.read_text)
+    [git] = psutil.Process(process.pid).children()
+
+    process.kill()
+
+    until(lambda: not git.is_running() or git.status() == psutil.STATUS_ZOMBIE)
+    assert ".envrc" in repo.ok("stage").err
+    assert (len(repo.subjects()), repo.status()) == (1, ["A  new.txt"])
 
 
 def test_a_commit_is_signed_with_a_key_that_its_hook_cannot_read(sandbox, repo, log):

@@ -9,7 +9,11 @@ import pytest
 
 from support.bootstrap import ROOT
 
-TESTS = ("packages/busdev-gitops/tests/test_git_settings.py", "tests-integration/test_side_by_side.py")
+TESTS = (
+    "packages/busdev-gitops/tests/test_git_settings.py",
+    "packages/busdev-gitops/tests/test_hook_runner.py",
+    "tests-integration/test_side_by_side.py",
+)
 
 
 @pytest.mark.parametrize(

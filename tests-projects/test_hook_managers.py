@@ -7,7 +7,7 @@ import pytest
 
 from harness.changes import ready
 from harness.confining import allow_confining
-from support.bootstrap import conda_programs, installing, programs, run, TOOLS
+from support.bootstrap import TOOLS, conda_programs, installing, programs, run
 
 NODE_PACKAGES = ("husky@9.1.7", "lint-staged@15.5.2")
 PYTHON_PACKAGES = ("pre-commit==4.7.0", "lefthook==2.2.2")

@@ -12,6 +12,7 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_gitops import Breach, Contract, breach_of
 from busdev_runner.errors import Cancelled, Failure
+from busdev_runner.installing import keeping_hooks
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
 from busdev_runner.watch import Watch, ref_warnings
@@ -32,19 +33,20 @@ def enforce_controls(step: StepContext, watch: Watch, policy: str | None = None)
     names = [os.path.relpath(control.path, watch.repo.root) for control in changed]
     if (policy := violation_policy(step, names, policy)) == "keep":
         return None
-    # Worktrees share these files, so the snapshot may itself hold what a step next door did.
-    put_back = policy == "restore" and watch.repo.git_dir == watch.repo.common_dir
+    put_back = policy == "restore"
     for number, control in enumerate(changed, 1):
         copy = step.file("patches", f".{watch.id}.{number}.{control.path.name}")
         control.write_earlier(Path(f"{copy}.before"))
         if put_back:
             if control.path.is_symlink() or control.path.is_file():
                 shutil.copy2(control.path, f"{copy}.after", follow_symlinks=False)
-            control.write_earlier(control.path)
+            # The snapshot may hold a `core.hooksPath` that an install next door had set for a moment.
+            with keeping_hooks(step.workspace):
+                control.put_back()
     outcome = "so they were put back" if put_back else "and they are still changed"
     message = f"{step.name} may not change Git's hooks or settings, {outcome}: {listed(names)}"
     hint = f"`bus-dev runs show {step.run.id}` names the copies that were saved"
-    if put_back and all(control.added for control in changed):
+    if put_back and all(control.added or control.is_set_up for control in changed):
         step.warn(message, hint)
         return None
     return Violation(message, hint)
