@@ -99,7 +99,7 @@ def test_the_hooks_of_a_revert_and_of_each_module_are_confined(sandbox, repo, lo
     repo.ok("accept")
     repo.git("config", "--global", "core.hooksPath", "~/hooks")
 
-    repo.ok("undo", run)
+    repo.ok("reject", run)
 
     assert log.read_text().splitlines() == ["Add a greeting", 'Revert "Add a greeting"']
     assert (sandbox.home / "notes.txt").exists()

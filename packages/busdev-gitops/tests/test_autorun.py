@@ -1,6 +1,7 @@
 """The guard against files that run by themselves, and against the settings of repositories inside the tree."""
 
 import subprocess
+import time
 
 import pytest
 
@@ -146,3 +147,10 @@ def test_a_change_to_a_file_that_the_sandbox_locks_is_the_users(project):
 def test_a_worktree_that_the_user_makes_meanwhile_is_left_alone(project):
     project.commit({".envrc": "mine\n"})
     assert act(project, "git worktree add -q .claude/worktrees/other") == Planted()
+
+
+def test_a_folder_that_was_listed_before_is_listed_again_when_it_changes(project, monkeypatch):
+    later = time.time_ns() + 60 * 10**9
+    monkeypatch.setattr(time, "time_ns", lambda: later)
+    assert act(project, "sleep 0.05") == Planted()
+    assert act(project, "echo x > src/.envrc").files == ["src/.envrc"]

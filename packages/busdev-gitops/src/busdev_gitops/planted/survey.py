@@ -4,15 +4,20 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from busdev_gitops.planted.names import is_autorun
 
 _LARGEST_COPY = 1 << 20
+_SETTLED_NANOSECONDS = 3 * 10**9
+_OPEN = stat.S_IRUSR | stat.S_IXUSR
+_GIT_NAMES = (".git", "head", "commondir", "objects", "refs")
 _GIT_CONTROLS = ("config", "config.worktree", "commondir")
 
 
@@ -156,16 +161,39 @@ def common_dir_of(git_dir: Path) -> Path:
 def _entries(root: Path, folder: str, survey: Survey, since: Survey | None) -> dict[str, os.DirEntry[str]]:
     path = f"{root}/{folder}" if folder != "." else str(root)
     try:
-        if since and folder not in since.unreadable and not os.access(path, os.R_OK | os.X_OK):
+        status = os.stat(path)  # noqa: PTH116 - quicker
+        is_closed = status.st_mode & _OPEN != _OPEN and not os.access(path, os.R_OK | os.X_OK)
+        if since and is_closed and folder not in since.unreadable:
             # Git can pass through a folder that cannot be listed.
-            Path(path).chmod(Path(path).stat().st_mode | stat.S_IRUSR | stat.S_IXUSR)
-        with os.scandir(path) as entries:
-            return {entry.name: entry for entry in entries}
+            Path(path).chmod(status.st_mode | _OPEN)
+        # A folder that has just changed could change again within the same tick of the file system's clock.
+        if time.time_ns() - status.st_ctime_ns < _SETTLED_NANOSECONDS:
+            return _list(path)
+        return _list_unchanged(path, status.st_ino, status.st_ctime_ns)
     except PermissionError:
         survey.unreadable.append(folder)
     except OSError:
         pass  # It is gone, or was never there.
     return {}
+
+
+def _list(path: str) -> dict[str, os.DirEntry[str]]:
+    """The entries that matter to a survey."""
+    parent = path.rpartition("/")[2]
+    with os.scandir(path) as entries:
+        return {
+            entry.name: entry
+            for entry in entries
+            if not entry.is_file(follow_symlinks=False)
+            or entry.name.lower() in _GIT_NAMES
+            or is_autorun(parent, entry.name, is_link=False)
+        }
+
+
+@lru_cache(maxsize=1 << 17)
+def _list_unchanged(path: str, _inode: int, _changed_at: int) -> dict[str, os.DirEntry[str]]:
+    """A run surveys its tree before and after every process, and `node_modules` is large."""
+    return _list(path)
 
 
 def _is_git_dir(folder: str, entries: Collection[str]) -> bool:
