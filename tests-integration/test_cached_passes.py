@@ -10,6 +10,7 @@ from busdev_runner import Workspace
 from busdev_runner.gate_checks import check_commit
 from harness.changes import TEST_SCRIPT, branches, feature, on_revision, ready
 from harness.clock import FakeClock
+from harness.confining import allow_confining
 
 PACKAGE = "node_modules/left/index.js"
 NEEDS_THE_OLD_PACKAGE = {"tests/package_test.sh": f"grep -q old {PACKAGE}\n"}
@@ -70,3 +71,12 @@ def test_a_pass_at_the_start_is_not_kept_for_a_package_that_was_installed_meanwh
     repo.run("do", "Add a greeting")
     assert repo.agents.steps() == ["implement"]
     assert not check_commit(Workspace.open(repo.root, env=sandbox.env), repo.git("rev-parse", "HEAD")).passed
+
+
+@pytest.mark.parametrize(("mode", "runs"), [("auto", []), ("off", ["test"])])
+def test_a_confined_pass_holds_only_in_the_sandbox(sandbox, mode, runs):
+    allow_confining(sandbox)
+    repo = ready(sandbox.repo())
+    repo.ok("do", "Add a greeting")
+    repo.ok("--sandbox", mode, "accept")
+    assert [step.name for step in repo.ledger().steps(2)] == runs

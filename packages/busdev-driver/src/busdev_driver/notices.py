@@ -65,7 +65,7 @@ class Notices:
         """Its name is remembered, so that a mistake in the settings can be told too."""
         name: str | None = self.ledger.fact("notify", self.workspace.scope)
         with suppress(Failure, OSError):
-            if (current := read_settings(self.workspace.root).notify) != name:
+            if (current := read_settings(self.workspace.root, self.workspace.repository).notify) != name:
                 self.ledger.remember("notify", self.workspace.scope, name := current)
         return name
 

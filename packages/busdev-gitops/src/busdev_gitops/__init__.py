@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from busdev_gitops.sharing import SharedStore
     from busdev_gitops.since import Changes, changes_since, describe_since
     from busdev_gitops.snapshot import Snapshot, load_snapshot
+    from busdev_gitops.sparse import left_out_briefly, outside_cone, read_outside_cone
     from busdev_gitops.surrounding_files import Surroundings, surroundings
     from busdev_gitops.temporary import remove_temporary
     from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
@@ -128,6 +129,7 @@ __all__ = [
     "keep_submodule_commits",
     "keeping_hooks",
     "left_behind",
+    "left_out_briefly",
     "lift_guard",
     "load_snapshot",
     "locate",
@@ -140,8 +142,10 @@ __all__ = [
     "names_on_branches",
     "note_set_up",
     "note_untouched",
+    "outside_cone",
     "prepare_checkout",
     "prepared_from",
+    "read_outside_cone",
     "recent_subjects",
     "recover_commits",
     "refuse_conflicts",
@@ -210,6 +214,7 @@ _HOMES = {
     "shared_hooks": ("keeping_hooks",),
     "sharing": ("SharedStore",),
     "since": ("Changes", "changes_since", "describe_since"),
+    "sparse": ("left_out_briefly", "outside_cone", "read_outside_cone"),
     "snapshot": ("Snapshot", "load_snapshot"),
     "dirty": ("ignored", "uncommitted"),
     "surrounding_files": ("Surroundings", "surroundings"),

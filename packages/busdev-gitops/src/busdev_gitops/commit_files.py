@@ -143,7 +143,7 @@ def _replace(repo: Repository, commit: str, entries: Mapping[str, tuple[str, byt
 
 
 def _commit_index(view: Repository, parent: str | None) -> str:
-    tree = view.git("write-tree").decode().strip()
+    tree = view.git("write-tree", "--missing-ok").decode().strip()
     date = "2000-01-01T00:00:00Z"
     if parent:
         described = view.git("log", "-1", "--no-show-signature", "--format=%T %cI", parent, "--")

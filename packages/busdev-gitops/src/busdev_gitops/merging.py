@@ -28,7 +28,7 @@ def merge_by_index(repo: Repository, base: str, ours: str, theirs: str) -> tuple
             else:
                 unresolved += entries
         view.git("update-index", "-z", "--index-info", stdin=os.fsencode("".join(updates)))
-        return view.git("write-tree").decode().strip(), unresolved
+        return view.git("write-tree", "--missing-ok").decode().strip(), unresolved
 
 
 def _merge_file(repo: Repository, folder: Path, blobs: Iterable[str]) -> str | None:

@@ -17,7 +17,7 @@ from busdev_gitops.repository import Repository, file_errors
 from busdev_gitops.worktree_setup import copy_ignored, leave_virtualenv
 
 # What build tools keep among the packages.
-_BUILD_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
+BUILD_CACHES = (".cache", ".tmp", ".vite", ".vite-temp", ".vitest")
 _SEARCH_PATHS = ("PYTHONPATH", "NODE_PATH", "GOWORK")
 # Below the ports that the kernel hands out, and ten apart, for a check that also binds the next few.
 _PORTS = range(20_000, 30_000, 10)
@@ -102,7 +102,7 @@ def _copy(source: Repository, checkout: Repository, paths: Sequence[str]) -> lis
             new.parent.mkdir(parents=True, exist_ok=True)
             new.symlink_to(moves.apply(str(old.readlink())))
         else:
-            copy_path(old, new, moves, newest_ns, _BUILD_CACHES)
+            copy_path(old, new, moves, newest_ns, BUILD_CACHES)
         copied.add(path)
     # The user's rules may ignore more than the committed ones do. What they alone hide would get committed here.
     for shown in uncommitted(checkout) if copied else ():

@@ -81,7 +81,7 @@ def _picked_tree(repo: Repository, commit: str, onto: str) -> str:
             base, mine, theirs = (stage[1] for stage in conflicts[path])
             merged = replay(child, theirs, mine, after=base)
             view.git("update-index", "--add", "--cacheinfo", f"{GITLINK},{merged},{path}")
-        return view.git("write-tree").decode().strip()
+        return view.git("write-tree", "--missing-ok").decode().strip()
 
 
 def _recommit(repo: Repository, commit: str, tree: str, parent: str) -> str:

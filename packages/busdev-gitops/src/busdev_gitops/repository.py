@@ -34,6 +34,9 @@ _PLAIN = frozenset({"config", "rev-parse", "var", "--version"})
 # Reading, and bookkeeping of ours that is nothing for a hook to hear of.
 _HOOKLESS = _REPEATABLE | {"check-ignore", "checkout-index", "clone", "commit-tree", "fetch", "merge-file"}
 _HOOKLESS |= {"merge-tree", "rev-list", "stripspace"}
+# In a partial clone, these would fetch a missing object by themselves. The second variable stops an older Git.
+_OFFLINE = _HOOKLESS - {"clone", "fetch"}
+_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 # These look into the repositories inside the working tree, and so obey their settings.
 _RECURSING = frozenset({"add", "commit", "diff", "diff-index", "status"})
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
@@ -285,6 +288,7 @@ class _Start:
         self.relay: Relay | None = None
         if _verb(args) in _RECURSING:
             _disarm_meanwhile(repo)
+        self._is_offline = _verb(args) in _OFFLINE
         self._argv = ["git", *self._options(_verb(args)), *args]
 
     def _options(self, verb: str) -> tuple[str, ...]:
@@ -312,7 +316,7 @@ class _Start:
         """Start git. It is waited for when the stack is closed."""
         import subprocess
 
-        env = self._repo.env
+        env = {**self._repo.env, **_NO_FETCH} if self._is_offline else self._repo.env
         descriptors = []
         if self.relay:
             env = {**env, **self.relay.variables}

@@ -49,6 +49,10 @@ class Stamp:
             for entry in _entries(folder):
                 self._add(entry.path)
 
+    def add_name(self, name: str) -> None:
+        """Add what is not on the disk."""
+        self._hash.update(os.fsencode(f"{name}\0"))
+
     def is_outside(self, path: Path) -> bool:
         """Tell whether a path neither lies in the project nor holds it."""
         real = Path(os.path.realpath(path))

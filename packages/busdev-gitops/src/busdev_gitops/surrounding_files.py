@@ -8,8 +8,9 @@ from typing import NamedTuple
 from busdev_gitops.ecosystems import ECOSYSTEMS, Checkouts
 from busdev_gitops.ignored_files import is_tool_cache, needed
 from busdev_gitops.prepared import prepared_from
-from busdev_gitops.preparing import _BUILD_CACHES
+from busdev_gitops.preparing import BUILD_CACHES
 from busdev_gitops.repository import Repository, split_paths
+from busdev_gitops.sparse import left_out
 from busdev_gitops.stamping import Stamp
 
 # Where packages are installed for the programs in a `bin`, from the folder above it.
@@ -50,14 +51,16 @@ def surroundings(
     wanted = needed(source, skip)
     for path in [*wanted.paths, *_selected(source, copy)]:
         if not is_tool_cache(path):
-            stamp.add_tree(source.root / path, _BUILD_CACHES)
+            stamp.add_tree(source.root / path, BUILD_CACHES)
     checkouts = Checkouts(source.root, source.root, scope, source.env)
     for name, ecosystem in ECOSYSTEMS.items():
         installs = [folder for folder, owner in wanted.installs.items() if owner == name]
         for used in ecosystem.also_used(checkouts, installs):
             if not source.root.is_relative_to(used):
-                stamp.add_tree(used, _BUILD_CACHES)
+                stamp.add_tree(used, BUILD_CACHES)
     _add_installed(stamp, source.env)
+    for path in left_out(source, "HEAD"):
+        stamp.add_name(path)
     return Surroundings(stamp.digest, stamp.newest_ns)
 
 

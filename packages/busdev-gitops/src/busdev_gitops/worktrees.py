@@ -12,6 +12,7 @@ from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.replay import receipt, was_applied
 from busdev_gitops.repository import Repository, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
+from busdev_gitops.sparse import NOT_SPARSE, check_out_without, drop_sparse_settings, left_out
 from busdev_gitops.store import write_atomically
 from busdev_gitops.temporary import in_use
 from busdev_gitops.unseen import save_files, written_unseen
@@ -75,10 +76,7 @@ def add_worktree(repo: Repository, branch: str, *, start: str | None = None) -> 
         delete_checkout(repo, worktree_path(repo, branch))
         if path.exists() and any(path.iterdir()):
             raise GitError(f"the folder {path} already exists, and is not a worktree of {repo.root}", "move it away")
-        with _one_at_a_time(repo):
-            lock = ("--lock", "--reason", _UNFINISHED)
-            repo.git("worktree", "add", "--quiet", *lock, "--no-track", "-B", branch, "--", str(path), head)
-        worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env, repo.hooks)
+        worktree = _add(repo, path, head, "--no-track", "-B", branch)
         try:
             fill_submodules(repo, worktree)
         except (GitError, OSError):
@@ -90,9 +88,21 @@ def add_worktree(repo: Repository, branch: str, *, start: str | None = None) -> 
 
 def add_detached(repo: Repository, path: Path, commit: str) -> Repository:
     """Check out `commit` in a new worktree that is marked as holding nobody's work."""
+    return _add(repo, path, commit, "--detach")
+
+
+def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository:
+    absent = left_out(repo, commit)
+    if absent:
+        options += ("--no-checkout",)
     with _one_at_a_time(repo):
-        repo.git("worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, "--detach", "--", str(path), commit)
-    return Repository(path, _registered(repo)[path], repo.common_dir, repo.env, repo.hooks)
+        lock = ("--lock", "--reason", _UNFINISHED)
+        repo.git(*NOT_SPARSE, "worktree", "add", "--quiet", *lock, *options, "--", str(path), commit)
+    worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env, repo.hooks)
+    drop_sparse_settings(worktree)
+    if absent:
+        check_out_without(worktree, absent)
+    return worktree
 
 
 def keep_submodule_commits(repo: Repository, branch: str) -> None:

@@ -9,6 +9,7 @@ from busdev_runner.after_agents import guarding_users_files
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names, run_check
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
+from busdev_runner.sparse import require_on_disk
 from busdev_runner.step import open_step
 from busdev_runner.workspace import Run, Workspace
 
@@ -21,6 +22,7 @@ def validate_checks(workspace: Workspace) -> None:
     """Raise for a check that cannot run."""
     tokens = catalog(workspace)
     for name in check_names(workspace):
+        require_on_disk(workspace.repository, workspace.root, name)
         tokens.script_command(tokens.script(name))
 
 

@@ -11,6 +11,7 @@ from busdev_runner.errors import Cancelled, Cause, exit_code
 from busdev_runner.events import CheckEnded, CheckStarted, Detail, Output
 from busdev_runner.host import ignore
 from busdev_runner.settings.project import FILE
+from busdev_runner.sparse import absent_rules
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.text import Tail, plain
 from busdev_runner.workspace import Workspace
@@ -45,8 +46,12 @@ def check_names(workspace: Workspace) -> tuple[str, ...]:
     """The project's checks; by default, whichever of `lint` and `test` are script actions."""
     if workspace.settings.checks is not None:
         return workspace.settings.checks
-    folder = workspace.root / ".bus" / "dev"
-    return tuple(name for name in DEFAULT_CHECKS if any((folder / (name + end)).exists() for end in SCRIPT_SUFFIXES))
+    absent = absent_rules(workspace.repository, workspace.root)
+
+    def is_there(path: str) -> bool:
+        return path in absent or (workspace.root / path).exists()
+
+    return tuple(name for name in DEFAULT_CHECKS if any(is_there(f".bus/dev/{name}{end}") for end in SCRIPT_SUFFIXES))
 
 
 def check_timeout(workspace: Workspace) -> float | None:

@@ -69,7 +69,7 @@ def general_rows(workspace: Workspace) -> Iterator[Row]:
         return
     source = "BUS_DEV_DOCS_BASE_URL" if docs_base_url(workspace) else "default"
     yield Row("docs_base_url", variables(workspace)["DOCS_BASE_URL"], source)
-    project, written = workspace.settings, project_document(workspace.root)
+    project, written = workspace.settings, project_document(workspace.root, workspace.repository)
     values = asdict(project) | {
         "checks": check_names(workspace),
         "executors": tuple(one.name for one in project.executors),

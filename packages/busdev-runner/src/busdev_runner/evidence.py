@@ -12,6 +12,7 @@ import busdev_tasks as tasks
 from busdev_runner.checks import check_names
 from busdev_runner.clean_checks import CleanChecks
 from busdev_runner.errors import Cancelled, Failure, message_of
+from busdev_runner.sparse import what_is_left_out
 from busdev_runner.task_repository import TaskRepository, in_verdict, outside_verdict
 from busdev_runner.text import one_line
 from busdev_runner.workspace import Workspace
@@ -46,6 +47,8 @@ def weigh_change(
 ) -> tasks.Evidence:
     """Within one run, asking again about the same files runs nothing."""
     evidence = _weigh(workspace, start, proofs)
+    if workspace.origin and (gap := what_is_left_out(workspace.repo, "HEAD")):
+        evidence = replace(evidence, summary=f"{evidence.summary}; {gap}")
     return tasks.requiring_proof(evidence, tags) if workspace.settings.prove == "require" else evidence
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import busdev_gitops as gitops
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names
 from busdev_runner.clean_checks import CleanChecks
+from busdev_runner.sparse import absent_rules, what_is_left_out
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 
@@ -47,6 +48,8 @@ def check_commit(workspace: Workspace, commit: str, proofs: Sequence[str] = ()) 
     """Run the checks and the proofs on exactly the files of a commit."""
     if not check_names(workspace):
         workspace.warn(*NO_CHECKS)
+    if gap := what_is_left_out(workspace.repo, commit):
+        workspace.warn_once(gap, "after `git sparse-checkout disable` they run on everything")
     return GateResult(CleanChecks(workspace).results(commit, commands_of(workspace, proofs)))
 
 
@@ -56,6 +59,9 @@ def check_files(
     """Run commands on the files as they are now. In the user's checkout, `in_place` runs them first."""
     if workspace.origin:
         return _in_worktree(workspace, workspace.origin, commands, echo)
+    if commands and absent_rules(workspace.repository, workspace.root):
+        workspace.note("checking in a clean checkout, since .bus is outside this sparse one")
+        return GateResult(CleanChecks(workspace).results(gitops.freeze(workspace.repo), commands, echo=echo))
     result, hidden = GateResult(in_place()), sorted(workspace.claim.hidden if workspace.claim else ())
     hidden = [path for path in hidden if (workspace.repo.root / path).exists()]
     if not result.passed or not result.results or not hidden:

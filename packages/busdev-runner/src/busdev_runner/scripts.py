@@ -16,6 +16,7 @@ from busdev_runner.definitions import catalog, variables
 from busdev_runner.events import Output
 from busdev_runner.host import Host, ignore
 from busdev_runner.installing import is_prepared
+from busdev_runner.sparse import require_on_disk
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import MODULE_ROOT, Workspace
 
@@ -35,7 +36,10 @@ def run_script(
     sandbox: Confined | Unsandboxed | None = None,
 ) -> bridge.Exit:
     """Run the script in the module's folder, on the host's streams. It may be `defined_in` another checkout."""
-    tokens, host = catalog(defined_in or workspace), workspace.host
+    module = defined_in or workspace
+    require_on_disk(module.repository, module.root, name)
+    tokens = catalog(module)
+    host = workspace.host
     command = [*tokens.script_command(tokens.script(name)), *args], script_environment(workspace, name)
     if sandbox is None:
         record_unconfined(workspace)

@@ -110,7 +110,7 @@ class Workspace(Reporter):
         if not self._loaded:
             from busdev_runner.settings.project import Settings, read_settings
 
-            self._loaded.append(read_settings(self.root) if self.is_module else Settings())
+            self._loaded.append(read_settings(self.root, self.repository) if self.is_module else Settings())
         return self._loaded[0]
 
     @property

@@ -12,6 +12,7 @@ from busdev_runner.errors import Failure, Outage, UsageError
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import Spend
 from busdev_runner.settings.project import FILE, Budget, read_settings
+from busdev_runner.sparse import absent_rules
 from busdev_runner.workspace import Run, Workspace
 
 # The kind of fact that holds what a run had spent when its own limit last stopped it.
@@ -167,15 +168,16 @@ def _accounts(workspace: Workspace, ledger: Ledger) -> list[_Account]:
         return accounts
     # From the main checkout, as a worktree may be anywhere.
     for folder in (repo.main_root / workspace.scope).parents:
-        if (
-            not (folder / FILE).is_file()
-            or not (above := gitops.locate(folder, workspace.env, "off"))
-            or above.root != folder
-        ):
+        if not (folder / ".git/info/sparse-checkout").is_file() and not (folder / FILE).is_file():
+            continue
+        above = gitops.locate(folder, workspace.env, "off")
+        if above is None or above.root != folder:
+            continue
+        if not (folder / FILE).is_file() and FILE not in absent_rules(above, folder):
             continue
         if Ledger.of(repo) in (ledgers := _ledgers(above)):
             try:
-                budget = read_settings(folder).budget
+                budget = read_settings(folder, above).budget
             except UsageError as error:
                 raise UsageError(f"in the superproject {folder}, {error}", error.hint) from None
             accounts.append(_Account(budget, ledgers, str(folder / FILE)))

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+import busdev_gitops as gitops
 from busdev_runner.errors import UsageError
 from busdev_runner.settings import fields
 from busdev_runner.settings.fields import Reader, WrongSetting, wrong
 from busdev_runner.settings.values import SELECTORS, valid
 from busdev_runner.settings.yaml_file import BLANK, line_of, read_yaml
+from busdev_runner.sparse import absent_rules
 
 if TYPE_CHECKING:
     from busdev_agentbridge import Executor, Prices
@@ -71,18 +75,34 @@ class Settings:
     sandbox: SandboxSettings = field(default_factory=SandboxSettings)
 
 
-def read_settings(root: Path) -> Settings:
-    """The module's settings; the defaults if it has no file."""
-    try:
-        return Settings(**fields.mapping(_document(root), "", _KEYS))
-    except WrongSetting as error:
-        line = line_of(root / FILE, error.key, _usual_spelling)
-        raise UsageError(f"{FILE}:{line}: {error}", _hint_for(error)) from None
+def read_settings(root: Path, repo: gitops.Repository | None = None) -> Settings:
+    """The module's settings; the defaults if it has no file. With `repo`, the file may be outside a sparse cone."""
+    with _holding_file(root, repo) as folder:
+        try:
+            return Settings(**fields.mapping(_document(folder), "", _KEYS))
+        except WrongSetting as error:
+            line = line_of(folder / FILE, error.key, _usual_spelling)
+            raise UsageError(f"{FILE}:{line}: {error}", _hint_for(error)) from None
 
 
-def project_document(root: Path) -> dict[str, Any]:
+@contextmanager
+def _holding_file(root: Path, repo: gitops.Repository | None) -> Iterator[Path]:
+    """Give `root`, or a temporary folder with the file that a sparse checkout keeps from `root`."""
+    if repo is None or (root / FILE).exists() or FILE not in absent_rules(repo, root):
+        yield root
+        return
+    import tempfile
+
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, FILE).parent.mkdir()
+        Path(folder, FILE).write_bytes(gitops.read_outside_cone(repo, (root / FILE).relative_to(repo.root).as_posix()))
+        yield Path(folder)
+
+
+def project_document(root: Path, repo: gitops.Repository | None = None) -> dict[str, Any]:
     """What a valid settings file sets, for telling a setting that was written from a default."""
-    written = _without_blanks(_document(root))
+    with _holding_file(root, repo) as folder:
+        written = _without_blanks(_document(folder))
     if written.get("sandbox") is not None and not isinstance(written["sandbox"], dict):
         written["sandbox"] = {"mode": written["sandbox"]}
     return written
