@@ -13,6 +13,7 @@ TESTS = (
     "packages/busdev-gitops/tests/test_git_settings.py",
     "packages/busdev-gitops/tests/test_hook_runner.py",
     "tests-integration/test_side_by_side.py",
+    "tests-integration/test_sparse.py",
 )
 
 

@@ -12,6 +12,7 @@ WITHDRAWN = {
         "AddedLine.text is gone",
         "add_worktree: copy is gone",
         "fast_forward is gone",
+        "ignored_stamps is gone",
         "leave_virtualenv is gone",
     },
 }

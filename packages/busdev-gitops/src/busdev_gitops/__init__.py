@@ -47,7 +47,7 @@ if TYPE_CHECKING:
     from busdev_gitops.sparse import left_out_briefly, outside_cone, read_outside_cone
     from busdev_gitops.surrounding_files import Surroundings, surroundings
     from busdev_gitops.temporary import remove_temporary
-    from busdev_gitops.unseen import ignored_stamps, note_untouched, save_files, unseen_files, written_unseen
+    from busdev_gitops.unseen import note_untouched, save_files, unseen_files, written_unseen
     from busdev_gitops.working import Status, refuse_conflicts, stage, status
     from busdev_gitops.worktrees import (
         add_worktree,
@@ -120,7 +120,6 @@ __all__ = [
     "guard_remotes",
     "ignored",
     "ignored_here",
-    "ignored_stamps",
     "in_history_style",
     "index_fingerprint",
     "is_merged",
@@ -219,7 +218,7 @@ _HOMES = {
     "dirty": ("ignored", "uncommitted"),
     "surrounding_files": ("Surroundings", "surroundings"),
     "temporary": ("remove_temporary",),
-    "unseen": ("ignored_stamps", "note_untouched", "save_files", "unseen_files", "written_unseen"),
+    "unseen": ("note_untouched", "save_files", "unseen_files", "written_unseen"),
     "working": ("Status", "refuse_conflicts", "stage", "status"),
     "worktrees": (
         "add_worktree",

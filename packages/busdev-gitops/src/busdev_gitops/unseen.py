@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from busdev_gitops.ignored_files import is_tool_cache
@@ -24,19 +24,6 @@ def unseen_files(repo: Repository, since_ns: int = 0) -> list[str]:
     A nested repository is named once, with a slash.
     """
     return sorted(set(_unseen(repo, since_ns, "")))
-
-
-def ignored_stamps(repo: Repository, pathspecs: Sequence[str]) -> str:
-    """Return a value that changes when an ignored file that the pathspecs select does."""
-    import hashlib
-
-    if not pathspecs:
-        return ""
-    paths = split_paths(repo.git("ls-files", "--others", "--ignored", "--exclude-standard", "-z", "--", *pathspecs))
-    with file_errors(f"cannot read the ignored files of {repo.root}"):
-        stats = ((path, (repo.root / path).lstat()) for path in paths if not is_tool_cache(path))
-        stamps = [(path, stat.st_size, stat.st_ctime_ns) for path, stat in stats]
-    return hashlib.sha256(ascii(stamps).encode()).hexdigest() if stamps else ""
 
 
 def note_untouched(worktree: Repository) -> None:
