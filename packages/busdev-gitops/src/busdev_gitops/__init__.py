@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from busdev_gitops.hooks.runner import Hook, HookLaunch, HookRunner
     from busdev_gitops.ignored_files import is_tool_cache, left_behind
     from busdev_gitops.index import index_fingerprint
+    from busdev_gitops.instruction_files import is_for_agents
     from busdev_gitops.landing import apply_commits
     from busdev_gitops.locating import locate, surely_accepted
     from busdev_gitops.manifests import Manifest, changed_manifests, find_manifests, note_set_up
@@ -122,6 +123,7 @@ __all__ = [
     "ignored_here",
     "in_history_style",
     "index_fingerprint",
+    "is_for_agents",
     "is_merged",
     "is_prepared",
     "is_tool_cache",
@@ -193,6 +195,7 @@ _HOMES = {
     "guard": ("guard_remotes", "lift_guard"),
     "history": ("names_on_branches", "recent_subjects"),
     "hooks.runner": ("Hook", "HookLaunch", "HookRunner"),
+    "instruction_files": ("is_for_agents",),
     "ignored_files": ("is_tool_cache", "left_behind"),
     "index": ("index_fingerprint",),
     "landing": ("apply_commits",),

@@ -28,7 +28,7 @@ def ignored_instructions(source: Repository, skip: Collection[str]) -> list[str]
         inside = [entry]
         if PurePosixPath(entry).name in _FOLDERS and (source.root / entry).is_dir():
             inside = sorted(f"{entry}/{path.name}" for path in (source.root / entry).iterdir())
-        paths += filter(_is_for_agents, inside)
+        paths += filter(is_for_agents, inside)
     # The list grows while it is read.
     for path in paths:
         if path.endswith(".md") and (source.root / path).is_file():
@@ -39,7 +39,8 @@ def ignored_instructions(source: Repository, skip: Collection[str]) -> list[str]
     return paths
 
 
-def _is_for_agents(path: str) -> bool:
+def is_for_agents(path: str) -> bool:
+    """Tell whether a path from the root holds instructions or rules for coding agents."""
     parts = path.split("/")
     in_folder = (name for folder, name in pairwise(parts) if folder in _FOLDERS)
     return bool(_INSTRUCTIONS.fullmatch(parts[-1])) or any(map(_IN_FOLDER.fullmatch, in_folder))

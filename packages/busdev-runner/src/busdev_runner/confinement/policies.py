@@ -108,10 +108,14 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     extra_hosts = settings.extra_hosts if purpose.installs else ()
     stand_ins = registries.without_other_logins(env, configured if purpose.installs else [])
     stand_ins = {path: content for path, content in stand_ins.items() if path not in (*shown, *opened)}
+    private = home.private(env)
+    # Like /tmp, it holds other programs' files, and the copies of other agents' logins.
+    if (temporary := Path(env.get("TMPDIR") or "/tmp")).is_absolute() and not writable.holds(temporary):
+        private.append(temporary)
     policy = Policy(
         write=[*write, *opened],
         read=[*read, *registries.settings_files(env), *purpose.read, *shown],
-        hide=[*(path for path in home.private(env) if path not in (*shown, *opened, *tree.write)), *hidden],
+        hide=[*(path for path in private if path not in (*shown, *opened, *tree.write)), *hidden],
         stand_ins={**purpose.stand_ins, **stand_ins},
         replaced=purpose.replaced,
         hosts=[*purpose.hosts, *installs_from, *extra_hosts, *(["*"] if purpose.online else [])],

@@ -65,7 +65,9 @@ class Tree:
         if repo is None:
             return
         ignored = sorted(gitops.ignored(repo))
-        self.read += _ignored_files(repo.root, ignored, keep_all_ignored)
+        # These are the step's to write, even if Git ignores them.
+        own = [workspace.plan_path, *(root / name for name in contract.may_change)]
+        self.read += [path for path in _ignored_files(repo.root, ignored, keep_all_ignored) if path not in own]
         if closed := _closed_entries(workspace, contract):
             self.closed += closed
             self.read += [path for path in closed if f"{path.relative_to(repo.root)}/" not in ignored]
@@ -176,6 +178,8 @@ def _ignored_files(root: Path, ignored: list[str], keep_all: bool) -> list[Path]
     """No copy of them is kept, so a change could not be taken back. What a build makes again is left out."""
     files = [root / path for path in ignored if not path.endswith("/") and not gitops.is_tool_cache(path)]
     kept = [path for path in files if _SETTINGS.fullmatch(path.name)]
+    # A change to these would be in no diff, and the next agent would obey it.
+    kept += [root / path for path in ignored if gitops.is_for_agents(path.rstrip("/"))]
     if keep_all:
         kept += [path for path in files if not _BUILT.fullmatch(path.name) and not os.access(path, os.X_OK)]
     # A rule for a link would show its target, wherever that is.
