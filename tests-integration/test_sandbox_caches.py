@@ -12,7 +12,7 @@ from harness.confining import allow_confining
 DIGEST = hashlib.sha512(b"archive")
 HEX = DIGEST.hexdigest()
 MANIFESTS = {
-    "pyproject.toml": "",
+    "pyproject.toml": 'dependencies = ["Some_Package"]',
     "go.mod": "",
     "pom.xml": "",
     "Cargo.toml": "",
@@ -37,6 +37,7 @@ DOWNLOADS = [
 NOT_SHOWN = [
     ".cache/some-tool/token",
     ".cache/huggingface/token",
+    ".cache/uv/archive-v0/unrelated/module.py",
     ".cache/go-build/00/object",
     ".cache/bus-dev/secret-rules/compiled",
     ".cargo/registry/src/index-1/serde-1.0.0/build.rs",
@@ -58,9 +59,27 @@ def check(repo, lines):
     return repo.read("output")
 
 
+def cache_wheel(home, name, archive):
+    entry = home / f".cache/uv/wheels-v7/pypi/{name}/1.0-py3-none-any"
+    entry.parent.mkdir(parents=True)
+    entry.symlink_to(f"../../../archive-v0/{archive}")
+
+
+def test_a_build_backends_own_requirements_are_shown_until_the_user_cleans_them(repo, home):
+    repo.commit({"pyproject.toml": 'requires = ["backend"]'})
+    metadata = "Requires-Dist: helper>=1\nRequires-Dist: unused; extra == 'docs'\n"
+    for name in ("backend", "helper", "unused"):
+        home.write({f".cache/uv/archive-v0/{name}/{name}.dist-info/METADATA": metadata})
+        cache_wheel(home, name, name)
+    assert check(repo, "ls ~/.cache/uv/archive-v0").split() == ["backend", "helper"]
+    shutil.rmtree(home / ".cache/uv/archive-v0/helper")
+    assert check(repo, "ls ~/.cache/uv/archive-v0").split() == ["backend"]
+
+
 def test_an_agent_reads_the_users_downloads_and_changes_none(repo, home):
     repo.commit(MANIFESTS)
     home.write(dict.fromkeys([*DOWNLOADS, *NOT_SHOWN], "mine\n"))
+    cache_wheel(home, "some-package", "abc")
     lines = f"""
 for name in {" ".join([*DOWNLOADS, *NOT_SHOWN])}; do
   if grep -q mine ~/$name; then echo $name >>seen; fi
@@ -128,13 +147,13 @@ def test_the_settings_reach_into_the_caches(repo, home):
 
 
 def test_a_program_on_path_may_lie_in_the_cache(sandbox, repo, home):
-    for folder in ("uv/archive-v0/abc/bin", "other/bin"):
+    for folder in ("ms-playwright/abc/bin", "other/bin"):
         name = folder.partition("/")[0]
         home.write({f".cache/{folder}/{name}-tool": f"#!/bin/sh\necho {name}\n"})
         (home / f".cache/{folder}/{name}-tool").chmod(0o755)
         sandbox.env["PATH"] += f":{home / '.cache' / folder}"
     for _ in range(2):
-        assert check(repo, "uv-tool; other-tool") == "uv\nother\n"
+        assert check(repo, "ms-playwright-tool; other-tool") == "ms-playwright\nother\n"
 
 
 @pytest.mark.parametrize("name", [".venv/lib/python3/site-packages/module.py", "node_modules/.pnpm/a/index.js"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -31,6 +31,18 @@ class Replacement:
         if not os.path.lexists(f"{self._folder}/{name}"):
             with self._parent(name) as (parent, last), suppress(FileExistsError):
                 os.symlink(target, last, dir_fd=parent)
+
+    def link_all(self, name: str, entries: Iterable[str], target: str) -> None:
+        """Make the folder `name`, with a link to each of these entries of the folder `target`."""
+        with self._parent(f"{name}/.") as (folder, _):
+            for entry in entries:
+                with suppress(FileExistsError):
+                    os.symlink(f"{target}/{entry}", entry, dir_fd=folder)
+
+    def remove_folder(self, name: str) -> None:
+        """Remove a folder with all that is in it."""
+        with self._parent(name, create=False) as (parent, last):
+            shutil.rmtree(last, dir_fd=parent)
 
     def unlink(self, name: str) -> None:
         """Remove `name` if it is a link to one of the originals."""

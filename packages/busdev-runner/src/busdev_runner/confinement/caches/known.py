@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from busdev_runner.confinement.caches import uv_packages
 from busdev_runner.confinement.home import folder_of, home_of
 from busdev_runner.confinement.registries import text_of
 
@@ -22,6 +23,8 @@ class Downloads(NamedTuple):
     linked: Sequence[str] = ()
     # A tool writes these in place.
     copied: Sequence[str] = ()
+    # Plain names of complete folders in which each file has to be a link of its own.
+    mirrored: Sequence[str] = ()
 
 
 _VARIABLES = (
@@ -53,20 +56,7 @@ _PROGRAMS = {
     "selenium": ("*/*/*",),
     "torch/hub": ("checkpoints/*",),
 }
-_UV = (
-    "archive-v*/*",
-    "git-v*/db/*",
-    "git-v*/checkouts/*/*",
-    "sdists-v*/git/*/*/*",
-    "sdists-v*/index/*/*/*/*",
-    "sdists-v*/pypi/*/*/*",
-    "sdists-v*/url/*/*",
-    "simple-v*/index/*/*",
-    "simple-v*/pypi/*",
-    "wheels-v*/index/*/*/*",
-    "wheels-v*/pypi/*/*",
-    "wheels-v*/url/*/*/*",
-)
+_UV_GIT = ("git-v*/db/*", "git-v*/checkouts/*/*")
 _GO = tuple(f"cache/download/**/*.{kind}" for kind in ("info", "mod", "zip", "ziphash"))
 _JAVA_PROJECTS = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 
@@ -94,6 +84,8 @@ def cache_folders(env: Mapping[str, str]) -> list[Path]:
         home / ".bun/install/cache",
         home / ".yarn/berry",
         folder_of(env, "XDG_DATA_HOME", ".local/share") / "pnpm/store",
+        # `uvx` writes there, even to run a tool that it does not install.
+        _uv_tools(env),
         _go_packages(env),
         _cargo_home(env) / "registry",
         _cargo_home(env) / "git",
@@ -119,7 +111,11 @@ def downloads(env: Mapping[str, str], ecosystems: Collection[str], folders: Sequ
     yield Downloads(place("COREPACK_HOME", cache / "node/corepack"), ["v*/*/*"], ["lastKnownGood.json"])
     yield Downloads(cache / "opencode", copied=["models.json"])
     # `uvx` is used in projects of any language.
-    yield Downloads(place("UV_CACHE_DIR", cache / "uv"), _UV)
+    uv = place("UV_CACHE_DIR", cache / "uv")
+    with suppress(OSError):  # uv may be cleaning it.
+        entries, archives = uv_packages.needed(uv, folders)
+        yield Downloads(uv, [*_UV_GIT, *entries], mirrored=archives)
+    yield Downloads(_uv_tools(env), ["*"])
     if "python" in ecosystems:
         yield Downloads(place("POETRY_CACHE_DIR", cache / "pypoetry") / "virtualenvs", ["*-py*"], ["envs.toml"])
     if "node" in ecosystems:
@@ -140,11 +136,16 @@ def downloads(env: Mapping[str, str], ecosystems: Collection[str], folders: Sequ
         yield Downloads(_cargo_home(env) / "git", ["db/*", "checkouts/*/*"])
     if any(os.path.lexists(folder / name) for folder in folders for name in _JAVA_PROJECTS):
         # Maven takes a file with no record of its origin for one that was installed by hand, and so uses it offline.
-        yield Downloads(home_of(env) / ".m2/repository", ["**/*-*.*"], ["**/maven-metadata*.xml"])
+        rewritten = ["**/maven-metadata*", "**/resolver-status.properties", "**/*-SNAPSHOT*"]
+        yield Downloads(home_of(env) / ".m2/repository", ["**/*-*.*"], rewritten)
 
 
 def _cargo_home(env: Mapping[str, str]) -> Path:
     return folder_of(env, "CARGO_HOME", ".cargo")
+
+
+def _uv_tools(env: Mapping[str, str]) -> Path:
+    return Path(env.get("UV_TOOL_DIR") or folder_of(env, "XDG_DATA_HOME", ".local/share") / "uv/tools")
 
 
 def _go_packages(env: Mapping[str, str]) -> Path:

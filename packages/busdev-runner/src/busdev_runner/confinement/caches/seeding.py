@@ -30,13 +30,23 @@ def seed(folder: Path, place: Path, downloads: Downloads, record: Path) -> None:
         earlier = set(os.fsdecode(file.read()).split("\0")[:-1])
         # Links that another branch's lock file asked for stay, as a parallel run may be using them.
         gone = {name for name in earlier - linked if not os.path.lexists(f"{source}/{name}")}
-        if new := linked - earlier:
+        # First, as a tool that finds the other entries takes these folders for complete.
+        mirrored = set()
+        for name in downloads.mirrored:
+            with suppress(OSError):
+                if f"{name}/" not in earlier or not os.path.lexists(folder / place / name):
+                    _mirror(own, prefix + name, f"{source}/{name}")
+                mirrored.add(f"{name}/")
+        if new := (linked | mirrored) - earlier:
             file.write(_as_record(new))
             file.flush()
         # An entry that cannot be made is only a miss, which the tool reports.
         for name in gone:
             with suppress(OSError):
-                own.unlink(prefix + name)
+                if name.endswith("/"):
+                    own.remove_folder(prefix + name.rstrip("/"))
+                else:
+                    own.unlink(prefix + name)
         for name in linked:
             with suppress(OSError):
                 own.link(prefix + name, original_path(f"{source}/{name}"))
@@ -45,7 +55,12 @@ def seed(folder: Path, place: Path, downloads: Downloads, record: Path) -> None:
                 own.copy(prefix + name, f"{source}/{name}")
         if gone:
             file.truncate(0)
-            file.write(_as_record((earlier | linked) - gone))
+            file.write(_as_record((earlier | linked | mirrored) - gone))
+
+
+def _mirror(own: Replacement, name: str, source: str) -> None:
+    for parent, _, files in os.walk(source):
+        own.link_all(name + parent.removeprefix(source), files, original_path(parent))
 
 
 def _as_record(names: Iterable[str]) -> bytes:
