@@ -158,6 +158,14 @@ def test_undoing_a_file_that_is_no_longer_ignored_puts_it_in_no_patch(mine):
     assert held(mine) == MINE and SECRET not in shown(mine)
 
 
+def test_one_that_is_no_longer_ignored_is_in_no_prompt_or_git_object(mine):
+    add_tasks(prepare(mine), "one")
+    teach(mine.agents, "one", write={"src/one.py": "one = 1\n", ".gitignore": ""})
+
+    assert "nothing was staged: .env" in mine.run("task", "run", "1", "--auto").err
+    assert mine.agents.calls("review") and SECRET not in shown(mine)
+
+
 def test_pruning_keeps_the_only_copy(mine, agents):
     run_with(mine, "work", "git clean -fdX")
     for _ in range(5):

@@ -16,6 +16,7 @@ from busdev_driver.turns import rank
 from busdev_driver.work import Work, directive_work, move_work
 from busdev_runner.checks import NO_CHECKS, check_names
 from busdev_runner.errors import Failure
+from busdev_runner.ignored.freezing import frozen
 from busdev_runner.settings.project import FILE
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
@@ -84,7 +85,7 @@ class Own:
             workspace.warn(*NO_CHECKS)
             return []
         # Never in the user's checkout itself, where a suite could reset their database while they work.
-        commit = gitops.freeze(workspace.repo) if self._in_checkout else self._branches.base_commit
+        commit = frozen(workspace.repo) if self._in_checkout else self._branches.base_commit
         if commit is None:
             return []
         from busdev_runner.gate_checks import check_commit

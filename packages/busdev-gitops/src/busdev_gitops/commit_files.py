@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -77,22 +77,24 @@ class CommitFiles(Mapping[str, bytes]):
         return _replace(self.repo, self.commit, entries)
 
 
-def freeze(repo: Repository, *, staged: bool = False) -> str:
+def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = ()) -> str:
     """Return a commit of the working tree, or of the index. It moves no ref; with nothing to commit it is HEAD.
 
-    What `git add` would leave out is left out: ignored files, and the files of a nested repository.
+    What `git add` would leave out is left out: ignored files, and the files of a nested repository. So are the
+    untracked files in `leave`.
     """
     found = report(repo, "", "--ignore-submodules=dirty")
     declared = declared_submodules(repo)
     inner = {path: child for path, child in children(repo).items() if path in declared} if declared else {}
     unstaged = [path for path, item in found.tracked.items() if item.unstaged != "."]
-    untracked = [path for path in found.untracked if not path.endswith("/")]
+    untracked = sorted(path for path in set(found.untracked).difference(leave) if not path.endswith("/"))
     with private_index(repo, copy=True) as (view, _):
         view = with_variables(view, **with_config(view.env, "core.safecrlf", "false"))
         if not staged:
             update_entries(view, [*unstaged, *found.conflicted, *untracked])
             for path, child in inner.items():
-                view.git("update-index", "--add", "--cacheinfo", f"{GITLINK},{freeze(child)},{path}")
+                inside = [name.removeprefix(f"{path}/") for name in leave if name.startswith(f"{path}/")]
+                view.git("update-index", "--add", "--cacheinfo", f"{GITLINK},{freeze(child, leave=inside)},{path}")
         return _commit_index(view, found.head)
 
 

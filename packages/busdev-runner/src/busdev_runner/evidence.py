@@ -12,6 +12,7 @@ import busdev_tasks as tasks
 from busdev_runner.checks import check_names
 from busdev_runner.clean_checks import CleanChecks
 from busdev_runner.errors import Cancelled, Failure, message_of
+from busdev_runner.ignored.freezing import frozen
 from busdev_runner.sparse import what_is_left_out
 from busdev_runner.task_repository import TaskRepository, in_verdict, outside_verdict
 from busdev_runner.text import one_line
@@ -57,7 +58,7 @@ def _weigh(workspace: Workspace, start: str, proofs: Sequence[str], earlier: str
     if not start or not repo.commit_id(start):
         return tasks.Evidence("checked", "there is no commit from before the change on which to run the proofs")
     try:
-        old, new = (gitops.CommitFiles(repo, commit, workspace.scope) for commit in (start, gitops.freeze(repo)))
+        old, new = (gitops.CommitFiles(repo, commit, workspace.scope) for commit in (start, frozen(repo)))
         changed = in_verdict(workspace, [workspace.in_repo(path) for path in old.differences(new)])
         exam = tasks.split_exam(old, new, map(workspace.from_repo, changed))
     except gitops.GitError as error:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import busdev_gitops as gitops
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names
 from busdev_runner.clean_checks import CleanChecks
+from busdev_runner.ignored.freezing import frozen
 from busdev_runner.sparse import absent_rules, what_is_left_out
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
@@ -61,13 +62,13 @@ def check_files(
         return _in_worktree(workspace, workspace.origin, commands, echo)
     if commands and absent_rules(workspace.repository, workspace.root):
         workspace.note("checking in a clean checkout, since .bus is outside this sparse one")
-        return GateResult(CleanChecks(workspace).results(gitops.freeze(workspace.repo), commands, echo=echo))
+        return GateResult(CleanChecks(workspace).results(frozen(workspace.repo), commands, echo=echo))
     result, hidden = GateResult(in_place()), sorted(workspace.claim.hidden if workspace.claim else ())
     hidden = [path for path in hidden if (workspace.repo.root / path).exists()]
     if not result.passed or not result.results or not hidden:
         return result
     workspace.note(f"checking again in a clean checkout, since no commit would hold {listed(hidden)}")
-    commit = gitops.freeze(workspace.repo)
+    commit = frozen(workspace.repo)
     result = GateResult(CleanChecks(workspace).results(commit, commands, echo=echo))
     # The user's own ignored files may be all that it lacks.
     if not result.passed and (theirs := users_ignored_files(workspace, hidden)):
@@ -78,7 +79,7 @@ def check_files(
 def _in_worktree(workspace: Workspace, origin: Workspace, commands: Sequence[str], echo: bool) -> GateResult:
     if not commands:
         return GateResult([])
-    result = GateResult(CleanChecks(workspace).results(gitops.freeze(workspace.repo), commands, echo=echo))
+    result = GateResult(CleanChecks(workspace).results(frozen(workspace.repo), commands, echo=echo))
     if result.passed or not (unseen := gitops.written_unseen(workspace.repo, origin.repo)):
         return result
     return GateResult(result.results, _lacking("the worktree", unseen))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import os
 import shutil
 import subprocess
 import sys
@@ -54,7 +55,9 @@ class Bubblewrap:
         if layout.access(cwd) == "hide":
             raise SandboxError(f"the sandbox hides {cwd}, where the command is to run", "do not hide that folder")
         self._last = layout, cwd
-        with tempfile.TemporaryDirectory(prefix="sandbox-") as name, self._proxy.serving(Path(name)) as door:
+        # By this name a later process finds the folder of one that was killed.
+        prefix = f"bus-dev-{os.getpid()}-sandbox-"
+        with tempfile.TemporaryDirectory(prefix=prefix) as name, self._proxy.serving(Path(name)) as door:
             files = [*mounts(layout, policy.stand_ins, Path(name)), "--ro-bind", door, INSIDE / door.name]
             ports = " ".join(map(str, self._proxy.ports))
             first = [python, "-I", "-S", _FIRST_PROCESS, INSIDE / door.name, ports]

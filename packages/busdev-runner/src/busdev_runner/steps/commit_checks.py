@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import busdev_gitops as gitops
 from busdev_runner.checks import check_names
 from busdev_runner.errors import Failure
+from busdev_runner.ignored.freezing import frozen
 from busdev_runner.settings.project import FILE
 from busdev_runner.step import StepContext
 
@@ -19,7 +19,7 @@ def require_checks(step: StepContext, *, staged: bool) -> None:
         return
     from busdev_runner.gate_checks import check_commit
 
-    result = check_commit(workspace, gitops.freeze(workspace.repo, staged=staged))
+    result = check_commit(workspace, frozen(workspace.repo, staged=staged))
     if not result.passed:
         hint = "they ran on what is staged, in a clean checkout; `bus-dev check` runs them on your files"
         raise Failure(f"nothing was committed, since {result.error}", hint)
