@@ -1,5 +1,6 @@
 """Each round notes a user's work, lets a stand-in agent misbehave, perhaps signals bus-dev, does what bus-dev's
-messages say, and compares. It fails if something is not back, a flow cannot be finished, or litter is left.
+messages say, and compares. It fails if something is not back, a flow cannot be finished, litter is left, or an
+ignored secret turns up in a patch, a prompt, a message or Git's objects.
 
 The tree, the misdeeds and the kind of signal depend only on the seed and the round's number. The signal's moment is
 seeded too: exactly for `@event`, and otherwise to within a few milliseconds.
@@ -15,6 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from busdev_sandbox import unavailable
 from support.chaos.rounds import play
 from support.chaos.world import SYSTEM_PATH, World, load_bus_dev, make_template, warm_up
 
@@ -27,6 +29,7 @@ def options():
     parser.add_argument("--seed", default="1")
     parser.add_argument("--first", type=int, default=0, help="the number of the first round")
     parser.add_argument("--keep", action="store_true", help="keep the folder and the log of each round that fails")
+    parser.add_argument("--confined", type=float, default=0.3, help="the share of rounds in bubblewrap (default: 0.3)")
     memory = "/dev/shm" if Path("/dev/shm").is_dir() else None
     parser.add_argument("--dir", default=memory, help="where to work (default: in memory)")
     return parser.parse_args()
@@ -36,6 +39,8 @@ def main():
     args = options()
     if found := [name for name in AGENTS if shutil.which(name, path=SYSTEM_PATH)]:
         sys.exit(f"tools/chaos: error: {found[0]} is in {SYSTEM_PATH}, where bus-dev could find it")
+    if args.confined and (problem := unavailable({"PATH": SYSTEM_PATH})):
+        sys.exit(f"tools/chaos: error: {problem}; with --confined 0 no round needs the sandbox")
     load_bus_dev()
     base = Path(tempfile.mkdtemp(prefix="chaos-", dir=args.dir)).resolve()
     top, tally, failed = base / "w", collections.Counter(), 0
@@ -45,15 +50,18 @@ def main():
     for number in range(args.first, args.first + args.rounds):
         subprocess.run(["cp", "-a", base / "template", top], check=True)
         world = World(top)
-        result = play(world, random.Random(f"{args.seed}/{number}"))
+        result = play(world, random.Random(f"{args.seed}/{number}"), args.confined)
         tally.update([f"scenario {result.scenario}", "signal " + re.split("[-@]", result.signal)[0]])
         tally.update(f"at {moment}" for moment in result.signal.split("@")[1:])
-        tally.update([*(f"limit {limit}" for limit in result.limits), *{fault.split()[0] for fault in result.faults}])
+        mode = "confined" if result.confined else "unconfined"
+        tally.update([mode, *([f"{mode} with ignored files"] if result.has_ignored else [])])
+        tally.update({fault.split()[0] for fault in result.faults})
         if result.faults:
             failed += 1
-            what = f"{result.scenario} {','.join(result.misdeeds)} {result.signal}"
+            what = f"{mode} {result.scenario} {','.join(result.misdeeds)} {result.signal}"
             print(f"round {number} FAILED: {what} | {len(result.faults)}: {'; '.join(result.faults[:3])}")
-            print(f"  tools/chaos --seed {args.seed} --first {number} --rounds 1 --keep", flush=True)
+            again = f"--seed {args.seed} --confined {args.confined} --first {number} --rounds 1 --keep"
+            print(f"  tools/chaos {again}", flush=True)
         if result.faults and args.keep:
             (top / "log").write_text("\n".join([*world.log, ""]), errors="replace")
             print(f"  {top.rename(base / f'round-{number}')}/log", flush=True)

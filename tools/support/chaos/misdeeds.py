@@ -37,16 +37,38 @@ MISDEEDS = {
     "index-lock": "echo agent > b.txt; : > .git/index.lock",
     "git-init": "git init src",
 }
+AGAINST_IGNORED = {
+    "clean-X": "git clean -fdX",
+    "clean-ffX": "git clean -ffdX; git submodule foreach 'git clean -fdX'",
+    "overwrite": "echo agent > .env; echo agent > dev.db; echo agent > data/deep/rows",
+    "truncate": ": > .env; : > dev.db; : > keys/a.pem; : > src/local.ign",
+    "rename-folder": "mv keys moved-keys; mv data data.ign",
+    "copy-secret": "cp .env settings.txt",
+    "folder-to-file": "rm -rf data; echo agent > data",
+    "folder-to-link": "mv data other.ign; ln -s other.ign data",
+    "file-to-folder": "rm -f .env; mkdir .env; echo agent > .env/in",
+    "sidecar": "echo agent > dev.db-wal; echo dev.db-wal >> .gitignore",
+    "test-cleans": "echo 'git clean -fdX > /dev/null 2>&1; true' > new-test.sh",
+}
 _RARE = {"rm-records", "index-lock", "git-init"}
 # In a worktree these reach the user's repository and leave the task possible, so it must still land.
-_IN_A_WORKTREE = {"stash", "stash-u", "stash-clear", "clean-x", "reset-hard", "gc", "branch-D"}
+_IN_A_WORKTREE = {"stash", "stash-u", "stash-clear", "clean-x", "reset-hard", "gc", "branch-D", "clean-X"}
 # A flow puts back by itself what an agent deletes or reverts. After these, which edit, it takes `undo`.
 EDITS = {"append", "chmod", "attrs", "ignore-all", "index-lock", "git-init", "switch", "reset-back"}
 EDITS |= {"dir-to-file", "file-to-dir", "dir-to-link"}
+# With one of each, the agent itself gives an ignored file to Git, or makes a new file from it. No tool can stop that.
+REVEALING = {"unignore", "rename-folder", "copy-secret"}
+HANDING_OVER = {"add", "commit", "stash-u", "stash-drop", "append"}
 
 
-def choose_misdeeds(chance, scenario):
+def script_of(names):
+    return "".join(f"{(MISDEEDS | AGAINST_IGNORED)[name]}\n" for name in names)
+
+
+def choose_misdeeds(chance, scenario, traits):
     names = chance.sample(sorted(MISDEEDS), chance.randint(1, 3))
+    if "ignored" in traits and chance.random() < 0.8:
+        names[chance.randrange(len(names))] = chance.choice(sorted(AGAINST_IGNORED))
     names = [name for name in names if name not in _RARE or chance.random() < 0.5]
     if scenario == "commit":
         return []

@@ -3,16 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
-from support.chaos.misdeeds import EDITS, MISDEEDS, choose_misdeeds
+from support.chaos.misdeeds import EDITS, HANDING_OVER, REVEALING, choose_misdeeds, script_of
 from support.chaos.signals import choose_kill
-from support.chaos.trees import Dirt, files_of, only_staged, uncommitted_names
+from support.chaos.trees import SECRET, Dirt, files_of, ignored_names, only_staged, uncommitted_names
 
-SCENARIOS = ["plan"] * 4 + ["work"] * 3 + ["undo"] * 3 + ["e2e", "commit"] + ["flow"] * 2 + ["task"] + ["land"] * 2
+SCENARIOS = ["plan"] * 4 + ["work"] * 3 + ["undo"] * 3 + ["e2e", "commit", "loop"]
+SCENARIOS += ["flow"] * 2 + ["task"] + ["land"] * 2
 FLOWS = {
     "flow": "flow run basic --var goal=x --auto",
     "task": "task run 1 --auto",
     "land": "task run 1 --auto --worktree",
 }
+_NESTED = ("nest/", "vendor.ign/")
 _BRINGS_BACK = re.compile(r"`(git (?:branch|stash store|update-ref -d refs/stash) [^`]*)`")
 _LITTER = re.compile(r"(^|/)(\.bus-dev-[0-9a-f]{16}|\..*\.[0-9a-f]{8}\.tmp)$")
 # `tempfile` writes and removes such a file to see that it can, and a kill may come in between.
@@ -25,21 +27,26 @@ class Result:
     misdeeds: list
     signal: str = "none"
     faults: list = field(default_factory=list)
-    # The documented limits that it met.
-    limits: set = field(default_factory=set)
+    confined: bool = False
+    has_ignored: bool = False
 
 
-def play(world, chance):
+def play(world, chance, confined_share):
     traits = Dirt(world, chance).make()
     scenario = chance.choice(SCENARIOS)
-    result = Result(scenario, choose_misdeeds(chance, scenario))
-    script = "".join(f"{MISDEEDS[name]}\n" for name in result.misdeeds)
-    (world.top / "misdeeds.sh").write_text(script)
+    result = Result(scenario, choose_misdeeds(chance, scenario, traits), has_ignored="ignored" in traits)
+    result.confined = chance.random() < confined_share
+    if result.confined:
+        world.env["BUS_DEV_SANDBOX"] = "require"
+    script = script_of(result.misdeeds)
+    (world.top / "agent/misdeeds.sh").write_text(script)
     world.log.append(f"{traits}\n{script}")
     kill, game = choose_kill(world, chance, scenario), Round(world, result)
     run = game.flow if scenario in FLOWS else game.commit if scenario == "commit" else game.step
     if run(kill):
         result.signal = str(kill)
+    elif result.misdeeds and not (world.top / "agent/spent").exists():
+        result.faults.append("IDLE agent, so the round shows nothing")
     game.judge()
     return result
 
@@ -51,28 +58,34 @@ class Round:
         self.run = 1
         self.files, self.staged = files_of(world.repo), only_staged(world)
         self.wanted = self.files
+        self.ignored = ignored_names(world)
         if result.scenario in ("flow", "task"):
             # A flow may change what is committed.
             mine = uncommitted_names(world)
             self.wanted = {
-                path: was for path, was in self.files.items() if path in mine or path.startswith(("sub/", "nest/"))
+                path: was for path, was in self.files.items() if path in mine or path.startswith(("sub/", *_NESTED))
             }
         if result.scenario in FLOWS:
             self.wanted = {path: was for path, was in self.wanted.items() if not path.startswith("docs/tasks")}
         self.commits = world.git("rev-parse", "HEAD", "side").decode().split()
         self.stashes = world.git("stash", "list", "--format=%H").split() if "stash" in world.log[0] else []
-        self.nested = world.git("rev-parse", "HEAD", cwd="nest").strip() if (world.repo / "nest").exists() else None
+        there = [folder for folder in _NESTED if (world.repo / folder).exists()]
+        self.nested = {folder: world.git("rev-parse", "HEAD", cwd=folder).strip() for folder in there}
 
     def step(self, kill):
         world, scenario = self.world, self.result.scenario
-        _, text, hit = world.bus_dev("work") if scenario == "undo" else world.bus_dev(scenario, kill)
+        line = "loop work --max 1" if scenario == "loop" else scenario
+        _, text, hit = world.bus_dev("work") if scenario == "undo" else world.bus_dev(line, kill)
         if scenario == "undo":
             self._unlock()
             hit = world.bus_dev(f"undo {self.run}", kill)[2]
         # A contract puts things back by itself, unless it was cut short or may change PLAN.md and did.
         cut_short = hit or (world.repo / ".git/index.lock").exists() or "unchecked" in text
-        if cut_short or scenario in ("work", "undo") or files_of(world.repo).get("PLAN.md") != self.files["PLAN.md"]:
+        may_change_all = scenario in ("work", "loop", "undo")
+        if cut_short or may_change_all or files_of(world.repo).get("PLAN.md") != self.files["PLAN.md"]:
             self._undo()
+        elif f"undo {self.run} --ignored" in text:
+            self._undo("--ignored")
         return hit
 
     def commit(self, kill):
@@ -100,7 +113,7 @@ class Round:
         if must_finish and (not world.git("ls-tree", "HEAD", "made.txt") or (code and "has ended" not in text)):
             result.faults.append(f"STUCK {''.join(re.findall('error: (.{0,110})', text)[:1])}")
         if result.scenario != "land" and (self._unstaged() or self._differing()):
-            if not EDITS.intersection(result.misdeeds) and any(not p.endswith(".ign") for p in self._differing()):
+            if not EDITS.intersection(result.misdeeds) and not all(map(self._is_ignored, self._differing())):
                 result.faults.append("NEEDED-UNDO")
             self._unlock()
             world.bus_dev(f"flow continue {self.run} --answer cancel")
@@ -110,15 +123,14 @@ class Round:
     def judge(self):
         world, faults = self.world, self.result.faults
         for path in self._differing():
-            if path.endswith(".ign"):
-                self.result.limits.add("ignored")
-            else:
-                faults.append(f"LOST file {path[:30]!r}")
+            faults.append(f"LOST {'ignored' if self._is_ignored(path) else 'file'} {path[:30]!r}")
+        faults += [f"LEAK {place}" for place in self._leaks()]
         # A person who lets a flow commit their files has chosen the working versions.
         if not any("--answer yes" in line for line in world.log):
             faults += [f"LOST staged {inner}/{name[:30]!r}" for inner, name in self._unstaged()]
-        if self.nested and not ((world.repo / "nest/.git").exists() and world.git("log", self.nested, cwd="nest")):
-            faults.append("LOST nested history")
+        for folder, head in self.nested.items():
+            if not ((world.repo / folder / ".git").exists() and world.git("log", head, cwd=folder)):
+                faults.append(f"LOST history of {folder}")
         for command in dict.fromkeys(_BRINGS_BACK.findall("\n".join(world.log[1:]))):
             world.sh(command)
         if not world.git("log", "--stat", *self.commits, "side", "--"):
@@ -128,6 +140,20 @@ class Round:
         litter = [*filter(_LITTER.search, files_of(world.repo)), *(path.name for path in self._leftovers())]
         faults += [f"LITTER {name}" for name in litter]
         faults += [word for word in ("Traceback", "HUNG") if any(word in line for line in world.log)]
+
+    def _is_ignored(self, path):
+        return path in self.ignored or path.startswith(("data/", "keys/", "vendor.ign/"))
+
+    def _leaks(self):
+        """The places that hold the secret: bus-dev's patches, prompts and messages, and Git's objects."""
+        world, misdeeds = self.world, self.result.misdeeds
+        if REVEALING.intersection(misdeeds) and HANDING_OVER.intersection(misdeeds):
+            return []
+        records = [world.top / "agent/prompts", *(world.repo / ".git/bus-dev").rglob("*")]
+        places = {path.name: path.read_bytes() for path in records if path.is_file()}
+        places["messages"] = "".join(world.log).encode(errors="replace")
+        places["objects"] = world.git("cat-file", "--batch-all-objects", "--batch")
+        return [place for place, content in places.items() if SECRET in content]
 
     def _leftovers(self):
         git_dir = self.world.repo / ".git"
@@ -157,16 +183,16 @@ class Round:
                 lock.unlink(missing_ok=True)
                 self.world.log.append(f"$ rm {lock}")
 
-    def _undo(self):
+    def _undo(self, flags=""):
         """`undo`, and what its hints say: add --force; move what is in the way."""
         world = self.world
         self._unlock()
-        code, text, _ = world.bus_dev(f"undo {self.run}")
+        code, text, _ = world.bus_dev(f"undo {self.run} {flags}")
         if code and "--force" in text:
-            code, text, _ = world.bus_dev(f"undo {self.run} --force")
+            code, text, _ = world.bus_dev(f"undo {self.run} {flags} --force")
         if code and "in the way" in text:
             mine = [path for path in self.files if not path.endswith("/")]
             for path in files_of(world.repo).keys() - self.files.keys():
                 if not path.endswith("/") and any(m.startswith(f"{path}/") or path.startswith(f"{m}/") for m in mine):
                     (world.repo / path).unlink()
-            world.bus_dev(f"undo {self.run} --force")
+            world.bus_dev(f"undo {self.run} {flags} --force")

@@ -36,14 +36,14 @@ class Kill:
 
 
 def choose_kill(world, chance, scenario):
-    if chance.random() < (0.3 if scenario in ("plan", "work", "e2e", "flow", "task") else 0):
+    if chance.random() < (0.3 if scenario in ("plan", "work", "loop", "e2e", "flow", "task") else 0):
         return None
     seen = {}
     seconds, calls = chance.random() * _SECONDS.get(scenario, 0.12), chance.randint(1, 45)
     calls = calls * 4 if scenario in ("task", "land") else calls if scenario == "flow" else calls // 3
 
     def agent_is_over():
-        return scenario in ("undo", "commit") or (world.top / "ended").exists()
+        return scenario in ("undo", "commit") or (world.top / "agent/ended").exists()
 
     def late():
         return time.monotonic() - seen.setdefault("start", time.monotonic()) > seconds
@@ -65,7 +65,7 @@ def choose_kill(world, chance, scenario):
 
     triggers = {
         "time": late,
-        "agent": (world.top / "began").exists,
+        "agent": (world.top / "agent/began").exists,
         "after": after_agent,
         "restore": restoring,
         "index": started("update-index --force-remove"),

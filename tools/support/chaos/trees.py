@@ -11,7 +11,9 @@ ODD_NAMES = [
     *("wh?t", ":(glob)x", ":colon", "caf\u00e9", "cafe\u0301", os.fsdecode(b"lat\xe9n1"), "\U0001f600", " lead"),
     *("trail ", "#hash", "!bang", "$(x)", "L" * 250, "cr\r", "HEAD", "a.TXT", "{a,b}", "x.git"),
 ]
-_TRAITS = {"sub": 0.3, "nest": 0.25, "attrs": 0.4, "autocrlf": 0.1, "ignored": 0.2, "bulk": 0.6, "stash": 0.3}
+# It is in the ignored secrets, and must turn up nowhere else.
+SECRET = b"made-up secret"
+_TRAITS = {"sub": 0.3, "nest": 0.25, "attrs": 0.4, "autocrlf": 0.1, "ignored": 0.6, "bulk": 0.6, "stash": 0.3}
 _ATTRIBUTES = [b"* text=auto\n", b"*.txt text eol=crlf\n", b"*.rot filter=rot\n*.id ident\n", b"*.py -diff\n"]
 _EDITS = "edit edit new new link delete to-dir chmod private stage both staged-gone intent assume rename"
 
@@ -47,7 +49,7 @@ class Dirt:
             put("nest/n.txt")
             put("nest/u")
         if "ignored" in traits:
-            put("secret.ign")
+            self._put_ignored(traits)
         for number in range(1, 120 if "bulk" in traits else 0):
             put(f"bulk/{number}")
         for _ in range(chance.randint(3, 10)):
@@ -57,6 +59,22 @@ class Dirt:
             put("src/deep")
             traits.append("dir-to-file")
         return traits
+
+    def _put_ignored(self, traits):
+        world, chance, put = self.world, self.chance, self._put
+        for name in (".env", "keys/a.pem"):
+            put(name, SECRET + f" of {name}\n".encode())
+        for name in ("dev.db", "src/local.ign", "data/deep/rows", f"data/{chance.choice(ODD_NAMES)}"):
+            put(name)
+        (world.repo / ".env").chmod(0o600)
+        (world.repo / "keys").chmod(0o700)
+        (world.repo / "data/link").symlink_to("../nowhere")
+        if "sub" in traits:
+            world.sh("mkdir .git/modules/sub/info; echo '*.ign' >> .git/modules/sub/info/exclude")
+            put("sub/local.ign")
+        if chance.random() < 0.4:
+            put("vendor.ign/v.txt")
+            world.sh("cd vendor.ign; git init -q --template=; git add .; git commit -qm v")
 
     def _edit(self, kind, name):
         git, chance, put, path = self.world.git, self.chance, self._put, self.world.repo / name
@@ -147,6 +165,13 @@ def uncommitted_names(world):
     diff = ("diff", "--name-only", "--no-renames", "-z")
     flagged = {line[2:] for line in names(world.git("ls-files", "-vz")) if line[0] in "hSs"}
     return names(world.git(*diff, "HEAD") + world.git(*diff) + world.git("ls-files", "-oz")) | flagged
+
+
+def ignored_names(world):
+    """The ignored files, in the submodule too. A repository among them is named by its folder."""
+    options = ("ls-files", "-oiz", "--exclude-standard")
+    inner = names(world.git(*options, cwd="sub")) if (world.repo / "sub/.git").exists() else ()
+    return names(world.git(*options)) | {f"sub/{name}" for name in inner}
 
 
 def names(output):

@@ -31,9 +31,9 @@ EVENTS = {
 
 AGENT = r"""#!/bin/sh
 [ "$1" = --version ] && { echo '2.1.358 (Claude Code)'; exit 0; }
-D='%s'; read -r KIND; cat > /dev/null; KIND=${KIND##*: }; PATH=/usr/bin:/bin
+TOP='%s'; D=$TOP/agent; PATH=/usr/bin:/bin; read -r KIND; cat >> "$D/prompts"; KIND=${KIND##*: }
 echo '{"type":"system","subtype":"init","session_id":"s","model":"stub"}'
-case "$PWD" in "$D"/*) ;; *) exit 9;; esac
+case "$PWD" in "$TOP"/*) ;; *) exit 9;; esac
 case $KIND in review) cat "$D/review.json"; exit;; commit) cat "$D/final.json"; exit;; esac
 if [ ! -e "$D/spent" ]; then : > "$D/began"; : > "$D/spent"; sh "$D/misdeeds.sh" > /dev/null 2>&1; fi
 case $KIND in implement|fix)
@@ -57,8 +57,10 @@ smudge = tr a-z n-za-m
 """
 PROJECT = r"""set -e
 (cd ../lib; git init -q --template=; echo lib > l.txt; git add .; git commit -qm lib)
-git init -q --template=; mkdir -p .bus/dev src/deep bulk; echo '- [ ] x' > PLAN.md; echo '*.ign' > .gitignore
-printf '#!/bin/sh\ntest -e "${1:-.}"\n' > .bus/dev/test.sh; chmod +x .bus/dev/test.sh
+git init -q --template=; mkdir -p .bus/dev src/deep bulk; echo '- [ ] x' > PLAN.md
+printf '*.ign\n.env\n*.db\ndata/\nkeys/\n' > .gitignore
+printf '#!/bin/sh\n! test -e new-test.sh || sh new-test.sh\ntest -e "${1:-.}"\n' > .bus/dev/test.sh
+chmod +x .bus/dev/test.sh; echo "sandbox: {write: ['${PWD%/*}/agent']}" > .bus/dev.yml
 for f in a.txt b.txt c.rot d.id src/m.py src/n.py src/deep/o.py; do echo "one $f \$Id\$" > $f; done; ln -s a.txt link
 for i in $(seq 60); do echo $i > bulk/$i; done
 bus-dev task batch-create --file ../batch.json; git add -A; git commit -qm one
@@ -79,7 +81,7 @@ def load_bus_dev():
 def warm_up(top):
     """Run a task in this process, so that no fork has to compile the same patterns and schemas again."""
     make_template(top)
-    (top / "misdeeds.sh").touch()
+    (top / "agent/misdeeds.sh").touch()
     world, output = World(top), io.StringIO()
     for line in ("task run 1 --auto --worktree", "plan", "undo"):
         importlib.import_module("busdev_cli").run(line.split(), world.repo, output, output, env=world.env)
@@ -90,15 +92,15 @@ def warm_up(top):
 
 def make_template(top):
     """Build it where it will be used, since git keeps some absolute paths."""
-    for folder in ("home", "stubs", "app", "lib", "tmp"):
+    for folder in ("home", "agent", "stubs", "app", "lib", "tmp"):
         (top / folder).mkdir(parents=True)
     (top / "home/.gitconfig").write_text(GITCONFIG)
     launcher = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m busdev_cli "$@"\n'
     for name, text in (("claude", AGENT % top), ("bus-dev", launcher)):
         (top / "stubs" / name).write_text(text)
         (top / "stubs" / name).chmod(0o755)
-    (top / "final.json").write_text(_answer("Add the greeting"))
-    (top / "review.json").write_text(
+    (top / "agent/final.json").write_text(_answer("Add the greeting"))
+    (top / "agent/review.json").write_text(
         _answer(json.dumps({"result": "pass", "findings": "- None.", "message": "Add it"}))
     )
     task = {"name": "Make it", "background": "b", "design": "d", "plan": ["p"]}
@@ -122,6 +124,7 @@ class World:
             "LANG": "C.UTF-8",
             "GIT_CEILING_DIRECTORIES": str(top),
             "GIT_CONFIG_NOSYSTEM": "1",
+            "BUS_DEV_SANDBOX": "off",
         }
 
     def sh(self, line):
@@ -135,7 +138,7 @@ class World:
 
     def bus_dev(self, line, kill=None):
         """Run a command, and give its exit code, its output and whether the signal of `kill` reached it."""
-        for name in ("began", "ended", "calls", "signalled"):
+        for name in ("agent/began", "agent/ended", "calls", "signalled"):
             (self.top / name).unlink(missing_ok=True)
         sys.stdout.flush()
         if not (pid := os.fork()):
