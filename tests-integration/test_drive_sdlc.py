@@ -36,6 +36,13 @@ def test_the_first_feature_by_slug_goes_to_claude_in_the_checkout(repo, agents):
     assert (repo.status(), worktrees(repo)) == (["?? made.txt"], [])
 
 
+def test_a_step_that_commits_an_environment_file_fails(repo, agents):
+    features(repo, a="implementation")
+    agents.on("*", write={".env": "A=1\n"}, shell="git add .env; git commit -qm Add")
+    tick(repo)
+    assert "the agent committed .env" in repo.ok("runs", "show", "1").out
+
+
 def test_a_wave_starts_when_every_feature_is_planned_or_ready(repo, agents):
     repo.write({".sdlc/milestones/v1/manifest.yaml": "slug: v1\nfeatures: [a, b]\n"})
     features(repo, a="planned", b="draft")

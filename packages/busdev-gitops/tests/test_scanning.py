@@ -85,6 +85,8 @@ def test_a_secret_that_a_later_commit_removed_is_still_found(project):
     commit(project, {"new": "gone\n"})
     assert in_commits(project, start) == ["new:1 (github-pat)"]
     assert in_commits(project, "HEAD") == []
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    assert in_commits(project, start) == []
 
 
 def test_of_a_merge_only_its_own_additions_count(project):

@@ -12,6 +12,7 @@ from busdev_driver.notices import Notices
 from busdev_driver.ticks import between_ticks
 from busdev_runner.agents.attempt import Job
 from busdev_runner.agents.failover import run_job
+from busdev_runner.contracts.secrets import commit_violations
 from busdev_runner.errors import UsageError
 from busdev_runner.ledger.ledger import NO_FAULT, Ledger
 from busdev_runner.ledger.records import AttemptRow
@@ -53,8 +54,11 @@ def _ask_claude(workspace: Workspace, run_id: int, command: str) -> StepResult:
         claudes = replace(settings, executors=tuple(one for one in settings.executors if one.runtime == "claude"))
         try:
             with open_step(run.at(run.workspace.with_settings(claudes)), "sdlc") as step:
-                step.watch(workspace.repo, workspace.scope)
+                watch = step.watch(workspace.repo, workspace.scope)
                 run_job(step, Job(command, command=True, may_commit=True))
+                step.touched()
+                if violation := next(commit_violations(step, watch), None):
+                    raise violation
         except Exception as error:
             if status_of(error) == "outage":
                 run.ledger.remember("outage", str(run_id), str(error))

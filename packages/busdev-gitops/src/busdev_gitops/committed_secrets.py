@@ -18,7 +18,7 @@ class _Version(NamedTuple):
 def secrets_in_commits(
     repo: Repository, tip: str, known: Sequence[str], private: Callable[[list[str]], Collection[str]]
 ) -> list[Finding]:
-    """Return what the commits have added that lead to `tip` and to none of `known`.
+    """Return what the commits have added that lead to `tip` and to none of `known`, and that no remote has.
 
     `private` is given the paths of the added files, and returns those that Git was meant to ignore.
     """
@@ -50,7 +50,7 @@ def ignored_here(repo: Repository, paths: Sequence[str]) -> list[str]:
 
 def _versions(repo: Repository, tip: str, known: Sequence[str]) -> Iterator[_Version]:
     """Of a merge, only the files that differ from every parent."""
-    commits = repo.git("rev-list", tip, *(f"^{commit}" for commit in known), "--")
+    commits = repo.git("rev-list", tip, "--not", *known, "--remotes", "--")
     options = ("--stdin", "-r", "-c", "--root", "--raw", "-z", "--no-commit-id", "--no-abbrev", "--no-renames")
     fields = split_paths(repo.git("diff-tree", *options, stdin=commits))
     for details, path in zip(fields[::2], fields[1::2], strict=True):
