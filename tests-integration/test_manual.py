@@ -10,7 +10,7 @@ from support.markdown import code_blocks
 
 ROOT = Path(__file__).parents[1]
 DOCS = sorted(ROOT.glob("docs/**/*.md"))
-PAGES = [ROOT / "README.md", *DOCS, *sorted(ROOT.glob("packages/*/README.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS, *sorted(ROOT.glob("packages/*/README.md"))]
 
 
 def prose(page):
