@@ -11,6 +11,7 @@ import pytest
 from busdev_runner.ledger.pruning import prune
 from harness.confining import allow_confining
 from harness.flows import add_tasks, prepare, teach
+from harness.sandbox import until
 
 SECRET = "API_PASSWORD=made-up-and-long-enough\n"
 MINE = {".env": SECRET, "dev.db": "my rows\n", "data/deep/a.csv": "1,2\n", "secrets/prod.pem": "made-up key material\n"}
@@ -148,6 +149,18 @@ def test_their_content_under_another_name_is_in_no_patch_prompt_or_commit(mine, 
 
     assert held(mine) == MINE and "to where Git would take them" in result.err
     assert SECRET not in shown(mine) and MINE["secrets/prod.pem"] not in shown(mine)
+
+
+def test_a_copy_of_a_secret_that_a_killed_step_left_is_in_no_patch(mine, agents):
+    agents.on("work", shell="cp .env old-settings.txt; sleep 60")
+    process = mine.spawn("work")
+    until(lambda: (mine / "old-settings.txt").exists() and mine.read("old-settings.txt") == SECRET)
+    process.kill()
+    process.wait()
+
+    mine.ok("undo", "1", "--force")
+
+    assert not (mine / "old-settings.txt").exists() and SECRET not in shown(mine)
 
 
 def test_undoing_a_file_that_is_no_longer_ignored_puts_it_in_no_patch(mine):

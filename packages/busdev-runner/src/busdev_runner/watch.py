@@ -192,6 +192,7 @@ class Watch:
         with self._held:
             after, difference = self.look()
             self._save(after, "after")
+            self._note_exposed()
             paths = [change.path for change in difference.files if change.path not in self.theirs]
             if paths:
                 patch = patch_path(self._ledger, self._change)
@@ -208,9 +209,15 @@ class Watch:
             self._ledger.update("changes", self._change.id, files=json.dumps(paths))
             self._ledger.spare.release(self.id)
 
+    def _note_exposed(self) -> None:
+        """One that is still there, as after a kill, must stay out of later patches and commits too."""
+        if exposed := self.exposed():
+            known = self._ledger.fact(UNCOVERED, str(self.repo.root)) or ()
+            self._ledger.remember(UNCOVERED, str(self.repo.root), sorted({*known, *exposed}))
+
     def _private(self) -> set[str]:
         """The files that Git sees, but that hold what it ignored until an agent stepped in."""
-        private = {*self.exposed(), *(self._ledger.fact(UNCOVERED, str(self.repo.root)) or ())}
+        private = set(self._ledger.fact(UNCOVERED, str(self.repo.root)) or ())
         return private.union(self.ignored.named if self.ignored else ())
 
     def keep(self, record: Path) -> None:
