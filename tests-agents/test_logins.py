@@ -60,8 +60,8 @@ def test_claude_on_bedrock_gets_the_chosen_profile_and_no_other(sandbox, home, r
     assert "extra_hosts" not in result.err, result.err
 
 
-@pytest.mark.parametrize("runtime", ["claude", "gemini"])
-def test_vertex_gets_the_default_credentials_and_not_gclouds_own(sandbox, home, repo, model, claude, runtime):
+def test_gemini_on_vertex_gets_the_default_credentials_and_not_gclouds_own(sandbox, home, repo, model):
+    """Claude is not tried: it refuses a token service on loopback."""
     account = {
         "type": "external_account",
         "audience": "made-up",
@@ -72,16 +72,14 @@ def test_vertex_gets_the_default_credentials_and_not_gclouds_own(sandbox, home, 
     files = {"application_default_credentials.json": json.dumps(account), "credentials.db": "the-bank"}
     home.write({"identity": "made-up", **{f".config/gcloud/{name}": content for name, content in files.items()}})
     home.write({".gemini/settings.json": '{"security": {"auth": {"selectedType": "vertex-ai"}}}'})
-    for name in ("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"):
+    for name in ("GOOGLE_GEMINI_BASE_URL", "GEMINI_API_KEY"):
         del sandbox.env[name]
-    sandbox.env |= dict.fromkeys(("ANTHROPIC_VERTEX_BASE_URL", "GOOGLE_VERTEX_BASE_URL"), model.url)
-    sandbox.env |= dict.fromkeys(("ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_CLOUD_PROJECT"), "ours")
-    sandbox.env |= dict.fromkeys(("CLOUD_ML_REGION", "GOOGLE_CLOUD_LOCATION"), "us-east5")
-    sandbox.env["CLAUDE_CODE_USE_VERTEX"] = "1"
+    sandbox.env |= {"GOOGLE_CLOUD_PROJECT": "ours", "GOOGLE_CLOUD_LOCATION": "us-east5"}
+    sandbox.env["GOOGLE_VERTEX_BASE_URL"] = model.url
     repo.commit({"try.sh": "cat ~/.config/gcloud/*; echo looked-$((6 * 7))"})
     model.on("work", {"shell": "sh try.sh"})
 
-    result = repo.ok("--agent", runtime, "work")
+    result = repo.ok("--agent", "gemini", "work")
 
     assert "Bearer e30." in sent(model, ":stream") and "/projects/ours/" in sent(model, ":stream")
     assert "looked-42" in model.last("work") and "the-bank" not in model.last("work")

@@ -76,6 +76,7 @@ def test_an_exhausted_quota_escalates_to_another_cli(repo, model):
 
 
 def test_an_edit_outside_the_contract_is_put_back(repo, model, runtime):
+    repo.sandbox.env["BUS_DEV_SANDBOX"] = "off"  # which would refuse the edit
     model.on("plan", {"shell": "echo '- [ ] Greet' > PLAN.md; echo broken > Makefile"})
     assert repo.run("plan").code == 1
     assert repo.status() == ["?? PLAN.md"]

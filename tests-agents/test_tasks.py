@@ -22,6 +22,7 @@ def test_a_write_through_bus_dev_stands(repo, model, runtime, task):
 
 
 def test_codex_writes_it_from_a_sandbox_in_which_git_is_read_only(repo, model, task):
+    repo.sandbox.env["BUS_DEV_SANDBOX"] = "off"  # so that Codex uses its own
     model.on("work", {"shell": f"touch .git/probe; {UPDATE.format(task=task)} && bus-dev task create 'Follow up'"})
     repo.ok("--agent", "codex", "work")
     assert not (repo / ".git/probe").exists()
