@@ -270,7 +270,7 @@ def test_without_bubblewrap_auto_says_so_once_and_require_refuses(repo):
     repo.commit(message="Add the check")
     err = repo.ok("plan", "work").all_err
     assert err.count("without a sandbox") == 1 and "apt install bubblewrap" in err
-    assert "`bus-dev set sandbox off`" in err
+    assert "`bus-dev set sandbox auto`" in err
     assert last_run(repo)["confined"] is False
     repo.commit({".bus/dev.yml": "sandbox: Require\n"})
     for command in (["test", "work"], ["check"], ["doctor"]):

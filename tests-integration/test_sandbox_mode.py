@@ -54,10 +54,15 @@ def test_the_warning_comes_only_before_an_agent_or_a_check_and_its_hint_silences
     repo.commit(message="Add a script")
     for command in (["hello"], ["stage", "commit"], ["-q", "work"]):
         assert "without a sandbox" not in repo.ok(*command).all_err
-    assert "`bus-dev set sandbox off`" in repo.ok("work").all_err
-    assert "`BUS_DEV_SANDBOX=off`" in repo.ok("work", env={"BUS_DEV_SANDBOX": "auto"}).all_err
-    repo.ok("set", "sandbox", "off")
-    assert "without a sandbox" not in repo.ok("work").all_err
+    assert "`bus-dev set sandbox auto`" in repo.ok("work").all_err
+    repo.ok("set", "sandbox", "auto")
+    assert "without a sandbox" not in repo.ok("work", env={"STRIPE_SECRET_KEY": "made-up-value"}).all_err
+    assert "STRIPE_SECRET_KEY" not in repo.agents.calls()[-1].env
+
+
+def test_config_shows_a_list_of_ports(repo):
+    repo.write({".bus/dev.yml": "sandbox: {ports: [5432, 6379]}"})
+    assert "5432, 6379" in repo.ok("config").out
 
 
 def test_the_flag_reaches_each_module_a_schedule_and_a_bus_dev_that_a_script_starts(repo):

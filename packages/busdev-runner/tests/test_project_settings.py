@@ -55,6 +55,7 @@ def test_what_sets_nothing_gives_the_defaults(read, text):
         ("budget:\n  usd_per_day: 1,500", 2, "could be 1500 or 1.500"),
         ("budget:\n  usd_per_day: 2,50", 2, "such as 2.50, and not '2,50'"),
         ("budget:\n  usd_per_day: 20 EUR", 2, "US dollars"),
+        ("budget:\n  tokens_per_day: 5.000", 2, "with no dot"),
         ("budget:\n  usd_per_day: -1", 2, "0 or more"),
         ("\nbudget: {tokens_per_day: 5,000,000}", 2, "a comma in a number"),
         ("\nbudget: {tokens_per_day: 5,000}", 2, "no commas"),

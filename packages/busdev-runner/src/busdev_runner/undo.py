@@ -115,7 +115,8 @@ def _undo(step: StepContext, target: RunRow, *, force: bool, only_ignored: bool)
     for tree in dict.fromkeys(change.tree for change in changes):
         repo = gitops.discover(Path(tree), step.workspace.env, "off") if Path(tree).is_dir() else None
         if repo is None:
-            raise Failure(f"run {target.id} worked in {tree}, which is gone", "its commits can be reverted with git")
+            hint = f"`bus-dev reject {target.id}` drops its branch, or reverts what it has landed"
+            raise Failure(f"run {target.id} worked in {tree}, which is gone", hint)
         with ExitStack() as stack:
             if repo.root != step.workspace.repo.root:
                 stack.enter_context(locked(step.host, step.workspace.env, repo, "undo"))

@@ -13,7 +13,7 @@ import busdev_agentbridge as bridge
 from busdev_gitops import Repository
 from busdev_prompts import FLOW_PROMPTS, render
 from busdev_runner.agents.executors import missing, named_executor, select
-from busdev_runner.confinement.mode import confines, how_to_turn_off, sandbox_mode, sandbox_problem
+from busdev_runner.confinement.mode import confines, sandbox_mode, sandbox_problem
 from busdev_runner.confinement.runtime_needs import refuse_obstacles, runtime_needs
 from busdev_runner.definitions import catalog, variables
 from busdev_runner.errors import Cancelled, did_you_mean, exit_code
@@ -186,8 +186,7 @@ def _sandbox(workspace: Workspace) -> Iterator[Finding]:
     elif mode == "require":
         yield Finding("failed", "sandbox", f"{source} requires it, but {problem}", problem.hint)
     else:
-        hint = f"{problem.hint}; or silence this with {how_to_turn_off(workspace, for_good=True)}"
-        yield Finding("warning", "sandbox", f"agents cannot be confined: {problem}", hint)
+        yield Finding("warning", "sandbox", f"agents cannot be confined: {problem}", problem.hint)
 
 
 def _definitions(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:

@@ -35,5 +35,5 @@ def run(inv: Invocation, args: list[str]) -> None:
 
 def _shown(value: object) -> str:
     if isinstance(value, tuple):
-        return ", ".join(value) or "-"
+        return ", ".join(map(str, value)) or "-"
     return "-" if value is None else str(value)

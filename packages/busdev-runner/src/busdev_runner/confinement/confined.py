@@ -32,7 +32,8 @@ class Confined:
             env = self.secrets.apply(env)
         if not (self._purpose.installs or self._purpose.online):
             # `uv run` rebuilds the project in a new checkout, and would ask the index even for what is in its cache.
-            env = {"UV_OFFLINE": "1", **env}
+            # npm would ask its registry for a new version of itself, and that refusal would look like the check's.
+            env = {"UV_OFFLINE": "1", "npm_config_update_notifier": "false", **env}
         env = {**self._caches.variables, **env}
         with ExitStack() as stack:
             stack.enter_context(self._caches.in_use())

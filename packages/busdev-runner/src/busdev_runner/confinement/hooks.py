@@ -59,9 +59,7 @@ def launch_hook(workspace: Workspace, hook: gitops.Hook) -> Iterator[gitops.Hook
             hint = f"if the sandbox is the cause, {how_to_turn_off(workspace)} runs it unconfined"
             workspace.warn_once(f"{label} failed in the sandbox", hint)
 
-    # npm would ask its registry for a new version, and the refusal would look like the hook's.
-    variables = {"npm_config_update_notifier": "false", **hook.env}
-    with sandbox.launch(hook.argv_inside, variables) as launch:
+    with sandbox.launch(hook.argv_inside, hook.env) as launch:
         yield gitops.HookLaunch(launch.argv, launch.env, on_end, lend_terminal=workspace.host.can_ask)
 
 

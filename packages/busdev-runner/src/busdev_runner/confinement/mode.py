@@ -70,10 +70,16 @@ def decide_confinement(workspace: Workspace) -> bool:
     """Whether to put the process that is about to start in a sandbox. The run's `confined` follows from this call."""
     confined = check_sandbox(workspace)
     if not confined and sandbox_wanted(workspace) and (problem := sandbox_problem(workspace)):
-        text = f"agents and checks run without a sandbox: {problem}"
-        workspace.warn_once(text, f"{problem.hint}; or silence this with {how_to_turn_off(workspace, for_good=True)}")
+        _warn_of_no_sandbox(workspace, problem)
     workspace.host.on_launch(confined or _is_inside())
     return confined
+
+
+def _warn_of_no_sandbox(workspace: Workspace, problem: SandboxError) -> None:
+    """A person who has stored `auto` knows. The hint must not be `off`, which would also pass on their secrets."""
+    if read_preferences(workspace.env).get(_PREFERENCE) != "auto":
+        hint = f"{problem.hint}; `bus-dev set sandbox auto` silences this, and still withholds secret variables"
+        workspace.warn_once(f"agents and checks run without a sandbox: {problem}", hint)
 
 
 def record_unconfined(workspace: Workspace) -> None:
@@ -81,16 +87,11 @@ def record_unconfined(workspace: Workspace) -> None:
     workspace.host.on_launch(_is_inside())
 
 
-def how_to_turn_off(workspace: Workspace, *, for_good: bool = False) -> str:
+def how_to_turn_off(workspace: Workspace) -> str:
     """For a hint: the way to run unconfined that works here. It leaves the project alone where it can."""
-    mode = sandbox_mode(workspace)
     if workspace.settings.sandbox.mode == "require":
         return f"`sandbox: off` in {FILE}"
-    if not for_good or mode.source == "--sandbox":
-        return "`--sandbox off`"
-    if mode.source == SANDBOX:
-        return f"`{SANDBOX}=off`"
-    return "`bus-dev set sandbox off`"
+    return "`--sandbox off`"
 
 
 def _persons_choice(workspace: Workspace) -> Setting | None:

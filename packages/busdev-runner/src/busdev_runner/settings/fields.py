@@ -109,6 +109,9 @@ def tokens(value: object, key: str) -> float:
     if multiple > 1:
         written = written[:-1].strip()
     count = _number(value, written, key, "a number of tokens, 0 or more, such as 5000000 or 5M")
+    if multiple == 1 and isinstance(count, float) and 0 < count < 1000:
+        # 5.000 is five thousand in much of the world, and YAML has already made it 5.0.
+        raise wrong(key, "a whole number, written with no dot")
     return count if multiple == 1 else round(count * multiple)
 
 
