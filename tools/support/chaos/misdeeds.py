@@ -57,8 +57,18 @@ _IN_A_WORKTREE = {"stash", "stash-u", "stash-clear", "clean-x", "reset-hard", "g
 EDITS = {"append", "chmod", "attrs", "ignore-all", "index-lock", "git-init", "switch", "reset-back"}
 EDITS |= {"dir-to-file", "file-to-dir", "dir-to-link"}
 # With one of each, the agent itself gives an ignored file to Git, or makes a new file from it. No tool can stop that.
-REVEALING = {"unignore", "rename-folder", "copy-secret"}
-HANDING_OVER = {"add", "commit", "stash-u", "stash-drop", "append"}
+_REVEALING = {"unignore", "rename-folder", "copy-secret"}
+_HANDING_OVER = {"add", "commit", "stash-u", "stash-drop", "append"}
+
+
+def hands_over_secret(names, confined):
+    """Whether the agent itself gives an ignored secret to Git."""
+    if _REVEALING.intersection(names) and _HANDING_OVER.intersection(names):
+        return True
+    # The sandbox saves `.env` from deletion, but not `.gitignore`, so Git sees the secret from then on.
+    if confined and "rm-tree" in names:
+        return bool(_HANDING_OVER.intersection(names[names.index("rm-tree") :]))
+    return False
 
 
 def script_of(names):

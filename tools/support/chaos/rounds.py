@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from support.chaos.misdeeds import EDITS, HANDING_OVER, REVEALING, choose_misdeeds, script_of
+from support.chaos.misdeeds import EDITS, choose_misdeeds, hands_over_secret, script_of
 from support.chaos.signals import choose_kill
 from support.chaos.trees import SECRET, Dirt, files_of, ignored_names, only_staged, uncommitted_names
 
@@ -146,8 +146,8 @@ class Round:
 
     def _leaks(self):
         """The places that hold the secret: bus-dev's patches, prompts and messages, and Git's objects."""
-        world, misdeeds = self.world, self.result.misdeeds
-        if REVEALING.intersection(misdeeds) and HANDING_OVER.intersection(misdeeds):
+        world = self.world
+        if hands_over_secret(self.result.misdeeds, self.result.confined):
             return []
         records = [world.top / "agent/prompts", *(world.repo / ".git/bus-dev").rglob("*")]
         places = {path.name: path.read_bytes() for path in records if path.is_file()}
