@@ -163,6 +163,20 @@ def test_a_copy_of_a_secret_that_a_killed_step_left_is_in_no_patch(mine, agents)
     assert not (mine / "old-settings.txt").exists() and SECRET not in shown(mine)
 
 
+def test_a_secret_that_a_killed_step_stopped_ignoring_is_not_staged(mine, agents):
+    agents.on("work", shell=": > .gitignore; sleep 60")
+    process = mine.spawn("work")
+    until(lambda: not mine.read(".gitignore"))
+    process.kill()
+    process.wait()
+
+    result = mine.run("stage")
+
+    assert "Git stopped ignoring these files: .env" in result.err
+    assert "nothing was staged: .env" in result.err
+    assert SECRET not in shown(mine)
+
+
 def test_undoing_a_file_that_is_no_longer_ignored_puts_it_in_no_patch(mine):
     run_with(mine, "work", ": > .gitignore; echo agent > .env")
 

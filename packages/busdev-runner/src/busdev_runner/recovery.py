@@ -12,7 +12,7 @@ import busdev_gitops as gitops
 from busdev_runner.errors import Failure
 from busdev_runner.events import Detail, Warned
 from busdev_runner.host import Host
-from busdev_runner.ignored.records import ignored_paths
+from busdev_runner.ignored.records import ignored_paths, record_uncovered
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import ChangeRow, RunRow
 from busdev_runner.text import listed
@@ -89,8 +89,13 @@ def _close(host: Host, env: Mapping[str, str], ledger: Ledger, change: ChangeRow
     ledger.remember(LATE, str(change.id), True)
     try:
         with closing(watch):
-            for text, hint in ref_warnings(watch.look()[1]):
+            difference = watch.look()[1]
+            for text, hint in ref_warnings(difference):
                 host.on_event(Warned(f"since run {change.run} began, {text}", hint))
+            if difference.uncovered:
+                record_uncovered(ledger, watch.repo.root, difference.uncovered)
+                text = f"Git stopped ignoring these files: {listed(difference.uncovered)}"
+                host.on_event(Warned(f"since run {change.run} began, {text}"))
             watch.note_secrets()
     except (Failure, gitops.GitError, OSError) as error:
         host.on_event(Warned(str(error), getattr(error, "hint", None)))  # The next run tries again.

@@ -11,6 +11,7 @@ import busdev_gitops as gitops
 from busdev_gitops import Remark, Rule
 from busdev_runner.errors import Failure
 from busdev_runner.ignored import UNCOVERED
+from busdev_runner.ignored.records import record_uncovered
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 
@@ -29,8 +30,7 @@ class UncoveredFiles(Rule):
 
     def finish(self, difference: gitops.Difference | None) -> Iterator[Remark]:
         if difference and (paths := difference.uncovered):
-            known = self.ledger.fact(UNCOVERED, str(self.tree)) or ()
-            self.ledger.remember(UNCOVERED, str(self.tree), sorted({*known, *paths}))
+            record_uncovered(self.ledger, self.tree, paths)
             yield Remark(f"changed the rules, and Git stopped ignoring these files: {listed(paths)}", _HINT)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
+from busdev_runner.ignored import UNCOVERED
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.pruning import KEPT_FOR_GOOD
 from busdev_runner.ledger.records import ChangeRow
@@ -69,6 +70,12 @@ def recorded_versions(ledger: Ledger, repo: Repository, change: ChangeRow) -> di
 
 def _file(ledger: Ledger, change: ChangeRow, folder: str, when: str) -> Path:
     return ledger.run_folder(change.run) / folder / f"{change.id}-changed-{when}.json"
+
+
+def record_uncovered(ledger: Ledger, tree: Path, paths: Iterable[str]) -> None:
+    """Remember files that Git no longer ignores, to keep them out of patches, prompts and commits."""
+    known = ledger.fact(UNCOVERED, str(tree)) or ()
+    ledger.remember(UNCOVERED, str(tree), sorted({*known, *paths}))
 
 
 def uncopied_paths(ledger: Ledger, module: Path) -> list[str]:
