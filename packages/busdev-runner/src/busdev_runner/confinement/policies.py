@@ -40,7 +40,7 @@ class Purpose:
     # For a Git hook: what to call it, and the index in a temporary folder that a flow commits from.
     hook: str | None = None
     private_index: Path | None = None
-    # Whether the ignored files in the user's checkout are read-only, as they are for an agent.
+    # Whether the ignored files in the user's checkout are read-only.
     keeps_ignored: bool = False
 
     @property
@@ -60,7 +60,8 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
 
     tree = Tree()
     # In a checkout of ours the ignored files are copies; and a check has to be able to write what it wrote last time.
-    tree.add(workspace, purpose.contract, keep_all_ignored=(purpose.is_agent or purpose.keeps_ignored) and not trusted)
+    keep_all_ignored = (purpose.is_agent or purpose.keeps_ignored) and not trusted
+    tree.add(workspace, purpose.contract, keep_all_ignored=keep_all_ignored, copied=purpose.is_agent)
     tree.read += without_copy(workspace)
     if not purpose.is_agent:
         tree.close_rules(workspace)
@@ -71,7 +72,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     tree.watch_autorun(workspace, purpose.label, purpose.contract, is_agent=purpose.is_agent)
     for folder, contract in purpose.elsewhere.items():
         other = workspace.module_at(folder)
-        tree.add(other, contract, keep_all_ignored=True)
+        tree.add(other, contract, keep_all_ignored=True, copied=True)
         tree.read += without_copy(other)
         tree.watch_autorun(other, purpose.label, contract, is_agent=True)
     writable = Writable([*tree.write, *purpose.write])

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_gitops import Contract, Repository
+from busdev_gitops import Contract, Repository, backups
 from busdev_runner.confinement.autorun import AutorunWatch
 from busdev_runner.workspace import Workspace
 
@@ -57,8 +57,11 @@ class Tree:
     # Rules that are writable for a hook, and so have to be watched.
     _thawed: list[str] = field(default_factory=list)
 
-    def add(self, workspace: Workspace, contract: Contract, *, keep_all_ignored: bool) -> None:
-        """The root is always writable: editors save by renaming, and a bus-dev inside joins the lock there."""
+    def add(self, workspace: Workspace, contract: Contract, *, keep_all_ignored: bool, copied: bool) -> None:
+        """The root is always writable: editors save by renaming, and a bus-dev inside joins the lock there.
+
+        `copied` tells that the module's ignored files were copied for this process, so `undo` can bring them back.
+        """
         root, repo = workspace.root, workspace.repository
         self.write.append(repo.root if repo else root)
         self.read += [root / ".bus/dev", root / ".bus/dev.yml"]
@@ -67,7 +70,9 @@ class Tree:
         ignored = sorted(gitops.ignored(repo))
         # These are the step's to write, even if Git ignores them.
         own = [workspace.plan_path, *(root / name for name in contract.may_change)]
-        self.read += [path for path in _ignored_files(repo.root, ignored, keep_all_ignored) if path not in own]
+        if copied:
+            own += _ordinary_files(workspace, contract, ignored)
+        self.read += _ignored_files(repo.root, ignored, keep_all_ignored, set(own))
         if closed := _closed_entries(workspace, contract):
             self.closed += closed
             self.read += [path for path in closed if f"{path.relative_to(repo.root)}/" not in ignored]
@@ -174,8 +179,19 @@ def _closed_entries(workspace: Workspace, contract: Contract) -> list[Path]:
     return [path for path in entries if path.name not in tops and not gitops.is_tool_cache(path.name)]
 
 
-def _ignored_files(root: Path, ignored: list[str], keep_all: bool) -> list[Path]:
-    """No copy of them is kept, so a change could not be taken back. What a build makes again is left out."""
+def _ordinary_files(workspace: Workspace, contract: Contract, ignored: list[str]) -> list[Path]:
+    """The module's ignored files that the contract opens, less secrets, local settings, databases and agents' rules."""
+    names = []
+    for entry in ignored:
+        path = workspace.repo.root / entry
+        is_precious = backups.is_secret(entry) or backups.is_database(entry) or _SETTINGS.fullmatch(path.name)
+        if path.is_relative_to(workspace.root) and not (is_precious or gitops.is_for_agents(entry.rstrip("/"))):
+            names.append(str(path.relative_to(workspace.root)))
+    return [workspace.root / name for name in gitops.matching(names, contract.may_change)]
+
+
+def _ignored_files(root: Path, ignored: list[str], keep_all: bool, writable: set[Path]) -> list[Path]:
+    """Those that stay read-only. What a build makes again is left out."""
     files = [root / path for path in ignored if not path.endswith("/") and not gitops.is_tool_cache(path)]
     kept = [path for path in files if _SETTINGS.fullmatch(path.name)]
     # A change to these would be in no diff, and the next agent would obey it.
@@ -183,7 +199,7 @@ def _ignored_files(root: Path, ignored: list[str], keep_all: bool) -> list[Path]
     if keep_all:
         kept += [path for path in files if not _BUILT.fullmatch(path.name) and not os.access(path, os.X_OK)]
     # A rule for a link would show its target, wherever that is.
-    return [path for path in dict.fromkeys(kept) if not path.is_symlink()][:_MOST_IGNORED_FILES]
+    return [path for path in dict.fromkeys(kept) if path not in writable and not path.is_symlink()][:_MOST_IGNORED_FILES]
 
 
 def git_settings(repo: Repository) -> list[Path]:

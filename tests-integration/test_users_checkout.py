@@ -1,0 +1,23 @@
+"""What agents, checks and hooks can do to the files in the user's checkout that Git does not hold."""
+
+import pytest
+
+from harness.confining import allow_confining
+
+
+@pytest.fixture
+def mine(repo):
+    repo.commit({".gitignore": ".env\n*.db\njunit.xml\nuv.lock\n.venv/\nnode_modules/\n"})
+    repo.write({".env": "KEY=1\n", "dev.db": "my rows\n", "junit.xml": "old\n"})
+    return repo
+
+
+def test_a_confined_agent_can_write_ordinary_ignored_files_but_no_secret_or_database(sandbox, mine):
+    allow_confining(sandbox)
+    mine.agents.on("work", shell="for file in junit.xml .env dev.db; do (echo new > $file) || :; done")
+
+    mine.ok("work")
+
+    assert [mine.read(name) for name in ("junit.xml", ".env", "dev.db")] == ["new\n", "KEY=1\n", "my rows\n"]
+    mine.ok("undo")
+    assert mine.read("junit.xml") == "old\n"
