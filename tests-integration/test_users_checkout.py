@@ -21,3 +21,11 @@ def test_a_confined_agent_can_write_ordinary_ignored_files_but_no_secret_or_data
     assert [mine.read(name) for name in ("junit.xml", ".env", "dev.db")] == ["new\n", "KEY=1\n", "my rows\n"]
     mine.ok("undo")
     assert mine.read("junit.xml") == "old\n"
+
+
+def test_a_refusal_names_only_the_users_files_from_the_checkout(sandbox, mine):
+    allow_confining(sandbox)
+    mine.write({".bus/memory/sessions/.gitignore": "*\n", ".bus/memory/sessions/one.env": "a session\n"})
+    mine.agents.on("work", shell="git clean -fdX || :; touch .git/bus-dev/ledger.sqlite || :")
+
+    assert "the sandbox did not let work change .env, dev.db\n" in mine.ok("work").err

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from busdev_runner.confinement.policies import Purpose, policy_for
+from busdev_runner.confinement.rules import is_rule
 from busdev_runner.confinement.variables import script_filter
 from busdev_runner.errors import Cause
 from busdev_runner.settings.project import FILE
@@ -79,18 +80,37 @@ class Confined:
             "read": ("see", "list it under `sandbox.read`"),
             "write": ("change", "list it under `sandbox.write`"),
         }
-        said, writes = "", [one.target for one in refusals if one.kind == "write"]
+        said = ""
+        # No hint may advise opening these.
+        ours = [one.target for one in refusals if one.kind in ("read", "write") and self._is_ours(Path(one.target))]
+        harmless = [*harmless, *ours]
+        writes = [one.target for one in refusals if one.kind == "write" and one.target not in ours]
+        if rules := [one.target for one in refusals if one.kind == "write" and is_rule(Path(one.target))]:
+            self._workspace.warn_once(f"{name} tried to change {self._listed(rules)}, which only you may change")
         # No setting of the sandbox helps with these: the comparison afterwards would put them back.
         if closed := [path for path in writes if any(map(Path(path).is_relative_to, self._tree.closed))]:
-            self._workspace.warn_once(f"{name} tried to change {listed(closed)}, which its contract does not allow")
+            text = f"{name} tried to change {self._listed(closed)}, which its contract does not allow"
+            self._workspace.warn_once(text)
             harmless = [*harmless, *closed]
         for kind, (verb, remedy) in kinds.items():
             if targets := [one.target for one in refusals if one.kind == kind and one.target not in harmless]:
                 text, hint = (
-                    f"the sandbox did not let {name} {verb} {listed(targets)}",
+                    f"the sandbox did not let {name} {verb} {self._listed(targets)}",
                     f"to allow that, {remedy} in {FILE}",
                 )
                 self._workspace.warn_once(text, hint)
                 self.causes.append(Cause(text, hint))
                 said += f"\n({text}; {hint})\n"
         return said
+
+    def _is_ours(self, path: Path) -> bool:
+        """Whether it is one of bus-dev's rules, sessions, locks or records."""
+        repo = self._workspace.repository
+        top = repo.root if repo else self._workspace.root
+        if path.is_relative_to(top) and not path.is_relative_to(top / ".git"):
+            return ".bus" in path.relative_to(top).parts or path.name.startswith(".bus-dev.lock")
+        return bool(repo and str(path).startswith((f"{repo.common_dir}/bus-dev", f"{repo.common_dir}/busdev")))
+
+    def _listed(self, targets: Collection[str]) -> str:
+        """Paths in the module are given from its folder, as the settings take them."""
+        return listed([target.removeprefix(f"{self._workspace.root}/") for target in targets])
