@@ -29,3 +29,20 @@ def test_a_refusal_names_only_the_users_files_from_the_checkout(sandbox, mine):
     mine.agents.on("work", shell="git clean -fdX || :; touch .git/bus-dev/ledger.sqlite || :")
 
     assert "the sandbox did not let work change .env, dev.db\n" in mine.ok("work").err
+
+
+@pytest.mark.parametrize("command", ["check", "commit"])
+@pytest.mark.parametrize("settings", ["sandbox: require\n", "sandbox: {write: [.bus/dev.yml, .bus/dev]}\n"])
+def test_a_check_or_hook_can_open_the_rules_for_writing_but_not_change_them(sandbox, repo, command, settings):
+    allow_confining(sandbox)
+    fixer = 'for file in $(git ls-files); do true >> "$file" || exit 1; done; echo "checks: []" >> .bus/dev.yml'
+    repo.script("test", fixer)
+    repo.commit({".bus/dev.yml": settings, ".bus/notes.md": "notes\n"})
+    repo.hook("pre-commit", fixer)
+    repo.write({"new.txt": "new\n"})
+    repo.git("add", "new.txt")
+
+    err = repo.ok(command, *["-m", "Add a file"] * (command == "commit")).err
+
+    assert repo.read(".bus/dev.yml") == settings
+    assert ": .bus/dev.yml" in err and "sandbox.write" not in err

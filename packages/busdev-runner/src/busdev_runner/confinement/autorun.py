@@ -9,6 +9,7 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_runner.confinement.home import expanded
 from busdev_runner.confinement.mode import confines
+from busdev_runner.confinement.rules import is_rule
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
@@ -21,7 +22,7 @@ def guard_for(workspace: Workspace, also: Collection[str] = ()) -> gitops.Autoru
     """`sandbox.write` is how a person asks for a change to an autorun file."""
     top = workspace.repo.root
     opened = (expanded(name, workspace.root, workspace.env) for name in workspace.settings.sandbox.write)
-    allowed = [str(path.relative_to(top)) for path in opened if top in path.parents]
+    allowed = [str(path.relative_to(top)) for path in opened if top in path.parents and not is_rule(path)]
     return gitops.AutorunGuard(workspace.repo, allowed=allowed, also=also)
 
 
@@ -56,6 +57,8 @@ class AutorunWatch:
         if planted.files:
             text = f"{self._name} may not add or change files that run by themselves, so that was taken back"
             hint = HOW_TO_ALLOW
+            if any(is_rule(Path(path)) for path in planted.files):
+                hint = "if you want that change, make it yourself"
             if planted.copies:
                 hint += f"; what was there is in {planted.copies}/files"
             self._workspace.warn(f"{text}: {listed(planted.files)}", hint)

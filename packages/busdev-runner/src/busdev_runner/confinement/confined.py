@@ -38,6 +38,8 @@ class Confined:
         env = {**self._caches.variables, **env}
         with ExitStack() as stack:
             stack.enter_context(self._caches.in_use())
+            if self._tree.rule_copies:
+                stack.enter_context(self._tree.rule_copies.in_use())
             for watch in self._tree.watches.values():
                 stack.enter_context(watch.watching(confined=True))
             # It ends first, as the watches run git.

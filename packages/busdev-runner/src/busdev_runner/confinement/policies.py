@@ -12,6 +12,7 @@ from busdev_gitops import Contract
 from busdev_runner.confinement import home, registries
 from busdev_runner.confinement.caches.private import PrivateCaches
 from busdev_runner.confinement.ignored_files import stores_around, without_copy
+from busdev_runner.confinement.rules import RuleCopies, is_rule
 from busdev_runner.confinement.tree import Tree, git_settings, neighbours
 from busdev_runner.workspace import Workspace
 from busdev_sandbox import Policy
@@ -69,6 +70,9 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
         tree.read += git_settings(repo)
     if purpose.hook:
         tree.fit_to_hook(workspace, purpose.private_index)
+    elif tree.rule_folders and not purpose.contract.may_stage:
+        # A script that may stage could commit its changes to the copies.
+        tree.rule_copies = RuleCopies(workspace, purpose.label, tree.rule_folders)
     tree.watch_autorun(workspace, purpose.label, purpose.contract, is_agent=purpose.is_agent)
     for folder, contract in purpose.elsewhere.items():
         other = workspace.module_at(folder)
@@ -84,6 +88,7 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
         [home.expanded(name, workspace.root, env) for name in names]
         for names in (settings.read, settings.write, settings.hide)
     )
+    opened = [path for path in opened if not (is_rule(path) and writable.holds(path))]
     # The user's checkout has the originals of a worktree's files.
     hidden += [home.expanded(name, at, env) for at in trusted[1:] for name in settings.hide]
     hidden += stores_around(repo) if repo else ()
@@ -113,12 +118,14 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
     # Like /tmp, it holds other programs' files, and the copies of other agents' logins.
     if (temporary := Path(env.get("TMPDIR") or "/tmp")).is_absolute() and not writable.holds(temporary):
         private.append(temporary)
+    copies = tree.rule_copies.replaced if tree.rule_copies else {}
+    copies = {path: copy for path, copy in copies.items() if not any(map(path.is_relative_to, hidden))}
     policy = Policy(
         write=[*write, *opened],
         read=[*read, *registries.settings_files(env), *purpose.read, *shown],
         hide=[*(path for path in private if path not in (*shown, *opened, *tree.write)), *hidden],
         stand_ins={**purpose.stand_ins, **stand_ins},
-        replaced=purpose.replaced,
+        replaced={**purpose.replaced, **copies},
         hosts=[*purpose.hosts, *installs_from, *extra_hosts, *(["*"] if purpose.online else [])],
         more_hosts=public if purpose.installs and settings.hosts is None else tuple,
         ports=settings.ports,

@@ -12,6 +12,7 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_gitops import Contract, Repository, backups
 from busdev_runner.confinement.autorun import AutorunWatch
+from busdev_runner.confinement.rules import RULES, RuleCopies
 from busdev_runner.workspace import Workspace
 
 # Whoever writes one of these chooses what the user's git, or bus-dev, runs next.
@@ -54,6 +55,9 @@ class Tree:
     git_dirs: list[Path] = field(default_factory=list)
     # One for each working tree, by its root.
     watches: dict[Path, AutorunWatch] = field(default_factory=dict)
+    # The `.bus` folders of the module and of those around it, and what a check sees in place of their files.
+    rule_folders: list[Path] = field(default_factory=list)
+    rule_copies: RuleCopies | None = None
     # Rules that are writable for a hook, and so have to be watched.
     _thawed: list[str] = field(default_factory=list)
 
@@ -64,7 +68,7 @@ class Tree:
         """
         root, repo = workspace.root, workspace.repository
         self.write.append(repo.root if repo else root)
-        self.read += [root / ".bus/dev", root / ".bus/dev.yml"]
+        self.read += [root / rule for rule in RULES]
         if repo is None:
             return
         ignored = sorted(gitops.ignored(repo))
@@ -90,8 +94,9 @@ class Tree:
             self.write.append(folder)  # A mount cannot be renamed.
             if (folder / ".bus").exists():
                 self.read.append(folder / ".bus")
+                self.rule_folders.append(folder / ".bus")
             else:
-                self.absent += [folder / ".bus/dev", folder / ".bus/dev.yml"]
+                self.absent += [folder / rule for rule in RULES]
 
     def watch_autorun(self, workspace: Workspace, name: str, contract: Contract, *, is_agent: bool) -> None:
         """Formatters open every tracked file for writing, so for a check or a hook those are only put back."""
@@ -106,9 +111,11 @@ class Tree:
         # Hook managers put the user's unstaged changes away meanwhile, and formatters open what is staged.
         dirty = [repo.root / path for path in gitops.status(repo).dirty]
         holders = {place for path in dirty for place in (path, *path.parents) if repo.root in place.parents}
-        if not holders.isdisjoint(self.read):
-            self.read = [path for path in self.read if path not in holders or path.name == ".git"]
-            self._thawed = [workspace.in_repo(".bus/dev"), workspace.in_repo(".bus/dev.yml")]
+        # Git replaces a file that it restores, which a mounted copy would not allow. So the rules are put back instead.
+        rules = [folder.parent / rule for folder in self.rule_folders for rule in RULES]
+        self._thawed = [str(path.relative_to(repo.root)) for path in rules]
+        holders.update(rules, self.rule_folders)
+        self.read = [path for path in self.read if path not in holders or path.name == ".git"]
         if private_index:
             self.write.append(private_index.parent)
             self.git_dirs.append(private_index.parent)
