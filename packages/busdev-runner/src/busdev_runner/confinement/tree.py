@@ -187,12 +187,13 @@ def _closed_entries(workspace: Workspace, contract: Contract) -> list[Path]:
 
 
 def _ordinary_files(workspace: Workspace, contract: Contract, ignored: list[str]) -> list[Path]:
-    """The module's ignored files that the contract opens, less secrets, local settings, databases and agents' rules."""
+    """The module's ignored files that the contract opens, less secrets, settings, databases, rules and our own."""
     names = []
     for entry in ignored:
         path = workspace.repo.root / entry
         is_precious = backups.is_secret(entry) or backups.is_database(entry) or _SETTINGS.fullmatch(path.name)
-        if path.is_relative_to(workspace.root) and not (is_precious or gitops.is_for_agents(entry.rstrip("/"))):
+        is_for_tools = gitops.is_for_agents(entry.rstrip("/")) or ".bus" in entry.split("/")
+        if path.is_relative_to(workspace.root) and not (is_precious or is_for_tools):
             names.append(str(path.relative_to(workspace.root)))
     return [workspace.root / name for name in gitops.matching(names, contract.may_change)]
 
