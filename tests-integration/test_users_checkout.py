@@ -3,6 +3,7 @@
 import pytest
 
 from harness.confining import allow_confining
+from harness.flows import add_tasks, prepare
 
 
 @pytest.fixture
@@ -46,3 +47,31 @@ def test_a_check_or_hook_can_open_the_rules_for_writing_but_not_change_them(sand
 
     assert repo.read(".bus/dev.yml") == settings
     assert ": .bus/dev.yml" in err and "sandbox.write" not in err
+
+
+@pytest.mark.parametrize("command", [["check"], ["commit", "-m", "Add a file"], ["task", "verify", "1"]])
+def test_what_a_check_or_hook_deletes_in_a_run_of_its_own_is_named_and_undone(mine, command):
+    add_tasks(prepare(mine), "one")
+    mine.script("test", "rm -f dev.db draft.txt")
+    mine.commit(message="Change the check")
+    mine.hook("pre-commit", "sh .bus/dev/test.sh")
+    mine.write({"draft.txt": "my draft\n", "new.txt": "new\n"})
+    mine.git("add", "new.txt")
+
+    err = mine.run(*command).err
+
+    assert "uncommitted files: draft.txt" in err and ": dev.db" in err
+    mine.ok("undo")
+    assert (mine.read("dev.db"), mine.read("draft.txt")) == ("my rows\n", "my draft\n")
+
+
+def test_a_check_that_rewrites_its_report_is_quiet_and_undo_passes_over_it(mine):
+    mine.script("test", "echo new > junit.xml")
+    mine.commit(message="Add the check")
+    mine.agents.on("work", write={"one.py": "one = 1\n"})
+    mine.ok("work")
+
+    assert "junit.xml" not in mine.ok("check").err
+
+    assert mine.ok("undo").out == "removed one.py\n"
+    assert mine.ok("undo", "2").out == "restored junit.xml\n"

@@ -1,4 +1,4 @@
-"""Watches a check, a script or a commit's hooks, which run an agent's code after its step was compared."""
+"""Watches a check, a script or a commit's hooks, which may run an agent's code after its step was compared."""
 
 from __future__ import annotations
 
@@ -8,32 +8,55 @@ from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
 from busdev_runner.text import listed
+from busdev_sandbox import is_inside
 
 if TYPE_CHECKING:
     from busdev_runner.step import StepContext
     from busdev_runner.watch import Watch
+    from busdev_runner.workspace import Workspace
+
+# The kind of fact that marks a change as one that a plain `undo` passes over.
+HARMLESS = "harmless"
+
+
+def needs_watching(workspace: Workspace) -> bool:
+    """Whether it is in the user's checkout. Inside a sandbox, the run around it watches."""
+    return workspace.repository is not None and not gitops.is_prepared(workspace.repo) and not is_inside()
 
 
 @contextmanager
 def guarding_users_files(step: StepContext, *, put_back: bool = True) -> Iterator[None]:
     """Record what the block does to ignored files and uncommitted work in the user's checkout, and name any loss.
 
-    Before an agent has worked there in this run, what runs is the user's own code, and nothing is watched.
     With `put_back`, the files that a flow knows to be the user's come back at once.
     """
-    repo = step.workspace.repository
-    changes = step.run.ledger.changes(step.run.id)
-    if repo is None or gitops.is_prepared(repo) or not any(change.tree == str(repo.root) for change in changes):
+    if not needs_watching(step.workspace):
         yield
         return
-    watch = step.watch(repo, step.workspace.scope)
+    is_watched = any(watch.repo.root == step.workspace.repo.root for watch in step.watches)
+    watch = step.watch(step.workspace.repo, step.workspace.scope)
     try:
         yield
     finally:
-        _settle(step, watch, put_back=put_back and step.workspace.settings.on_violation != "fail")
+        lost = _settle(step, watch, put_back=put_back and step.workspace.settings.on_violation != "fail")
+        # A watch that the step already had holds its agent's work too.
+        if not is_watched and not _harmed_ignored(watch) and not lost:
+            step.run.ledger.remember(HARMLESS, str(watch.id), True)
 
 
-def _settle(step: StepContext, watch: Watch, *, put_back: bool) -> None:
+def _harmed_ignored(watch: Watch) -> bool:
+    """Tell whether an ignored file was harmed, and mark the changes that are a tool's routine."""
+    from busdev_runner.contracts.ignored_files import is_routine
+
+    if not watch.ignored:
+        return False
+    changes = watch.ignored.changes()
+    watch.ignored.routine = {change.path for change in changes if is_routine(watch.ignored, change)}
+    return len(watch.ignored.routine) < len(changes)
+
+
+def _settle(step: StepContext, watch: Watch, *, put_back: bool) -> bool:
+    """Tell whether uncommitted work is lost."""
     watch.touched()
     difference = watch.look()[1]
     # A build's new files are nobody's work, and Git has what was committed.
@@ -56,3 +79,4 @@ def _settle(step: StepContext, watch: Watch, *, put_back: bool) -> None:
     if lost:
         hint = f"`bus-dev undo {step.run.id}` returns them to how they were before this run"
         step.warn(f"{step.name} deleted or reverted uncommitted files: {listed(lost)}", hint)
+    return bool(lost)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
-from busdev_runner.after_agents import guarding_users_files
+from busdev_runner.after_agents import guarding_users_files, needs_watching
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names, run_check
 from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
+from busdev_runner.result import StepResult
 from busdev_runner.sparse import require_on_disk
 from busdev_runner.step import open_step
 from busdev_runner.workspace import Run, Workspace
@@ -39,6 +41,18 @@ def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = F
     if workspace.outer:
         return _as_step(workspace.outer.at(workspace), words, echo)
     return run_check(workspace, words[0], words[1:], echo=echo, shown=True)
+
+
+def watched_check(workspace: Workspace, words: Sequence[str]) -> CheckResult:
+    """Run a check or a proof. In the user's checkout it is a step of a run, so that `undo` covers what it destroys."""
+    if not needs_watching(workspace):
+        return run_check(workspace, words[0], words[1:], shown=True)
+    if workspace.outer:
+        return recorded_check(workspace, words)
+    with workspace.run(shlex.join(words), lock=False) as run:
+        result = _as_step(run, words, echo=False)
+        run.results.append(StepResult("failed" if result.problem else "ok"))
+    return result
 
 
 def _as_step(run: Run, words: Sequence[str], echo: bool) -> CheckResult:

@@ -39,12 +39,13 @@ def task_proofs(workspace: Workspace, references: Iterable[str]) -> list[str]:
 
 def verify_task(workspace: Workspace, task: str, *, allow_suppressions: bool = False) -> tasks.Verdict:
     """Run the checks and a task's proofs, and record the verdict with its evidence. It takes no directory lock."""
-    from busdev_runner.checks import NO_CHECKS, check_names, run_check
+    from busdev_runner.checking import watched_check
+    from busdev_runner.checks import NO_CHECKS, check_names
     from busdev_runner.evidence import weigh_task
     from busdev_runner.gate_checks import check_files
 
     def run(arguments: list[str]) -> tuple[int | None, str]:
-        in_place = partial(run_check, workspace, arguments[0], arguments[1:], shown=True)
+        in_place = partial(watched_check, workspace, arguments)
         found = check_files(workspace, [shlex.join(arguments)], lambda: [in_place()])
         result = found.results[0]
         causes = [result.problem if result.exit_code is None else "", found.lacking]

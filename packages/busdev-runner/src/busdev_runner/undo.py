@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_runner.after_agents import HARMLESS
 from busdev_runner.errors import Failure
 from busdev_runner.ignored.records import ignored_paths
 from busdev_runner.ignored.undoing import paths_to_undo, undo_ignored
@@ -40,6 +41,8 @@ def last_changing_run(ledger: Ledger, workspace: Workspace) -> RunRow:
         if run.command.split()[:1] == ["undo"] and run.status != "ok":
             continue
         for change in ledger.changes(run.id):
+            if ledger.fact(HARMLESS, str(change.id)):
+                continue
             if _has_changes(ledger, change) or (change.files is None and run.state != "running"):
                 return run
     raise Failure("no run has changed a file here", "`bus-dev runs` lists the runs")

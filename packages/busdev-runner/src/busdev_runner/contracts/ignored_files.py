@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import PurePosixPath
 
 import busdev_gitops as gitops
@@ -16,6 +17,7 @@ from busdev_runner.watch import Watch
 
 # No write by a database's own program changes how it begins.
 _SQLITE = b"SQLite format 3\0"
+_FOR_TESTS = re.compile(r"(^|[/._-])test(s|ing)?[/._-]", re.IGNORECASE)
 
 
 def withdraw_exposed(step: StepContext, watch: Watch) -> None:
@@ -72,6 +74,16 @@ def _ignored_entry(path: str, ignored: set[str]) -> str:
     """The ignored folder around a file, or else the file. A database server uses all the files in its folder."""
     folders = (f"{folder}/" for folder in PurePosixPath(path).parents)
     return next((folder for folder in folders if folder in ignored), path)
+
+
+def is_routine(files: IgnoredWatch, change: backups.IgnoredChange) -> bool:
+    """Whether it looks like a test suite's rewrite of its own report, output or test database."""
+    worth = backups.worth_of(change.path)
+    if worth == backups.Worth.OUTPUT:
+        return change.kind == "changed" or not _is_harm(files, change)
+    if worth == backups.Worth.DATABASE:
+        return change.kind == "changed" and bool(_FOR_TESTS.search(change.path))
+    return change.has_copy and not _is_harm(files, change)
 
 
 def _is_harm(files: IgnoredWatch, change: backups.IgnoredChange) -> bool:

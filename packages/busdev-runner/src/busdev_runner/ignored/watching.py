@@ -20,6 +20,8 @@ class IgnoredWatch:
         self.before = before
         # The files that were asked for by name. Git may no longer ignore them.
         self.named = named
+        # Changes that `undo` can take back until the run is pruned, but that are not worth a word.
+        self.routine: Collection[str] = ()
         self._remarks = remarks
         self._now: backups.Backup | None = None
 
@@ -66,8 +68,9 @@ class IgnoredWatch:
         return sorted(set(paths).difference(result.failed))
 
     def close(self, ledger: Ledger, change: ChangeRow, theirs: Collection[str]) -> list[backups.IgnoredChange]:
-        """Record what the step changed, less `theirs`, for `undo`, and give it."""
+        """Record what the step changed, less `theirs`, for `undo`, and give what is not routine."""
         found = [one for one in self.changes() if one.path not in theirs]
+        found = [one._replace(keep_for_good=False) if one.path in self.routine else one for one in found]
         if self.before:
             record_changes(ledger, change, Versions(self.before, self.now()), found)
-        return found
+        return [one for one in found if one.path not in self.routine]

@@ -1,4 +1,4 @@
-"""`task verify --read-only`: runs the proofs of tasks as they stand, and records nothing."""
+"""`task verify --read-only`: runs the proofs of tasks as they stand, and records no verdict."""
 
 from __future__ import annotations
 
@@ -6,7 +6,8 @@ import shlex
 from functools import cache
 
 import busdev_tasks as tasks
-from busdev_runner.checks import CheckResult, run_check
+from busdev_runner.checking import watched_check
+from busdev_runner.checks import CheckResult
 from busdev_runner.errors import Failure
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
@@ -28,7 +29,7 @@ def run_proofs(workspace: Workspace, task: str | None = None) -> StepResult:
             name, *arguments = shlex.split(proof)
         except ValueError:
             return CheckResult(proof, None, "it is not a command", "")
-        return run_check(workspace, name, arguments, shown=True)
+        return watched_check(workspace, [name, *arguments])
 
     lines, reports = [], []
     for entry in (entry for entry in chosen if not entry.is_marker):
