@@ -205,7 +205,7 @@ def test_a_new_file_cannot_hide_behind_a_new_ignore_rule(repo, agents):
 def test_installed_packages_that_vanish_are_named(busy, agents):
     busy.write({".git/info/exclude": "node_modules/\n", "node_modules/a/index.js": ""})
     agents.on("work", shell="rm -r node_modules")
-    assert "ignored files vanished, and have no copy: node_modules/" in busy.ok("work").err
+    assert "were deleted during work, which `undo` does not take back: node_modules" in busy.ok("work").err
 
 
 def test_a_huge_file_is_never_lost_by_being_set_aside(busy, agents):

@@ -75,3 +75,37 @@ def test_a_check_that_rewrites_its_report_is_quiet_and_undo_passes_over_it(mine)
 
     assert mine.ok("undo").out == "removed one.py\n"
     assert mine.ok("undo", "2").out == "restored junit.xml\n"
+
+
+@pytest.fixture
+def installed(mine):
+    mine.commit({"package-lock.json": "{}\n"})
+    mine.write({"uv.lock": "", ".venv/pyvenv.cfg": "home = /usr/bin\n", ".venv/bin/activate": "# mine\n"})
+    mine.write({".venv/lib/dep.py": "", "node_modules/dep/index.js": ""})
+    return mine
+
+
+@pytest.mark.parametrize("confined", [True, False])
+def test_an_activation_script_is_put_back_and_a_changed_package_is_named(sandbox, installed, confined):
+    if confined:
+        allow_confining(sandbox)
+    edits = "for file in .venv/bin/activate .venv/pyvenv.cfg node_modules/dep/index.js; do echo x >> $file; done"
+    installed.agents.on("work", shell=f"{edits}; mkdir .venv/lib/__pycache__; touch .venv/lib/__pycache__/dep.pyc")
+
+    err = installed.ok("work").err
+
+    assert (installed.read(".venv/bin/activate"), installed.read(".venv/pyvenv.cfg")) == ("# mine\n", "home = /usr/bin\n")
+    assert "taken back: .venv/bin/activate, .venv/pyvenv.cfg" in err
+    assert "take back: node_modules" in err and "`npm ci`" in err and "take back: .venv" not in err
+
+
+def test_an_agent_can_install_and_a_deleted_environment_is_named_with_its_installer(sandbox, installed):
+    allow_confining(sandbox)
+    shell = "rm -r .venv; touch node_modules/new.js; mkdir -p a/.venv; echo home > a/.venv/pyvenv.cfg"
+    installed.agents.on("work", shell=shell)
+
+    err = installed.ok("work").err
+
+    assert (installed / "node_modules/new.js").exists() and (installed / "a/.venv/pyvenv.cfg").exists()
+    assert "deleted during work, which `undo` does not take back: .venv" in err and "run `uv sync`" in err
+    assert not (installed / ".venv").exists()

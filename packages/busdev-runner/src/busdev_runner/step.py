@@ -90,6 +90,8 @@ class StepContext(Reporter):
 
         watch.close()
         watch.remarks += about_changes(self.name, self.run.id, watch.ignored_changes)
+        if watch.installs:
+            watch.remarks += watch.installs.remarks(self.name)
         self._pass_on(watch)
 
     def _pass_on(self, watch: Watch) -> None:

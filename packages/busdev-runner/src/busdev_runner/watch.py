@@ -14,6 +14,7 @@ import busdev_gitops as gitops
 from busdev_gitops import backups
 from busdev_runner.errors import Failure
 from busdev_runner.ignored import UNCOVERED
+from busdev_runner.ignored.installs import InstallsWatch
 from busdev_runner.ignored.messages import about_displaced
 from busdev_runner.ignored.watching import IgnoredWatch
 from busdev_runner.ledger.ledger import Ledger
@@ -83,6 +84,7 @@ class Watch:
         self.stages = False
         # None in a checkout that bus-dev made, whose ignored files are copies.
         self.ignored: IgnoredWatch | None = None
+        self.installs: InstallsWatch | None = None
         # Once it is closed: what became of the ignored files.
         self.ignored_changes: list[backups.IgnoredChange] = []
         # What the person has yet to be told.
@@ -112,6 +114,8 @@ class Watch:
             # The record of a run inside a sandbox ends with that run, and the run around it has the copies.
             if not gitops.is_prepared(repo) and not is_inside():
                 watch.ignored = IgnoredWatch.begin(ledger, before, watch._ignored_file, watch.remarks, only_ignored)
+                if only_ignored is None:
+                    watch.installs = InstallsWatch(repo, scope)
             watch._save(before, "before")
         return watch
 
@@ -141,6 +145,7 @@ class Watch:
             if self.ignored and difference.vanished_ignored:
                 watched = self.ignored.before.paths_and_folders()
                 unwatched = (path for path in difference.vanished_ignored if path not in watched)
+                unwatched = (path for path in unwatched if not (self.installs and self.installs.covers(path)))
                 difference = replace(difference, vanished_ignored=tuple(unwatched))
             if difference.lost_refs or any(move.kind != "committed" for move in difference.moves):
                 gitops.recover_commits(self.before)

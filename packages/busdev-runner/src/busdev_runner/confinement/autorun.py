@@ -10,6 +10,7 @@ import busdev_gitops as gitops
 from busdev_runner.confinement.home import expanded
 from busdev_runner.confinement.mode import confines
 from busdev_runner.confinement.rules import is_rule
+from busdev_runner.ignored.installs import activation_files
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
@@ -33,12 +34,14 @@ class AutorunWatch:
         self._workspace = workspace
         self._name = name
         self._stages = stages
-        self._guard = guard_for(workspace, also)
+        self._activation = activation_files(workspace.repo)
+        self._guard = guard_for(workspace, [*also, *self._activation])
         self._locked: list[str] = []
 
     def lock(self, *, tracked: bool) -> list[Path]:
         """The paths that the sandbox has to keep read-only."""
-        self._locked = self._guard.existing(tracked=tracked)
+        # An installer may make a virtual environment anew, and would stop halfway at a read-only file.
+        self._locked = [path for path in self._guard.existing(tracked=tracked) if path not in self._activation]
         return [self._workspace.repo.root / path for path in self._locked]
 
     @contextmanager

@@ -57,7 +57,8 @@ def enforce(step: StepContext, watch: Watch, contract: Contract, policy: str | N
     after, difference = watch.look()
     breach = breach_of(contract, watch.before, after, difference, exempt=watch.theirs)
     if difference.vanished_ignored:
-        step.warn(f"{step.name}: ignored files vanished, and have no copy: {listed(difference.vanished_ignored)}")
+        text = f"{step.name}: ignored files vanished, and have no copy: {listed(difference.vanished_ignored)}"
+        step.warn(text, "the project's build or install makes its output, caches and packages again")
     for text, way_back in ref_warnings(difference):
         step.warn(f"during {step.name} {text}", way_back)
     for move in difference.moves:
