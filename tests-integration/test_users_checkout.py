@@ -94,7 +94,10 @@ def test_an_activation_script_is_put_back_and_a_changed_package_is_named(sandbox
 
     err = installed.ok("work").err
 
-    assert (installed.read(".venv/bin/activate"), installed.read(".venv/pyvenv.cfg")) == ("# mine\n", "home = /usr/bin\n")
+    assert (installed.read(".venv/bin/activate"), installed.read(".venv/pyvenv.cfg")) == (
+        "# mine\n",
+        "home = /usr/bin\n",
+    )
     assert "taken back: .venv/bin/activate, .venv/pyvenv.cfg" in err
     assert "take back: node_modules" in err and "`npm ci`" in err and "take back: .venv" not in err
 

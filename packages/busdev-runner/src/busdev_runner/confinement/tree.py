@@ -207,7 +207,9 @@ def _ignored_files(root: Path, ignored: list[str], keep_all: bool, writable: set
     if keep_all:
         kept += [path for path in files if not _BUILT.fullmatch(path.name) and not os.access(path, os.X_OK)]
     # A rule for a link would show its target, wherever that is.
-    return [path for path in dict.fromkeys(kept) if path not in writable and not path.is_symlink()][:_MOST_IGNORED_FILES]
+    return [path for path in dict.fromkeys(kept) if path not in writable and not path.is_symlink()][
+        :_MOST_IGNORED_FILES
+    ]
 
 
 def git_settings(repo: Repository) -> list[Path]:
