@@ -46,7 +46,7 @@ def guarding_users_files(step: StepContext, *, put_back: bool = True) -> Iterato
 
 def _harmed_ignored(watch: Watch) -> bool:
     """Tell whether an ignored file was harmed, and mark the changes that are a tool's routine."""
-    from busdev_runner.contracts.ignored_files import is_routine
+    from busdev_runner.ignored.harm import is_routine
 
     if not watch.ignored:
         return False

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import PurePosixPath
 
 import busdev_gitops as gitops
 from busdev_gitops import Contract, backups
 from busdev_runner.confinement.mode import confines
 from busdev_runner.contracts.enforcement import violation_policy
-from busdev_runner.ignored.watching import IgnoredWatch
+from busdev_runner.ignored.harm import is_harm
 from busdev_runner.ignored.writers import files_in_use
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
 from busdev_runner.watch import Watch
-
-# No write by a database's own program changes how it begins.
-_SQLITE = b"SQLite format 3\0"
-_FOR_TESTS = re.compile(r"(^|[/._-])test(s|ing)?[/._-]", re.IGNORECASE)
 
 
 def withdraw_exposed(step: StepContext, watch: Watch) -> None:
@@ -56,7 +51,7 @@ def protect_ignored(step: StepContext, watch: Watch, contract: Contract, policy:
     harmed = [
         change.path
         for change in forbidden
-        if _ignored_entry(change.path, ignored) not in busy and _is_harm(watch.ignored, change)
+        if _ignored_entry(change.path, ignored) not in busy and is_harm(watch.ignored, change)
         if change.path not in read_only or (watch.repo.root / change.path).is_symlink()
     ]
     if not harmed:
@@ -74,30 +69,3 @@ def _ignored_entry(path: str, ignored: set[str]) -> str:
     """The ignored folder around a file, or else the file. A database server uses all the files in its folder."""
     folders = (f"{folder}/" for folder in PurePosixPath(path).parents)
     return next((folder for folder in folders if folder in ignored), path)
-
-
-def is_routine(files: IgnoredWatch, change: backups.IgnoredChange) -> bool:
-    """Whether it looks like a test suite's rewrite of its own report, output or test database."""
-    worth = backups.worth_of(change.path)
-    if worth == backups.Worth.OUTPUT:
-        return change.kind == "changed" or not _is_harm(files, change)
-    if worth == backups.Worth.DATABASE:
-        return change.kind == "changed" and bool(_FOR_TESTS.search(change.path))
-    return change.has_copy and not _is_harm(files, change)
-
-
-def _is_harm(files: IgnoredWatch, change: backups.IgnoredChange) -> bool:
-    """Whether the change is one that no program makes to its own log, database or state."""
-    file = files.before.repo.root / change.path
-    worth = backups.worth_of(change.path)
-    if change.kind == "deleted":
-        return worth != backups.Worth.OUTPUT or not file.parent.is_dir()
-    if worth == backups.Worth.SECRET or file.is_symlink():
-        return True
-    if worth == backups.Worth.OUTPUT:
-        return False
-    earlier = files.before.read(change.path)
-    later = files.now().read(change.path)
-    if later is None or not earlier:
-        return False
-    return not later or (earlier.startswith(_SQLITE) and not later.startswith(_SQLITE))
