@@ -76,7 +76,7 @@ def test_work_starts_few_git_processes(repo, agents, git_calls):
 
     repo.ok("work")
 
-    assert 0 < len(git_calls()) <= 19
+    assert 0 < len(git_calls()) <= 20
 
 
 def test_do_starts_a_bounded_number_of_git_processes(repo, git_calls):

@@ -115,7 +115,7 @@ class Watch:
             if not gitops.is_prepared(repo) and not is_inside():
                 watch.ignored = IgnoredWatch.begin(ledger, before, watch._ignored_file, watch.remarks, only_ignored)
                 if only_ignored is None:
-                    watch.installs = InstallsWatch(repo, scope)
+                    watch.installs = InstallsWatch(before)
             watch._save(before, "before")
         return watch
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,10 +31,10 @@ _NODE_INSTALLERS = {
 _PYTHON_INSTALLERS = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm sync"}
 
 
-def installs_in(repo: gitops.Repository) -> list[str]:
+def _installs_among(repo: gitops.Repository, ignored: Iterable[str]) -> list[str]:
     """The ignored virtual environments and `node_modules` folders, from the root of the tree."""
     # Git lists the entries of a folder that ignores itself, as a virtual environment does, and not the folder.
-    folders = {entry.removesuffix("pyvenv.cfg") for entry in gitops.ignored(repo)}
+    folders = {entry.removesuffix("pyvenv.cfg") for entry in ignored}
     return sorted(
         folder.rstrip("/")
         for folder in folders
@@ -47,19 +47,23 @@ def activation_files(repo: gitops.Repository) -> list[str]:
     """Those that the present virtual environments have, or could have. A checkout of ours has only copies."""
     if gitops.is_prepared(repo):
         return []
-    environments = (folder for folder in installs_in(repo) if Path(folder).name != "node_modules")
+    installs = _installs_among(repo, gitops.ignored(repo))
+    environments = (folder for folder in installs if Path(folder).name != "node_modules")
     return [f"{folder}/{name}" for folder in environments for name in _ACTIVATION]
 
 
 class InstallsWatch:
     """The installed packages of a module through one step."""
 
-    def __init__(self, repo: gitops.Repository, scope: str) -> None:
+    def __init__(self, snapshot: gitops.Snapshot) -> None:
+        repo = snapshot.repo
+        scope = snapshot.scope
+        ignored = (prefix + name for prefix, layer in snapshot.layers.items() for name in layer.ignored)
         self._root = repo.root
         # A module also uses what is installed in the folders above it.
         folders = [
             folder
-            for folder in installs_in(repo)
+            for folder in _installs_among(repo, ignored)
             if Path(folder).is_relative_to(scope) or Path(scope).is_relative_to(Path(folder).parent)
         ]
         self._before = {folder: _state(repo.root / folder) for folder in folders}
