@@ -18,9 +18,11 @@ def repo(repo):
     return repo
 
 
-def test_each_proof_of_the_done_tasks_runs_once_and_nothing_is_written(repo):
+def test_each_proof_of_the_done_tasks_runs_once_and_only_the_records_are_written(repo):
     def files():
-        return {path: path.read_bytes() for path in repo.root.rglob("*") if path.is_file()}
+        records = (f"{repo.root}/.git/bus-dev/", f"{repo.root}/.git/busdev-store/")
+        paths = (path for path in repo.root.rglob("*") if not str(path).startswith(records))
+        return {path: path.read_bytes() for path in paths if path.is_file()}
 
     before = files()
     assert repo.ok("task", "verify", "--all", "--read-only").out == "0001: PASS\n0002: PASS\n"

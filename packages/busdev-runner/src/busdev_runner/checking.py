@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
@@ -45,7 +46,8 @@ def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = F
 
 def watched_check(workspace: Workspace, words: Sequence[str]) -> CheckResult:
     """Run a check or a proof. In the user's checkout it is a step of a run, so that `undo` covers what it destroys."""
-    if not needs_watching(workspace):
+    # A build server may give a repository that cannot be written.
+    if not needs_watching(workspace) or not os.access(workspace.repo.common_dir, os.W_OK):
         return run_check(workspace, words[0], words[1:], shown=True)
     if workspace.outer:
         return recorded_check(workspace, words)

@@ -154,7 +154,7 @@ def verify(
     ctx: typer.Context,
     task: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
     every: Annotated[bool, typer.Option("--all", help="Every done task. It needs --read-only.")] = False,
-    read_only: Annotated[bool, typer.Option("--read-only", help="Run the proofs alone, and write nothing.")] = False,
+    read_only: Annotated[bool, typer.Option("--read-only", help="Run the proofs alone, and write no verdict.")] = False,
     allow: Annotated[bool, typer.Option("--allow-suppressions", help="Accept those that are there now.")] = False,
 ) -> StepResult:
     """Run the checks and every proof, and record the verdict. Only PASS exits 0."""
