@@ -177,6 +177,26 @@ def test_a_secret_that_a_killed_step_stopped_ignoring_is_not_staged(mine, agents
     assert SECRET not in shown(mine)
 
 
+def test_a_copy_of_a_secret_is_in_no_set_aside_patch_when_the_agent_also_moved_head(mine, agents):
+    agents.on("plan", shell="git switch -c other; cp .env old-settings.txt")
+
+    mine.run("plan")
+
+    assert not (mine / "old-settings.txt").exists()
+    assert held(mine) == MINE
+    assert SECRET not in shown(mine)
+
+
+def test_a_copy_of_a_secret_that_the_agent_committed_is_named_and_left(mine, agents):
+    agents.on("work", shell="cp .env one.txt; git add one.txt; git commit -m one; cp secrets/prod.pem two.txt")
+
+    result = mine.run("work")
+
+    assert "may have committed ignored files as one.txt\n" in result.err
+    assert (mine / "one.txt").exists()
+    assert not (mine / "two.txt").exists()
+
+
 def test_undoing_a_file_that_is_no_longer_ignored_puts_it_in_no_patch(mine):
     run_with(mine, "work", ": > .gitignore; echo agent > .env")
 

@@ -16,6 +16,7 @@ from busdev_runner.errors import Failure
 from busdev_runner.ignored import UNCOVERED
 from busdev_runner.ignored.installs import InstallsWatch
 from busdev_runner.ignored.messages import about_displaced
+from busdev_runner.ignored.records import record_uncovered
 from busdev_runner.ignored.watching import IgnoredWatch
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import ChangeRow
@@ -217,8 +218,7 @@ class Watch:
     def _note_exposed(self) -> None:
         """One that is still there, as after a kill, must stay out of later patches and commits too."""
         if exposed := self.exposed():
-            known = self._ledger.fact(UNCOVERED, str(self.repo.root)) or ()
-            self._ledger.remember(UNCOVERED, str(self.repo.root), sorted({*known, *exposed}))
+            record_uncovered(self._ledger, self.repo.root, exposed)
 
     def _private(self) -> set[str]:
         """The files that Git sees, but that hold what it ignored until an agent stepped in."""

@@ -20,10 +20,13 @@ def withdraw_exposed(step: StepContext, watch: Watch) -> None:
     if not watch.ignored or not (exposed := watch.exposed()):
         return
     difference = watch.look()[1]
-    if difference.moves:
-        text = f"{step.name}: the agent may have committed ignored files as {listed(exposed)}"
+    committed = [file.path for file in difference.files if file.path in exposed and file.reverted]
+    if difference.moves and committed:
+        text = f"{step.name}: the agent may have committed ignored files as {listed(committed)}"
         step.warn(text, "look before you push")
-        return
+        exposed = {path: original for path, original in exposed.items() if path not in committed}
+        if not exposed:
+            return
     folder = backups.displaced_folder(watch.repo)
     backups.displace(watch.repo.root, exposed, folder)
     staged = exposed.keys() & difference.staged
