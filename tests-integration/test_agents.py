@@ -90,7 +90,7 @@ def test_ndjson_output_is_the_raw_stream(repo, agents, runtime):
 
 def test_output_comes_as_it_happens_after_the_disclosure(sandbox, repo):
     install_raw(sandbox, f"echo '{json.dumps(said('Started'))}'; until test -e ../go; do sleep 0.05; done")
-    process = repo.spawn("--model", "big", "work")
+    process = repo.spawn("--model", "big", "--sandbox", "off", "work")
     assert process.stderr.readline() == "bus-dev: work: agent claude, model big\n"
     assert process.stdout.readline() == "Started\n"
     (sandbox.root / "go").touch()

@@ -10,9 +10,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import busdev_gitops as gitops
 import busdev_lock as lock
 import busdev_tasks as tasks
-from busdev_driver.boards import Site, site_of
+from busdev_driver.boards import Site, is_sdlc, site_of
 from busdev_driver.dispatches import Dispatch, Memory
 from busdev_driver.notices import Notices
 from busdev_driver.turns import with_next_in_turn
@@ -21,7 +22,7 @@ from busdev_runner.errors import Failure, UsageError
 from busdev_runner.host import ignore
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.marks import started_by_bus_dev
-from busdev_runner.settings.project import Settings
+from busdev_runner.settings.project import FILE, Settings
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import Workspace
 from busdev_workflows.deliveries import notice_landed
@@ -141,7 +142,7 @@ class _Tick:
             return Ticked(waiting(reason), blocked=True)
         if self.shift and self.shift.deadline and self.workspace.now() >= self.shift.deadline:
             return Ticked(waiting("its time is up"))
-        self.notices.tell("checks", [f"checks are failing: {', '.join(failed)}"] if failed else [])
+        self.notices.tell("checks", [self._about_failing(failed)] if failed else [])
         site = self._look()
         memory = Memory(self.workspace, self.ledger, site.digests())
         board = self._board(site, memory)
@@ -164,6 +165,16 @@ class _Tick:
         if isinstance(started, lock.Flight):
             return Ticked(waiting(lock_age_mins=started.age_minutes(self.workspace.now())), blocked=True)
         return Ticked(decision.data, started)
+
+    def _about_failing(self, checks: list[str]) -> str:
+        """The checks may pass for the user, whose checkout has files that a clean one lacks."""
+        text = f"checks are failing: {', '.join(checks)}"
+        if is_sdlc(self.workspace):
+            return text
+        ignored = (self.workspace.from_repo(path) for path in gitops.unseen_files(self.workspace.repo))
+        if all(path.startswith(".bus") for path in ignored):
+            return text
+        return f"{text}; if they need a file that Git ignores, list that under `worktree.copy` in {FILE}"
 
     def _look(self) -> Site:
         return site_of(self.workspace, committed=self.shift is not None)
