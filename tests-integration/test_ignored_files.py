@@ -264,6 +264,17 @@ def test_a_check_that_destroys_the_users_files_is_named_and_undone(mine, agents)
     assert (held(mine), mine.read("notes.txt")) == (MINE, "mine\n")
 
 
+def test_a_secret_that_a_check_stopped_ignoring_is_not_staged(mine):
+    mine.script("test", ": > .gitignore")
+    mine.commit({"PLAN.md": "- [x] One\n"})
+
+    warnings = mine.ok("loop", "work").err
+
+    assert "nothing was staged: .env" in mine.run("stage").err
+    assert "Git stopped ignoring these files: .env" in warnings
+    assert SECRET not in shown(mine)
+
+
 def test_a_hook_that_destroys_the_users_files_in_a_flow(mine):
     add_tasks(prepare(mine), "one")
     teach(mine.agents, "one")

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
+from busdev_runner.ignored.records import record_uncovered
 from busdev_runner.text import listed
 from busdev_sandbox import is_inside
 
@@ -59,6 +60,9 @@ def _settle(step: StepContext, watch: Watch, *, put_back: bool) -> bool:
     """Tell whether uncommitted work is lost."""
     watch.touched()
     difference = watch.look()[1]
+    if difference.uncovered:
+        record_uncovered(step.run.ledger, watch.repo.root, difference.uncovered)
+        step.warn(f"during {step.name} Git stopped ignoring these files: {listed(difference.uncovered)}")
     # A build's new files are nobody's work, and Git has what was committed.
     watch.theirs.update(file.path for file in difference.files if not file.uncommitted)
     watch.theirs.update(set(difference.staged) - {*difference.lost_staged, *(file.path for file in difference.files)})
