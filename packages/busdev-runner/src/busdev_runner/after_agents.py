@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import busdev_gitops as gitops
 from busdev_runner.ignored.records import record_uncovered
 from busdev_runner.text import listed
-from busdev_sandbox import is_inside
 
 if TYPE_CHECKING:
     from busdev_runner.step import StepContext
@@ -22,6 +21,8 @@ HARMLESS = "harmless"
 
 def needs_watching(workspace: Workspace) -> bool:
     """Whether it is in the user's checkout. Inside a sandbox, the run around it watches."""
+    from busdev_sandbox import is_inside
+
     return workspace.repository is not None and not gitops.is_prepared(workspace.repo) and not is_inside()
 
 

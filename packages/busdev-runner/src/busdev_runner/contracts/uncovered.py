@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,6 +41,8 @@ def refuse_uncovered(run: Run) -> None:
     if not (known := run.ledger.fact(UNCOVERED, str(repo.root))):
         return
     if not (waiting := sorted(set(known).intersection(gitops.status(repo).untracked))):
-        run.ledger.forget(UNCOVERED, str(repo.root))
+        # One that `undo` has taken away can come back, so it stays on the list.
+        absent = [path for path in known if not os.path.lexists(repo.root / path)]
+        run.ledger.remember(UNCOVERED, str(repo.root), absent)
     elif ours := [path for path in waiting if Path(path).is_relative_to(run.workspace.scope)]:
         raise Failure(f"Git ignored these files before an agent's step, so nothing was staged: {listed(ours)}", _HINT)
