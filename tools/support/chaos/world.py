@@ -141,8 +141,13 @@ class World:
         for name in ("agent/began", "agent/ended", "calls", "signalled"):
             (self.top / name).unlink(missing_ok=True)
         sys.stdout.flush()
+        # No signal may come before the child has its own session and output. It closes this pipe then.
+        reading, writing = os.pipe()
         if not (pid := os.fork()):
-            self._be_bus_dev(line.split(), kill)
+            self._be_bus_dev(line.split(), kill, writing)
+        os.close(writing)
+        os.read(reading, 1)
+        os.close(reading)
         end, status = time.monotonic() + PATIENCE_SECONDS, None
         waiting = kill and kill.trigger
         while status is None:
@@ -174,7 +179,7 @@ class World:
         (self.top / "signalled").write_text("")
         (os.killpg if kill.group else os.kill)(pid, kill.signal)
 
-    def _be_bus_dev(self, args, kill):
+    def _be_bus_dev(self, args, kill, ready):
         """Become the `bus-dev` program, in a session of its own."""
         code = 1
         try:
@@ -187,6 +192,7 @@ class World:
             os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
             os.dup2(os.open(self.top / "out", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND), 1)
             os.dup2(1, 2)
+            os.close(ready)
             if kill:
                 self._listen(kill)
             importlib.import_module("busdev_cli.main").main()
