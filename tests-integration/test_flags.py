@@ -171,7 +171,8 @@ def completing(repo):
         (
             "each --list =--",
             "--agent --changed --chdir --check --color --format --help --jobs --json --keep-going --list "
-            "--message --model --no-color --only --output --quiet --skip --timeout --verbose --version --wait",
+            "--message --model --no-color --only --output --quiet --sandbox --skip --timeout --verbose --version "
+            "--wait",
         ),
         ("action unset ", "fix-tests"),
         ("pipeline set repo ship work fi", "fix-tests"),

@@ -82,13 +82,15 @@ def test_what_a_failed_task_left_does_not_fail_the_next(repo, agents):
     assert statuses(repo.at(worktrees(repo)[0])) == ["todo", "done"]
 
 
-def test_a_task_that_failed_its_check_on_the_batch_lands_only_as_done(repo):
-    repo.script("lint", 'case "$PWD" in *run-1) test -e ../mended;; esac')
-    add_tasks(repo, "one")
+def test_a_task_that_failed_its_check_on_the_batch_lands_only_as_done(repo, agents):
+    repo.script("lint", f"test -e {repo.root.parent}/mended || ! {{ test -e src/one.py && test -e src/two.py; }}")
+    add_tasks(repo, "one", "two")
+    for name, other in (("one", "two"), ("two", "one")):
+        teach(agents, name, write={f"src/{name}.py": ""}, shell=together(repo, name, other))
     assert repo.run(*RUN, "-j", "2").code == 1
     (repo.root.parent / "mended").touch()
     repo.ok("flow", "continue", "1")
-    assert statuses(repo) == ["done"]
+    assert statuses(repo) == ["done", "done"]
 
 
 def test_cancel_ends_every_task_of_a_batch(repo):

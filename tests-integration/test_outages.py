@@ -152,7 +152,7 @@ def test_agents_that_work_side_by_side_share_what_is_left(sandbox, superproject)
         ("{agent: acp}", "executors[1].script must be"),
         ("{agent: codex, script: x}", "executors[1].script must be"),
         ("{agent: codex, prices: {input: 1}}", "executors[1].prices must be"),
-        ("{agent: codex, prices: {input: $1, output: 2}}", "executors[1].prices.input must be a number"),
+        ("{agent: codex, prices: {input: one, output: 2}}", "executors[1].prices.input must be a number"),
     ],
 )
 def test_a_wrong_executor_is_refused(repo, agents, executor, words):

@@ -18,6 +18,8 @@ FORMS = {
     "model-reasoning-effort xhigh": ("model_reasoning_effort", "xhigh"),
     "model-verbosity LOW": ("model_verbosity", "low"),
     "output-format ndjson": ("output_format", "ndjson"),
+    "sandbox OFF": ("sandbox", "off"),
+    "sandbox-env AWS_*": ("sandbox_env", ["AWS_*"]),
     "timeout 1h30m": ("timeout", "1h30m"),
     "agent-for @commit gemini": ("agent_for.builtin.commit", "gemini"),
     "model-for fix_it m": ("model_for.fix_it", "m"),

@@ -140,7 +140,8 @@ def test_the_commands_write_nothing_in_the_git_directory(repo):
     # Where it can, `task verify` makes a clean checkout for its evidence, and records the result.
     repo.ok("task", "verify", "1")
     written = {path.relative_to(repo / ".git").parts[0] for path, _ in listing().items() - before.items()}
-    assert {name for name in written if not name.startswith("bus-dev")} == {"objects"}
+    assert {name for name in written if not name.startswith(("bus-dev", "busdev-store"))} == {"objects"}
+    assert repo.ok("runs", "--json").json == []
     before = listing()
 
     for command in ("task update 1 done", "task list", "status"):

@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from busdev_runner.after_agents import guarding_users_files, needs_watching
 from busdev_runner.checks import NO_CHECKS, CheckResult, check_names, run_check
@@ -51,9 +52,23 @@ def watched_check(workspace: Workspace, words: Sequence[str]) -> CheckResult:
         return run_check(workspace, words[0], words[1:], shown=True)
     if workspace.outer:
         return recorded_check(workspace, words)
-    with workspace.run(shlex.join(words), lock=False) as run:
+    return _as_own_run(workspace, words)
+
+
+def _as_own_run(workspace: Workspace, words: Sequence[str]) -> CheckResult:
+    """The run is kept only if there is something to undo."""
+    from busdev_runner.events import RunEnded
+    from busdev_runner.ignored.records import ignored_paths
+    from busdev_runner.ledger.pruning import delete_run
+
+    on_event = workspace.host.on_event
+    host = replace(workspace.host, on_event=lambda event: isinstance(event, RunEnded) or on_event(event))
+    with workspace.with_host(host).run(shlex.join(words), lock=False) as run:
         result = _as_step(run, words, echo=False)
         run.results.append(StepResult("failed" if result.problem else "ok"))
+    changes = run.ledger.changes(run.id)
+    if not any(change.files is None or change.paths or ignored_paths(run.ledger, change) for change in changes):
+        delete_run(run.ledger, run.id)
     return result
 
 

@@ -45,7 +45,7 @@ def commit_violations(step: StepContext, watch: Watch) -> Iterator[Violation]:
 
     difference = watch.look()[1]
     for move in difference.moves:
-        repo = gitops.discover(watch.repo.root / move.repository, watch.repo.env)
+        repo = gitops.discover(watch.repo.root / move.repository, watch.repo.env, "off")
         if repo is None or move.new is None or move.kind == "switched":
             continue
         prefix = f"{move.repository}/".lstrip("/")

@@ -12,7 +12,6 @@ import busdev_gitops as gitops
 from busdev_gitops import Remark, Rule
 from busdev_runner.errors import Failure
 from busdev_runner.ignored import UNCOVERED
-from busdev_runner.ignored.records import record_uncovered
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 
@@ -31,6 +30,8 @@ class UncoveredFiles(Rule):
 
     def finish(self, difference: gitops.Difference | None) -> Iterator[Remark]:
         if difference and (paths := difference.uncovered):
+            from busdev_runner.ignored.records import record_uncovered
+
             record_uncovered(self.ledger, self.tree, paths)
             yield Remark(f"changed the rules, and Git stopped ignoring these files: {listed(paths)}", _HINT)
 

@@ -61,6 +61,13 @@ class Ledger:
         columns = ", ".join(f"{name} = ?" for name in values)
         self._write(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row)
 
+    def delete_rows(self, run: int) -> None:
+        with transaction(self._path) as connection:
+            connection.execute("DELETE FROM runs WHERE id = ?", (run,))
+            for table in ("steps", "changes"):
+                connection.execute(f"DELETE FROM {table} WHERE run = ?", (run,))
+        self.forget(CONFINED, str(run))
+
     def runs(self, limit: int = -1, **equal: object) -> list[RunRow]:
         """The newest first."""
         where = " AND ".join(["1", *(f"{name} = ?" for name in equal)])

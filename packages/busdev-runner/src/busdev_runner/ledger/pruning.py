@@ -26,6 +26,14 @@ def size_of(ledger: Ledger, run: int) -> int:
     return sum(path.lstat().st_size for name in _PRUNED for path in (folder / name).rglob("*"))
 
 
+def delete_run(ledger: Ledger, run: int) -> None:
+    """Remove all of a run that has ended, and that paid no agent."""
+    ledger.delete_rows(run)
+    folder = ledger.run_folder(run)
+    for path in (ledger.spare.twin(folder), folder):
+        shutil.rmtree(path, ignore_errors=True)
+
+
 def prune(ledger: Ledger, limit: int = SIZE_LIMIT) -> None:
     """Drop the streams, snapshots and events of the oldest runs past `limit` bytes.
 
