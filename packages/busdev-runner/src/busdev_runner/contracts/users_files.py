@@ -15,6 +15,9 @@ from busdev_runner.workspace import Workspace
 if TYPE_CHECKING:
     from busdev_runner.watch import Watch
 
+# Git writes a file in multiples of this size.
+_BLOCK_BYTES = 4096
+
 
 def require_consent(workspace: Workspace, claim: Claim) -> None:
     """Stop a command that is about to commit, if the flow must first ask about the user's files."""
@@ -78,7 +81,23 @@ def _discarded(watch: Watch, claim: Claim) -> list[str]:
         or file.path.startswith(repositories)
         if file.path not in watch.theirs
     ]
-    return [file.path for file in touched if file.kind == "deleted" or file.reverted]
+    return [file.path for file in touched if file.kind == "deleted" or file.reverted or _is_half_reverted(watch, file)]
+
+
+def _is_half_reverted(watch: Watch, file: gitops.Change) -> bool:
+    """A `git checkout` or `git reset` that is stopped leaves a file empty, or with its first committed blocks."""
+    path = watch.repo.root / file.path
+    if path.is_symlink() or not path.is_file():
+        return False
+    if path.stat().st_size % _BLOCK_BYTES:
+        return False
+    content = path.read_bytes()
+    if content == watch.before.read(file.path):
+        return False  # Only the permissions changed.
+    if not content:
+        return file.uncommitted
+    committed = watch.repo.committed(file.path) or b""
+    return len(content) < len(committed) and committed.startswith(content)
 
 
 def _restaged(watch: Watch, claim: Claim, files: list[str]) -> set[str]:
