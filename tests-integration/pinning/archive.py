@@ -86,7 +86,7 @@ def _dump_ledger(path):
                 "UPDATE facts SET value = ? WHERE kind = 'dispatch' AND key = ?", (json.dumps(dispatch), key)
             )
         _move_cooldowns(ledger, -time.time())
-        trees = [tree for (tree,) in ledger.execute("SELECT DISTINCT tree FROM changes")]
+        trees = [tree for (tree,) in ledger.execute("SELECT DISTINCT tree FROM changes WHERE tree LIKE '/%'")]
         (version,) = ledger.execute("PRAGMA user_version").fetchone()
         return "\n".join([*ledger.iterdump(), f"PRAGMA user_version = {version};"]), trees, pids
 

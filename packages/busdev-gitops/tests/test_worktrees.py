@@ -237,3 +237,19 @@ def test_every_operation_can_be_repeated_after_a_kill_at_any_write(project, libr
     assert project.git("log", "--format=%s") == "Add two\nAdd one\nAdd lib\nStart"
     assert library.git("log", "--format=%s") == "Add two\nAdd one\nStart"
     assert status(project.repo).dirty == ()
+
+
+def test_a_worktree_that_the_user_made_for_a_branch_is_not_ours(project):
+    project.git("worktree", "add", "-q", "-b", "topic", f"{project.repo.root}.topic")
+    assert find_worktree(project.repo, "topic") is None
+
+
+def test_a_worktree_is_found_after_its_branch_is_renamed_but_not_by_one_that_it_switched_to(project):
+    worktree = add_worktree(project.repo, "first")
+    worktree.git("switch", "-qc", "other")
+    assert find_worktree(project.repo, "other") is None
+    assert find_worktree(project.repo, "first") == worktree
+
+    worktree.git("switch", "-q", "first")
+    project.git("branch", "-m", "first", "second")
+    assert find_worktree(project.repo, "second") == worktree

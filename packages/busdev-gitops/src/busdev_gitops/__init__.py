@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from busdev_gitops.nesting import declared_submodules, submodules
     from busdev_gitops.patches import make_patch
     from busdev_gitops.pathspecs import matching
+    from busdev_gitops.places import Places
     from busdev_gitops.prepared import is_prepared, prepared_from
     from busdev_gitops.preparing import checkout_environment, discard_changes, prepare_checkout
     from busdev_gitops.refs import LostRef
@@ -57,6 +58,7 @@ if TYPE_CHECKING:
         is_merged,
         keep_submodule_commits,
         remove_worktree,
+        repair_worktrees,
         worktree_roots,
     )
 
@@ -81,6 +83,7 @@ __all__ = [
     "HookRunner",
     "LostRef",
     "Manifest",
+    "Places",
     "Planted",
     "Remark",
     "Repository",
@@ -153,6 +156,7 @@ __all__ = [
     "remaining_secrets",
     "remove_temporary",
     "remove_worktree",
+    "repair_worktrees",
     "restore",
     "restore_index",
     "rule_globs",
@@ -182,6 +186,7 @@ _HOMES = {
     "capture": ("take_snapshot",),
     "checkouts": ("finish_interrupted",),
     "clean": ("clean_checkout",),
+    "places": ("Places",),
     "commit_files": ("CommitFiles", "freeze"),
     "commits": ("Commit", "commit", "commit_order", "commit_paths", "merge_message", "staging_only"),
     "contracts": ("ALL_BUT_OUR_RULES", "Breach", "Contract", "Remark", "Rule", "Ruling", "breach_of", "rule_globs"),
@@ -230,6 +235,7 @@ _HOMES = {
         "is_merged",
         "keep_submodule_commits",
         "remove_worktree",
+        "repair_worktrees",
         "worktree_roots",
     ),
 }

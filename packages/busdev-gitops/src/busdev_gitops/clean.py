@@ -9,23 +9,26 @@ from pathlib import Path
 
 from busdev_gitops.errors import GitError
 from busdev_gitops.nesting import children, declared_submodules, nested
+from busdev_gitops.placement import name_ending, worktree_path
+from busdev_gitops.places import listed_worktrees
 from busdev_gitops.repository import Repository, file_errors
 from busdev_gitops.worktree_setup import fill_submodules
-from busdev_gitops.worktrees import add_detached, delete_checkout
+from busdev_gitops.worktrees import add_detached, delete_checkout, is_unfinished, repair_worktrees
 
 # Each checkout has a numbered lock here. A lock that is free marks a checkout whose process was killed.
 _LOCKS = "bus-dev-clean-v1"
+_NAME = "bus-dev-clean-"
 
 
 @contextmanager
 def clean_checkout(repo: Repository, commit: str, *, home: Repository | None = None) -> Iterator[Repository]:
-    """Give a detached worktree of `commit` beside the main checkout, and remove it afterwards.
+    """Give a detached worktree of `commit`, placed as other worktrees are, and remove it afterwards.
 
     Submodules get their objects from those of `repo`. One stays empty, as it would in a landing, unless `.gitmodules`
     names it and the checkout `home` (by default `repo`) has it too.
     """
     with ExitStack() as stack:
-        with file_errors(f"cannot make a clean checkout beside {repo.main_root}"):
+        with file_errors(f"cannot make a clean checkout of {repo.main_root}"):
             path = stack.enter_context(_free_place(repo))
             stack.callback(_remove, repo, path)
             checkout = add_detached(home or repo, path, commit)
@@ -39,10 +42,11 @@ def _free_place(repo: Repository) -> Iterator[Path]:
     """Take the lowest free number, since build caches go by path; and clear away what killed processes left."""
     folder = repo.common_dir / _LOCKS
     folder.mkdir(exist_ok=True)
+    repair_worktrees(repo)
     for lock in folder.iterdir():
         with _held(lock) as ours:
             if ours:
-                _remove(repo, _place(repo, lock.name))
+                _remove_abandoned(repo, lock.name)
     for number in map(str, itertools.count(1)):
         with _held(folder / number) as ours:
             if ours and not _place(repo, number).exists():
@@ -51,7 +55,14 @@ def _free_place(repo: Repository) -> Iterator[Path]:
 
 
 def _place(repo: Repository, number: str) -> Path:
-    return repo.main_root.with_name(f"{repo.main_root.name}.bus-dev-clean-{number}")
+    return worktree_path(repo, _NAME + number)
+
+
+def _remove_abandoned(repo: Repository, number: str) -> None:
+    """It may lie where an earlier setting put it."""
+    for root, admin in listed_worktrees(repo.common_dir).items():
+        if root.name.endswith(name_ending(_NAME + number)) and is_unfinished(admin):
+            _remove(repo, root)
 
 
 @contextmanager

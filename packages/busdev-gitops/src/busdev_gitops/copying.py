@@ -16,6 +16,8 @@ class Moves:
     """Folders and their new places. It changes the paths that lead into them, and no path that merely starts alike."""
 
     def __init__(self, places: Mapping[Path, Path]) -> None:
+        # A new place may lie inside an old one, and a path that leads there has moved already.
+        places = {**{new: new for new in places.values()}, **places}
         self._new = {str(old): str(new) for old, new in places.items()}
         self._new |= {old.as_uri(): new.as_uri() for old, new in places.items()}
         olds = "|".join(map(re.escape, sorted(self._new, key=len, reverse=True)))

@@ -12,6 +12,7 @@ from busdev_gitops.ignored_files import needed
 from busdev_gitops.instruction_files import ignored_instructions
 from busdev_gitops.manifests import find_manifests, installed_for
 from busdev_gitops.pathspecs import behind_symlink, folders_of
+from busdev_gitops.places import Places
 from busdev_gitops.prepared import CHOOSING, Prepared, load_prepared, ports_in_use, prepared_from
 from busdev_gitops.repository import Repository, file_errors
 from busdev_gitops.worktree_setup import copy_ignored, leave_virtualenv
@@ -49,8 +50,9 @@ def prepare_checkout(
             originals += outside.values()
         manifests = installed_for(source, scope, filter(Path.exists, originals)) if wanted.complete else {}
     variables = {name: source.env[name] for name in CHOOSING if name in source.env}
+    origin = Places(checkout.common_dir).name_of(source.root)
     with _CHOOSING_PORT:
-        Prepared(scope, installs, manifests, _free_port(checkout), str(source.root), variables).save(checkout)
+        Prepared(scope, installs, manifests, _free_port(checkout), origin, variables).save(checkout)
 
 
 def checkout_environment(

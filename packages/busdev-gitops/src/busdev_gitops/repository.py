@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
-from busdev_gitops.config import core_settings
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
+from busdev_gitops.places import Places
 
 if TYPE_CHECKING:
     import subprocess
@@ -49,6 +49,7 @@ class Repository:
     """A work tree, its git directories, and the environment in which git runs there.
 
     `hooks` decides how its hooks are started: by a `HookRunner`, by "git" itself, or not at all ("off").
+    `worktree_dir` gives the folder for new worktrees: a path from the main checkout or from `~`, or None.
     """
 
     root: Path
@@ -56,6 +57,7 @@ class Repository:
     common_dir: Path
     env: Mapping[str, str] = field(compare=False, repr=False)
     hooks: Hooks = field(compare=False, repr=False)
+    worktree_dir: Callable[[], str | None] | None = field(compare=False, repr=False)
 
     def __init__(
         self,
@@ -64,19 +66,18 @@ class Repository:
         common_dir: str | Path,
         env: Mapping[str, str],
         hooks: Hooks = "git",
+        worktree_dir: Callable[[], str | None] | None = None,
     ) -> None:
         # The class is frozen, so plain assignment would raise.
         vars(self).update(root=Path(root), git_dir=Path(git_dir), common_dir=Path(common_dir), env=env, hooks=hooks)
+        vars(self).update(worktree_dir=worktree_dir)
 
     @property
     def main_root(self) -> Path:
         """The main checkout if this is a linked worktree, else `root`."""
         if self.git_dir == self.common_dir:
             return self.root
-        if self.common_dir.name == ".git":
-            return self.common_dir.parent
-        checkout = core_settings(self.common_dir / "config").get("worktree")
-        return (self.common_dir / checkout).resolve() if checkout else self.root
+        return Places(self.common_dir).main or self.root
 
     def git(self, *args: str, stdin: bytes | None = None, check: bool = True) -> bytes:
         """Run git at the root and return its output; with `check`, a failure raises."""

@@ -106,8 +106,16 @@ def decode_snapshot(repo: Repository, folder: Path, document: dict[str, Any]) ->
     """Return the snapshot that a document of the store in `folder` describes."""
     shared = Path(os.path.normpath(folder / document["shared"])) if document.get("shared") else None
     store = Store(folder, shared, document.get("generation", ""))
-    layers = {prefix: decode_layer(layer, store) for prefix, layer in document["layers"].items()}
+    layers = {prefix: decode_layer(_as_placed_now(repo, layer), store) for prefix, layer in document["layers"].items()}
     return Snapshot(repo, store, document["scope"], document["taken"], layers)
+
+
+def _as_placed_now(repo: Repository, layer: dict[str, Any]) -> dict[str, Any]:
+    """The path from a linked worktree to its submodules' git directories changes if the repository moves."""
+    _, found, inner = layer["git_dir"].partition(f"/worktrees/{repo.git_dir.name}/modules/")
+    if not found:
+        return layer
+    return {**layer, "git_dir": os.path.relpath(repo.git_dir / "modules" / inner, repo.root)}
 
 
 def locate(snapshot: Snapshot, path: str) -> Place:

@@ -1,14 +1,17 @@
-"""Worktrees beside the main checkout, each known by its branch. Every operation can be repeated after a kill."""
+"""Linked worktrees, each known by its branch. Every operation can be repeated after a kill."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.locating import locate
 from busdev_gitops.nesting import deepest_first, nested
+from busdev_gitops.placement import keep_out_of_status, name_ending, read_label, worktree_path, write_label
+from busdev_gitops.places import belongs_to, listed_root, listed_worktrees, own_worktrees
+from busdev_gitops.relinking import copy_from_original, is_in_place, relink, stray_folder
 from busdev_gitops.replay import receipt, was_applied
 from busdev_gitops.repository import Repository, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
@@ -27,12 +30,13 @@ _THREADS = threading.Lock()
 
 def worktree_roots(repo: Repository) -> list[Path]:
     """Return the root of the main checkout and of every linked worktree that exists."""
-    return [root for root in (repo.main_root, *_registered(repo)) if root.is_dir()]
+    return [root for root in (repo.main_root, *own_worktrees(repo.common_dir)) if root.is_dir()]
 
 
 def checkouts(repo: Repository) -> Iterator[tuple[Repository, str | None]]:
     """Yield each checkout with its branch, but not one that another run is making or removing."""
-    unfinished = {root for root, admin in _registered(repo).items() if _is_unfinished(admin)}
+    repair_worktrees(repo)
+    unfinished = {root for root, admin in own_worktrees(repo.common_dir).items() if is_unfinished(admin)}
     for root in worktree_roots(repo):
         if root in unfinished:
             continue
@@ -48,19 +52,39 @@ def checkouts(repo: Repository) -> Iterator[tuple[Repository, str | None]]:
                 yield checkout, branch
 
 
-def worktree_path(repo: Repository, branch: str) -> Path:
-    """Return the folder, beside the main checkout, that the worktree of `branch` has or would get."""
-    main = repo.main_root
-    return main.with_name(f"{main.name}.{branch.replace('/', '-')}")
+def repair_worktrees(repo: Repository) -> None:
+    """Link again the worktrees that a move of the repository has cut off."""
+    for root, admin in listed_worktrees(repo.common_dir).items():
+        if not is_in_place(root, admin) and stray_folder(repo, root, admin):
+            _reclaim(repo, admin)
 
 
 def find_worktree(repo: Repository, branch: str) -> Repository | None:
-    """Return the worktree that `add_worktree` completed for `branch`, if it is still there."""
-    path = worktree_path(repo, branch)
-    admin = _registered(repo).get(path)
-    return (
-        locate(path, repo.env, repo.hooks) if admin and not _is_unfinished(admin) and (path / ".git").exists() else None
-    )
+    """Return the worktree that `add_worktree` completed for `branch`, if it is still there, wherever that is.
+
+    After a move of the repository it is repaired first. A copy of the repository gets a copy of the worktree.
+    """
+    listed = _listed_for(repo, branch)
+    if listed is None or is_unfinished(listed[1]):
+        return None
+    root, admin = listed
+    if not is_in_place(root, admin):
+        _reclaim(repo, admin, branch)
+        root = listed_root(admin) or root
+    worktree = locate(root, repo.env, repo.hooks) if is_in_place(root, admin) else None
+    return worktree and replace(worktree, worktree_dir=repo.worktree_dir)
+
+
+def _reclaim(repo: Repository, admin: Path, branch: str | None = None) -> None:
+    """Repair a worktree. If it is another repository's and its `branch` is given, copy it."""
+    with file_errors(f"cannot repair the worktree {admin.name}"), _one_at_a_time(repo):
+        root = listed_root(admin)
+        if root is None or is_in_place(root, admin):
+            return
+        if stray := stray_folder(repo, root, admin):
+            relink(repo, root, admin, stray)
+        elif branch:
+            copy_from_original(repo, root, admin, branch)
 
 
 def add_worktree(repo: Repository, branch: str, *, start: str | None = None) -> Repository:
@@ -73,11 +97,12 @@ def add_worktree(repo: Repository, branch: str, *, start: str | None = None) -> 
         raise GitError(f"the branch {branch} already exists, with commits of its own", "merge or delete that branch")
     path = worktree_path(repo, branch)
     with file_errors(f"cannot make the worktree {path}"):
-        delete_checkout(repo, worktree_path(repo, branch))
+        _delete_worktree(repo, branch)
         if path.exists() and any(path.iterdir()):
             raise GitError(f"the folder {path} already exists, and is not a worktree of {repo.root}", "move it away")
         worktree = _add(repo, path, head, "--no-track", "-B", branch)
         try:
+            write_label(repo, worktree.git_dir, path, branch)
             fill_submodules(repo, worktree)
         except (GitError, OSError):
             _delete(repo, branch)
@@ -95,10 +120,11 @@ def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository
     absent = left_out(repo, commit)
     if absent:
         options += ("--no-checkout",)
+    keep_out_of_status(repo, path)
     with _one_at_a_time(repo):
         lock = ("--lock", "--reason", _UNFINISHED)
         repo.git(*NOT_SPARSE, "worktree", "add", "--quiet", *lock, *options, "--", str(path), commit)
-    worktree = Repository(path, _registered(repo)[path], repo.common_dir, repo.env, repo.hooks)
+    worktree = replace(repo, root=path, git_dir=own_worktrees(repo.common_dir)[path])
     drop_sparse_settings(worktree)
     if absent:
         check_out_without(worktree, absent)
@@ -185,39 +211,58 @@ def _tip(repo: Repository, branch: str) -> str | None:
     return repo.commit_id(f"refs/heads/{branch}")
 
 
-def _registered(repo: Repository) -> dict[Path, Path]:
-    """Map each linked worktree's root to its git directory, from the files that `git worktree list` reads."""
-    found, admins = {}, []
-    # Git removes this folder with the last worktree, perhaps for another run.
+def _listed_for(repo: Repository, branch: str) -> tuple[Path, Path] | None:
+    """Return the root and the git directory of our worktree for `branch`. One that the user made is never ours."""
+    renamed = None
+    for root, admin in listed_worktrees(repo.common_dir).items():
+        if label := read_label(admin):
+            if label.branch == branch:
+                return root, admin
+            if _is_on(admin, branch) and not _tip(repo, label.branch):
+                renamed = root, admin
+        # One that a kill left half made has no label, and neither has one that an earlier release made.
+        elif root.name.endswith(name_ending(branch)) and (is_unfinished(admin) or branch.startswith("bus-dev/")):
+            return root, admin
+    return renamed
+
+
+def _is_on(admin: Path, branch: str) -> bool:
     with suppress(FileNotFoundError):
-        admins = sorted((repo.common_dir / "worktrees").iterdir())
-    for link in (admin / "gitdir" for admin in admins):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            if target := os.fsdecode(link.read_bytes()).removesuffix("\n"):
-                found[(link.parent / target).parent.resolve()] = link.parent
-    return found
+        return (admin / "HEAD").read_text(errors="replace").strip() == f"ref: refs/heads/{branch}"
+    return False
 
 
-def _is_unfinished(admin: Path) -> bool:
+def is_unfinished(admin: Path) -> bool:
+    """Tell whether the worktree with this git directory holds nobody's work."""
     with suppress(FileNotFoundError):
         return (admin / "locked").read_bytes().strip() == _UNFINISHED.encode()
     return False
 
 
 def _delete(repo: Repository, branch: str) -> None:
-    with file_errors(f"cannot remove the worktree {worktree_path(repo, branch)}"):
-        delete_checkout(repo, worktree_path(repo, branch))
+    with file_errors(f"cannot remove the worktree of {branch}"):
+        _delete_worktree(repo, branch)
         if tip := _tip(repo, branch):
             with _one_at_a_time(repo):
                 repo.git("branch", "--delete", "--force", "--", branch)
             receipt(repo, tip).unlink(missing_ok=True)
 
 
+def _delete_worktree(repo: Repository, branch: str) -> None:
+    if listed := _listed_for(repo, branch):
+        delete_checkout(repo, listed[0])
+
+
 def delete_checkout(repo: Repository, path: Path) -> None:
     """Remove a linked worktree. `git worktree remove` refuses submodules, and cannot finish what a kill interrupted."""
-    if not (admin := _registered(repo).get(path)):
+    if not (admin := listed_worktrees(repo.common_dir).get(path)):
         return
-    if (admin / "locked").exists() and not _is_unfinished(admin):
+    if not belongs_to(path, admin):
+        # The folder is another repository's, so only our listing of it goes.
+        with _one_at_a_time(repo):
+            remove_folder(admin, with_files=True)
+        return
+    if (admin / "locked").exists() and not is_unfinished(admin):
         raise GitError(f"the worktree {path} is locked", "unlock it with `git worktree unlock`")
     write_atomically(admin / "locked", _UNFINISHED.encode())
     if path.exists():

@@ -98,6 +98,7 @@ def _require_all(step: StepContext, run: int, undone: Undone, flags: str) -> Non
 def _undo(step: StepContext, target: RunRow, *, force: bool, only_ignored: bool) -> Undone:
     """`force` also takes back files that were edited since, and those of a killed run."""
     ledger = step.run.ledger
+    gitops.repair_worktrees(step.workspace.repo)
     if any(change.files is None for change in ledger.changes(target.id)):
         raise Failure(f"the last changes of run {target.id} are not recorded yet", "let it end, or fix the repository")
     changes = [change for change in ledger.changes(target.id) if _has_changes(ledger, change)]

@@ -27,7 +27,8 @@ _STAGED, SECRETS = "staged", "secrets"
 
 
 def _store(ledger: Ledger, run: int, tree: Path) -> Path:
-    return ledger.run_folder(run) / "snapshots" / hashlib.sha256(os.fsencode(tree)).hexdigest()[:12]
+    """The folder for a new change's snapshots."""
+    return ledger.run_folder(run) / "snapshots" / hashlib.sha256(os.fsencode(ledger.name_of(tree))).hexdigest()[:12]
 
 
 def patch_path(ledger: Ledger, change: ChangeRow) -> Path:
@@ -51,7 +52,10 @@ def ref_warnings(difference: gitops.Difference) -> list[tuple[str, str]]:
 
 def saved_snapshot(ledger: Ledger, repo: gitops.Repository, change: ChangeRow, when: str) -> gitops.Snapshot:
     """The snapshot "before" or "after" a recorded change."""
-    return gitops.load_snapshot(repo, _store(ledger, change.run, repo.root), f"{change.id}-{when}")
+    # The folder is found by what it holds: an earlier release named it after where the tree was then.
+    saved = next(ledger.run_folder(change.run).glob(f"snapshots/*/{change.id}-before.json"), None)
+    folder = saved.parent if saved else _store(ledger, change.run, repo.root)
+    return gitops.load_snapshot(repo, folder, f"{change.id}-{when}")
 
 
 def compare(before: gitops.Snapshot, after: gitops.Snapshot, root: Path) -> gitops.Difference:
@@ -128,12 +132,12 @@ class Watch:
 
     @property
     def _ignored_file(self) -> Path:
-        return _store(self._ledger, self._change.run, self.repo.root) / f"{self.id}-ignored.json"
+        return self.before.store.folder / f"{self.id}-ignored.json"
 
     def look(self) -> tuple[gitops.Snapshot, gitops.Difference]:
         """The tree now, and how it differs from before. It is looked at again only after `touched`."""
         if self._seen is None:
-            store = _store(self._ledger, self._change.run, self.repo.root)
+            store = self.before.store.folder
             if not (self.repo.git_dir / "HEAD").exists():
                 message = f"the repository in {self.repo.git_dir} was deleted, and the snapshots with it"
                 raise Failure(message, "bus-dev can put nothing back; restore it from a clone or a backup")
@@ -188,10 +192,10 @@ class Watch:
         after, difference = self.look()
         paths = (file.path for file in difference.files if file.path not in self.theirs)
         if findings := gitops.added_secrets(self.before, after, paths):
-            known = self._ledger.fact(SECRETS, str(self.repo.root)) or {}
+            known = self._ledger.fact(SECRETS, self._ledger.name_of(self.repo.root)) or {}
             for finding in findings:
                 known[finding.path] = sorted({*known.get(finding.path, ()), finding.key})
-            self._ledger.remember(SECRETS, str(self.repo.root), known)
+            self._ledger.remember(SECRETS, self._ledger.name_of(self.repo.root), known)
         return findings
 
     def close(self) -> None:
@@ -222,7 +226,7 @@ class Watch:
 
     def _private(self) -> set[str]:
         """The files that Git sees, but that hold what it ignored until an agent stepped in."""
-        private = set(self._ledger.fact(UNCOVERED, str(self.repo.root)) or ())
+        private = set(self._ledger.fact(UNCOVERED, self._ledger.name_of(self.repo.root)) or ())
         return private.union(self.ignored.named if self.ignored else ())
 
     def keep(self, record: Path) -> None:
@@ -232,4 +236,4 @@ class Watch:
 
     def _save(self, snapshot: gitops.Snapshot, when: str) -> None:
         snapshot.save(f"{self.id}-{when}")
-        self.keep(_store(self._ledger, self._change.run, self.repo.root) / f"{self.id}-{when}.json")
+        self.keep(self.before.store.folder / f"{self.id}-{when}.json")

@@ -65,7 +65,11 @@ class Workspace(Reporter):
     def __post_init__(self) -> None:
         # Here, so that no copy of a workspace runs its hooks under the options or the record of another.
         if self.repository:
-            object.__setattr__(self, "repository", replace(self.repository, hooks=_HookRunner(self)))
+            repository = replace(self.repository, hooks=_HookRunner(self), worktree_dir=self._worktree_dir)
+            object.__setattr__(self, "repository", repository)
+
+    def _worktree_dir(self) -> str | None:
+        return self.settings.worktree.dir
 
     @classmethod
     def open(

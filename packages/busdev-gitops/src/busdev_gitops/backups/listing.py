@@ -10,6 +10,8 @@ from pathlib import Path
 
 from busdev_gitops.backups import kinds
 from busdev_gitops.pathspecs import folders_of
+from busdev_gitops.placement import LABEL
+from busdev_gitops.places import git_dir_of
 from busdev_gitops.snapshot import Snapshot, locate
 
 # Files and folders. No one folder may take more than half.
@@ -85,6 +87,9 @@ class _Walk:
             self._pick_precious(folder, entries)
             return []
         git = next((entry for entry in entries if entry.name == ".git"), None)
+        if git and (git_dir := git_dir_of(self._root / folder)) and (git_dir / LABEL).exists():
+            self.found.left_out.append(folder)
+            return []
         # A linked worktree is someone else's place of work.
         if len(entries) > most or (git and _is_linked_worktree(git)):
             self._pick_precious(folder, entries)

@@ -75,11 +75,11 @@ def held_back(step: StepContext) -> list[gitops.Finding]:
     from busdev_runner.watch import SECRETS
 
     ledger, repo = step.run.ledger, step.workspace.repo
-    if not (known := ledger.fact(SECRETS, str(repo.root))):
+    if not (known := ledger.fact(SECRETS, ledger.name_of(repo.root))):
         return []
     findings = gitops.remaining_secrets(repo, known)
     if not findings:
-        ledger.forget(SECRETS, str(repo.root))
+        ledger.forget(SECRETS, ledger.name_of(repo.root))
     inside = f"{step.workspace.scope}/".lstrip("/")
     return _not_allowed(step.workspace, (finding for finding in findings if finding.path.startswith(inside)))
 

@@ -39,11 +39,11 @@ class UncoveredFiles(Rule):
 def refuse_uncovered(run: Run) -> None:
     """Raise while any of them would be staged with the rest."""
     repo = run.workspace.repo
-    if not (known := run.ledger.fact(UNCOVERED, str(repo.root))):
+    if not (known := run.ledger.fact(UNCOVERED, run.ledger.name_of(repo.root))):
         return
     if not (waiting := sorted(set(known).intersection(gitops.status(repo).untracked))):
         # One that `undo` has taken away can come back, so it stays on the list.
         absent = [path for path in known if not os.path.lexists(repo.root / path)]
-        run.ledger.remember(UNCOVERED, str(repo.root), absent)
+        run.ledger.remember(UNCOVERED, run.ledger.name_of(repo.root), absent)
     elif ours := [path for path in waiting if Path(path).is_relative_to(run.workspace.scope)]:
         raise Failure(f"Git ignored these files before an agent's step, so nothing was staged: {listed(ours)}", _HINT)

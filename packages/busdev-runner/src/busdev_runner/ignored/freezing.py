@@ -9,4 +9,5 @@ from busdev_runner.ledger.ledger import Ledger
 
 def frozen(repo: gitops.Repository, *, staged: bool = False) -> str:
     """As `gitops.freeze`. Such a file may be a secret, which must not reach Git's objects."""
-    return gitops.freeze(repo, staged=staged, leave=Ledger.of(repo).fact(UNCOVERED, str(repo.root)) or ())
+    ledger = Ledger.of(repo)
+    return gitops.freeze(repo, staged=staged, leave=ledger.fact(UNCOVERED, ledger.name_of(repo.root)) or ())

@@ -74,13 +74,13 @@ def _file(ledger: Ledger, change: ChangeRow, folder: str, when: str) -> Path:
 
 def record_uncovered(ledger: Ledger, tree: Path, paths: Iterable[str]) -> None:
     """Remember files that Git no longer ignores, to keep them out of patches, prompts and commits."""
-    known = ledger.fact(UNCOVERED, str(tree)) or ()
-    ledger.remember(UNCOVERED, str(tree), sorted({*known, *paths}))
+    known = ledger.fact(UNCOVERED, ledger.name_of(tree)) or ()
+    ledger.remember(UNCOVERED, ledger.name_of(tree), sorted({*known, *paths}))
 
 
 def uncopied_paths(ledger: Ledger, module: Path) -> list[str]:
     """The ignored files and folders that had no copy when the module's last step began, from the root of its tree."""
-    return list(ledger.fact(_UNCOPIED, str(module)) or ())
+    return list(ledger.fact(_UNCOPIED, ledger.name_of(module)) or ())
 
 
 def record_uncopied(ledger: Ledger, module: Path, paths: Iterable[str]) -> list[str]:
@@ -88,7 +88,7 @@ def record_uncopied(ledger: Ledger, module: Path, paths: Iterable[str]) -> list[
     known = uncopied_paths(ledger, module)
     folded = _folded(paths)
     if folded != known:
-        ledger.remember(_UNCOPIED, str(module), folded)
+        ledger.remember(_UNCOPIED, ledger.name_of(module), folded)
     return [path for path in folded if path not in known]
 
 

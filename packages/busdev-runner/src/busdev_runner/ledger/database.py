@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from busdev_runner.errors import Failure
 
-# One entry a format version: a new version adds the statements that lead to it.
-_MIGRATIONS = (
+
+def _make_paths_relative(connection: sqlite3.Connection, path: Path) -> None:
+    from busdev_runner.ledger.relative_paths import make_paths_relative
+
+    make_paths_relative(connection, path)
+
+
+# One entry a format version: a new version adds the statements, or the function, that lead to it.
+_MIGRATIONS: tuple[str | Callable[[sqlite3.Connection, Path], None], ...] = (
     """
     CREATE TABLE runs (
         id INTEGER PRIMARY KEY AUTOINCREMENT, command TEXT, module TEXT, root TEXT, tree TEXT,
@@ -43,6 +50,7 @@ _MIGRATIONS = (
     CREATE INDEX launches_by_end ON facts (kind, json_extract(value, '$.ended'), CAST(key AS INTEGER))
         WHERE kind = 'launch'
     """,
+    _make_paths_relative,
 )
 
 
@@ -87,6 +95,19 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
         connection.execute("BEGIN IMMEDIATE")
         if (version := _version(connection)) > len(_MIGRATIONS):
             raise Failure(f"{path} was written by a newer bus-dev (format {version})", "upgrade bus-dev")
-        for statement in ";".join(_MIGRATIONS[version:]).split(";"):
-            connection.execute(statement)
+        if 0 < version < len(_MIGRATIONS):
+            _keep_copy(path, version)
+        for migration in _MIGRATIONS[version:]:
+            if callable(migration):
+                migration(connection, path)
+            else:
+                for statement in migration.split(";"):
+                    connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+
+
+def _keep_copy(path: Path, version: int) -> None:
+    """Through SQLite, since closing a plain handle on the file would drop our lock on it."""
+    copy = path.with_name(f"{path.stem}-v{version}{path.suffix}")
+    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from busdev_gitops import Repository, SharedStore
+from busdev_gitops import Places, Repository, SharedStore
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.events import Event
 from busdev_runner.ledger import event_log
@@ -25,6 +26,8 @@ NO_FAULT = "hitch"
 CONFINED = "confined"
 # The kind of fact that holds when an executor's cooldown ends.
 COOLDOWN = "rest"
+# The columns that hold a folder. Callers see an absolute path, and the file has the name that `Places` gives it.
+_FOLDERS = ("root", "tree")
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,17 @@ class Ledger:
         """Where a run's prompts, streams, snapshots and patches are."""
         return self.folder / "runs" / str(run)
 
+    def name_of(self, folder: str | Path) -> str:
+        """What to store for a folder, so that it holds when the repository is moved or copied."""
+        return self._places().name_of(folder)
+
     def insert(self, table: str, **values: object) -> int:
+        values = self._with_names(values)
         statement = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
         return self._write(statement, *values.values())
 
     def update(self, table: str, row: int, **values: object) -> None:
+        values = self._with_names(values)
         columns = ", ".join(f"{name} = ?" for name in values)
         self._write(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row)
 
@@ -70,19 +79,20 @@ class Ledger:
 
     def runs(self, limit: int = -1, **equal: object) -> list[RunRow]:
         """The newest first."""
+        equal = self._with_names(equal)
         where = " AND ".join(["1", *(f"{name} = ?" for name in equal)])
         rows = self._read(f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT ?", *equal.values(), limit)
-        return [RunRow(*row) for row in rows]
+        return self._run_rows(rows)
 
     def runs_before(self, run: int | None, limit: int) -> list[RunRow]:
         """A page of runs, the newest first."""
         query = "SELECT * FROM runs WHERE id < ? ORDER BY id DESC LIMIT ?"
-        return [RunRow(*row) for row in self._read(query, float("inf") if run is None else run, limit)]
+        return self._run_rows(self._read(query, float("inf") if run is None else run, limit))
 
     def runs_among(self, runs: Iterable[int]) -> list[RunRow]:
         """Those that there are, the newest first."""
         query = "SELECT * FROM runs WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"
-        return [RunRow(*row) for row in self._read(query, json.dumps(list(runs)))]
+        return self._run_rows(self._read(query, json.dumps(list(runs))))
 
     def run(self, run: int) -> RunRow:
         if not (found := self.runs(id=run)):
@@ -117,13 +127,13 @@ class Ledger:
         return AttemptRow(*rows[0]) if rows else None
 
     def changes(self, run: int) -> list[ChangeRow]:
-        return [ChangeRow(*row) for row in self._of_run("changes", run)]
+        return self._change_rows(self._of_run("changes", run))
 
     def unclosed(self, tree: Path) -> list[ChangeRow]:
         """The changes that have no second snapshot, of the runs in `tree` that are over."""
         over = "SELECT id FROM runs WHERE tree = ? AND status != 'running'"
-        rows = self._read(f"SELECT * FROM changes WHERE files IS NULL AND run IN ({over})", tree)
-        return [ChangeRow(*row) for row in rows]
+        rows = self._read(f"SELECT * FROM changes WHERE files IS NULL AND run IN ({over})", self.name_of(tree))
+        return self._change_rows(rows)
 
     def spend_today(self, now: datetime) -> Spend:
         """What agents have used since local midnight."""
@@ -211,6 +221,26 @@ class Ledger:
         """The executors that are in a cooldown, and until when."""
         ends = {name: datetime.fromtimestamp(end, now.tzinfo) for name, end in self.facts(COOLDOWN).items()}
         return {name: end for name, end in ends.items() if end > now}
+
+    def _places(self) -> Places:
+        return Places(self.folder.parent)
+
+    def _with_names(self, values: dict[str, object]) -> dict[str, object]:
+        return values | {column: self.name_of(str(values[column])) for column in _FOLDERS if values.get(column)}
+
+    def _path_reader(self) -> Callable[[str], str]:
+        places = self._places()
+        return cache(lambda name: name and str(places.path_of(name)))
+
+    def _run_rows(self, rows: list[Any]) -> list[RunRow]:
+        path_of = self._path_reader()
+        runs = (RunRow(*row) for row in rows)
+        return [run._replace(root=path_of(run.root), tree=path_of(run.tree)) for run in runs]
+
+    def _change_rows(self, rows: list[Any]) -> list[ChangeRow]:
+        path_of = self._path_reader()
+        changes = (ChangeRow(*row) for row in rows)
+        return [change._replace(tree=path_of(change.tree)) for change in changes]
 
     def _of_run(self, table: str, run: int) -> list[Any]:
         return self._read(f"SELECT * FROM {table} WHERE run = ? ORDER BY id", run)

@@ -35,6 +35,9 @@ class Budget:
 class WorktreeSettings:
     copy: tuple[str, ...] = ()
     setup: str | None = None
+    teardown: str | None = None
+    # Where worktrees and clean checkouts go. None is beside the main checkout.
+    dir: str | None = None
 
 
 @dataclass(frozen=True)
@@ -145,6 +148,25 @@ def _hint_for(error: WrongSetting) -> str | None:
         if error.key not in _KEYS and error.key in kind.__annotations__:
             return f"indent it by two spaces, below a line `{group}:`"
     return error.hint
+
+
+def _worktree(value: object, key: str) -> WorktreeSettings:
+    readers: dict[str, Reader] = {
+        "copy": fields.names,
+        "setup": fields.text,
+        "teardown": fields.text,
+        "dir": _worktree_folder,
+    }
+    return WorktreeSettings(**fields.mapping(value, key, readers))
+
+
+def _worktree_folder(value: object, key: str) -> str:
+    folder = fields.text(value, key)
+    if not folder.isprintable() or re.match(r"~[^/]|\$", folder):
+        raise fields.wrong(key, "a path from the repository, from `~/` or from `/`")
+    if not {".git", ".bus"}.isdisjoint(Path(folder.lower()).parts):
+        raise fields.wrong(key, "outside .git and .bus, where agents may not write")
+    return folder
 
 
 def _budget(value: object, key: str) -> Budget:
@@ -266,7 +288,5 @@ _KEYS: dict[str, Reader] = {
     "tasks_dir": _folder,
     "features_dir": _folder,
     "sandbox": _sandbox,
-    "worktree": lambda value, key: WorktreeSettings(
-        **fields.mapping(value, key, {"copy": fields.names, "setup": fields.text})
-    ),
+    "worktree": _worktree,
 }
