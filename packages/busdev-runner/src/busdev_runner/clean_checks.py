@@ -10,13 +10,13 @@ from functools import cache, cached_property
 
 import busdev_gitops as gitops
 from busdev_runner.checking import recorded_check
-from busdev_runner.checkouts import prepared_workspace
+from busdev_runner.checkouts import prepared_workspace, tear_down
 from busdev_runner.checks import CheckResult, run_check, set_up
 from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Paused
 from busdev_runner.events import CheckEnded
 from busdev_runner.ignored.originals import use_originals
-from busdev_runner.installing import SETUP, note_setup, script_files
+from busdev_runner.installing import SETUP, has_set_up, note_setup, script_files
 from busdev_runner.passes import Known, Passes
 from busdev_runner.task_repository import outside_verdict
 from busdev_runner.workspace import Workspace
@@ -154,7 +154,11 @@ class CleanChecks:
             checkout = prepared_workspace(home, repo, copy=self._copy, skip=self._hidden)
             if self._edited and (run := self.workspace.outer):
                 use_originals(run.ledger, run.id, home.repo, repo, self._edited)
-            yield checkout
+            try:
+                yield checkout
+            finally:
+                if has_set_up(checkout):
+                    tear_down(home, repo)
 
 
 def _is_set_up(checkout: Workspace) -> bool:

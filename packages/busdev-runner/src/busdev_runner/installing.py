@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_gitops.prepared import SET_UP
 from busdev_runner.errors import Paused
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
@@ -18,8 +19,6 @@ IGNORED = (
     "Git ignores .bus/dev, so a worktree has no checks",
     "change the rule that `git check-ignore -v .bus/dev/*` names, and commit the folder",
 )
-# In a checkout's git directory: the script that `worktree.setup` names has run there.
-_RAN = "bus-dev-set-up"
 
 
 def is_prepared(workspace: Workspace) -> bool:
@@ -28,13 +27,18 @@ def is_prepared(workspace: Workspace) -> bool:
 
 
 def setup_script(workspace: Workspace) -> tuple[str, Workspace] | None:
-    """The set-up's name, and the module that has it. The user may have added it since the checkout was made."""
+    """The set-up's name, and the module that has it."""
     named = workspace.settings.worktree.setup
-    source = gitops.prepared_from(workspace.repo)
-    for module in (workspace, replace(workspace, root=source.root / workspace.scope, repository=source)):
-        if script_files(module.root, named or SETUP):
-            return named or SETUP, module
+    if module := module_with_script(workspace, named or SETUP):
+        return named or SETUP, module
     return (named, workspace) if named else None
+
+
+def module_with_script(workspace: Workspace, name: str) -> Workspace | None:
+    """This checkout's module, or else the user's, who may have added the script since the checkout was made."""
+    source = gitops.prepared_from(workspace.repo)
+    modules = (workspace, replace(workspace, root=source.root / workspace.scope, repository=source))
+    return next((module for module in modules if script_files(module.root, name)), None)
 
 
 def due_setup(workspace: Workspace) -> tuple[str, Workspace] | None:
@@ -42,7 +46,7 @@ def due_setup(workspace: Workspace) -> tuple[str, Workspace] | None:
     if not is_prepared(workspace):
         return None
     changed = gitops.changed_manifests(workspace.repo)
-    if not changed and (not workspace.settings.worktree.setup or (workspace.repo.git_dir / _RAN).exists()):
+    if not changed and (not workspace.settings.worktree.setup or (workspace.repo.git_dir / SET_UP).exists()):
         return None
     script = setup_script(workspace)
     if script is None and (paths := [manifest.path for manifest in changed if manifest.installed]):
@@ -56,7 +60,7 @@ def note_setup(workspace: Workspace, *, cured: bool = False) -> None:
     if _is_confined():
         return
     gitops.note_set_up(workspace.repo, cured=cured)
-    (workspace.repo.git_dir / _RAN).touch()
+    (workspace.repo.git_dir / SET_UP).touch()
 
 
 def _is_confined() -> bool:
@@ -66,8 +70,13 @@ def _is_confined() -> bool:
     return is_inside()
 
 
+def forget_setup(workspace: Workspace) -> None:
+    """Let a set-up that `worktree.setup` names run again."""
+    (workspace.repo.git_dir / SET_UP).unlink(missing_ok=True)
+
+
 def has_set_up(workspace: Workspace) -> bool:
-    return (workspace.repo.git_dir / _RAN).exists()
+    return (workspace.repo.git_dir / SET_UP).exists()
 
 
 def script_files(root: Path, name: str) -> list[Path]:

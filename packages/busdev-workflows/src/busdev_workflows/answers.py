@@ -12,6 +12,7 @@ from pathlib import Path
 import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_lock import try_lock
+from busdev_runner.checkouts import tear_down
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.host import ignore
 from busdev_runner.ledger.ledger import Ledger
@@ -240,6 +241,7 @@ def _discard(workspace: Workspace, run: int, launch: Launch, branches: Sequence[
     ledger = Ledger.of(workspace.repo)
     for branch in branches:
         patch = ledger.run_folder(run) / "patches" / f"{branch.removeprefix(PREFIX).replace('/', '-')}.patch"
+        tear_down(workspace, gitops.find_worktree(workspace.repo, branch))
         saved = gitops.discard_worktree(workspace.repo, branch, patch, base=tip_of(workspace, launch.onto))
         ledger.forget("worktree", branch)
         yield f"removed {branch}" + f"; `git apply {shlex.quote(str(patch))}` brings its changes back" * saved

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import busdev_gitops as gitops
-from busdev_runner.checkouts import prepared_workspace
+from busdev_runner.checkouts import prepared_workspace, tear_down
 from busdev_runner.checks import set_up
 from busdev_runner.errors import Failure
 from busdev_runner.installing import due_setup, has_set_up
@@ -55,6 +55,7 @@ def remove(run: Run, holder: gitops.Repository, branch: str, *, into: str = "HEA
     run.ledger.forget("worktree", branch)
     try:
         save_unseen(run, branch)
+        tear_down(run.workspace, gitops.find_worktree(holder, branch))
         gitops.remove_worktree(holder, branch, into=into)
     except gitops.GitError as error:
         run.warn(f"{error}; it was kept", error.hint)
