@@ -1,9 +1,7 @@
 """A note of work under way on a working tree, from which another process can finish it after a kill."""
 
-import fcntl
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -12,11 +10,11 @@ from typing import IO, Any
 
 from busdev_gitops.errors import GitError
 from busdev_gitops.flushing import flush
+from busdev_gitops.locks import lock_file, wait_for_lock
 from busdev_gitops.repository import Repository, file_errors
 
 _VERSION = 1
 _PREFIX = "busdev-journal-"
-_PATIENCE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ def journalled(repo: Repository, kind: str, data: dict[str, Any]) -> Iterator[Jo
         file = path.open("x+b", buffering=0)
     with file:
         with file_errors(f"cannot write {path}"):
-            fcntl.flock(file, fcntl.LOCK_EX)
+            lock_file(file)
             text = json.dumps({"version": _VERSION, **data}).encode()
             while text:
                 text = text[file.write(text) :]
@@ -53,10 +51,10 @@ def abandoned(repo: Repository, kind: str, *, wait: bool = True) -> Iterator[Jou
     Without `wait`, one whose work is still under way is skipped.
     """
     for path in sorted(repo.git_dir.glob(f"{_PREFIX}{kind}-*")):
-        with suppress(FileNotFoundError, BlockingIOError), path.open("r+b") as file:
-            if not wait:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            wait_for_lock(file.fileno(), f"another process is still changing the files in {repo.root}")
+        with suppress(FileNotFoundError), path.open("r+b") as file:
+            if not wait and not lock_file(file, wait=False):
+                continue
+            wait_for_lock(file, f"another process is still changing the files in {repo.root}")
             if not path.exists():
                 continue
             try:
@@ -68,13 +66,3 @@ def abandoned(repo: Repository, kind: str, *, wait: bool = True) -> Iterator[Jou
             if data:
                 yield Journal(path, file, path.name.rpartition("-")[2], data)
             path.unlink()
-
-
-def wait_for_lock(descriptor: int, problem: str) -> None:
-    """A git that was started for the work can outlive the process that was killed."""
-    end = time.monotonic() + _PATIENCE_SECONDS
-    while time.monotonic() < end:
-        with suppress(BlockingIOError):
-            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        time.sleep(0.02)
-    raise GitError(problem, "try again when it has ended")

@@ -1,11 +1,11 @@
 """Keeping the user's hooks as they are. Worktrees share them, and a package install points them at its own folder."""
 
-import fcntl
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from busdev_gitops.locks import lock_file
 from busdev_gitops.repository import Repository, file_errors
 
 _FOLDER = "bus-dev-hooks-v1"
@@ -24,13 +24,9 @@ def keeping_hooks(repo: Repository) -> Iterator[list[Path]]:
         users = (folder / "users").open("w")
     with users:
         with file_errors(trouble), _turn(folder):
-            try:
-                fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                pass
-            else:
+            if lock_file(users, wait=False):
                 _record(repo, folder)
-            fcntl.flock(users, fcntl.LOCK_SH)
+            lock_file(users, shared=True)
         try:
             yield changed
         finally:
@@ -41,7 +37,7 @@ def keeping_hooks(repo: Repository) -> Iterator[list[Path]]:
 @contextmanager
 def _turn(folder: Path) -> Iterator[None]:
     with (folder / "turn").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        lock_file(lock)
         yield
 
 

@@ -1,11 +1,12 @@
 """One folder of contents for the snapshots of many stores, and dropping what none of them needs."""
 
-import fcntl
 import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
+from busdev_gitops.locks import lock_file
 from busdev_gitops.object_links import release_objects
 from busdev_gitops.repository import file_errors
 from busdev_gitops.store import GENERATION, GROWTH, Store
@@ -21,7 +22,8 @@ class SharedStore:
     @contextmanager
     def in_use(self) -> Iterator[None]:
         """Keep `sweep` away while snapshots that are not saved yet are needed."""
-        with self._locked(fcntl.LOCK_SH):
+        with self._users() as users:
+            lock_file(users, shared=True)
             yield
 
     def growth(self) -> int:
@@ -41,7 +43,9 @@ class SharedStore:
         """Drop the contents that no snapshot saved below these folders needs. While it is in use, do nothing."""
         from busdev_gitops.snapshot import LATEST
 
-        with suppress(BlockingIOError), self._locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with self._users() as users:
+            if not lock_file(users, wait=False):
+                return
             live = {GENERATION}.union(*(self._needed_below(Path(folder)) for folder in folders))
             names = {path.name for path in self._store.objects.glob("*")}
             # The next snapshot trusts these, so they go before anything that they name.
@@ -54,17 +58,15 @@ class SharedStore:
 
     def release_history(self) -> None:
         """Let go of the object files that git has dropped. While it is in use, do nothing."""
-        with suppress(BlockingIOError), self._locked(fcntl.LOCK_EX | fcntl.LOCK_NB):
+        with self._users() as users:
+            if not lock_file(users, wait=False):
+                return
             release_objects(self.folder)
 
-    @contextmanager
-    def _locked(self, how: int) -> Iterator[None]:
+    def _users(self) -> IO[bytes]:
         with file_errors(f"cannot use {self.folder}"):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            lock = (self.folder / "users").open("a+b")
-        with lock:
-            fcntl.flock(lock, how)
-            yield
+            return (self.folder / "users").open("a+b")
 
     def _needed_below(self, folder: Path) -> set[str]:
         return set().union(*map(self._needed, folder.rglob("*.json")))

@@ -1,20 +1,19 @@
 """Temporary folders that git may still be using after the process that made them was killed."""
 
-import fcntl
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from busdev_gitops.journal import wait_for_lock
+from busdev_gitops.locks import lock_file, wait_for_lock
 
 
 @contextmanager
 def in_use(folder: Path) -> Iterator[int]:
     """Give a descriptor that keeps `remove_temporary` away for as long as any process has it."""
     with _opened(folder) as descriptor:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        lock_file(descriptor)
         yield descriptor
 
 

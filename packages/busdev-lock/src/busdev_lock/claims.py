@@ -1,15 +1,30 @@
-"""One file, locked through a descriptor of our own."""
+"""The one place where this package, and every package of a higher tier, locks a file."""
 
 import errno
+import fcntl
 import os
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import IO, Any
 
-from busdev_lock.errors import explained
+from busdev_lock.errors import LockCancelled, explained
 
 POLL_SECONDS = 0.05
 READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
+
+
+def lock_file(file: IO[Any] | int, *, shared: bool = False, wait: bool = True) -> bool:
+    """Lock an open file or folder until it is closed. Without `wait`, return False if another holder is in the way."""
+    how = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
+    if not wait:
+        how |= fcntl.LOCK_NB
+    try:
+        fcntl.flock(file, how)
+    except BlockingIOError:
+        return False
+    return True
 
 
 @contextmanager
@@ -38,14 +53,27 @@ def claim(path: Path, *, note: str = "", keep: bool = False) -> Iterator[bool]:
 
 
 @contextmanager
-def try_lock(path: str | Path) -> Iterator[bool]:
+def try_lock(path: str | Path, *, keep: bool = False) -> Iterator[bool]:
     """Hold `path` for the block, and yield True; or yield False at once, if a live process or thread holds it."""
     path = Path(path)
     with ExitStack() as stack:
         with explained("lock", path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            got = stack.enter_context(claim(path))
+            got = stack.enter_context(claim(path, keep=keep))
         yield got
+
+
+@contextmanager
+def waiting_lock(path: str | Path, *, cancelled: Callable[[], bool] = bool, keep: bool = False) -> Iterator[None]:
+    """Wait for `path` and hold it for the block. Raise `LockCancelled` if `cancelled` turns true during the wait."""
+    while True:
+        with try_lock(path, keep=keep) as got:
+            if got:
+                yield
+                return
+        if cancelled():
+            raise LockCancelled(f"stopped waiting for the lock {path}")
+        time.sleep(POLL_SECONDS)
 
 
 def _open(path: Path) -> tuple[int, bool]:

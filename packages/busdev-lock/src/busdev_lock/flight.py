@@ -2,14 +2,13 @@
 
 import json
 import os
-import time
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from busdev_lock.claims import POLL_SECONDS, try_lock
+from busdev_lock.claims import waiting_lock
 from busdev_lock.errors import explained
 
 TIME_TO_LIVE = timedelta(hours=2)
@@ -92,15 +91,9 @@ def remove_flight(path: str | Path, flight: Flight) -> bool:
         return ours
 
 
-@contextmanager
-def _guard(path: Path) -> Iterator[None]:
+def _guard(path: Path) -> AbstractContextManager[None]:
     """Make reading and writing one act, or two contenders could each replace the same stale lock."""
-    while True:
-        with try_lock(path.with_name(f"{path.name}.guard")) as got:
-            if got:
-                yield
-                return
-        time.sleep(POLL_SECONDS)
+    return waiting_lock(path.with_name(f"{path.name}.guard"))
 
 
 def _is(path: Path, flight: Flight) -> bool:

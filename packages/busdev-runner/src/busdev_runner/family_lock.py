@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import time
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from busdev_gitops import Repository, declared_submodules
+from busdev_lock import lock_file
 from busdev_runner.events import Note
 from busdev_runner.host import Host
 
@@ -20,9 +20,9 @@ def family_lock(host: Host, repo: Repository) -> Iterator[None]:
     """Runs in submodules share each superproject above them; a run in a superproject has it alone."""
     with ExitStack() as stack:
         for folder in reversed(_superprojects(repo)):
-            stack.enter_context(_locked(host, folder, fcntl.LOCK_SH, "a run in that superproject"))
+            stack.enter_context(_locked(host, folder, "a run in that superproject", shared=True))
         if (repo.root / ".gitmodules").is_file():
-            stack.enter_context(_locked(host, repo.root, fcntl.LOCK_EX, "a run there or in a submodule"))
+            stack.enter_context(_locked(host, repo.root, "a run there or in a submodule", shared=False))
         yield
 
 
@@ -37,13 +37,13 @@ def _superprojects(repo: Repository) -> list[Path]:
 
 
 @contextmanager
-def _locked(host: Host, folder: Path, how: int, holder: str) -> Iterator[None]:
+def _locked(host: Host, folder: Path, holder: str, *, shared: bool) -> Iterator[None]:
     """The lock is on the folder itself, so there is no file to delete or to commit."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        if not _try(descriptor, how):
+        if not _try(descriptor, shared):
             host.on_event(Note(f"waiting for the lock on {folder}, held by {holder}"))
-            while not _try(descriptor, how):
+            while not _try(descriptor, shared):
                 host.cancel.check()
                 time.sleep(0.05)
         yield
@@ -51,10 +51,9 @@ def _locked(host: Host, folder: Path, how: int, holder: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _try(descriptor: int, how: int) -> bool:
+def _try(descriptor: int, shared: bool) -> bool:
     try:
-        fcntl.flock(descriptor, how | fcntl.LOCK_NB)
-    except OSError as error:
+        return lock_file(descriptor, shared=shared, wait=False)
+    except OSError:
         # Some network file systems cannot lock a folder. The directory lock still holds there.
-        return not isinstance(error, BlockingIOError)
-    return True
+        return True

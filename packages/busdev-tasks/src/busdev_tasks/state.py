@@ -8,15 +8,14 @@ import errno
 import hashlib
 import json
 import os
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from busdev_tasks.errors import TaskError
+from busdev_tasks.locks import LOCK_SECONDS, LockTimeout, holding_file
 
 FOLDER = ".bus/.tasks"
-LOCK_SECONDS = 60
 MAX_JOURNAL_BYTES = 4 * 1024 * 1024
 
 
@@ -25,23 +24,6 @@ def digest(data: bytes | None) -> str:
     if data is None:
         return ""
     return hashlib.sha256(data.replace(b"\r\n", b"\n") if b"\r" in data else data).hexdigest()[:32]
-
-
-@contextmanager
-def taking_turns(folder: Path) -> Iterator[None]:
-    """Lock a folder itself, which writes nothing. Where that cannot be done, go on: `check` finds a duplicate id."""
-    with ExitStack() as stack:
-        with suppress(ImportError, OSError):
-            import fcntl
-
-            descriptor = os.open(folder, os.O_RDONLY)
-            stack.callback(os.close, descriptor)
-            for _ in range(LOCK_SECONDS * 50):
-                with suppress(BlockingIOError):
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                time.sleep(0.02)
-        yield
 
 
 def _move(staged: Path, target: Path) -> None:
@@ -78,14 +60,12 @@ class State:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the lock, after finishing a write that was cut short."""
-        from filelock import FileLock, Timeout
-
         try:
             self.prepare()
-            with FileLock(self.folder / "lock", timeout=LOCK_SECONDS):
+            with holding_file(self.folder / "lock"):
                 self._finish()
                 yield
-        except Timeout as error:
+        except LockTimeout as error:
             raise TaskError(f"another process has held {FOLDER}/lock for {LOCK_SECONDS} s", "try again") from error
         except OSError as error:
             hint = "check the free space and the permissions, then run the command again"

@@ -14,11 +14,12 @@ from busdev_tasks.document import Document
 from busdev_tasks.entry import Entry, identify
 from busdev_tasks.errors import TaskError
 from busdev_tasks.listing import file_names, list_folder
+from busdev_tasks.locks import taking_turns
 from busdev_tasks.markdown import one_line
 from busdev_tasks.project import Project
 from busdev_tasks.reading import decode, read_bytes, within_limit
 from busdev_tasks.rules import Kind
-from busdev_tasks.state import State, taking_turns
+from busdev_tasks.state import State
 
 
 @dataclass(frozen=True)

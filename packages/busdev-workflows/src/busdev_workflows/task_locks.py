@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import fcntl
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import quote
 
+from busdev_lock import lock_file
 from busdev_runner.errors import Failure
 from busdev_runner.workspace import Run
 from busdev_workflows.launches import Launch
@@ -20,13 +20,11 @@ def holding_tasks(run: Run, launch: Launch) -> Iterator[None]:
         for task in filter(None, launch.tasks or [launch.values.get("task", "")]):
             folder.mkdir(parents=True, exist_ok=True)
             file = stack.enter_context((folder / quote(run.workspace.in_repo(task), safe="")[:200]).open("a+"))
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
+            if not lock_file(file, wait=False):
                 file.seek(0)
                 if (holder := file.read()) != str(run.id):
                     message = f"task {task} is being run already" + (f", by run {holder}" if holder else "")
-                    raise Failure(message, "wait for that run to end; `bus-dev runs` shows it") from None
+                    raise Failure(message, "wait for that run to end; `bus-dev runs` shows it")
             else:
                 file.truncate(0)
                 file.write(str(run.id))

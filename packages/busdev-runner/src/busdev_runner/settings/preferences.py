@@ -39,12 +39,12 @@ def editing_preferences(env: Mapping[str, str]) -> Iterator[dict[str, object]]:
     """The values, to be changed in place; they are written back under a lock."""
     import json
 
-    from filelock import FileLock
+    from busdev_lock import waiting_lock
 
     if (path := preferences_path(env)) is None:
         raise UsageError("there is no place for preferences: HOME is not set", "set HOME or BUS_PREFERENCES_PATH")
     path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{path}.lock"):
+    with waiting_lock(f"{path}.lock", keep=True):
         document = _read(path)
         before = dict(document["values"])
         yield document["values"]

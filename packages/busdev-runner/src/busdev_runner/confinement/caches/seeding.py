@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import fnmatch
 import os
 import re
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from busdev_lock import lock_file
 from busdev_runner.confinement.caches.known import Downloads
 from busdev_sandbox import Replacement, original_path
 
@@ -25,7 +25,7 @@ def seed(folder: Path, place: Path, downloads: Downloads, record: Path) -> None:
     copied = set(_matching(source, downloads.copied))
     linked = set(_matching(source, downloads.linked)) - copied
     with record.open("a+b") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+        lock_file(file)
         file.seek(0)
         earlier = set(os.fsdecode(file.read()).split("\0")[:-1])
         # Links that another branch's lock file asked for stay, as a parallel run may be using them.

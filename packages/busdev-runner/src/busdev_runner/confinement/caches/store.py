@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import os
 import shutil
@@ -11,6 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from busdev_lock import lock_file
 from busdev_runner.confinement.caches.known import cache_home
 
 MOST_BYTES = 10 * 1024**3
@@ -36,7 +36,7 @@ def in_use(folder: Path) -> Iterator[None]:
     """Keep `prune` away from a repository's folder. The time of its lock file is that of its last use."""
     folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _lock_of(folder).open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_SH)
+        lock_file(lock, shared=True)
         folder.mkdir(mode=0o700, exist_ok=True)
         os.utime(lock.fileno())
         try:
@@ -76,9 +76,7 @@ def _lock_of(folder: Path) -> Path:
 def _retire(folder: Path) -> bool:
     """Rename the folder, so that a kill cannot leave half a cache in use. False if a process has it."""
     with _lock_of(folder).open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not lock_file(lock, wait=False):
             return False
         folder.rename(folder.with_name(f"{os.urandom(8).hex()}.retired"))
     return True
