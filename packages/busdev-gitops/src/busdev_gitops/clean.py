@@ -1,6 +1,5 @@
 """A checkout of one commit that nobody has touched, for as long as a check needs it."""
 
-import fcntl
 import itertools
 import shutil
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from busdev_gitops.errors import GitError
+from busdev_gitops.locks import lock_file
 from busdev_gitops.nesting import children, declared_submodules, nested
 from busdev_gitops.placement import name_ending, worktree_path
 from busdev_gitops.places import listed_worktrees
@@ -68,12 +68,7 @@ def _remove_abandoned(repo: Repository, number: str) -> None:
 @contextmanager
 def _held(lock: Path) -> Iterator[bool]:
     with lock.open("a") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            ours = True
-        except BlockingIOError:
-            ours = False
-        yield ours
+        yield lock_file(file, wait=False)
 
 
 def _remove(repo: Repository, path: Path) -> None:
