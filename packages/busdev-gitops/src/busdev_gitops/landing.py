@@ -44,7 +44,10 @@ def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str
     for path, (_, new_mode, old, new, _) in changes.items():
         if new_mode == GITLINK and (child := nested(repo, path)):
             warnings += _advance_submodule(child, old, new)
-    move = ("checkout", "--no-recurse-submodules", "--detach") if detach else ("merge", "--ff-only", "--no-autostash")
+    # `merge.verifySignatures` is for other people's commits, and would refuse those made here with no key.
+    move: tuple[str, ...] = ("merge", "--ff-only", "--no-autostash", "--no-verify-signatures")
+    if detach:
+        move = ("checkout", "--no-recurse-submodules", "--detach")
     # The user's options for merges into this branch, such as --squash, would make this something else.
     plain = ("-c", f"branch.{repo.branch()}.mergeoptions=")
     move_checkout(repo, commit, *plain, *move, "--quiet", "--no-overwrite-ignore", commit)
@@ -81,6 +84,14 @@ def _in_the_way(repo: Repository, changes: dict[str, list[str]]) -> list[str]:
         for path in (*found.tracked, *found.untracked)
         if path in files or path in folders or any(folder[:-1] in files for folder in folders_of(path))
     }
-    # An ignored file, which `git status` does not show, where a new one is to come.
-    taken = (path for path in files if changes[path][4] == "A" and os.path.lexists(repo.root / path))
-    return sorted(blocked.union(found.conflicted, (path for path in taken if not (repo.root / path).is_dir())))
+    return sorted(blocked.union(found.conflicted, _occupied(repo, changes, files)))
+
+
+def _occupied(repo: Repository, changes: dict[str, list[str]], files: set[str]) -> list[str]:
+    """Return each new file whose place is taken, as by an ignored one, which `git status` does not show."""
+    taken = [path for path in files if changes[path][4] == "A" and os.path.lexists(repo.root / path)]
+    if taken and repo.line("config", "--type=bool", "core.ignoreCase") == "true":
+        # After a rename that changes only letter case, the new name finds the old file.
+        leaving = {path.casefold() for path in files if changes[path][4] == "D"}
+        taken = [path for path in taken if path.casefold() not in leaving]
+    return [path for path in taken if not (repo.root / path).is_dir()]
