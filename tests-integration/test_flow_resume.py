@@ -179,9 +179,20 @@ def hook_once(repo, command):
     repo.hook("pre-commit", f'rm "$0"; {command}')
 
 
-def test_killed_after_a_refused_commit(repo):
-    hook_once(repo, "exit 1")
+def test_killed_after_a_refused_commit(repo, agents):
+    hook_once(repo, "echo not today; exit 1")
+    die(repo, "reopen", "after", "task", "run", "1", "--auto")
+    assert statuses(repo) == ["testing"]
+    repo.ok("flow", "continue")
+    assert "not today" in agents.calls("fix")[0].prompt
+    assert (statuses(repo), repo.subjects()[:2]) == (["done"], ["Build one", "Add tasks"])
+
+
+def test_killed_after_a_commit_that_could_not_be_signed(repo):
+    repo.git("config", "commit.gpgSign", "true")
+    repo.git("config", "gpg.program", "false")
     die(repo, "withdraw", "after", "task", "run", "1", "--auto")
+    repo.git("config", "commit.gpgSign", "false")
     assert (repo.run("flow", "continue").code, statuses(repo)) == (1, ["testing"])
     repo.ok("flow", "continue", "1")
     assert (statuses(repo), repo.subjects()[:2]) == (["done"], ["Build one", "Add tasks"])

@@ -4,12 +4,11 @@ from busdev_flow.schema import ENDINGS, Flow, State
 
 
 def mermaid(flow: Flow) -> str:
-    """Agents are rounded, commands square and gates diamonds. A dotted arrow is a `fail` that the author wrote."""
+    """Agents are rounded, commands square and gates diamonds. A dotted arrow is a written `fail` or `refused`."""
     edges = []
     for name, state in flow.states.items():
-        edges.append((name, "-->", state.ok))
-        if "fail" in state.model_fields_set:
-            edges.append((name, "-. fail .->", state.fail))
+        for key, target in state.edges.items():
+            edges.append((name, "-->" if key == "ok" else f"-. {key} .->", target))
     endings = [ending for ending in ENDINGS if any(target == ending for _, _, target in edges)]
     lines = [f"{_node(name)}{_shape(name, state)}" for name, state in flow.states.items()]
     lines += [f'{_node(ending)}(("{ending}"))' for ending in endings]

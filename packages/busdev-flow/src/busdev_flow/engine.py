@@ -37,6 +37,8 @@ class Result:
     outcome: Literal["ok", "fail", "error", "cancel", "revise"]
     output: str = ""
     saved: Mapping[str, str] = field(default_factory=dict)
+    # The failure is a Git hook's refusal of a commit.
+    refused: bool = False
 
 
 class Checkpoint(BaseModel):
@@ -100,6 +102,10 @@ def advance(checkpoint: Checkpoint, result: Result) -> Checkpoint:
     if result.outcome == "revise":
         return revise(checkpoint.model_copy(update={"history": changes["history"]}))
     target = {"ok": state.ok, "fail": state.fail, "error": "failed", "cancel": "cancelled"}[result.outcome]
+    if result.outcome == "fail" and result.refused and state.refused:
+        target = state.refused
+    if result.outcome == "ok" and state.keep_failure:
+        changes["failure"] = checkpoint.failure
     return _enter(checkpoint.model_copy(update=changes), target)
 
 
@@ -122,7 +128,7 @@ def maker_of(checkpoint: Checkpoint) -> str | None:
         state = checkpoint.flow.states[name]
         if state.agent and not after_failure and not _is_review(state):
             maker = name
-        after_failure = outcome == "fail"
+        after_failure = outcome == "fail" or (after_failure and state.keep_failure)
     return maker
 
 

@@ -21,6 +21,8 @@ _ONLY = {
     "require_change": ("agent",),
     "may_change": ("agent",),
     "save": ("agent", "run"),
+    "refused": ("run",),
+    "keep_failure": ("run",),
     "ask": ("gate",),
 }
 
@@ -62,6 +64,10 @@ class State(_Model):
     gate: Annotated[Literal["objective", "taste", "irreversible"] | None, _Lower] = None
     ok: str
     fail: str = "failed"
+    # Where it goes in place of `fail`, if a Git hook refused its commit.
+    refused: str | None = None
+    # On success, the next state is given the failure that led here.
+    keep_failure: bool = False
     # Where a flow that failed here goes back to, if that failure undoes an earlier state.
     resume: str | None = None
     visits: Annotated[int, Field(ge=1)] | None = None
@@ -75,6 +81,16 @@ class State(_Model):
     @property
     def kind(self) -> str:
         return "agent" if self.agent else "run" if self.run else "gate"
+
+    @property
+    def edges(self) -> dict[str, str]:
+        """The next states that the author wrote, by their key."""
+        written = {"ok": self.ok}
+        if "fail" in self.model_fields_set:
+            written["fail"] = self.fail
+        if self.refused:
+            written["refused"] = self.refused
+        return written
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:

@@ -29,7 +29,7 @@ def _unknown_states(flow: Flow) -> Iterator[str]:
             yield f"state {name}: that is the name of an ending"
         if state.resume and state.resume not in flow.states:
             yield f'state {name}: resume names no state: "{state.resume}"{nearest(state.resume, flow.states)}'
-        for edge, target in (("ok", state.ok), ("fail", state.fail)):
+        for edge, target in state.edges.items():
             if target not in places:
                 yield f'state {name}: {edge} names no state or ending: "{target}"{nearest(target, places)}'
 
@@ -56,9 +56,9 @@ def _of_state(state: State, known: Collection[str]) -> Iterator[str]:
 
 
 def _dead_ends(flow: Flow) -> Iterator[str]:
-    forward = {name: {state.ok, state.fail} for name, state in flow.states.items()}
+    forward = {name: {state.fail, *state.edges.values()} for name, state in flow.states.items()}
     # Every state can fail by default, so only an edge that the author wrote is a way out.
-    written = {name: {s.ok, *([s.fail] if "fail" in s.model_fields_set else [])} for name, s in flow.states.items()}
+    written = {name: set(state.edges.values()) for name, state in flow.states.items()}
     backward = {place: {name for name in written if place in written[name]} for place in (*written, *ENDINGS)}
     entered, leaving = _reach([flow.start], forward), _reach(ENDINGS, backward)
     for name in flow.states:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from busdev_gitops.diffs import describe_staged
     from busdev_gitops.dirty import ignored, uncommitted
     from busdev_gitops.environment import clean_environment, config_entries, config_values, with_config, with_entries
-    from busdev_gitops.errors import BranchMovedError, ConflictError, GitError
+    from busdev_gitops.errors import BranchMovedError, ConflictError, GitError, HookRefusedError
     from busdev_gitops.fingerprints import tree_fingerprint
     from busdev_gitops.guard import guard_remotes, lift_guard
     from busdev_gitops.history import names_on_branches, recent_subjects
@@ -80,6 +80,7 @@ __all__ = [
     "HeadMove",
     "Hook",
     "HookLaunch",
+    "HookRefusedError",
     "HookRunner",
     "LostRef",
     "Manifest",
@@ -195,7 +196,7 @@ _HOMES = {
     "difference": ("Change", "Difference", "HeadMove", "compare"),
     "diffs": ("describe_staged",),
     "environment": ("clean_environment", "config_entries", "config_values", "with_config", "with_entries"),
-    "errors": ("BranchMovedError", "ConflictError", "GitError"),
+    "errors": ("BranchMovedError", "ConflictError", "GitError", "HookRefusedError"),
     "fingerprints": ("tree_fingerprint",),
     "guard": ("guard_remotes", "lift_guard"),
     "history": ("names_on_branches", "recent_subjects"),

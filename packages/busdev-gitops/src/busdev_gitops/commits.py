@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from busdev_gitops.errors import GitError, name_some
+from busdev_gitops.errors import GitError, HookRefusedError, name_some
 from busdev_gitops.index import index_fingerprint, private_index, update_entries
 from busdev_gitops.journal import abandoned, journalled
 from busdev_gitops.nesting import deepest_first, nested
@@ -23,6 +23,7 @@ from busdev_gitops.repository import (
     run_with_hooks,
     split_paths,
 )
+from busdev_gitops.store import stamp_at
 from busdev_gitops.temporary import in_use
 from busdev_gitops.working import refuse_conflicts, report
 
@@ -33,6 +34,8 @@ _CORRECTIONS = (
     ("user.email", "set user.name and user.email with `git config`"),
     ("index.lock", "wait for the other git process to end"),
 )
+# Git's own failures, such as signing or a missing identity, exit with 128.
+_HOOK_REFUSED = 1
 _UNFINISHED = {"MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick", "REVERT_HEAD": "revert"}
 
 
@@ -177,6 +180,9 @@ def _commit(
     args = ("commit", "--cleanup=whitespace", "--file", str(saved))
     paths = staged_paths(repo)
     before, head = _stamps(repo, paths), repo.head()
+    # Git writes this file after pre-commit has passed, for the hooks that read the message.
+    draft = repo.git_dir / "COMMIT_EDITMSG"
+    earlier_draft = stamp_at(draft)
     # With `diff.ignoreSubmodules=all`, git takes an index in which only a gitlink changed for an empty commit.
     line = ("-c", "diff.ignoreSubmodules=none", *args, "--quiet")
     code, output = run_with_hooks(repo, *line, stop=stop, show=show, stdin=stdin)
@@ -184,10 +190,12 @@ def _commit(
         rewritten = [path for path, _ in sorted(_stamps(repo, paths) - before)]
         command = shlex.join(["git", "-C", str(repo.root), *args])
         what = "a hook or the signing was cut short, so git made no commit" if code < 0 else "git refused the commit"
-        raise GitError(
-            f"{what} in {repo.root}" + (f":\n{output}" if output else ", and its hook printed nothing"),
-            f"{_correction(output, rewritten)}, then {next_step.format(command=command, file=saved)}",
-        )
+        problem = f"{what} in {repo.root}" + (f":\n{output}" if output else ", and its hook printed nothing")
+        hint = f"{_correction(output, rewritten)}, then {next_step.format(command=command, file=saved)}"
+        if code != _HOOK_REFUSED or not paths:
+            raise GitError(problem, hint)
+        refused_message = message if stamp_at(draft) != earlier_draft else None
+        raise HookRefusedError(problem, hint, output=output, commit_message=refused_message)
     saved.unlink(missing_ok=True)
     made = repo.git("log", "-1", "--no-show-signature", "--format=%H %s", "HEAD", "--").decode(errors="replace")
     made_id, _, subject = made.rstrip("\n").partition(" ")

@@ -20,6 +20,15 @@ class ConflictError(GitError):
     """Commits do not apply. Nothing was changed."""
 
 
+class HookRefusedError(GitError):
+    """A hook refused a commit. `commit_message` is set if the hook was one that reads the message."""
+
+    def __init__(self, message: str, hint: str, *, output: str, commit_message: str | None) -> None:
+        super().__init__(message, hint)
+        self.output = output
+        self.commit_message = commit_message
+
+
 def name_some(paths: Sequence[str], limit: int = 10) -> str:
     """List the first few paths and count the rest."""
     rest = f" and {len(paths) - limit} more" if len(paths) > limit else ""

@@ -7,7 +7,7 @@ from pathlib import Path
 from busdev_gitops.index import read_gitlinks
 from busdev_gitops.nesting import children, nested
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.repository import Repository, is_ancestor, split_paths
+from busdev_gitops.repository import Repository, failure, is_ancestor, split_paths
 
 # Copying between two folders on this machine is no remote operation, whatever guard is up.
 LOCAL = ("-c", "protocol.file.allow=always", "-c", "protocol.version=2")
@@ -31,8 +31,18 @@ def fill_submodules(source: Repository, worktree: Repository) -> None:
         clone = Repository(root, git_dir, git_dir, worktree.env, worktree.hooks)
         if not clone.line("config", "core.hooksPath"):
             clone.git("config", "core.hooksPath", str(original.common_dir / "hooks"))
-        clone.git("checkout", "--quiet", "--no-recurse-submodules", "--detach", record.id)
+        checkout = ("checkout", "--quiet", "--no-recurse-submodules", "--detach", record.id)
+        result = clone.run(*checkout)
+        # Git exits with the code of a post-checkout hook, which runs once the files and HEAD are in place.
+        if result.returncode and not _is_checked_out(clone, record.id):
+            raise failure(clone, checkout, result.stderr)
         fill_submodules(original, clone)
+
+
+def _is_checked_out(clone: Repository, commit: str) -> bool:
+    if clone.branch() or clone.head() != commit or not (clone.git_dir / "index").exists():
+        return False
+    return not clone.git("ls-files", "--deleted")
 
 
 def copy_submodule_commits(source: Repository | None, target: Repository, keep: str | None = None) -> None:

@@ -13,7 +13,7 @@ from busdev_gitops.placement import keep_out_of_status, name_ending, read_label,
 from busdev_gitops.places import belongs_to, listed_root, listed_worktrees, own_worktrees
 from busdev_gitops.relinking import copy_from_original, is_in_place, relink, stray_folder
 from busdev_gitops.replay import receipt, was_applied
-from busdev_gitops.repository import Repository, file_errors, is_ancestor
+from busdev_gitops.repository import Repository, failure, file_errors, is_ancestor
 from busdev_gitops.since import patch_since
 from busdev_gitops.sparse import NOT_SPARSE, check_out_without, drop_sparse_settings, left_out
 from busdev_gitops.store import write_atomically
@@ -123,7 +123,12 @@ def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository
     keep_out_of_status(repo, path)
     with _one_at_a_time(repo):
         lock = ("--lock", "--reason", _UNFINISHED)
-        repo.git(*NOT_SPARSE, "worktree", "add", "--quiet", *lock, *options, "--", str(path), commit)
+        command = (*NOT_SPARSE, "worktree", "add", "--quiet", *lock, *options, "--", str(path), commit)
+        was_there = (path / ".git").exists()
+        result = repo.run(*command)
+    # Git removes what it could not check out. If the worktree stays, only its post-checkout hook failed.
+    if result.returncode and (was_there or not (path / ".git").exists()):
+        raise failure(repo, command, result.stderr or result.stdout)
     worktree = replace(repo, root=path, git_dir=own_worktrees(repo.common_dir)[path])
     drop_sparse_settings(worktree)
     if absent:

@@ -38,6 +38,10 @@ class Cancelled(Failure):
         super().__init__("interrupted", code=128 + signal)
 
 
+class CommitRefused(Failure):
+    """A Git hook refused a flow's commit."""
+
+
 class Outage(Failure):
     """No work can be done for now, which is no fault of the work."""
 

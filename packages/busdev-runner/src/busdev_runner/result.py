@@ -5,7 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from busdev_runner.errors import PAUSED, Cancelled, Failure, NeedsConsent, Outage, Paused, exit_code, message_of
+from busdev_runner.errors import (
+    PAUSED,
+    Cancelled,
+    CommitRefused,
+    Failure,
+    NeedsConsent,
+    Outage,
+    Paused,
+    exit_code,
+    message_of,
+)
 
 Status = Literal["ok", "failed", "paused", "cancelled", "outage"]
 
@@ -32,6 +42,8 @@ class StepResult:
     cost_usd: float | None = None
     # It waits for consent to commit the user's own edits.
     needs_consent: bool = False
+    # A Git hook refused its commit, which an agent may be able to put right.
+    refused: bool = False
     # Its error has been sent as an event.
     reported: bool = False
 
@@ -48,8 +60,14 @@ class StepResult:
         """The result for an error that a user or an agent can cause. A bug of ours is raised again."""
         if (code := exit_code(error)) is None:
             raise error
-        hint, consent = getattr(error, "hint", None), isinstance(error, NeedsConsent)
-        return cls(status_of(error), error=message_of(error), hint=hint, code=code, needs_consent=consent)
+        return cls(
+            status_of(error),
+            error=message_of(error),
+            hint=getattr(error, "hint", None),
+            code=code,
+            needs_consent=isinstance(error, NeedsConsent),
+            refused=isinstance(error, CommitRefused),
+        )
 
 
 def status_of(error: BaseException) -> Status:

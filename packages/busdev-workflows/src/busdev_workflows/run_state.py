@@ -42,7 +42,7 @@ def carry_out(flow: FlowRun) -> engine.Result | StepResult:
     saved = {}
     with suppress(InvalidAnswer):  # A step that fails may still have reported, as `task verify` does.
         saved = dict(save_answer(flow, result.text).saved) if flow.state.save else {}
-    return engine.Result("fail", result.output, saved)
+    return engine.Result("fail", result.output, saved, refused=result.refused)
 
 
 def _run(flow: FlowRun, inner: FlowCall) -> StepResult:

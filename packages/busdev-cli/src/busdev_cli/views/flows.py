@@ -23,6 +23,7 @@ def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> No
     for label, state in flow.states.items():
         notes = [f"if {key}={value}" for key, value in state.when.items()]
         notes += [f"at most {state.visits}"] if state.visits else []
+        notes += [f"to {state.refused} if a hook refuses"] if state.refused else []
         what = (state.agent or state.run or str(state.gate)) + (f" ({', '.join(notes)})" if notes else "")
         rows.append([label, state.ok, state.fail, f"{state.kind}: {what}"])
     print_table(inv, ["STATE", "OK", "FAIL", "DOES"], rows)

@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import busdev_gitops as gitops
 from busdev_runner.confinement import home
 from busdev_runner.confinement.mode import decide_confinement, how_to_turn_off, sandbox_wanted
 from busdev_runner.confinement.variables import script_filter
+from busdev_runner.text import one_line
 from busdev_runner.workspace import Workspace
 
 # The name under which `allow_network` and `set env-for` know all hooks.
 _STEP = "commit"
+_POST_CHECKOUT = "post-checkout"
+_OUTPUT_LIMIT = 400
 # These commonly install dependencies, and nobody expects them to touch local data.
-_AFTER_CHECKOUT = ("post-checkout", "post-merge")
+_AFTER_CHECKOUT = (_POST_CHECKOUT, "post-merge")
 # lint-staged stashes and resets, and many hooks stage what they have formatted.
 _CONTRACT = gitops.Contract(may_change=gitops.ALL_BUT_OUR_RULES, may_stage=True, commits="allow")
 
@@ -28,7 +32,9 @@ def launch_hook(workspace: Workspace, hook: gitops.Hook) -> Iterator[gitops.Hook
         env = hook.env
         if sandbox_wanted(workspace):
             env = script_filter(workspace, _STEP, confined=False, installs=installs).apply(env)
-        yield gitops.HookLaunch(hook.argv, env)
+        # Only a post-checkout hook is watched: any other is left to Git, which acts on its result.
+        on_checkout = partial(_warn_of_checkout_hook, workspace, None) if hook.name == _POST_CHECKOUT else None
+        yield gitops.HookLaunch(hook.argv, env, on_checkout)
         return
     from busdev_runner.confinement.confined import Confined
     from busdev_runner.confinement.policies import Purpose
@@ -55,12 +61,24 @@ def launch_hook(workspace: Workspace, hook: gitops.Hook) -> Iterator[gitops.Hook
         refused = sandbox.report_refusals(output if code else "")
         if code:
             sandbox.secrets.report_failure(label, output)
-        if code and not refused:
-            hint = f"if the sandbox is the cause, {how_to_turn_off(workspace)} runs it unconfined"
+        hint = f"if the sandbox is the cause, {how_to_turn_off(workspace)} runs it unconfined"
+        if hook.name == _POST_CHECKOUT:
+            _warn_of_checkout_hook(workspace, hint, code, output)
+        elif code and not refused:
             workspace.warn_once(f"{label} failed in the sandbox", hint)
 
     with sandbox.launch(hook.argv_inside, hook.env) as launch:
         yield gitops.HookLaunch(launch.argv, launch.env, on_end, lend_terminal=workspace.host.can_ask)
+
+
+def _warn_of_checkout_hook(workspace: Workspace, hint: str | None, code: int, output: str) -> None:
+    """The files are checked out by then, so the work goes on."""
+    if code == 0 or workspace.cancel():
+        return
+    said = one_line(output[-_OUTPUT_LIMIT:], _OUTPUT_LIMIT) or "it printed nothing"
+    text = f"the {_POST_CHECKOUT} hook failed with exit code {code}, and bus-dev goes on without it: {said}"
+    usual_cause = "a new checkout has no ignored files, such as node_modules, when the hook runs"
+    workspace.warn_once(text, f"{usual_cause}; {hint}" if hint else usual_cause)
 
 
 def _workspace_at(workspace: Workspace, folder: Path) -> Workspace:

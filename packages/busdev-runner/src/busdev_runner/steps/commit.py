@@ -13,7 +13,7 @@ from busdev_runner.claim import Claim
 from busdev_runner.contracts.secrets import HINT, held_back, is_held, named, warn_of_staged
 from busdev_runner.contracts.uncovered import refuse_uncovered
 from busdev_runner.contracts.users_files import require_consent
-from busdev_runner.errors import Failure
+from busdev_runner.errors import CommitRefused, Failure
 from busdev_runner.events import Committed, Output
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps.commit_checks import require_checks, warn_if_unchecked
@@ -63,7 +63,7 @@ def _commit(step: StepContext, repo: gitops.Repository) -> None:
 
 def _commit_flows_files(step: StepContext, claim: Claim) -> None:
     """A flow commits only the files that it changed, and leaves the user's index alone."""
-    from busdev_runner.steps.commit_message import message_for_paths
+    from busdev_runner.steps.commit_message import message_of_flow, remember_refusal
 
     repo = step.workspace.repo
     refuse_uncovered(step.run)
@@ -73,10 +73,15 @@ def _commit_flows_files(step: StepContext, claim: Claim) -> None:
         return
     # A submodule's own path would take all that is in it; a path inside takes only the gitlink.
     paths = [f"{path}/.git" if os.path.lexists(repo.root / path / ".git") else path for path in ours]
-    message = step.workspace.options.message or message_for_paths(step, ours)
-    message = gitops.in_history_style(repo, message, sorted(claim.ours))
+    message = message_of_flow(step, ours)
     with guarding_users_files(step):
-        for made in gitops.commit_paths(repo, paths, message, stop=hook_deadline(step), show=_show_hooks(step)):
+        try:
+            commits = gitops.commit_paths(repo, paths, message, stop=hook_deadline(step), show=_show_hooks(step))
+        except gitops.HookRefusedError as refusal:
+            remember_refusal(step, refusal)
+            raise CommitRefused(str(refusal), refusal.hint) from refusal
+        remember_refusal(step, None)
+        for made in commits:
             _announce(step, repo, made)
     if claim.foreign and (taken := sorted(set(claim.foreign) - step.workspace.uncommitted().keys())):
         hint = "`git reset --soft HEAD~` takes the commit back; with --worktree, no hook can reach your files"

@@ -28,4 +28,4 @@ states:
     when: {verdict: PARTIAL}
     ask: "The change is PARTIAL: {{doubts}}. Allow that with a reason (`accept --reason`), or fix it. Judge it again?"
     ok: judge
-  commit: {run: "@snapshot -m {{message}}", ok: done}
+  commit: {run: "@snapshot -m {{message}}", ok: done, refused: fix}

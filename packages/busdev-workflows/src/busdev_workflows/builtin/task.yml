@@ -39,7 +39,8 @@ states:
   # Asked before the task is done. If the files change meanwhile, close fails for its stale verdict.
   consent: {run: "@lifecycle consent", ok: close}
   close: {run: "@task update {{task}} done", visits: 3, ok: commit, fail: verify}
-  commit: {run: "@snapshot -m {{message}}", ok: confirm, fail: withdraw, resume: close}
+  commit: {run: "@snapshot -m {{message}}", ok: confirm, fail: withdraw, refused: reopen, resume: close}
+  reopen: {run: "@lifecycle withdraw {{task}} --reason 'a hook refused its commit'", keep_failure: true, ok: fix}
   withdraw: {run: "@lifecycle withdraw {{task}} --reason 'its commit failed'", ok: failed}
   confirm: {run: "@lifecycle confirm {{task}}", ok: done, fail: reverify}
   reverify: {run: "@flow run reverify --var task={{task}}", ok: done}
