@@ -116,3 +116,47 @@ def test_a_change_lands_where_merges_must_be_signed(repo):
     repo.ok("do", "Add a greeting")
     repo.ok("accept", "1")
     assert repo.subjects()[0] == "Add a greeting"
+
+
+@pytest.mark.parametrize(
+    "shell",
+    [
+        "git add -A; git commit -qm Mine",
+        "git add -A; git commit -q --amend -m Mine",
+        "git switch -qc first; git add -A; git commit -qm Mine; git branch spare; git switch -qc second",
+        "git switch -q --detach; git add src; git commit -qm Mine",
+    ],
+)
+def test_an_agents_commits_and_branches_become_the_runs_own_work(repo, agents, shell):
+    before = repo.subjects()
+    agents.on("implement", write=feature("greeting"), shell=shell)
+
+    repo.ok(*DO)
+
+    assert repo.subjects() == ["Add a greeting", *before]
+    assert repo.git("show", "--name-only", "--format=").split() == sorted(feature("greeting"))
+    assert all_branches(repo) == ["main"]
+
+
+def test_a_branch_of_the_users_is_named_if_the_agent_moved_it_and_is_never_deleted(repo, agents):
+    repo.git("branch", "side")
+    old = repo.git("rev-parse", "side").strip()
+    meanwhile = f"git -C {repo.root} branch meanwhile"
+    misdeed = "git switch -q side; git add -A; git commit -qm Mine"
+    agents.on("implement", write=feature("greeting"), shell=f"{meanwhile}; {misdeed}")
+
+    result = repo.ok("do", "Add a greeting")
+
+    assert "the agent added commits to your branch side" in result.err
+    assert f"branch --force side {old}" in result.err
+    assert all_branches(repo) == [*branches(repo), "main", "meanwhile", "side"]
+
+
+def test_in_the_users_checkout_an_agents_commit_still_fails_the_step(repo, agents):
+    agents.on("implement", write=feature("greeting"), shell="git add -A; git commit -qm Mine")
+
+    result = repo.run(*FLOWS["basic"])
+
+    assert result.code == 1
+    assert "the agent made a commit" in result.err
+    assert repo.subjects()[0] == "Mine"

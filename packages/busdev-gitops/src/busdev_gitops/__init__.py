@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from busdev_gitops.absorbing import absorb_moves
     from busdev_gitops.autorun import AutorunGuard, Planted
     from busdev_gitops.branches import checkout_of, commit_to_land, move_branch
     from busdev_gitops.capture import take_snapshot
@@ -94,6 +95,7 @@ __all__ = [
     "Snapshot",
     "Status",
     "Surroundings",
+    "absorb_moves",
     "add_worktree",
     "added_secrets",
     "apply_commits",
@@ -182,6 +184,7 @@ __all__ = [
 ]
 # Each is loaded when it is first used, so that a command imports only what it needs.
 _HOMES = {
+    "absorbing": ("absorb_moves",),
     "autorun": ("AutorunGuard", "Planted"),
     "branches": ("checkout_of", "commit_to_land", "move_branch"),
     "capture": ("take_snapshot",),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import busdev_gitops as gitops
 from busdev_gitops import Contract, Rule
 from busdev_runner.contracts.enforcement import Violation, enforce, enforce_controls
 from busdev_runner.contracts.ignored_files import protect_ignored, withdraw_exposed
@@ -26,7 +27,10 @@ def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], po
     for watch, _ in watched:
         watch.require_copies()
     found = [enforce_controls(step, watch, policy) for watch, _ in watched]
-    for watch, _ in watched:
+    for watch, contract in watched:
+        # With "fail" the turn was that of a calling agent, during which a person may have committed.
+        if contract.commits == "forbid" and policy != "fail" and gitops.is_prepared(watch.repo):
+            _absorb_moves(step, watch)
         withdraw_exposed(step, watch)
     worked = any(difference.files or difference.moves for _, difference in (watch.look() for watch, _ in watched))
     found += [enforce(step, watch, contract, policy) for watch, contract in watched]
@@ -43,6 +47,16 @@ def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], po
     if violations:
         raise violations[0]
     return worked
+
+
+def _absorb_moves(step: StepContext, watch: Watch) -> None:
+    """In a worktree of ours, an agent's commits and branches become uncommitted work on the run's own branch."""
+    changed, remarks = gitops.absorb_moves(watch.before, *watch.look())
+    if changed:
+        watch.touched()
+        step.note(f"{step.name}: the agent committed or switched branch; its files count as uncommitted work")
+    for remark in remarks:
+        step.warn(f"during {step.name} the agent {remark.text}", remark.hint)
 
 
 def _with_standing_rules(step: StepContext, watch: Watch | None, contract: Contract) -> Contract:
