@@ -1,9 +1,10 @@
-"""Landing a rename that changes only letter case. A second link stands in for a file system that ignores case."""
+"""A rename that changes only letter case. A second link stands in for a file system that ignores case."""
 
 import os
 
 import pytest
 
+from busdev_gitops import commit_paths
 from busdev_gitops.landing import _changes, _in_the_way
 
 
@@ -20,3 +21,15 @@ def test_the_old_file_is_not_in_the_way_of_its_new_name(project, ignores_case, b
     project.git("config", "core.ignoreCase", ignores_case)
 
     assert _in_the_way(project.repo, dict(_changes(project.repo, renamed))) == blocked
+
+
+def test_the_commit_has_only_the_new_name(project):
+    project.commit({"notes.txt": "one\n"})
+    project.git("mv", "notes.txt", "Notes.txt")
+    os.link(project.root / "Notes.txt", project.root / "notes.txt")
+    project.git("config", "core.ignoreCase", "true")
+
+    commit_paths(project.repo, ["notes.txt", "Notes.txt"], "Rename the notes")
+
+    assert project.repo.committed("Notes.txt") == b"one\n"
+    assert project.repo.committed("notes.txt") is None

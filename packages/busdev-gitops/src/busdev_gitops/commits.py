@@ -10,6 +10,7 @@ from pathlib import Path
 from busdev_gitops.errors import GitError, HookRefusedError, name_some
 from busdev_gitops.index import index_fingerprint, private_index, update_entries
 from busdev_gitops.journal import abandoned, journalled
+from busdev_gitops.letter_case import former_spellings
 from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import (
@@ -136,7 +137,9 @@ def staging_only(repo: Repository, paths: Collection[str | Path]) -> Iterator[Re
     paths = relative_paths(repo, paths)
     with private_index(repo, copy=True) as (view, _):
         view.git("read-tree", *(("--reset", "HEAD") if repo.head() else ("--empty",)))
-        update_entries(view, paths)
+        if former := former_spellings(repo, paths):
+            view.git("update-index", "--force-remove", "-z", "--stdin", stdin=join_paths(former))
+        update_entries(view, set(paths) - former)
         yield view
 
 

@@ -7,6 +7,7 @@ from busdev_gitops.checkouts import finish_interrupted, move_checkout
 from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.fingerprints import require_commit
 from busdev_gitops.index import GITLINK
+from busdev_gitops.letter_case import ignores_case
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.replay import note_applied, replay
@@ -90,7 +91,7 @@ def _in_the_way(repo: Repository, changes: dict[str, list[str]]) -> list[str]:
 def _occupied(repo: Repository, changes: dict[str, list[str]], files: set[str]) -> list[str]:
     """Return each new file whose place is taken, as by an ignored one, which `git status` does not show."""
     taken = [path for path in files if changes[path][4] == "A" and os.path.lexists(repo.root / path)]
-    if taken and repo.line("config", "--type=bool", "core.ignoreCase") == "true":
+    if taken and ignores_case(repo):
         # After a rename that changes only letter case, the new name finds the old file.
         leaving = {path.casefold() for path in files if changes[path][4] == "D"}
         taken = [path for path in taken if path.casefold() not in leaving]
