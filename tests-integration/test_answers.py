@@ -21,6 +21,7 @@ DYING = """
 import os, signal, subprocess, sys
 from busdev_cli.main import main
 from busdev_runner.ledger.ledger import Ledger
+from busdev_workflows.changes import store
 
 moments, counter, die_at = [0], sys.argv.pop(1), int(sys.argv.pop(1))
 
@@ -34,12 +35,15 @@ def counting(real):
         return real(*args, **options)
     return call
 
-Ledger._write, subprocess.run = counting(Ledger._write), counting(subprocess.run)
+Ledger._write = counting(Ledger._write)
+store._writing = counting(store._writing)
+subprocess.run = counting(subprocess.run)
+subprocess.Popen.__init__ = counting(subprocess.Popen.__init__)
 main()
 """
 DIE_BEFORE_REMOVING = """
-from busdev_workflows import worktrees
-worktrees.remove = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
+from busdev_workflows.changes import reconcile
+reconcile._remove = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
 """
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from busdev_workflows.changes import required_text
+from busdev_workflows.commands.do import required_text
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])

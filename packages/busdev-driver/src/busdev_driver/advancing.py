@@ -8,9 +8,9 @@ from busdev_runner.errors import Failure
 from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
+from busdev_workflows.commands.starting import run_request
 from busdev_workflows.feature_branches import Branches
 from busdev_workflows.flow_call import FlowCall
-from busdev_workflows.starting import run_launch
 
 
 def advance_feature(
@@ -29,8 +29,9 @@ def advance_feature(
         message = f"feature {entry.id} has no directive: {tasks.next_step(project, entry).reason}{where}"
         raise Failure(message, f"`bus-dev feature show {entry.id}` shows where it stands")
     work = work.on_the_branch_of(owner, branches) if worktree else work
-    title, launch = f"feature advance {work.title}", work.launch(worktree=worktree)
-    return run_launch(workspace, title, launch, unpark=work.subjects, caller=caller, as_json=as_json)
+    title = f"feature advance {work.title}"
+    request = work.request(worktree=worktree)
+    return run_request(workspace, title, request, unpark=work.subjects, caller=caller, as_json=as_json)
 
 
 def start_wave(
@@ -46,5 +47,5 @@ def start_wave(
     if not (ready := [card.id for card in cards if not card.skipped]):
         raise Failure(f"no feature of {entry.id} is ready", f"`bus-dev milestone show {entry.id}` shows their phases")
     work = move_work(f"milestone run {entry.id}", ready, "active")
-    launch = work.launch(worktree=False)
-    return run_launch(workspace, work.title, launch, unpark=work.subjects, caller=caller, as_json=as_json)
+    request = work.request(worktree=False)
+    return run_request(workspace, work.title, request, unpark=work.subjects, caller=caller, as_json=as_json)

@@ -8,7 +8,8 @@ from dataclasses import replace
 import busdev_tasks as tasks
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import Delivery, stored_deliveries
+from busdev_workflows.changes import store
+from busdev_workflows.changes.model import Rejected, Work
 from busdev_workflows.feature_branches import Branches
 
 
@@ -16,7 +17,9 @@ def with_branches(
     workspace: Workspace, board: tasks.Board, branches: Branches, holds: Mapping[str, str]
 ) -> tasks.Board:
     """Other features still see `base`, so one that depends on a feature waits until that has landed."""
-    last_rejected = {one.branch: one for one in stored_deliveries(Ledger.of(workspace.repo), "rejected")}
+    ledger = Ledger.of(workspace.repo)
+    ended = sorted([*store.in_state(ledger, "rejected"), *store.in_state(ledger, "reverted")], key=lambda one: one.id)
+    last_rejected = {one.branch: one.work for one in ended if one.work and one.state != Rejected("abandoned")}
     features = {feature.id: feature for feature in branches.base.entries("feature") if feature.is_open}
 
     def judged(card: tasks.Card) -> tasks.Card:
@@ -41,6 +44,6 @@ def with_branches(
     return tasks.Board(cards, {name: [one for one in wave if one in ready] for name, wave in board.waves.items()})
 
 
-def _is_rejected(branches: Branches, feature: tasks.Entry, rejected: Delivery | None) -> bool:
+def _is_rejected(branches: Branches, feature: tasks.Entry, rejected: Work | None) -> bool:
     """The same files would only give the same work again."""
-    return rejected is not None and branches.is_unchanged_since(feature, rejected.base)
+    return rejected is not None and branches.is_unchanged_since(feature, rejected.origin)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 import busdev_agentbridge as bridge
 from busdev_runner.agents.executors import missing
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
-from busdev_workflows.launches import Launch
+from busdev_workflows.changes.model import Request
 
 _PATCH_LIMIT = 12_000
 _BUILDING = ("implement", "fix")
@@ -35,16 +36,16 @@ def _without_task_files(workspace: Workspace, patch: str) -> str:
     return "".join(file for file in files if not file.removeprefix("diff --git ").lstrip('"').startswith(folders))
 
 
-def on_a_higher_tier(workspace: Workspace, ledger: Ledger, launch: Launch, last_run: int) -> Launch:
-    """The launch, built by the lowest executor above the one that last tried, or else by that one if it was above."""
+def on_a_higher_tier(workspace: Workspace, ledger: Ledger, request: Request, last_run: int) -> Request:
+    """The request, built by the lowest executor above the one that last tried, or else by that one if it was above."""
     executors = workspace.settings.executors
     steps = {step.id for step in ledger.steps(last_run) if step.name in _BUILDING}
     tried = {attempt.executor for attempt in ledger.attempts(last_run) if attempt.step in steps}
     ranks = [bridge.TIERS.index(one.tier) for one in executors if one.name in tried]
     if workspace.options.agent or not ranks:
-        return launch
+        return request
     unavailable = {*missing(workspace, executors), *ledger.cooldowns(workspace.now())}
     for tier in reversed(bridge.TIERS[max(ranks) : max(ranks) + 2]):
         if chosen := bridge.lowest_executor(executors, tier, unavailable):
-            return replace(launch, values={**launch.values, **{f"{name}Agent": chosen.name for name in _BUILDING}})
-    return launch
+            return replace(request, values={**request.values, **{f"{name}Agent": chosen.name for name in _BUILDING}})
+    return request

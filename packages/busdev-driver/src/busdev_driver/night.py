@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 
 import busdev_lock as lock
 from busdev_agentbridge import ProcessRef
-from busdev_driver.dispatches import FAILURE_LIMIT, Dispatch, dispatches_of, why_it_failed
+from busdev_driver.dispatches import FAILURE_LIMIT, assignment_of, dispatches_of, why_it_failed
 from busdev_driver.moments import end_of
 from busdev_driver.notices import Notices
 from busdev_driver.report_text import as_text
@@ -20,11 +20,13 @@ from busdev_driver.reporting import report
 from busdev_driver.ticks import Shift, Ticked, require_may_dispatch, run_tick, waiting
 from busdev_runner.agents.budget import spent_today
 from busdev_runner.errors import UsageError
-from busdev_runner.ledger.ledger import NO_FAULT, Ledger
+from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.text import listed, one_line
 from busdev_runner.workspace import Workspace
+from busdev_workflows.changes import store
+from busdev_workflows.changes.model import Change, Stopped
+from busdev_workflows.commands.starting import MOST_JOBS
 from busdev_workflows.flow_call import FlowCall
-from busdev_workflows.starting import MOST_JOBS
 
 _POLL_SECONDS = 0.1
 # Between ticks while someone else's lock or run is in the way.
@@ -86,7 +88,7 @@ class _Night:
     deadline: datetime | None
     on_tick: OnTick
     has_worked: bool = False
-    running: dict[int, tuple[Dispatch, ProcessRef]] = field(default_factory=dict)
+    running: dict[int, tuple[Change, ProcessRef]] = field(default_factory=dict)
     # By task or feature: when an executor that it needs is back, and its runs in a row that came to nothing.
     resting: dict[str, datetime] = field(default_factory=dict)
     stalls: Counter[str] = field(default_factory=Counter)
@@ -107,7 +109,7 @@ class _Night:
             ticked = self._tick()
             if ticked.dispatched:
                 self.has_worked = True
-                self.running[ticked.dispatched.run] = self._watch(ticked.dispatched)
+                self.running[ticked.dispatched.id] = self._watch(ticked.dispatched)
             elif ticked.blocked:
                 self._wait(self.workspace.now() + _PATIENCE)
             else:
@@ -133,7 +135,9 @@ class _Night:
         self.resting = {name: end for name, end in self.resting.items() if end > began}
         holds = {name: f"{name} waits for a cooldown to end at {end:%H:%M}" for name, end in self.resting.items()}
         holds |= {
-            name: f"run {run} is at work on it" for run, (one, _) in self.running.items() for name in one.subjects
+            name: f"run {run} is at work on it"
+            for run, (one, _) in self.running.items()
+            for name in assignment_of(one).subjects
         }
         shift = Shift(frozenset(self.running), holds, self.given_up, self.deadline, self.warned)
         ticked = run_tick(self.workspace, self.worker, self.caller, shift=shift)
@@ -158,8 +162,8 @@ class _Night:
         causes = {attempt.executor: attempt.cause for attempt in attempts}
         return [end for name, end in ledger.cooldowns(self.workspace.now()).items() if causes.get(name) != "login"]
 
-    def _watch(self, dispatch: Dispatch) -> tuple[Dispatch, ProcessRef]:
-        row = self.ledger.run(dispatch.run)
+    def _watch(self, dispatch: Change) -> tuple[Change, ProcessRef]:
+        row = self.ledger.run(dispatch.id)
         return dispatch, ProcessRef(row.pid, row.pid_started)
 
     def _look_at_runs(self) -> None:
@@ -171,18 +175,19 @@ class _Night:
                 del self.running[run]
                 self._account(dispatch)
         for dispatch in dispatches_of(self.workspace, self.ledger):
-            row = self.ledger.run(dispatch.run)
-            if row.state == "running" and dispatch.worker in (None, row.pid):
+            if dispatch.worker and dispatch.worker.for_driver:
                 self.has_worked = True
-                self.running.setdefault(dispatch.run, self._watch(dispatch))
+                self.running.setdefault(dispatch.id, self._watch(dispatch))
 
-    def _account(self, dispatch: Dispatch) -> None:
+    def _account(self, dispatch: Change) -> None:
         """A run that ends through no fault of its task is never parked, and must not be started over and over."""
-        ledger, run = self.ledger, dispatch.run
-        state, outage = ledger.run(run).state, ledger.fact("outage", str(run))
+        ledger, run = self.ledger, dispatch.id
+        state = ledger.run(run).state
+        change = store.get(ledger, run)
         self.workspace.note(f"run {run} ended: {state}")
-        back = min(self._cooldown_ends(), default=None) if outage and not ledger.fact(NO_FAULT, str(run)) else None
-        for name in dispatch.subjects:
+        met_outage = isinstance(change.state, Stopped) and change.state.cause == "outage"
+        back = min(self._cooldown_ends(), default=None) if met_outage else None
+        for name in assignment_of(dispatch).subjects:
             if state == "ok":
                 self.last_progress, self.stalls[name] = self.workspace.now(), 0
             elif back:
@@ -190,7 +195,7 @@ class _Night:
             else:
                 self.stalls[name] += 1
                 if self.stalls[name] >= FAILURE_LIMIT:
-                    cause = one_line(outage or why_it_failed(ledger, run))
+                    cause = one_line(why_it_failed(ledger, change))
                     self.given_up[name] = f"{FAILURE_LIMIT} runs of {name} came to nothing, the last because {cause}"
 
     def _wait(self, until: datetime | None) -> None:

@@ -8,18 +8,18 @@ from datetime import datetime
 from typing import Any
 
 import busdev_tasks as tasks
-from busdev_driver.dispatches import dispatches_of
 from busdev_driver.moments import start_of
 from busdev_driver.obstacles import obstacles
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import AttemptRow, RunRow, Spend
 from busdev_runner.task_store import open_store
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import notice_landed, stored_deliveries
+from busdev_workflows.changes import store
+from busdev_workflows.changes.model import Landed, Stopped
+from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes.outcome import commands_for
+from busdev_workflows.changes.view import View, inbox, view_of
 from busdev_workflows.feature_branches import Branches
-from busdev_workflows.launches import Launch, stored_launch
-from busdev_workflows.outcome import commands_for
-from busdev_workflows.standing import commits_of, failure_of, inbox
 
 Data = dict[str, Any]
 
@@ -30,34 +30,35 @@ def report(workspace: Workspace, since: datetime | str = "12h") -> Data:
     `landed`, `failed` and `cost` are of that time. `waiting` and `needs_person` are of any age.
     """
     start = start_of(since, workspace.now()) if isinstance(since, str) else since
-    notice_landed(workspace)
-    ledger, root = Ledger.of(workspace.repo), str(workspace.root)
+    refresh(workspace)
+    ledger = Ledger.of(workspace.repo)
+    root = str(workspace.root)
     runs = [run for run in reversed(ledger.runs(root=root)) if _last_seen(run, workspace) >= start.timestamp()]
-    launches = {run.id: stored_launch(ledger, run.id) for run in runs}
+    recent = [view_of(ledger, run) for run in runs]
     branches = Branches(workspace)
     files = open_store(workspace).project() if branches.base_is_checked_out else branches.base
-    project = branches.over(files)
-    landed, waiting = _delivered(workspace, ledger, launches)
-    standings = [one for one in inbox(workspace) if one.run.root == root]
-    # The driver goes on with these by itself.
-    theirs = {one.run for one in dispatches_of(workspace, ledger) if ledger.fact("outage", str(one.run))}
+    present = [view for view in inbox(workspace) if view.run.root == root]
+    waiting = [view for view in present if view.change and view.change.has_waiting_branch]
     held, stops = obstacles(workspace)
     return {
         "module": workspace.name,
         "since": start.isoformat(timespec="seconds"),
-        "landed": landed,
-        "waiting": waiting,
+        "landed": [_work_data(workspace, view) for view in _landed(ledger, root, recent, start)],
+        "waiting": [
+            {**_work_data(workspace, view), "branch": view.branch}
+            for view in sorted(waiting, key=lambda one: one.run.id)
+        ],
         "running": [
-            {"run": one.run.id, "title": one.title, "state": one.why} for one in standings if one.kind == "running"
+            {"run": view.run.id, "title": view.title, "state": view.why} for view in present if view.status == "running"
         ],
         "needs_person": [
-            {"run": one.run.id, "title": one.title, "why": one.why, "commands": commands_for(workspace, one)}
-            for one in standings
-            if one.kind not in ("running", "delivered") and one.run.id not in theirs
+            {**_named(view), "why": view.why, "commands": commands_for(workspace, view)}
+            for view in present
+            if view.status not in ("running", "delivered") and not _driver_goes_on(view)
         ],
         "driver": [*held, *stops],
-        "failed": [failure_data(ledger, run) for run in runs if run.state in ("failed", "killed")],
-        "cost": _cost(ledger, root, project, launches, start),
+        "failed": [failure_data(view) for view in recent if _has_failed(view)],
+        "cost": _cost(ledger, root, branches.over(files), recent, start),
     }
 
 
@@ -65,37 +66,42 @@ def _last_seen(run: RunRow, workspace: Workspace) -> float:
     return run.ended_at or workspace.now().timestamp()
 
 
-def _delivered(workspace: Workspace, ledger: Ledger, launches: dict[int, Launch | None]) -> tuple[list[Data], ...]:
-    """What has landed, from a worktree or in place, and what waits on a branch."""
-    deliveries = {one.run: one for one in stored_deliveries(ledger)}
-
-    def item(run: int) -> Data:
-        delivery, launch = deliveries.get(run), launches.get(run)
-        return {
-            "run": run,
-            "title": delivery.title if delivery else ledger.run(run).command,
-            "onto": delivery.onto if delivery else launch and launch.onto,
-            "tasks": list(delivery.tasks if delivery else launch.tasks if launch else ()),
-            "evidence": (delivery and delivery.evidence) or None,
-            "commits": _commits(workspace, commits_of(ledger, run)),
-        }
-
-    # An older branch that was accepted in this time has landed in it.
-    commands = (ledger.run(run).command.split() for run, launch in launches.items() if launch is None)
-    accepted = {int(words[1]) for words in commands if words[:1] == ["accept"] and words[1:2] and words[1].isdigit()}
-    landed = [
-        run
-        for run in sorted({*launches, *accepted})
-        if (deliveries[run].status == "landed" if run in deliveries else _committed_in_place(ledger, run, launches))
-    ]
-    ours = (one for one in deliveries.values() if one.status == "waiting")
-    waiting = [one for one in ours if ledger.run(one.run).root == str(workspace.root)]
-    return [item(run) for run in landed], [{**item(one.run), "branch": one.branch} for one in waiting]
+def _landed(ledger: Ledger, root: str, recent: Sequence[View], start: datetime) -> list[View]:
+    """What has landed in this time, however old its run is, and what was committed in place."""
+    views = {view.run.id: view for view in recent if view.commits and not (view.change and view.change.work_branch)}
+    views = {run: view for run, view in views.items() if view.state != "reverted"}
+    for change in store.in_state(ledger, "landed"):
+        is_recent = isinstance(change.state, Landed) and change.state.at >= start.timestamp()
+        if is_recent and not change.request.reverts and (run := ledger.run(change.id)).root == root:
+            views[change.id] = View(ledger, run, change)
+    return [views[run] for run in sorted(views)]
 
 
-def _committed_in_place(ledger: Ledger, run: int, launches: dict[int, Launch | None]) -> bool:
-    launch = launches.get(run)
-    return not (launch and launch.flags.worktree) and bool(commits_of(ledger, run))
+def _driver_goes_on(view: View) -> bool:
+    change = view.change
+    return bool(change and change.assignment and isinstance(change.state, Stopped) and view.outage)
+
+
+def _has_failed(view: View) -> bool:
+    """A run that a person has rejected or cancelled has not failed."""
+    return view.run.state in ("failed", "killed") and view.state not in ("rejected", "reverted", "landed", "ready")
+
+
+def _named(view: View) -> Data:
+    return {"run": view.run.id, "title": view.title, "state": view.state}
+
+
+def _work_data(workspace: Workspace, view: View) -> Data:
+    change = view.change
+    work = view.work
+    return {
+        **_named(view),
+        "title": work.title if work else view.run.command,
+        "onto": change and change.base,
+        "tasks": list(work.tasks if work else change.request.tasks if change else ()),
+        "evidence": view.evidence,
+        "commits": _commits(workspace, view.commits),
+    }
 
 
 def _commits(workspace: Workspace, ids: Sequence[str]) -> list[Data]:
@@ -106,24 +112,25 @@ def _commits(workspace: Workspace, ids: Sequence[str]) -> list[Data]:
     return [{"id": commit, "subject": subjects.get(commit, "")} for commit in ids]
 
 
-def failure_data(ledger: Ledger, run: RunRow) -> Data:
-    why = "it was killed" if run.state == "killed" else failure_of(ledger, run.id) or f"exit {run.exit_code}"
-    patches = sorted(map(str, ledger.run_folder(run.id).glob("patches/*.patch")))
-    return {"run": run.id, "title": run.command, "why": why, "patches": patches}
+def failure_data(view: View) -> Data:
+    run = view.run
+    why = "it was killed" if run.state == "killed" else view.failure or f"exit {run.exit_code}"
+    patches = sorted(map(str, view.ledger.run_folder(run.id).glob("patches/*.patch")))
+    return {**_named(view), "title": run.command, "why": why, "patches": patches}
 
 
-def _cost(
-    ledger: Ledger, root: str, project: tasks.Project, launches: dict[int, Launch | None], start: datetime
-) -> Data:
+def _cost(ledger: Ledger, root: str, project: tasks.Project, views: Sequence[View], start: datetime) -> Data:
     """A verified task is charged with all that was ever spent on it, failed attempts too."""
     by_feature: dict[str, list[AttemptRow]] = defaultdict(list)
     by_executor: dict[str, list[AttemptRow]] = defaultdict(list)
     worked_on: dict[str, tasks.Entry] = {}
-    for run, launch in launches.items():
+    for view in views:
+        run = view.run.id
+        asked = view.change.request.values.get("feature") if view.change else None
         task_of = {step.id: step.task for step in ledger.steps(run)}
         for attempt in (one for one in ledger.attempts(run) if one.started_at >= start.timestamp()):
             task = _entry(project, "task", task_of.get(attempt.step))
-            feature = _entry(project, "feature", task.parent if task else launch and launch.values.get("feature"))
+            feature = _entry(project, "feature", task.parent if task else asked)
             by_feature[feature.id if feature else ""].append(attempt)
             by_executor[attempt.executor].append(attempt)
             worked_on |= {task.id: task} if task else {}

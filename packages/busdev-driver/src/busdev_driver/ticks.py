@@ -14,7 +14,7 @@ import busdev_gitops as gitops
 import busdev_lock as lock
 import busdev_tasks as tasks
 from busdev_driver.boards import Site, is_sdlc, site_of
-from busdev_driver.dispatches import Dispatch, Memory
+from busdev_driver.dispatches import Memory
 from busdev_driver.notices import Notices
 from busdev_driver.turns import with_next_in_turn
 from busdev_runner.agents.budget import spent_today
@@ -25,7 +25,9 @@ from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.settings.project import FILE, Settings
 from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import notice_landed
+from busdev_workflows.changes import store
+from busdev_workflows.changes.model import Change
+from busdev_workflows.changes.observe import refresh
 from busdev_workflows.flow_call import FlowCall
 
 if TYPE_CHECKING:
@@ -65,7 +67,7 @@ class Shift(NamedTuple):
 
 class Ticked(NamedTuple):
     data: dict[str, object]
-    dispatched: Dispatch | None = None
+    dispatched: Change | None = None
     # It waits for someone else's lock or run.
     blocked: bool = False
 
@@ -192,7 +194,7 @@ class _Tick:
         # Drop the hint to undo: the driver removes this worktree and keeps a patch.
         recover(self.workspace.host.sending_to(ignore), self.workspace.env, self.ledger, self.workspace.repo.root)
         Memory(self.workspace, self.ledger, self._look().digests()).settle(self.workspace)
-        notice_landed(self.workspace)
+        refresh(self.workspace)
         if flight and not self._is_tonights(flight.extra.get("run")):
             lock.remove_flight(self.site.lock_path, flight)
 
@@ -212,8 +214,7 @@ class _Tick:
         live = [
             run
             for run in ledger.runs(status="running")
-            if run.state == "running"
-            and (ledger.attempts(run.id) or any(ledger.fact(kind, str(run.id)) for kind in ("dispatch", "launch")))
+            if run.state == "running" and (ledger.attempts(run.id) or store.find(ledger, run.id))
         ]
         stuck = [
             f"run {run.id} ({run.command}) has begun no step for {_STUCK_HOURS} hours, and the driver waits for it; "

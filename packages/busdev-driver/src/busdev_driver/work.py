@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import busdev_tasks as tasks
 from busdev_tasks import Entry
+from busdev_workflows.changes.model import Request
 from busdev_workflows.feature_branches import Branches
 from busdev_workflows.flow_call import FlowFlags
-from busdev_workflows.launches import Launch
 
 
 @dataclass(frozen=True)
@@ -29,11 +29,14 @@ class Work:
     branch: str | None = None
     branch_title: str = ""
 
-    def launch(self, *, worktree: bool) -> Launch:
+    def request(self, *, worktree: bool) -> Request:
         """A directive is always carried out with --auto."""
         flags = FlowFlags(auto=True, worktree=worktree)
-        launch = Launch(self.flow, dict(self.values), flags, list(self.tasks), reapply=True)
-        return replace(launch, target=self.branch, deliver="branch", title=self.branch_title) if self.branch else launch
+        deliver = "branch" if self.branch else ""
+        values = dict(self.values)
+        return Request(
+            self.flow, values, flags, self.branch_title, self.tasks, deliver=deliver, branch=self.branch or ""
+        )
 
     def on_the_branch_of(self, feature: Entry, branches: Branches) -> Work:
         return replace(self, branch=branches.name_of(feature), branch_title=feature.name) if branches.in_use else self

@@ -19,6 +19,12 @@ class BranchMovedError(GitError):
 class ConflictError(GitError):
     """Commits do not apply. Nothing was changed."""
 
+    def __init__(
+        self, message: str, hint: str | None = None, *, usage: bool = False, paths: Sequence[str] = ()
+    ) -> None:
+        super().__init__(message, hint, usage=usage)
+        self.paths = paths
+
 
 class HookRefusedError(GitError):
     """A hook refused a commit. `commit_message` is set if the hook was one that reads the message."""

@@ -40,9 +40,10 @@ def _merge_file(repo: Repository, folder: Path, blobs: Iterable[str]) -> str | N
 
 
 def merge_into_files(worktree: Repository, branch: str) -> list[str]:
-    """Put the changes of `branch` into the files of a clean worktree, uncommitted. Return the paths that conflict."""
+    """Put the changes of a branch or a commit into a clean worktree's files. Return the paths that conflict."""
+    commit = worktree.commit_id(f"refs/heads/{branch}") or branch
     settings = ("-c", "rerere.enabled=false", "-c", f"branch.{worktree.branch()}.mergeoptions=")
-    args = (*settings, "merge", "--squash", "--ff", "--no-verify-signatures", "--no-autostash", f"refs/heads/{branch}")
+    args = (*settings, "merge", "--squash", "--ff", "--no-verify-signatures", "--no-autostash", commit)
     result = worktree.run(*args)
     entries = split_paths(worktree.git("ls-files", "--unmerged", "-z"))
     if result.returncode and not entries:

@@ -19,9 +19,9 @@ def replay(repo: Repository, tip: str, onto: str, *, after: str | None = None) -
     commits = repo.git("rev-list", "--first-parent", tip, *known, "--").decode().split()
     done = next((n for n, commit in enumerate(commits) if was_applied(repo, commit, onto)), len(commits))
     for commit in reversed(commits[:done]):
-        tree = _picked_tree(repo, commit, onto)
+        tree = picked_tree(repo, commit, onto)
         if tree != repo.line("rev-parse", f"{onto}^{{tree}}"):
-            onto = _recommit(repo, commit, tree, onto)
+            onto = recommit(repo, commit, tree, onto)
     return onto
 
 
@@ -51,7 +51,8 @@ def _results(path: Path) -> list[str]:
     return path.read_text().split() if path.exists() else []
 
 
-def _picked_tree(repo: Repository, commit: str, onto: str) -> str:
+def picked_tree(repo: Repository, commit: str, onto: str) -> str:
+    """Return the tree of `onto` with the changes of `commit`."""
     # A stand-in for `onto` beside the commit makes the commit's parent the base of the merge.
     ours = repo.git("commit-tree", "--no-gpg-sign", "-m", "base", "-p", f"{commit}^", f"{onto}^{{tree}}")
     args = ("merge-tree", "--write-tree", "--no-messages", "-z", ours.decode().strip(), commit)
@@ -72,6 +73,7 @@ def _picked_tree(repo: Repository, commit: str, onto: str) -> str:
         raise ConflictError(
             f"commit {commit[:12]} conflicts in {name_some(list(conflicts)) or 'a renamed folder'} of {repo.root}",
             "nothing was changed; merge its branch yourself, or discard it",
+            paths=list(conflicts),
         )
     # Both sides moved a submodule, so its commits are applied in the same way.
     with private_index(repo, copy=False) as (view, _):
@@ -84,12 +86,17 @@ def _picked_tree(repo: Repository, commit: str, onto: str) -> str:
         return view.git("write-tree", "--missing-ok").decode().strip()
 
 
-def _recommit(repo: Repository, commit: str, tree: str, parent: str) -> str:
+def signing_options(repo: Repository) -> list[str]:
+    """Return what `git commit-tree` needs to sign as `git commit` would."""
+    return ["--gpg-sign"] if repo.line("config", "--type=bool", "commit.gpgSign") == "true" else []
+
+
+def recommit(repo: Repository, commit: str, tree: str, parent: str) -> str:
+    """Return a commit of `tree` after `parent`, with the author and the message of `commit`."""
     fields = "--format=format:%an%x00%ae%x00%aI%x00%cI%x00%B"
     *author, message = repo.git("log", "-1", "--no-show-signature", fields, commit, "--").split(b"\0", 4)
     name, email, date, committed = map(os.fsdecode, author)
     as_author = with_variables(repo, GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_AUTHOR_DATE=date)
     # With the old time, a repeat after a kill makes the commit that a submodule has already moved to.
     as_author = with_variables(as_author, GIT_COMMITTER_DATE=committed)
-    signing = ["--gpg-sign"] if repo.line("config", "--type=bool", "commit.gpgSign") == "true" else []
-    return as_author.git("commit-tree", *signing, "-p", parent, tree, stdin=message).decode().strip()
+    return as_author.git("commit-tree", *signing_options(repo), "-p", parent, tree, stdin=message).decode().strip()

@@ -107,7 +107,7 @@ class Record:
     def _end(self, result: StepResult) -> None:
         ledger, signal = self.ledger, self.caller.cancel.signal
         # After an outage a flow can go on as it can after a pause. A step that stands alone has failed.
-        waits = result.status == "paused" or (result.status == "outage" and ledger.fact("launch", str(self.id)))
+        waits = result.status == "paused" or (result.status == "outage" and ledger.change_state(self.id) == "stopped")
         status = "cancelled" if signal else "paused" if waits else "ok" if result.ok else "failed"
         code = 128 + signal if signal and not result.ok else result.exit_code
         size, now = size_of(ledger, self.id), self.caller.clock.now().timestamp()

@@ -46,7 +46,7 @@ def ref_warnings(difference: gitops.Difference) -> list[tuple[str, str]]:
     return [
         (lost.description + (f" in {lost.repository}" if lost.repository else ""), f"`{lost.command}` brings it back")
         for lost in difference.lost_refs
-        if not lost.ref.startswith("refs/heads/bus-dev/run-")
+        if not lost.ref.startswith(("refs/heads/bus-dev/run-", "refs/heads/bus-dev-run-"))
     ]
 
 

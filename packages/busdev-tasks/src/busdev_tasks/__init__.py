@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from busdev_tasks.sdlc import read_sdlc_board, read_sdlc_checks
     from busdev_tasks.store import Actor, Changes, Repository, Store
     from busdev_tasks.suppressions import doubts_about
-    from busdev_tasks.transitions import transition, withdraw
+    from busdev_tasks.transitions import move_start, transition, withdraw
     from busdev_tasks.verdicts import Verdict, evidence_of, proofs_of, start_of, verdict_of, verdict_problem, verify
 
 __all__ = [
@@ -65,6 +65,7 @@ __all__ = [
     "known_status",
     "lacks_checkboxes",
     "milestone_status",
+    "move_start",
     "next_step",
     "plan_items",
     "proofs_of",
@@ -120,7 +121,7 @@ _HOMES = {
     "sdlc": ("read_sdlc_board", "read_sdlc_checks"),
     "store": ("Actor", "Changes", "Repository", "Store"),
     "suppressions": ("doubts_about",),
-    "transitions": ("transition", "withdraw"),
+    "transitions": ("move_start", "transition", "withdraw"),
     "verdicts": ("Verdict", "evidence_of", "proofs_of", "start_of", "verdict_of", "verdict_problem", "verify"),
 }
 

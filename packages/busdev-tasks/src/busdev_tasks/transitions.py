@@ -105,3 +105,12 @@ def _side_effects(store: Store, entry: Entry, document: Document, status: str, r
         # A tag that is added later excuses nothing.
         fields["tags_at_start"] = [tag for tag in entry.tags if tag.casefold() in EXEMPT_TAGS] or None
     return fields
+
+
+def move_start(store: Store, task: str, old: str, new: str) -> None:
+    """Measure a task that began at the commit `old` from `new`, once its worktree has moved there."""
+    with writing(store) as writer:
+        entry = writer.project.find("task", task)
+        document = store.read(entry)
+        if document.fields.get("base_commit") == old:
+            writer.save(entry, document.with_fields(base_commit=new))

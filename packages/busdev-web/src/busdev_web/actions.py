@@ -15,7 +15,7 @@ from busdev_runner.errors import PAUSED, Failure
 from busdev_runner.marks import LOCKS
 from busdev_runner.workspace import MODULE_ROOT
 from busdev_web.site import Site
-from busdev_workflows.changes import required_text
+from busdev_workflows.commands.do import required_text
 
 VERBS = ("accept", "revise", "reject", "stop", "continue")
 _VERSION = 1

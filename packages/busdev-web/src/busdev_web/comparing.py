@@ -9,10 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import busdev_gitops as gitops
-from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import start_of_work
-from busdev_workflows.standing import Standing, commits_of, work_branches
+from busdev_workflows.changes.reconcile import work_branches
+from busdev_workflows.changes.view import View
 
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
@@ -93,25 +92,26 @@ class Comparison:
         return self.repo.git(*sides, _EXACT_RENAMES, *options, "--", *(f":(literal){path}" for path in paths))
 
 
-def comparisons_of(workspace: Workspace, standing: Standing) -> list[Comparison]:
+def comparisons_of(workspace: Workspace, view: View) -> list[Comparison]:
     """Where a run's work is now. A batch has a worktree for each task."""
-    repo, launch, delivery = workspace.repo, standing.launch, standing.delivery
-    if launch is None:
+    repo = workspace.repo
+    change = view.change
+    if change is None:
         return []
-    if standing.kind == "delivered" and delivery and (tip := repo.commit_id(f"refs/heads/{delivery.branch}")):
-        # What `accept` would land, also after a person has added to the branch.
-        return [Comparison(repo, delivery.branch, start_of_work(repo, delivery, tip), tip)]
     found = []
-    for branch in work_branches(workspace, launch):
-        known = (launch.began or launch.base) if branch == launch.branch else None
-        if base := known or repo.line("merge-base", f"refs/heads/{branch}", launch.onto or "HEAD"):
+    if change.work and change.has_waiting_branch and view.status != "running":
+        # What `accept` would land comes first, also beside an unfinished revision.
+        found.append(Comparison(repo, change.branch, change.work.start, change.work.tip))
+    for branch in work_branches(workspace, change):
+        known = change.worktree.fork if change.worktree and branch == change.work_branch else None
+        if base := known or repo.line("merge-base", f"refs/heads/{branch}", change.base or "HEAD"):
             worktree = gitops.find_worktree(repo, branch)
             tip = None if worktree else repo.commit_id(f"refs/heads/{branch}")
             found.append(Comparison(worktree or repo, branch, base, tip))
-    commits = [] if found else commits_of(Ledger.of(repo), standing.run.id)
+    commits = [] if found else view.commits
     if commits and repo.commit_id(commits[-1]) and (base := repo.commit_id(f"{commits[0]}^")):
         found.append(Comparison(repo, "its commits", base, commits[-1]))
-    in_place = not launch.flags.worktree and standing.kind not in ("landed", "closed")
-    if in_place and standing.run.tree == str(repo.root) and (head := repo.head()):
+    in_place = not change.work_branch and not change.has_ended
+    if in_place and view.run.tree == str(repo.root) and (head := repo.head()):
         found.insert(0, Comparison(repo, "all that is uncommitted in your checkout", head))
     return found

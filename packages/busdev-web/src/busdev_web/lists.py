@@ -10,9 +10,9 @@ from busdev_driver.dispatches import has_worked
 from busdev_driver.obstacles import obstacles
 from busdev_runner.task_store import open_store
 from busdev_web.site import Site
-from busdev_workflows.deliveries import runs_delivered, stored_delivery
+from busdev_workflows.changes import store
+from busdev_workflows.changes.view import View, inbox
 from busdev_workflows.feature_branches import Branches, view_of_project
-from busdev_workflows.standing import each_in_inbox
 from busdev_workflows.task_data import feature_data
 
 _INBOX, _LANDED, _RUNS, _CARDS = 12, 5, 30, 20
@@ -33,18 +33,25 @@ class Column(NamedTuple):
 
 def inbox_page(site: Site, skip: int) -> dict[str, Any]:
     workspace = site.workspace()
-    entries = list(islice(each_in_inbox(workspace), skip, skip + _INBOX + 1))
+    entries = list(islice(inbox(workspace), skip, skip + _INBOX + 1))
     held, stops = obstacles(workspace) if has_worked(site.ledger) and not skip else ([], [])
     return {
         "obstacles": [*held, *stops][:_INBOX],
         "more_obstacles": len([*held, *stops][_INBOX:]),
-        "running": [one for one in entries[:_INBOX] if one.kind == "running"],
-        "waiting": [one for one in entries[:_INBOX] if one.kind != "running"],
+        "running": [one for one in entries[:_INBOX] if one.status == "running"],
+        "waiting": [one for one in entries[:_INBOX] if one.status != "running"],
         "more": skip + _INBOX if entries[_INBOX:] else None,
-        "landed": [stored_delivery(site.ledger, run) for run in runs_delivered(site.ledger, "landed", _LANDED)],
+        "landed": _last_landed(site),
         "has_runs": bool(site.ledger.runs(1)),
         "spend": site.ledger.spend_today(workspace.now()),
     }
+
+
+def _last_landed(site: Site) -> list[View]:
+    changes = (
+        one for one in store.in_state(site.ledger, "landed", 4 * _LANDED) if one.work and not one.request.reverts
+    )
+    return [View(site.ledger, site.ledger.run(change.id), change) for change in islice(changes, _LANDED)]
 
 
 def runs_page(site: Site, before: int | None) -> dict[str, Any]:

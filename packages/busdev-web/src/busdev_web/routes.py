@@ -22,9 +22,10 @@ from busdev_web.rendering import TEMPLATES
 from busdev_web.run_page import file_page, run_page
 from busdev_web.site import Site
 from busdev_web.spending import spend_page
-from busdev_workflows.changes import TEXT_LIMIT
-from busdev_workflows.stamps import MovedOn, require_stamp
-from busdev_workflows.standing import standing_of
+from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes.transitions import MovedOn
+from busdev_workflows.changes.view import view_of
+from busdev_workflows.commands.do import TEXT_LIMIT
 
 # A byte of text can take three in a form, and a line break six.
 _LARGEST_FORM = 7 * TEXT_LIMIT
@@ -109,7 +110,8 @@ def _answer(site: Site, given: Form) -> Response:
     workspace, run, stamp = site.workspace(), site.ledger.run(_number(given, "run") or 0), given.get("stamp", "")
     try:
         # For a quick answer. The command looks again, under the run's lock.
-        require_stamp(workspace, standing_of(workspace, run), stamp)
+        refresh(workspace)
+        view_of(site.ledger, run).require_stamp(stamp)
         action = actions.start_action(site, run.id, given["verb"], stamp, given.get("text"))
     except Exception as error:
         status, typed = 409 if isinstance(error, MovedOn) else 422, given.get("text", "")

@@ -15,10 +15,10 @@ from busdev_web.comparing import ChangedFile, Comparison, comparisons_of
 from busdev_web.output import piece_before
 from busdev_web.patches import PAGE_ROWS, Patch, page_of
 from busdev_web.site import Site
-from busdev_workflows.deliveries import ANSWER, waiting_on
+from busdev_workflows.changes.model import Done
+from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes.view import View, view_of
 from busdev_workflows.progress import stored_flows
-from busdev_workflows.stamps import stamp_of
-from busdev_workflows.standing import Standing, commits_of, standing_of
 
 _FILES_A_PAGE, _STATES = 50, 60
 # The first few small files come with the page, and the browser asks for each other when it comes into view.
@@ -38,52 +38,57 @@ class Shown(NamedTuple):
 def run_page(site: Site, run: int, *, action: str, source: int, first_file: int, before: int | None) -> dict[str, Any]:
     workspace, ledger = site.workspace(), site.ledger
     actions = actions_of(site, run)  # Read first: one that has ended has left its mark on all that follows.
-    standing = standing_of(workspace, ledger.run(run))
-    stamp = stamp_of(workspace, standing)  # Before the diff, so that it is never newer than what is shown.
-    comparisons, states, delivery = comparisons_of(workspace, standing), ledger.states(run), standing.delivery
+    refresh(workspace)
+    view = view_of(ledger, ledger.run(run))
+    comparisons = comparisons_of(workspace, view)
+    states = ledger.states(run)
+    ending = view.change.state if view.change else None
     comparison = comparisons[min(source, len(comparisons) - 1)] if comparisons else None
     visited = [state for state in states if state.outcome != "skipped"] or ledger.steps(run)
     # One that still takes an answer gives its reason beside the buttons.
-    is_given_up = standing.kind == "closed" and standing.run.state in ("failed", "killed")
+    is_given_up = not view.answers and view.status != "rejected" and view.run.state in ("failed", "killed")
     return {
-        "standing": standing,
-        "failure": failure_data(ledger, standing.run) if is_given_up else None,
-        "stamp": stamp,
-        "rejected": ledger.fact(ANSWER, str(run)) == "rejected",
-        "successor": delivery and delivery.status == "continued" and waiting_on(ledger, delivery.branch),
+        "view": view,
+        "failure": failure_data(view) if is_given_up else None,
+        "stamp": view.stamp,
+        "successor": isinstance(ending, Done) and ending.successor,
         "pending": next((one for one in actions if one.pending), None),
         "outcome": next((one for one in actions if one.name == action and not one.pending), None),
         "states": visited[-_STATES:],
         "earlier_states": len(visited[:-_STATES]),
         "spend": Spend.of(ledger.attempts(run)),
-        "commits": commits_of(ledger, run),
+        "commits": view.commits,
         "output": piece_before(ledger.run_folder(run) / event_log.FILE, before),
         "following": before is None,
         "comparisons": comparisons,
         "comparison": comparison,
         "source": source,
-        **_words(site, standing),
+        **_words(site, view),
         **(_files(workspace, comparison, first_file) if comparison else {"files": []}),
     }
 
 
 def file_page(site: Site, run: int, key: str, *, source: int, start: int) -> dict[str, Any]:
     workspace = site.workspace()
-    standing = standing_of(workspace, site.ledger.run(run))
-    for comparison in comparisons_of(workspace, standing)[source : source + 1]:
+    view = view_of(site.ledger, site.ledger.run(run))
+    for comparison in comparisons_of(workspace, view)[source : source + 1]:
         for file in comparison.measured([file for file in comparison.files() if file.key == key]):
             patch = None if Shown(file).too_large else page_of(comparison.patch(file), file.path, start)
-            return {"standing": standing, "comparison": comparison, "source": source, "shown": Shown(file, patch)}
+            return {"view": view, "comparison": comparison, "source": source, "shown": Shown(file, patch)}
     raise UsageError(f"that file is not among the changes of run {run}", "the run may have moved on: reload its page")
 
 
-def _words(site: Site, standing: Standing) -> dict[str, str]:
+def _words(site: Site, view: View) -> dict[str, str]:
     """What the agent, the proofs and the reviewer said: as delivered or, before that, so far."""
-    if (delivery := standing.delivery) and standing.kind in ("delivered", "landed", "closed"):
-        summary, evidence, why = delivery.summary, delivery.evidence, delivery.evidence_summary
-        return {"summary": summary, "evidence": evidence, "why": why, "findings": delivery.findings}
-    flows = stored_flows(site.ledger, standing.run.id) if standing.flow else []
-    flow = next((flow for flow in flows if standing.flow and flow.key == standing.flow.key), None)
+    if (work := view.work) and view.status not in ("running", "waiting"):
+        return {
+            "summary": work.summary,
+            "evidence": work.evidence,
+            "why": work.evidence_summary,
+            "findings": work.findings,
+        }
+    flows = stored_flows(site.ledger, view.run.id) if view.flow else []
+    flow = next((flow for flow in flows if view.flow and flow.key == view.flow.key), None)
     values = flow.point.vars if flow else {}
     return {"summary": flow.said if flow else ""} | {
         key: values.get(key, "") for key in ("evidence", "why", "findings")

@@ -17,7 +17,7 @@ from busdev_runner.workspace import Workspace
 from busdev_web.guard import Guard
 from busdev_web.routes import application
 from busdev_web.site import Site
-from busdev_workflows.deliveries import notice_landed
+from busdev_workflows.changes.observe import refresh
 
 _LOOPBACK = "127.0.0.1"
 _WATCH_SECONDS = 30
@@ -72,5 +72,5 @@ def watch(workspace: Workspace) -> None:
         while True:
             # A live run may be landing that very branch.
             if not any(run.state == "running" for run in Ledger.of(workspace.repo).runs(status="running")):
-                workspace.result_of(lambda: notice_landed(workspace))
+                workspace.result_of(lambda: refresh(workspace))
             workspace.host.clock.sleep(_WATCH_SECONDS, workspace.cancel)

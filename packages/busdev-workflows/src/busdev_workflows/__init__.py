@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 from busdev_runner.exports import lazily
 
 if TYPE_CHECKING:
-    from busdev_workflows.answers import accept, reject, revise
-    from busdev_workflows.changes import do
-    from busdev_workflows.continuing import continue_run
+    from busdev_workflows.commands.answers import accept, reject, revise
+    from busdev_workflows.commands.continuing import continue_run
+    from busdev_workflows.commands.do import do
+    from busdev_workflows.commands.starting import run_flow, run_tasks
     from busdev_workflows.flow_call import FlowFlags
-    from busdev_workflows.starting import run_flow, run_tasks
 
 __all__ = ["FlowFlags", "accept", "continue_run", "do", "reject", "revise", "run_flow", "run_tasks"]
 
@@ -17,10 +17,10 @@ if not TYPE_CHECKING:
     __getattr__ = lazily(
         __name__,
         {
-            ".answers": "accept reject revise",
-            ".changes": "do",
-            ".continuing": "continue_run",
+            ".commands.answers": "accept reject revise",
+            ".commands.do": "do",
+            ".commands.continuing": "continue_run",
             ".flow_call": "FlowFlags",
-            ".starting": "run_flow run_tasks",
+            ".commands.starting": "run_flow run_tasks",
         },
     )

@@ -18,8 +18,10 @@ from busdev_runner.settings.project import FILE
 from busdev_runner.task_store import open_store
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
-from busdev_workflows.deliveries import notice_landed, waiting_on
-from busdev_workflows.launches import Launch, stored_launch, unfinished_runs
+from busdev_workflows.changes.branches import all_tips, usable_prefix, waiting_on
+from busdev_workflows.changes.model import Change
+from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes.view import unfinished
 
 
 class Branches:
@@ -58,7 +60,7 @@ class Branches:
     def up_to_date(cls, workspace: Workspace) -> Branches:
         """After the branches that have reached `base` are cleared away."""
         if workspace.settings.deliver == "branch":
-            notice_landed(workspace)
+            refresh(workspace)
         return cls(workspace)
 
     def start_for(self, *, worktree: bool) -> tasks.Project:
@@ -68,7 +70,7 @@ class Branches:
     def name_of(self, owner: tasks.Entry) -> str:
         """Its branch, which need not exist yet. It is found by the id, so a new title does not lose it."""
         stem = "-".join(filter(None, [_plain(self._workspace.scope), owner.kind, owner.id]))
-        start = f"bus-dev/{stem}-"
+        start = f"{self._prefix}{stem}-"
         return next((name for name in self._names if name.startswith(start)), start + (_plain(owner.slug) or "work"))
 
     def tip_of(self, owner: tasks.Entry) -> str | None:
@@ -76,9 +78,8 @@ class Branches:
         if not (self._names and owner.is_open) or (name := self.name_of(owner)) not in self._names:
             return None
         if name not in self._unlanded:
-            # Until a run has ended, what it delivered may lack its record, and that same run must go on.
-            _, launch = self._unfinished.get(name, (0, None))
-            tip, base = (launch and launch.base) or self._repo.commit_id(f"refs/heads/{name}"), self.base_commit
+            tip = self._tips[name]
+            base = self.base_commit
             self._unlanded[name] = tip if tip and base and not gitops.is_merged(self._repo, tip, base) else None
         return self._unlanded[name]
 
@@ -137,7 +138,7 @@ class Branches:
         for owner in owners:
             what, name = f"{owner.kind} {owner.id}", self.name_of(owner)
             if name in self._unfinished:
-                run = self._unfinished[name][0]
+                run = self._unfinished[name].id
                 hint = f"`bus-dev flow continue {run}` goes on with it, and with `--answer cancel` ends it"
                 raise Failure(f"run {run}, which has not ended, works on the branch of {what}", hint)
             if worktree and (reason := self.obstacle(owner)):
@@ -161,15 +162,22 @@ class Branches:
         return sorted(paths.intersection(map(self._workspace.from_repo, os.fsdecode(names).split("\0"))))
 
     @cached_property
-    def _unfinished(self) -> dict[str, tuple[int, Launch | None]]:
-        """The runs that have not ended, by the branch that they deliver."""
-        ledger = Ledger.of(self._repo)
-        launches = ((run.id, stored_launch(ledger, run.id)) for run in (unfinished_runs(ledger) if self.in_use else ()))
-        return {launch.target: (run, launch) for run, launch in launches if launch and launch.target}
+    def _unfinished(self) -> dict[str, Change]:
+        """The changes that have not ended, by the branch that they deliver."""
+        views = unfinished(Ledger.of(self._repo)) if self.in_use else []
+        return {view.branch: view.change for view in views if view.branch and view.change}
+
+    @cached_property
+    def _tips(self) -> dict[str, str]:
+        return all_tips(self._workspace) if self.in_use else {}
+
+    @cached_property
+    def _prefix(self) -> str:
+        return usable_prefix(self._workspace.settings.branch_prefix, self._tips)
 
     @cached_property
     def _names(self) -> list[str]:
-        return self._repo.branches("bus-dev/*feature-*", "bus-dev/*task-*") if self.in_use else []
+        return [name for name in self._tips if name.startswith(self._prefix) and re.search("feature-|task-", name)]
 
 
 def view_of_project(workspace: Workspace, files: tasks.Project) -> tasks.Project:

@@ -63,6 +63,11 @@ class FlowCall:
     retry: bool = False
     # The reason of a reply, for the one state that follows its gate.
     allowed: str | None = None
+    # A worktree first takes in its base's new commits.
+    catches_up: bool = False
+
+    def at(self, key: str) -> FlowCall:
+        return replace(self, key=key, allowed=None)
 
     def below(self, part: str) -> FlowCall:
-        return replace(self, key=f"{self.key}/{part}", allowed=None)
+        return self.at(f"{self.key}/{part}")

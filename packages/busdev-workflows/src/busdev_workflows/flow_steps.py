@@ -11,8 +11,8 @@ from busdev_runner.preflight import prepare
 from busdev_runner.result import StepResult
 from busdev_runner.running import run_steps
 from busdev_runner.workspace import Workspace
+from busdev_workflows.commands.starting import run_flow, run_tasks
 from busdev_workflows.flow_call import FlowCall, FlowFlags
-from busdev_workflows.starting import run_flow, run_tasks
 
 
 def tokens(workspace: Workspace, *names: str) -> None:

@@ -29,9 +29,10 @@ class FlowSummary(NamedTuple):
         return self.succeeded or self.state in _FAILURES
 
 
-def flow_summaries(ledger: Ledger, run: int) -> list[FlowSummary]:
-    """The outer ones first."""
-    return [_summary(data) for _, data in sorted(ledger.facts("checkpoint", f"{run}/").items())]
+def flow_summaries(ledger: Ledger, key: str) -> list[FlowSummary]:
+    """The flows at and below a place in a run, the outer ones first."""
+    own = ledger.facts_among("checkpoint", [key]) if "/" in key else {}
+    return [_summary(data) for _, data in sorted((own | ledger.facts("checkpoint", f"{key}/")).items())]
 
 
 def _summary(data: dict[str, Any]) -> FlowSummary:

@@ -11,7 +11,6 @@ import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_runner.claim import Claim
 from busdev_runner.events import StateEntered, StateLeft
-from busdev_runner.ledger.summary import CANCELLED
 from busdev_runner.result import StepResult
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
@@ -77,7 +76,7 @@ def _begin(run: Run, call: FlowCall, name: str, values: Mapping[str, str]) -> Pr
     policy = engine.Policy(auto=flags.auto, approve_taste=flags.approve_taste, approved=flags.approved)
     point = engine.start(read_flow(workspace, name), values, policy)
     # What the calling flow changed is not the user's, and what a failed run of this same flow left is this one's.
-    key = json.dumps([str(workspace.root), name, values], sort_keys=True)
+    key = json.dumps([run.ledger.name_of(workspace.root), name, values], sort_keys=True)
     left = {path for path, digest in (run.ledger.fact("leftover", key) or {}).items() if now.get(path) == digest}
     callers = run.claim.ours - run.claim.theirs if run.claim else set()
     claim = Claim(seen=now, ours=left, theirs=now.keys() - left - callers, ignored=gitops.ignored(workspace.repo))
@@ -158,8 +157,6 @@ def _record_bypassed(flow: FlowRun, since: int) -> None:
 
 def _remember_failure(flow: FlowRun) -> None:
     claim = flow.progress.claim
-    if flow.progress.point.state == "cancelled":
-        flow.run.ledger.remember(CANCELLED, str(flow.run.id), True)
     own = {path: claim.seen[path] for path in sorted(claim.ours - claim.theirs)}
     flow.run.ledger.remember("leftover", flow.progress.leftover_key, own)
     if own and not flow.call.flags.worktree:

@@ -9,8 +9,8 @@ import busdev_flow as engine
 from busdev_runner.claim import Claim
 from busdev_runner.errors import Failure
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import RunRow
 from busdev_runner.text import one_line
+from busdev_workflows.changes.view import View
 
 _VERSION = 1
 
@@ -58,6 +58,13 @@ class Progress:
         if not self.revision.endswith(text):
             self.revision = f"{self.revision}\n\n{text}".strip()
 
+    def forget_visit(self) -> None:
+        """Forget what the present state's agent had done, before another state begins."""
+        self.change = None
+        self.worked = False
+        self.invalid = 0
+        self.late = []
+
     def save(self, ledger: Ledger) -> None:
         ledger.remember("checkpoint", self.key, _encode(self))
 
@@ -72,8 +79,9 @@ def stored_flow(ledger: Ledger, key: str) -> Progress | None:
     return _decode(data) if data else None
 
 
-def run_flows_data(ledger: Ledger, run: RunRow) -> dict[str, Any]:
+def run_flows_data(view: View) -> dict[str, Any]:
     """Where a run of flows has got to, for JSON."""
+    run = view.run
     flows = [
         {
             "flow": flow.name,
@@ -85,10 +93,16 @@ def run_flows_data(ledger: Ledger, run: RunRow) -> dict[str, Any]:
             "history": [{"state": state, "outcome": outcome} for state, outcome in flow.point.history],
             "log": flow.notes,
         }
-        for flow in stored_flows(ledger, run.id)
+        for flow in stored_flows(view.ledger, run.id)
     ]
-    outage = ledger.fact("outage", str(run.id))
-    return {"run": run.id, "command": run.command, "status": run.state, "outage": outage, "flows": flows}
+    return {
+        "run": run.id,
+        "command": run.command,
+        "status": run.state,
+        "state": view.state,
+        "outage": view.outage,
+        "flows": flows,
+    }
 
 
 def _encode(progress: Progress) -> dict[str, object]:

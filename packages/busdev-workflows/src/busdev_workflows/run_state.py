@@ -12,9 +12,9 @@ from busdev_runner.errors import UsageError
 from busdev_runner.result import StepResult
 from busdev_runner.text import Tail, plain
 from busdev_workflows import gate_state
+from busdev_workflows.changes import store
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flow_run import FlowRun
-from busdev_workflows.launches import stored_launch
 from busdev_workflows.run_line import filled_words, parse_line
 from busdev_workflows.saving import InvalidAnswer, save_answer
 
@@ -33,7 +33,7 @@ def carry_out(flow: FlowRun) -> engine.Result | StepResult:
     if result.ok:
         return save_answer(flow, result.text) if flow.state.save else engine.Result("ok")
     # A flow that `each` started in another module is a run of its own, and we cannot go on with it.
-    is_ours = result.status in ("paused", "cancelled") and stored_launch(flow.run.ledger, inner.key)
+    is_ours = result.status in ("paused", "cancelled") and store.find(flow.run.ledger, inner.key)
     is_step = result.status == "paused" and parse_line(flow.run.workspace, str(flow.state.run))
     if result.status == "outage" or (result.status == "paused" and (is_ours or is_step)):
         return replace(result, text="")

@@ -11,8 +11,8 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.task_store import open_store, warn_of_unreadable
 from busdev_runner.workspace import Workspace
 from busdev_tasks import Entry, Project
+from busdev_workflows.changes.view import unfinished
 from busdev_workflows.feature_branches import Branches
-from busdev_workflows.launches import stored_launch, unfinished_runs
 from busdev_workflows.progress import stored_flows
 
 
@@ -76,6 +76,11 @@ def _runnable(
     return chosen
 
 
+def failure_key(workspace: Workspace, subject: str) -> str:
+    """Where the driver counts the failures of a task or a feature."""
+    return f"{workspace.scope}:{subject}"
+
+
 def refuse_taken(workspace: Workspace, chosen: Sequence[str]) -> None:
     """A second run of a task would do its work again, and take the first one's files for the user's."""
     ledger, project = Ledger.of(workspace.repo), open_store(workspace).project()
@@ -83,12 +88,12 @@ def refuse_taken(workspace: Workspace, chosen: Sequence[str]) -> None:
     def ids(names: Iterable[str]) -> set[str]:
         return {task.id for name in names if name for task in project.matches("task", name)}
 
-    for run in unfinished_runs(ledger):
+    for view in unfinished(ledger):
+        run = view.run
         if run.root != str(workspace.root) or (workspace.outer and workspace.outer.id == run.id):
             continue
         begun = (flow.point.vars.get("task", "") for flow in stored_flows(ledger, run.id))
-        launch = stored_launch(ledger, run.id)
-        if taken := sorted(ids([*begun, *(launch.tasks if launch else ())]) & ids(chosen)):
+        if taken := sorted(ids([*begun, *(view.change.request.tasks if view.change else ())]) & ids(chosen)):
             go_on = f"`bus-dev flow continue {run.id}` goes on with it, and with `--answer cancel` ends it"
-            hint = f"`bus-dev runs show {run.id}` shows how far it is" if run.state == "running" else go_on
+            hint = f"`bus-dev runs show {run.id}` shows how far it is" if view.status == "running" else go_on
             raise Failure(f"task {taken[0]} is part of run {run.id}, which has not ended", hint)

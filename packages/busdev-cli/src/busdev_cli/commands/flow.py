@@ -14,9 +14,9 @@ from busdev_runner.files import read_input
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.result import StepResult
 from busdev_workflows import library
-from busdev_workflows.continuing import continue_run
+from busdev_workflows.changes.view import unfinished
+from busdev_workflows.commands.continuing import continue_run
 from busdev_workflows.flow_steps import flow_run
-from busdev_workflows.launches import unfinished_runs
 
 app = new_app(help="Run, continue and inspect flows.", epilog=example("bus-dev flow list"))
 _Name = Annotated[str, typer.Argument(metavar="NAME")]
@@ -67,7 +67,7 @@ def status(ctx: typer.Context) -> None:
     """Show the flows that are paused, under way or were cut short, and what each waits for."""
     inv = invocation(ctx)
     ledger = Ledger.of(inv.workspace().repo)
-    print_flow_runs(inv, ledger, unfinished_runs(ledger))
+    print_flow_runs(inv, unfinished(ledger))
 
 
 @app.command(epilog=example('bus-dev flow run idea --var idea="Export reports as CSV" --auto'))

@@ -6,7 +6,7 @@ import typer
 
 from busdev_cli.parsing import example, new_app, workspace_of
 from busdev_runner.result import StepResult
-from busdev_workflows import publishing
+from busdev_workflows.landing import publishing
 
 app = new_app()
 

@@ -5,7 +5,7 @@ import typer
 from busdev_cli.commands.answer_input import RunId, Stamp, answering_workspace
 from busdev_cli.parsing import example, invocation, new_app
 from busdev_runner.result import StepResult
-from busdev_workflows import answers
+from busdev_workflows.commands import answers
 
 app = new_app()
 

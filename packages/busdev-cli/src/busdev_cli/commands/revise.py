@@ -10,8 +10,8 @@ from busdev_cli.commands.flow_input import caller_of
 from busdev_cli.parsing import example, invocation, new_app
 from busdev_runner.files import read_input
 from busdev_runner.result import StepResult
-from busdev_workflows import answers
-from busdev_workflows.asking import ask_about
+from busdev_workflows.commands import answers
+from busdev_workflows.commands.asking import ask_about
 
 app = new_app()
 

@@ -12,6 +12,7 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.text import plain
 from busdev_runner.undo import last_changing_run
 from busdev_runner.watch import patch_path
+from busdev_workflows.changes.observe import refresh
 
 app = new_app()
 _LARGEST = 2**62  # SQLite takes no integer much larger.
@@ -24,7 +25,9 @@ def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(metavar="N", min
     if ctx.invoked_subcommand:
         return
     inv = invocation(ctx)
-    ledger = Ledger.of(inv.workspace().repo)
+    workspace = inv.workspace()
+    refresh(workspace)
+    ledger = Ledger.of(workspace.repo)
     found = ledger.runs(min(limit, _LARGEST))
     if inv.json:
         inv.out_json([run_data(inv, ledger, run) for run in found])

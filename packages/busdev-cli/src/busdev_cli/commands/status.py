@@ -7,10 +7,10 @@ from busdev_cli.views.status import print_status
 from busdev_driver.dispatches import has_worked
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.task_store import open_store
-from busdev_workflows.deliveries import notice_landed
+from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes.outcome import inbox_data
+from busdev_workflows.changes.view import inbox
 from busdev_workflows.feature_branches import view_of_project
-from busdev_workflows.outcome import inbox_data
-from busdev_workflows.standing import inbox
 
 app = new_app()
 
@@ -20,7 +20,7 @@ def status(ctx: typer.Context) -> None:
     """Show what is running and what waits for you; then features, ready tasks, the last runs and today's spend."""
     inv = invocation(ctx)
     workspace = inv.workspace()
-    notice_landed(workspace)
+    refresh(workspace)
     ledger, project = Ledger.of(workspace.repo), open_store(workspace).project()
     held: list[str] = []
     stops: list[str] = []
@@ -28,5 +28,5 @@ def status(ctx: typer.Context) -> None:
         from busdev_driver.obstacles import obstacles
 
         held, stops = obstacles(workspace, project)
-    entries = [inbox_data(workspace, standing) for standing in inbox(workspace)]
+    entries = [inbox_data(workspace, view) for view in inbox(workspace)]
     print_status(inv, view_of_project(workspace, project), ledger, held, stops, entries)

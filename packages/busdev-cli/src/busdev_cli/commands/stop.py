@@ -5,7 +5,7 @@ import typer
 from busdev_cli.commands.answer_input import RunId, Stamp
 from busdev_cli.parsing import example, new_app, workspace_of
 from busdev_runner.result import StepResult
-from busdev_workflows import stopping
+from busdev_workflows.commands import stopping
 
 app = new_app()
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 import busdev_flow as engine
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.table import print_table
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import RunRow
+from busdev_workflows.changes.view import View
 from busdev_workflows.progress import run_flows_data
 
 
@@ -29,8 +28,8 @@ def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> No
     print_table(inv, ["STATE", "OK", "FAIL", "DOES"], rows)
 
 
-def print_flow_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None:
-    found = [run_flows_data(ledger, run) for run in runs]
+def print_flow_runs(inv: Invocation, views: list[View]) -> None:
+    found = [run_flows_data(view) for view in views]
     if inv.json:
         inv.out_json(found)
         return

@@ -11,7 +11,8 @@ from busdev_runner.ledger.ledger import CONFINED, Ledger
 from busdev_runner.ledger.records import RunRow, Spend, StateRow, StepRow
 from busdev_runner.ledger.summary import files_changed, summary
 from busdev_runner.text import elapsed, listed
-from busdev_workflows.standing import commits_of, failure_of
+from busdev_workflows.changes import store
+from busdev_workflows.changes.view import view_of
 
 
 def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:
@@ -22,6 +23,7 @@ def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:
         "module": run.module,
         "root": run.root,
         "status": run.state,
+        "state": view_of(ledger, run).state,
         "exit_code": run.exit_code,
         **_times(inv, run),
         "files": files_changed(ledger, run.id),
@@ -36,7 +38,7 @@ def print_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None:
     rows = []
     for data in (run_data(inv, ledger, run) for run in runs):
         started = data["started_at"][:16].replace("T", " ")
-        rows.append([data["id"], started, data["status"], *_measures(data), data["command"]])
+        rows.append([data["id"], started, data["state"] or data["status"], *_measures(data), data["command"]])
     print_table(inv, ["RUN", "STARTED", "STATUS", "TIME", "FILES", "TOKENS", "COST", "COMMAND"], rows)
 
 
@@ -44,7 +46,9 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     steps = [_step_data(inv, ledger, step) for step in ledger.steps(run.id)]
     folder = ledger.run_folder(run.id)
     patches = sorted(map(str, folder.glob("patches/*")))
-    commits, failure = commits_of(ledger, run.id), failure_of(ledger, run.id) if run.state == "failed" else None
+    view = view_of(ledger, run)
+    commits = view.commits
+    failure = view.failure if run.state == "failed" else None
     if inv.json:
         states = [_state_data(inv, state) for state in ledger.states(run.id)]
         inv.out_json(
@@ -54,6 +58,7 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
                 "commits": commits,
                 "failure": failure,
                 "states": states,
+                "history": store.history(ledger, view.change.key) if view.change else [],
                 "folder": folder,
                 "set_aside": patches,
             }

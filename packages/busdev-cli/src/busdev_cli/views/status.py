@@ -10,10 +10,10 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.views.runs import print_runs, run_data
 from busdev_cli.views.tasks import print_features, task_table
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import RunRow
 from busdev_runner.task_store import warn_of_unreadable
 from busdev_runner.text import one_line, plural
-from busdev_workflows.launches import unfinished_runs
+from busdev_workflows.changes.view import View, unfinished
+from busdev_workflows.flow_summaries import flow_summaries
 from busdev_workflows.task_data import feature_data, task_data
 
 LAST_RUNS, READY_SHOWN = 5, 10
@@ -33,7 +33,7 @@ def print_status(
     rank = {phase: number for number, phase in enumerate(_PHASES)}
     features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
     ready, counts = project.select_tasks(ready=True), Counter(task.status for task in project.entries("task"))
-    paused = [run for run in unfinished_runs(ledger) if run.state != "running"]
+    paused = [view for view in unfinished(ledger) if view.status != "running"]
     runs, spend = ledger.runs(LAST_RUNS), ledger.spend_today(inv.now())
     if inv.json:
         inv.out_json(
@@ -42,7 +42,7 @@ def print_status(
                 "features": [feature_data(project, feature) for feature in features],
                 "tasks": counts,
                 "ready": [task_data(project, task) for task in ready],
-                "paused": [{**run_data(inv, ledger, run), "waiting_for": _waits(ledger, run)} for run in paused],
+                "paused": [{**run_data(inv, ledger, view.run), "waiting_for": _waits(view)} for view in paused],
                 "held": held,
                 "driver": stops,
                 "runs": [run_data(inv, ledger, run) for run in runs],
@@ -85,10 +85,9 @@ def _print_inbox(inv: Invocation, title: str, entries: list[dict[str, Any]]) -> 
         inv.out("\n".join([title, *blocks, ""]))
 
 
-def _waits(ledger: Ledger, run: RunRow) -> list[str]:
-    flows = ledger.facts("checkpoint", f"{run.id}/").values()
-    outage = ledger.fact("outage", str(run.id))
-    return [flow["waiting"][1] for flow in flows if flow.get("waiting")] + ([outage] if outage else [])
+def _waits(view: View) -> list[str]:
+    questions = [flow.waiting[1] for flow in flow_summaries(view.ledger, str(view.run.id)) if flow.waiting]
+    return [*questions, *filter(None, [view.outage])]
 
 
 def _tally(title: str, counts: Counter[str], command: str) -> str:

@@ -51,6 +51,17 @@ _MIGRATIONS: tuple[str | Callable[[sqlite3.Connection, Path], None], ...] = (
         WHERE kind = 'launch'
     """,
     _make_paths_relative,
+    """
+    CREATE TABLE change_rows (
+        key TEXT PRIMARY KEY, run INTEGER, state TEXT, is_open INTEGER, reconciled INTEGER, format INTEGER, data TEXT);
+    CREATE TABLE change_events (key TEXT, version INTEGER, at REAL, data TEXT, PRIMARY KEY (key, version));
+    CREATE INDEX change_rows_of_run ON change_rows (run);
+    CREATE INDEX change_rows_by_state ON change_rows (state, run);
+    CREATE INDEX open_change_rows ON change_rows (is_open, run);
+    CREATE INDEX unreconciled_change_rows ON change_rows (reconciled, run);
+    DROP INDEX deliveries_by_status;
+    DROP INDEX launches_by_end
+    """,
 )
 
 

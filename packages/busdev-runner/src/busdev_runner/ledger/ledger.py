@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+import sqlite3
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,8 +21,6 @@ from busdev_runner.ledger.database import require_sound, transaction
 from busdev_runner.ledger.records import AttemptRow, ChangeRow, RunRow, Spend, StateRow, StepRow, Total
 from busdev_runner.ledger.spare import Spare
 
-# The kind of fact for a run that stopped through no fault of its work. Its text, if any, is for a person.
-NO_FAULT = "hitch"
 # The kind of fact that holds, by run, whether all that could run an agent's code was confined.
 CONFINED = "confined"
 # The kind of fact that holds when an executor's cooldown ends.
@@ -49,7 +48,7 @@ class Ledger:
 
     def examine(self) -> None:
         """Raise if the ledger is damaged, locked or cannot be written."""
-        if self._exists():
+        if self.exists():
             require_sound(self._path)
 
     def run_folder(self, run: int) -> Path:
@@ -99,10 +98,17 @@ class Ledger:
             raise UsageError(f"there is no run {run} in this repository", "`bus-dev runs` lists them")
         return found[0]
 
-    def forget_stop(self, run: int) -> None:
-        """Forget why a run stopped."""
-        for kind in ("outage", "error", "stopped", NO_FAULT):
-            self.forget(kind, str(run))
+    def change_state(self, run: int) -> str | None:
+        """The name of the stored state of a run's change, if it has one."""
+        rows = self._read("SELECT state FROM change_rows WHERE key = ?", str(run))
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """One transaction, for a table that a higher package reads and writes."""
+        self.exists()
+        with transaction(self._path) as connection:
+            yield connection
 
     def steps(self, run: int) -> list[StepRow]:
         return [StepRow(*row) for row in self._of_run("steps", run)]
@@ -180,15 +186,6 @@ class Ledger:
         query = "SELECT key, value FROM facts WHERE kind = ? AND key IN (SELECT value FROM json_each(?))"
         return {key: json.loads(value) for key, value in self._read(query, kind, json.dumps(list(map(str, keys))))}
 
-    def runs_with(self, kind: str, field: str, value: str | None, limit: int = -1) -> list[int]:
-        """The runs whose fact has this value in a field, the newest first. It is quick where there is an index."""
-        # SQLite picks an index on an expression only where the query spells that out.
-        query = f"""
-            SELECT CAST(key AS INTEGER) FROM facts
-            WHERE kind = '{kind}' AND json_extract(value, '$.{field}') IS ? AND key NOT LIKE '%/%'
-            ORDER BY CAST(key AS INTEGER) DESC LIMIT ?"""
-        return [row[0] for row in self._read(query, value, limit)]
-
     def written_at(self) -> int:
         """A number that changes when anything is recorded."""
         return self._path.stat().st_mtime_ns if self._path.exists() else 0
@@ -205,7 +202,7 @@ class Ledger:
     @contextmanager
     def revising(self, kind: str) -> Iterator[dict[str, Any]]:
         """Give the facts of a kind, to set and delete in one transaction. Nobody else writes meanwhile."""
-        self._exists()  # It brings back a ledger that an agent has deleted.
+        self.exists()  # It brings back a ledger that an agent has deleted.
         with transaction(self._path) as connection:
             connection.execute("BEGIN IMMEDIATE")
             stored = dict(connection.execute("SELECT key, value FROM facts WHERE kind = ?", [kind]).fetchall())
@@ -246,13 +243,13 @@ class Ledger:
         return self._read(f"SELECT * FROM {table} WHERE run = ? ORDER BY id", run)
 
     def _read(self, query: str, *values: object) -> list[Any]:
-        if not self._exists():
+        if not self.exists():
             return []
         with transaction(self._path) as connection:
             return connection.execute(query, _storable(values)).fetchall()
 
     def _write(self, statement: str, *values: object) -> int:
-        if not self._exists() and self.store.folder.exists():
+        if not self.exists() and self.store.folder.exists():
             # A person has deleted the records, and what only they needed goes too.
             self.spare.clear()
             self.store.sweep(self.folder.glob("runs/*/snapshots"))
@@ -267,7 +264,8 @@ class Ledger:
         with transaction(self._path) as connection:
             return connection.execute(statement, _storable(values)).lastrowid or 0
 
-    def _exists(self) -> bool:
+    def exists(self) -> bool:
+        """A ledger that an agent has deleted is put back first."""
         return self._path.exists() or self.spare.revive_ledger()
 
     @property

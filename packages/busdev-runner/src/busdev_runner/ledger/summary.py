@@ -6,9 +6,6 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow, Spend
 from busdev_runner.text import elapsed, listed, one_line, outcome_word, plural
 
-# The kind of fact that marks a run which a person ended for good. Its stored status is "failed".
-CANCELLED = "cancelled"
-
 
 def files_changed(ledger: Ledger, run: int) -> list[str]:
     return sorted({path for change in ledger.changes(run) for path in change.paths})
@@ -16,10 +13,11 @@ def files_changed(ledger: Ledger, run: int) -> list[str]:
 
 def run_outcome(ledger: Ledger, run: RunRow) -> str:
     """Running, done, failed, waiting, stopped or cancelled."""
+    state = ledger.change_state(run.id)
     # The stored "cancelled" is for a signal.
-    if run.state == "cancelled" or (run.state == "paused" and ledger.fact("outage", str(run.id))):
+    if run.state == "cancelled" or (run.state == "paused" and state == "stopped"):
         return "stopped"
-    return "cancelled" if run.state == "failed" and ledger.fact(CANCELLED, str(run.id)) else outcome_word(run.state)
+    return "cancelled" if run.state == "failed" and state == "rejected" else outcome_word(run.state)
 
 
 def summary(ledger: Ledger, run: RunRow, *, numbered: bool = True) -> str:

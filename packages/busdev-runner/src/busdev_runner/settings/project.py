@@ -69,6 +69,7 @@ class Settings:
     # The branch where work in worktrees starts and lands; None for the current one.
     base: str | None = None
     deliver: str = "merge"
+    branch_prefix: str = "bus-dev/"
     publish: str | None = None
     tasks_dir: str = "docs/tasks"
     features_dir: str = "docs/features"
@@ -180,6 +181,12 @@ def _budget(value: object, key: str) -> Budget:
     return Budget(**fields.mapping(value, key, readers, may_be_blank=False))
 
 
+def _branch_prefix(value: object, key: str) -> str:
+    if not isinstance(value, str) or not re.fullmatch(r"(\w[\w-]*/)*(\w[\w-]*)?", value):
+        raise wrong(key, "letters, digits, - and /, such as feature/")
+    return value
+
+
 def _folder(value: object, key: str) -> str:
     path = PurePosixPath(fields.text(value, key))
     if path.is_absolute() or not path.parts or ".." in path.parts or ".git" in path.parts:
@@ -284,6 +291,7 @@ _KEYS: dict[str, Reader] = {
     "commit_requires_checks": fields.switch,
     "base": fields.text,
     "deliver": fields.one_of(("merge", "branch")),
+    "branch_prefix": _branch_prefix,
     "publish": fields.text,
     "tasks_dir": _folder,
     "features_dir": _folder,

@@ -22,6 +22,7 @@ _COMMANDS = {
     },
     **{f"lifecycle {name}": f"steps.merging:{name}" for name in ("merge", "resolved")},
     **{f"lifecycle {name}": f"steps.drafting:{name}" for name in ("draft", "small")},
+    "lifecycle commit-merge": "steps.merging:commit_merge",
     "lifecycle judge": "steps.judging:judge",
     "lifecycle follow-up": "steps.lifecycle:follow_up",
     **{f"lifecycle {name}": f"steps.wrapup:{name}" for name in ("finished", "metrics", "settle", "branches")},

@@ -13,7 +13,7 @@ from busdev_runner.result import StepResult
 from busdev_runner.task_store import open_store
 from busdev_runner.text import elapsed
 from busdev_runner.workspace import Workspace
-from busdev_workflows.launches import stored_launches
+from busdev_workflows.changes import store as changes
 from busdev_workflows.steps.editing import split_ids
 
 METRICS = ".bus/memory/metrics.md"
@@ -66,7 +66,7 @@ def merged_branches(workspace: Workspace) -> list[str]:
     ours = repo.branches("bus-dev/")
     runs = {branch: found[1] for branch in ours if (found := re.match(r"bus-dev/run-(\d+)", branch))}
     merged = set(repo.branches("bus-dev/", merged=True)) - {repo.branch()}
-    needed = {run for run, launch in stored_launches(ledger).items() if launch.ended is None}
+    needed = {str(change.id) for change in changes.open_changes(ledger) if not change.has_ended}
     for branch, run in runs.items():
         kept = gitops.find_worktree(repo, branch)
         if branch not in merged or (kept and gitops.status(kept).dirty):

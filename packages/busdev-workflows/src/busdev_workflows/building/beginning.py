@@ -1,0 +1,81 @@
+"""Turns a request into a stored change, with its base and the names of its branches."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from busdev_runner.errors import UsageError
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.text import listed
+from busdev_runner.workspace import Workspace
+from busdev_workflows.changes import branches, store
+from busdev_workflows.changes.locks import in_turn
+from busdev_workflows.changes.model import Assignment, Building, Change, Request, Worker
+
+_KEPT_OPTIONS = ("agent", "model", "timeout", "wait", "sandbox")
+
+
+def begin(
+    workspace: Workspace,
+    ledger: Ledger,
+    key: str,
+    request: Request,
+    worker: Worker,
+    *,
+    apart: bool,
+    assignment: Assignment | None = None,
+) -> Change:
+    """A change that works `apart` gets a worktree."""
+    options = {name: value for name in _KEPT_OPTIONS if (value := getattr(workspace.options, name))}
+    request = replace(request, options=options)
+    change = Change(key, workspace.scope, request, Building(), worker=worker, assignment=assignment)
+    if not apart:
+        return store.add(ledger, replace(change, base=workspace.repo.branch()))
+    if not workspace.host.unattended and not request.reverts and (dirty := sorted(workspace.uncommitted())):
+        workspace.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
+    change = _with_base(workspace, ledger, change)
+    with in_turn(workspace, "naming"):
+        return store.add(ledger, _with_branches(workspace, ledger, change))
+
+
+def parent_of(workspace: Workspace, request: Request) -> Change | None:
+    """The waiting change that a request builds on: the one that it names, or the one whose branch is checked out."""
+    ledger = Ledger.of(workspace.repo)
+    if request.on is None:
+        return branches.waiting_on(ledger, workspace.repo.branch()) if request.adopt else None
+    parent = store.find(ledger, ledger.run(request.on).id)
+    if parent is None or not parent.has_waiting_branch:
+        raise UsageError(f"run {request.on} has no branch that waits", "leave --on out to build on the base")
+    return parent
+
+
+def _with_base(workspace: Workspace, ledger: Ledger, change: Change) -> Change:
+    request = change.request
+    if request.reverts:
+        landed = store.get(ledger, request.reverts)
+        return replace(change, base=landed.base, checks=landed.work.checks if landed.work else None)
+    if earlier := branches.waiting_on(ledger, request.branch):
+        return replace(change, base=earlier.base, parent=earlier.parent)
+    if parent := parent_of(workspace, request):
+        return replace(change, base=parent.base, parent=parent.id)
+    return replace(change, base=branches.base_branch(workspace))
+
+
+def _with_branches(workspace: Workspace, ledger: Ledger, change: Change) -> Change:
+    request = change.request
+    taken = branches.all_tips(workspace)
+    inner_places = [part[:3] for part in change.key.split("/")[2::2]]
+    name = f"revert-{request.reverts}" if request.reverts else "-".join([f"run-{change.id}", *inner_places])
+    change = replace(change, work_branch=branches.usable_prefix(branches.WORK_PREFIX, taken) + name)
+    if (request.deliver or workspace.settings.deliver) != "branch":
+        return change
+    if request.branch:
+        return replace(change, branch=request.branch)
+    title = request.title or f"{request.flow} {' '.join(request.tasks) or change.id}"
+    change = replace(
+        change, branch=branches.usable_prefix(workspace.settings.branch_prefix, taken) + branches.slug_of(title)
+    )
+    is_taken = any(f"{other}/".startswith(f"{change.branch}/") for other in taken) or branches.others_for(
+        ledger, change
+    )
+    return replace(change, branch=f"{change.branch}-{change.id}") if is_taken else change

@@ -1,0 +1,219 @@
+"""The one view of a run and its change. `status`, `runs`, `report`, the notices and the page all show it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import busdev_tasks as tasks
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger.records import RunRow
+from busdev_runner.task_store import open_store
+from busdev_runner.workspace import Workspace
+from busdev_workflows.changes import model, store
+from busdev_workflows.changes.causes import last_failure, pending_flow, review_failure
+from busdev_workflows.changes.model import Change, Work
+from busdev_workflows.changes.observe import conflicting
+from busdev_workflows.changes.transitions import MovedOn
+from busdev_workflows.flow_summaries import FlowSummary, flow_summaries
+
+# Older failures are history, unless they have kept a worktree.
+_RECENT_FAILURES = 50
+# The released `status` of each state.
+_STATUSES = {"building": "running", "queued": "running", "ready": "delivered", "reverted": "rejected"}
+
+
+@dataclass(frozen=True)
+class View:
+    ledger: Ledger
+    run: RunRow
+    # None for a run of plain steps.
+    change: Change | None
+
+    @property
+    def state(self) -> str | None:
+        return self.change.state_name if self.change else None
+
+    @property
+    def status(self) -> str:
+        """The state in fewer words, as scripts read it."""
+        if self.change is None:
+            return "running" if self.run.state == "running" else "done"
+        match self.change.state:
+            case model.Waiting(question=model.Question(kind="inline")):
+                return "stopped"
+            case model.Rejected(how="cancelled" | "abandoned"):
+                return "cancelled"
+        return _STATUSES.get(self.change.state_name, self.change.state_name)
+
+    @property
+    def title(self) -> str:
+        return (self.change and self.change.request.title) or self.run.command
+
+    @property
+    def work(self) -> Work | None:
+        return self.change.work if self.change else None
+
+    @property
+    def branch(self) -> str | None:
+        return (self.change and self.change.branch) or None
+
+    @property
+    def evidence(self) -> str | None:
+        return (self.work and self.work.evidence) or None
+
+    @property
+    def stamp(self) -> str:
+        """An answer with this stamp holds only while nothing has happened to the change."""
+        return f"{self.run.id}.{self.change.version if self.change else 0}"
+
+    @cached_property
+    def flow(self) -> FlowSummary | None:
+        """The flow that an answer is for."""
+        return pending_flow(flows_of(self.ledger, self.change)) if self.change else None
+
+    @property
+    def commits(self) -> list[str]:
+        """Those that hold its work, the oldest first."""
+        state = self.change.state if self.change else None
+        if isinstance(state, model.Landed | model.Reverted):
+            return list(state.commits)
+        return list(self.work.commits) if self.work else commits_made(self.ledger, self.run.id)
+
+    @property
+    def failure(self) -> str | None:
+        """Why the run failed, in a line."""
+        if self.change and isinstance(self.change.state, model.Failed):
+            return self.change.state.why
+        if self.change and self.change.refusal:
+            return self.change.refusal.why
+        return last_failure(self.ledger, self.run.id)
+
+    @property
+    def outage(self) -> str | None:
+        state = self.change.state if self.change else None
+        return (isinstance(state, model.Stopped) and state.why) or None
+
+    @property
+    def has_failed_review(self) -> bool:
+        state = self.change.state if self.change else None
+        return isinstance(state, model.Failed) and state.cause == "review"
+
+    @property
+    def takes_reason(self) -> bool:
+        """Whether `accept` overrules something: a review, or the failure that led to a gate."""
+        state = self.change.state if self.change else None
+        return self.has_failed_review or (isinstance(state, model.Waiting) and state.question.kind == "doubt")
+
+    @property
+    def why(self) -> str:
+        """What it is doing, or why it waits."""
+        change = self.change
+        match change.state if change else None:
+            case None | model.Building():
+                steps = self.ledger.steps(self.run.id)
+                return self.flow.state if self.flow else steps[-1].name if steps else "starting"
+            case model.Queued():
+                return "landing"
+            case model.Waiting(question=question):
+                return question.text
+            case model.Stopped(cause=cause, why=why):
+                place = f" at {self.flow.state}" if self.flow and not self.flow.ended else ""
+                return why or ("killed" if cause == "killed" else "stopped") + place
+            case model.Failed(cause=cause, why=why):
+                return (cause == "review" and review_failure(self.flow)) or why
+            case model.Ready() if change:
+                return _about_branch(change, conflicts=change.key in conflicting(self.ledger))
+            case model.Rejected(how="cancelled") if change and change.worktree:
+                return "cancelled, and its worktree is kept"
+        return ""
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The commands that it takes."""
+        change = self.change
+        if change is None:
+            return ("stop",) if self.run.state == "running" else ()
+        if change.has_ended:
+            can_revert = isinstance(change.state, model.Landed) and not change.request.reverts
+            return ("reject",) if can_revert or change.worktree else ()
+        is_delivered = change.has_waiting_branch and not change.can_go_on
+        revise = ("revise",) if is_delivered or (self.flow and self.flow.maker) else ()
+        if change.is_under_way:
+            return ("stop", *revise, "reject")
+        asks_person = self.status == "waiting"
+        accept = ("accept",) if asks_person or self.has_failed_review or change.has_waiting_branch else ()
+        return (*accept, *revise, "reject")
+
+    def require_stamp(self, stamp: str | None) -> None:
+        """With no stamp, an answer is for the change as it stands."""
+        if stamp is not None and stamp != self.stamp:
+            message = f"run {self.run.id} has moved on since you looked, so nothing was changed"
+            raise MovedOn(message, "look at how it stands now, and answer again")
+
+
+def _about_branch(change: Change, *, conflicts: bool) -> str:
+    assert change.work
+    parts = [f"on the branch {change.branch}", change.work.evidence]
+    if change.parent:
+        parts.append(f"builds on run {change.parent}")
+    if change.work.evidence_is_stale:
+        parts.append("changed since it was checked")
+    if conflicts:
+        parts.append(f"conflicts with {change.base or 'HEAD'}")
+    return ", ".join(filter(None, parts))
+
+
+def flows_of(ledger: Ledger, change: Change) -> list[FlowSummary]:
+    """Those of a change and of its parts. A repair counts only while it is under way."""
+    flows = flow_summaries(ledger, change.key)
+    repairs = f"{change.key}/repair"
+    if change.repair:
+        return [flow for flow in flows if flow.key == f"{repairs}{change.repairs}"]
+    return [flow for flow in flows if not flow.key.startswith(repairs)]
+
+
+def commits_made(ledger: Ledger, run: int) -> list[str]:
+    return [commit for _, commit in sorted(ledger.facts("commit", f"{run}/").items())]
+
+
+def view_of(ledger: Ledger, run: RunRow) -> View:
+    changes = store.of_run(ledger, run.id)
+    # A flow in the user's checkout may have left a branch, from a flow inside it.
+    waiting = (change for change in changes if change.has_waiting_branch and changes[0].has_ended)
+    return View(ledger, run, next(waiting, changes[0] if changes else None))
+
+
+def unfinished(ledger: Ledger) -> list[View]:
+    """The runs of flows that are under way, wait or were cut short; the newest first."""
+    changes = (change for change in store.open_changes(ledger) if change.key == str(change.id) and change.request.flow)
+    chosen = (one for one in changes if one.is_under_way or (one.can_go_on and one.state_name != "failed"))
+    return [View(ledger, ledger.run(change.id), change) for change in chosen]
+
+
+def inbox(workspace: Workspace) -> Iterator[View]:
+    """What is running, then what waits for a person; the newest first. Each is read only when it is asked for."""
+    ledger = Ledger.of(workspace.repo)
+    live = {run.id for run in ledger.runs(status="running") if run.state == "running"}
+    changes = [*store.open_changes(ledger), *store.in_state(ledger, "failed", _RECENT_FAILURES)]
+    live |= {change.id for change in changes if change.is_under_way}
+    project = cache(lambda: open_store(workspace).project())
+    for number in sorted(live.union(change.id for change in changes), key=lambda one: (one not in live, -one)):
+        for run in ledger.runs(id=number):
+            view = view_of(ledger, run)
+            if view.status != "landed" and view.answers and not _is_taken_up(view, project):
+                yield view
+
+
+def _is_taken_up(view: View, project: Callable[[], tasks.Project]) -> bool:
+    """Whether a failure that has left nothing in Git needs no person any more, since later runs have its work."""
+    change = view.change
+    if change is None or view.state != "failed" or change.worktree or change.has_waiting_branch:
+        return False
+    later = [other for other in store.of_runs(view.ledger, change.id + 1).values() if other.module == change.module]
+    if not change.request.tasks:
+        return bool(later)
+    files = (task for name in change.request.tasks for task in project().matches("task", name))
+    left = {task.id for task in files if isinstance(task, tasks.Entry) and task.is_open}
+    return not left.difference(*(other.request.tasks for other in later))

@@ -1,0 +1,1 @@
+"""What a person asks for: a new change, an answer to one, or a stop."""

@@ -1,0 +1,35 @@
+"""On a terminal, a delivered branch is answered at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.result import StepResult
+from busdev_runner.workspace import Workspace
+from busdev_workflows.changes import store
+from busdev_workflows.changes.outcome import diff_of
+from busdev_workflows.commands.answers import accept, reject, revise
+from busdev_workflows.flow_call import FlowCall
+
+_CHOICES = ("accept", "diff", "reject", "later")
+
+
+def ask_about(
+    workspace: Workspace, result: StepResult, show: Callable[[StepResult], StepResult], caller: FlowCall
+) -> StepResult:
+    """Ask until the branch of `result` is landed, removed or left. With nobody to ask, give `result` as it is."""
+    while workspace.host.interactive and isinstance(data := result.data, dict) and data.get("status") == "delivered":
+        run, detail, answer = data["run"], "", "diff"
+        result = show(result)
+        while answer == "diff":
+            answer = workspace.ask("Land it?", _CHOICES, detail=detail, free_text=True) or "later"
+            work = store.get(Ledger.of(workspace.repo), run).work
+            detail = diff_of(workspace, work) if work and answer == "diff" else ""
+        if answer == "accept":
+            result = accept(workspace, run, caller=caller)
+        elif answer == "reject":
+            result = reject(workspace, run)
+        elif answer != "later":
+            result = revise(workspace, answer, run, caller=caller)
+    return result

@@ -1,0 +1,91 @@
+"""`flow continue`: finds the run that is meant, and the flow in it that the reply is for."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+from busdev_runner.errors import Failure, UsageError
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.marks import started_by_bus_dev
+from busdev_runner.result import StepResult
+from busdev_runner.text import listed
+from busdev_runner.workspace import Workspace
+from busdev_workflows import gate_state
+from busdev_workflows.building.advance import claim, holding
+from busdev_workflows.building.running import resume
+from busdev_workflows.changes import events, store
+from busdev_workflows.changes.model import Change
+from busdev_workflows.changes.view import View, unfinished, view_of
+from busdev_workflows.commands.choosing import workspace_of
+from busdev_workflows.flow_call import FlowCall, Reply
+from busdev_workflows.progress import stored_flow
+
+
+def continue_run(
+    workspace: Workspace,
+    run_id: int | None = None,
+    answer: str | None = None,
+    text: str | None = None,
+    *,
+    caller: FlowCall | None = None,
+    as_json: bool = False,
+) -> StepResult:
+    """Go on after a pause, a crash or a failure. `answer` is for a gate; `text` is a state's answer, or a reason."""
+    if answer is not None and (answer := answer.lower()) not in gate_state.ANSWERS:
+        raise UsageError(f'"{answer}" is not an answer', "use yes, no or cancel")
+    ledger = Ledger.of(workspace.repo)
+    is_reply = answer is not None or text is not None
+    view = view_of(ledger, ledger.run(run_id)) if run_id else _the_one(ledger, workspace, is_reply=is_reply)
+    change = _required_change(view)
+    if answer and started_by_bus_dev(workspace.env):
+        raise Failure("an agent that bus-dev started may not answer a gate", "say so in your answer; a person decides")
+    # With several paused tasks, the reply is for the first.
+    flow = stored_flow(ledger, view.flow.key) if view.flow and view.flow.waiting else None
+    if answer in ("yes", "no") and not (flow and flow.waiting and flow.waiting[0] == "gate"):
+        run = view.run.id
+        raise UsageError(f"run {run} is not waiting at a gate", f"`bus-dev flow continue {run}` goes on with it")
+    reply = Reply(flow.key, len(flow.point.history), answer, text) if flow else Reply("", 0, answer, text)
+    # An answer holds for what was seen, so only a plain `continue` takes in the base.
+    call = replace(caller or FlowCall(), reply=reply, catches_up=not is_reply and view.state != "waiting")
+    event: events.Event | None = events.Cancelled() if answer == "cancel" else events.Resumed(answer or "")
+    if change.is_under_way:
+        event = None
+    there = workspace_of(workspace, view)
+    change = claim(ledger, change, store.this_process())
+    with holding(there, change.key):
+        return resume(there, change, event, call, as_json=as_json)
+
+
+def _required_change(view: View) -> Change:
+    run = view.run
+    change = view.change
+    if change is None or not (change.request.flow or change.request.reverts):
+        if run.state in ("killed", "cancelled") and not view.ledger.steps(run.id):
+            message = f"run {run.id} ({run.command}) was stopped before it had done anything"
+            raise UsageError(message, "give its command again")
+        raise UsageError(
+            f"run {run.id} ({run.command}) is not a flow", "`bus-dev flow status` lists those that can go on"
+        )
+    if change.is_under_way:
+        if not is_handed_to_us(change):
+            raise Failure(f"run {run.id} is still running", f"`bus-dev runs show {run.id}` shows how far it is")
+    elif not change.can_go_on:
+        raise UsageError(f"run {run.id} has ended", "`bus-dev flow status` lists those that can go on")
+    return change
+
+
+def is_handed_to_us(change: Change) -> bool:
+    """Whether this process was started to work on the change."""
+    worker = change.worker
+    return worker is not None and worker.hands_over and worker.pid in (os.getpid(), os.getppid())
+
+
+def _the_one(ledger: Ledger, workspace: Workspace, *, is_reply: bool) -> View:
+    views = [one for one in unfinished(ledger) if one.run.root == str(workspace.root) and one.status != "running"]
+    if not views:
+        raise UsageError("no flow is waiting to go on", "a failed one goes on by its number: see `bus-dev runs`")
+    if is_reply and len(views) > 1:
+        names = listed(f"{one.run.id} ({one.run.command})" for one in views)
+        raise UsageError(f"more than one run is waiting: {names}", "name the one: `bus-dev flow continue RUN ...`")
+    return views[0]

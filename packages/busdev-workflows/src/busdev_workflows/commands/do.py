@@ -1,0 +1,134 @@
+"""`do`: one sentence to a verified branch."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from busdev_runner.errors import Failure, UsageError
+from busdev_runner.files import read_input
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.recording import begin_run
+from busdev_runner.result import StepResult
+from busdev_runner.text import one_line
+from busdev_runner.workspace import Workspace
+from busdev_workflows.building.background import hand_over
+from busdev_workflows.building.beginning import begin, parent_of
+from busdev_workflows.building.running import start
+from busdev_workflows.changes import store
+from busdev_workflows.changes.branches import base_branch, require_free_name, tip_of
+from busdev_workflows.changes.model import Change, Request, Stopped
+from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes.outcome import outcome_data, outcome_of
+from busdev_workflows.changes.view import view_of
+from busdev_workflows.commands.stopping import refuse_agents
+from busdev_workflows.flow_call import FlowCall, FlowFlags
+from busdev_workflows.hints import command
+from busdev_workflows.issue_text import issue_text, title_of
+from busdev_workflows.library import read_flow
+from busdev_workflows.preflight import prepared
+
+TEXT_LIMIT = 32_000
+_TAGS = ("refactor", "tests")
+
+
+def do(
+    workspace: Workspace,
+    text: str,
+    *,
+    tags: Sequence[str] = (),
+    accept: bool = False,
+    on: int | None = None,
+    branch: str | None = None,
+    detach: Sequence[str] = (),
+    caller: FlowCall | None = None,
+) -> StepResult:
+    """Build, check and review a change in a worktree, and leave it on a branch; with `accept`, land it.
+
+    `on` is a run whose waiting branch it builds on, and `branch` the name of its own.
+    `detach` is a command that, with the run's id added, continues it. With one, this returns once that has begun.
+    """
+    text = required_text(text, "the text")
+    refuse_agents(workspace, "start other agents")
+    refresh(workspace)
+    if branch is not None:
+        require_free_name(workspace, branch)
+    request = _request(workspace, text, one_line(title_of(text), 72), tags)
+    return _start(workspace, replace(request, accept=accept, on=on, branch=branch or ""), detach, caller)
+
+
+def change_on_branch(workspace: Workspace, earlier: Change, text: str, caller: FlowCall | None) -> StepResult:
+    """A further commit on a delivered branch, as a run of its own."""
+    assert earlier.work
+    request = _request(workspace, text, earlier.work.title, ())
+    return _start(workspace, replace(request, branch=earlier.branch), (), caller)
+
+
+def wanted(workspace: Workspace, words: Sequence[str], from_file: str | None, issue: str | None) -> str:
+    """The text of a change, from its one source."""
+    if sum((bool(words), from_file is not None, issue is not None)) != 1:
+        raise UsageError(
+            "`do` takes one of a text, --from-file and --issue", 'for example `bus-dev do "Add a --dry-run flag"`'
+        )
+    if issue is not None:
+        return issue_text(workspace, issue)
+    path = "-" if list(words) == ["-"] else from_file
+    return " ".join(words) if path is None else read_input(workspace.host, workspace.cwd, path)
+
+
+def required_text(text: str, what: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    if not text:
+        raise UsageError(f"{what} is empty", "say it in a sentence")
+    if len(text.encode(errors="replace")) > TEXT_LIMIT:
+        raise UsageError(
+            f"{what} is over the limit of {TEXT_LIMIT:,} bytes", "commit long text as a file, and name that"
+        )
+    if "\0" in text:
+        raise UsageError(f"{what} has a NUL character", "give text, not a binary file")
+    return text.encode(errors="replace").decode()
+
+
+def _request(workspace: Workspace, text: str, title: str, tags: Sequence[str]) -> Request:
+    # The reviewer writes the commit's message, and may not.
+    values = {"goal": text} | ({"message": title} if "message" in read_flow(workspace, "do").vars else {})
+    if unknown := [tag for tag in tags if tag not in _TAGS]:
+        raise UsageError(f'"{unknown[0]}" is not a tag of a change', f"use {' or '.join(_TAGS)}")
+    if tags:
+        values["tags"] = ",".join(tags)
+    return Request("do", values, FlowFlags(worktree=True), title, deliver="branch", adopt=True)
+
+
+def _start(workspace: Workspace, request: Request, detach: Sequence[str], caller: FlowCall | None) -> StepResult:
+    caller = caller or FlowCall()
+    title = f"do {request.title}"
+    if not workspace.repo.has_identity():
+        raise Failure("git does not know who commits", "set user.name and user.email with `git config`")
+    workspace, request = prepared(workspace, request, caller)
+    if parent_of(workspace, request) is None and tip_of(workspace, base_branch(workspace)) is None:
+        raise Failure("this repository has no commit to start from", "make a first commit")
+    if detach:
+        return _detached(workspace, title, request, detach)
+    result = start(workspace, title, request, caller)
+    if not isinstance(result.data, dict):  # It is a part of another flow's run.
+        return result
+    return outcome_of(workspace, result.data["run"], result)
+
+
+def _detached(workspace: Workspace, title: str, request: Request, program: Sequence[str]) -> StepResult:
+    ledger = Ledger.of(workspace.repo)
+    place = {"module": workspace.name, "root": workspace.root, "tree": workspace.repo.root}
+    run = begin_run(ledger, workspace.now(), title, place, None)
+    change = begin(workspace, ledger, str(run), request, store.this_process(hands_over=True), apart=True)
+    log = ledger.run_folder(run) / "background.log"
+    hand_over(workspace, change, program, log)
+    while (change := store.get(ledger, run)).worker and change.worker.hands_over:
+        workspace.cancel.check()
+        time.sleep(0.02)
+    if change.state == Stopped("killed"):
+        raise Failure(f"run {run} could not be started", f"{log} says why")
+    follow = f"`{command(workspace, 'logs', run, '-f')}` follows it"
+    data = outcome_data(view_of(ledger, ledger.run(run)))
+    return StepResult(text=f"run {run} works on {change.branch}; {follow}", data=data)

@@ -1,0 +1,1 @@
+"""The queue, which alone lands work on a branch of the user, and publishing."""
