@@ -58,6 +58,7 @@ def test_json_has_the_outcome_alone(repo):
     data = repo.ok("do", "--json", "-", stdin="\ufeffAdd a greeting\r\n\r\nBe brief.\r\n").json
     commits = [repo.git("rev-parse", BRANCH)]
     assert data.pop("cost_usd") > 0
+    assert data.pop("state") == "ready"
     assert data == {"run": 1, "branch": BRANCH, "status": "delivered", "evidence": "proven", "commits": commits}
     assert repo.ok("runs", "show", "--json").json["commits"] == commits
 

@@ -4,7 +4,8 @@ import pytest
 
 from busdev_runner import Workspace
 from busdev_runner.ledger.ledger import Ledger
-from busdev_workflows.deliveries import Delivery
+from busdev_workflows.changes import store
+from busdev_workflows.changes.model import Change, Ready, Request, Work
 from harness.flows import prepare
 
 SCRIPT = """test ! -e "$HOME/down" || exit 7
@@ -33,7 +34,9 @@ def deliver(repo, run=1):
     repo.git("switch", "-q", "main")
     texts = {"summary": "Did\x1b[2J it.", "evidence": "proven", "evidence_summary": "why", "findings": "- None."}
     ledger = Ledger.of(Workspace.open(repo.root, env=repo.sandbox.env).repo)
-    Delivery(run, "waiting", "Add $(x)\nnow", branch, "main", base, (tip,), **texts).save(ledger)
+    work = Work("Add $(x)\nnow", base, tip, (tip,), base, **texts)
+    change = Change(str(run), "", Request("do"), Ready(), base="main", work_branch="none", branch=branch, work=work)
+    store.add(ledger, change)
 
 
 def test_the_script_gets_the_branch_its_base_a_title_and_a_body(repo):

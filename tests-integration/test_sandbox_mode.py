@@ -100,8 +100,8 @@ def test_the_default_that_an_earlier_release_stored_is_nobodys_choice(repo):
     repo.commit({".bus/dev.yml": "sandbox: off\n"})
     define(repo, "mine", "a: {gate: objective, ask: Begin, ok: b}", "b: {run: work, ok: done}")
     assert repo.run("flow", "run", "mine").code == 3
-    launch = repo.ledger().fact("launch", "1")
-    repo.ledger().remember("launch", "1", {**launch, "options": {"sandbox": "auto"}})
+    launch = {"flow": "mine", "values": {}, "flags": {}, "tasks": [], "workers": 1, "keep_going": False, "onto": "main"}
+    repo.ledger().remember("launch", "1", {**launch, "ended": None, "options": {"sandbox": "auto"}})
     assert "without a sandbox" not in repo.ok("flow", "continue", "1", "--answer", "yes").all_err
     assert repo.agents.steps() == ["work"]
 

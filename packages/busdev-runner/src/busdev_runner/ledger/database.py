@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -107,6 +108,7 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
         if (version := _version(connection)) > len(_MIGRATIONS):
             raise Failure(f"{path} was written by a newer bus-dev (format {version})", "upgrade bus-dev")
         if 0 < version < len(_MIGRATIONS):
+            _refuse_under_older_worker(connection)
             _keep_copy(path, version)
         for migration in _MIGRATIONS[version:]:
             if callable(migration):
@@ -115,6 +117,16 @@ def _migrate(connection: sqlite3.Connection, path: Path) -> None:
                 for statement in migration.split(";"):
                     connection.execute(statement)
         connection.execute(f"PRAGMA user_version = {len(_MIGRATIONS)}")
+
+
+def _refuse_under_older_worker(connection: sqlite3.Connection) -> None:
+    """It could not read the new format, and would lose the work that it has been paid for."""
+    from busdev_agentbridge import ProcessRef
+
+    for run, pid, started in connection.execute("SELECT id, pid, pid_started FROM runs WHERE status = 'running'"):
+        if pid != os.getpid() and ProcessRef(pid, started).alive():
+            message = f"an older bus-dev is still working on run {run}, so the record cannot be upgraded yet"
+            raise Failure(message, f"wait for it to end, or stop it with `kill {pid}`")
 
 
 def _keep_copy(path: Path, version: int) -> None:

@@ -38,7 +38,26 @@ def migrate(ledger: Ledger, connection: sqlite3.Connection) -> list[model.Change
             change = _change(ledger, facts, key, run)
             changes += [change, *_landed_tasks(facts, change)]
     connection.execute(f"DELETE FROM facts WHERE {among}", _KINDS)
+    _rename_leftovers(ledger, connection)
     return changes
+
+
+def _rename_leftovers(ledger: Ledger, connection: sqlite3.Connection) -> None:
+    """What a failed flow left uncommitted was kept under a key with the module's absolute path."""
+
+    def renamed(key: str) -> str:
+        root, *rest = json.loads(key)
+        return json.dumps([ledger.name_of(Path(root)), *rest], sort_keys=True)
+
+    for (key,) in connection.execute("SELECT key FROM facts WHERE kind = 'leftover'").fetchall():
+        connection.execute(
+            "UPDATE OR REPLACE facts SET key = ? WHERE kind = 'leftover' AND key = ?", (renamed(key), key)
+        )
+    for key, value in connection.execute("SELECT key, value FROM facts WHERE kind = 'checkpoint'").fetchall():
+        checkpoint = json.loads(value)
+        checkpoint["heir"] = renamed(checkpoint["heir"])
+        update = "UPDATE facts SET value = ? WHERE kind = 'checkpoint' AND key = ?"
+        connection.execute(update, (json.dumps(checkpoint), key))
 
 
 def _change(ledger: Ledger, facts: Facts, key: str, run: RunRow) -> model.Change:
