@@ -1,3 +1,4 @@
+import shutil
 import signal
 
 import pytest
@@ -35,3 +36,19 @@ def agents(sandbox):
 def repo(sandbox):
     """A repository with one commit, and a stub `claude` on PATH."""
     return sandbox.repo()
+
+
+@pytest.fixture
+def git_calls(sandbox):
+    """Gives the git commands that were started since it was last asked."""
+    log, git = sandbox.root / "git.log", shutil.which("git", path=sandbox.env["PATH"])
+    (sandbox.bin / "git").write_text(f'#!/bin/sh\necho "$1 $2" >> "{log}"\nexec "{git}" "$@"\n')
+    (sandbox.bin / "git").chmod(0o755)
+    log.touch()
+
+    def calls():
+        lines = log.read_text().splitlines()
+        log.write_text("")
+        return lines
+
+    return calls

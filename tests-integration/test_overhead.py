@@ -1,27 +1,9 @@
 """What a command loads and starts. Nothing here is timed: `tools/bench` does that."""
 
-import shutil
-
 import pytest
 
 from harness.changes import ready
 from harness.tasks import add_task
-
-
-@pytest.fixture
-def git_calls(sandbox):
-    """Gives the git commands that were started since it was last asked."""
-    log, git = sandbox.root / "git.log", shutil.which("git", path=sandbox.env["PATH"])
-    (sandbox.bin / "git").write_text(f'#!/bin/sh\necho "$1 $2" >> "{log}"\nexec "{git}" "$@"\n')
-    (sandbox.bin / "git").chmod(0o755)
-    log.touch()
-
-    def calls():
-        lines = log.read_text().splitlines()
-        log.write_text("")
-        return lines
-
-    return calls
 
 
 def loaded_by(repo, *args):
