@@ -103,7 +103,7 @@ def test_a_run_keeps_the_settings_with_which_it_began(repo, agents, files):
 
 def test_finished_work_that_fails_on_top_of_a_persons_is_kept(repo):
     in_flight(repo, lambda: repo.commit({"BROKEN": ""}))
-    assert ("they fail on top of yours" in told(repo)[0], len(worktrees(repo))) == (True, 1)
+    assert ("the checks fail on main by itself" in told(repo)[0], len(worktrees(repo))) == (True, 1)
 
 
 def test_the_worktree_of_a_task_that_was_cancelled_in_flight_is_told_of(repo):

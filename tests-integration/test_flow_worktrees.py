@@ -45,19 +45,13 @@ def test_a_failed_batch_keeps_its_worktree_and_commits_and_can_go_on(repo, agent
     assert (statuses(repo), worktrees(repo)) == (["done"] * 3, [])
 
 
-def test_a_moved_base_keeps_the_worktree(repo, agents):
+def test_work_lands_on_a_base_that_has_moved(repo, agents):
     add_tasks(repo, "one")
     move = f"git -C {shlex.quote(str(repo.root))} commit -q --allow-empty -m Meanwhile"
     teach(agents, "one", write={"src/one.py": ""}, shell=move)
 
-    result = repo.run(*RUN)
+    repo.ok(*RUN)
 
-    assert result.code == 1
-    assert "main has moved" in result.err
-    assert repo.subjects()[0] == "Meanwhile"
-    assert repo.at(worktrees(repo)[0]).subjects()[0] == "Build one"
-
-    assert "check test: passed" in repo.ok("flow", "continue", "1").err
     assert (repo.subjects()[:2], worktrees(repo)) == (["Build one", "Meanwhile"], [])
 
 
@@ -107,7 +101,6 @@ def test_commits_do_not_land_under_an_agent_that_is_working_inline(repo):
     assert "while an agent works on run 1" in repo.run("task", "run", "2", "--auto", "--worktree").err
 
     repo.ok("flow", "continue", "1")
-    assert "main has moved" in repo.run("flow", "continue", "2").err
     repo.ok("flow", "continue", "2")
     assert (statuses(repo), worktrees(repo)) == (["done"] * 2, [])
 
@@ -127,7 +120,7 @@ def test_a_conflict_that_the_agent_leaves_keeps_that_tasks_worktree(repo, agents
 
     assert result.code == 1
     assert "README.md" in result.err
-    batch, loser, _resolving = sorted(worktrees(repo))
+    batch, loser = sorted(worktrees(repo))
     assert sorted(repo.at(folder).subjects()[0] for folder in (batch, loser)) == ["Build one", "Build two"]
     assert repo.subjects()[0] == "Add tasks"
 
@@ -147,7 +140,7 @@ def test_tasks_that_pass_alone_but_not_together_do_not_land(repo, agents):
     assert repo.run(*RUN, "-j", "2").code == 1
 
     assert statuses(repo) == ["todo", "todo"]
-    assert sorted(statuses(repo.at(worktrees(repo)[0]))) == ["done", "testing"]
+    assert sorted(statuses(repo.at(worktrees(repo)[0]))) == ["done", "todo"]
 
 
 def test_parallel_tasks_pause_and_are_answered_one_by_one(repo):
@@ -206,7 +199,7 @@ def test_a_task_that_is_not_committed_is_refused(repo):
 def test_a_submodules_commits_survive_a_merge_by_hand(repo, agents, then):
     library = repo.add_submodule("lib")
     add_tasks(repo, "one")
-    meanwhile = f"git -C {shlex.quote(str(repo.root))} commit -q --allow-empty -m Meanwhile"
+    meanwhile = f"cd {shlex.quote(str(repo.root))} && touch BROKEN && git add BROKEN && git commit -q -m Meanwhile"
     teach(agents, "one", write={"src/one.py": "", "lib/new.py": "pass\n"}, shell=meanwhile)
     assert repo.run(*RUN).code == 1
 

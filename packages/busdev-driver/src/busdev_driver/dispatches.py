@@ -166,6 +166,8 @@ def _left_to_a_person(change: Change) -> str | None:
             return f"was stopped; {go_on}"
         case Waiting(question=question):
             return f"is paused ({one_line(question.text)}); {go_on}"
+        case Failed(cause="outdated"):
+            pass
         case Failed(cause="landing", why=why):
             return f"could not land its commits ({why}); {go_on}"
         case Failed(why=why) if change.work and not change.branch:

@@ -19,4 +19,6 @@ Stamp = Annotated[
 def answering_workspace(inv: Invocation) -> Workspace:
     """Agents' words are progress here: standard output has the outcome alone."""
     workspace = inv.workspace()
+    if inv.flags.quiet:
+        return workspace
     return workspace.with_host(workspace.host.with_results_as_progress())

@@ -24,7 +24,8 @@ def reconcile(workspace: Workspace, change: Change) -> list[str]:
         if isinstance(change.state, Building):
             _make_worktree(workspace, change)
     elif change.work_branch:
-        if change.has_waiting_branch:
+        # A branch that was delivered is the user's to move, rename or delete.
+        if change.has_waiting_branch and not store.is_reconciled(Ledger.of(workspace.repo), change.key):
             _deliver(workspace, change)
         is_finished = _clear_away(workspace, change, lines)
     if is_finished:

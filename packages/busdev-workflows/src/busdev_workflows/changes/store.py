@@ -130,6 +130,10 @@ def unreconciled(ledger: Ledger) -> list[Change]:
     return _select(ledger, "reconciled = 0")
 
 
+def is_reconciled(ledger: Ledger, key: str) -> bool:
+    return bool(_select(ledger, "key = ? AND reconciled = 1", key))
+
+
 def history(ledger: Ledger, key: str) -> list[dict[str, object]]:
     """Each event as it is stored, with its time as `at`."""
     with _connected(ledger) as connection:

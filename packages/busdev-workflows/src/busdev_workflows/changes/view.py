@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -66,7 +67,8 @@ class View:
     @property
     def stamp(self) -> str:
         """An answer with this stamp holds only while nothing has happened to the change."""
-        return f"{self.run.id}.{self.change.version if self.change else 0}"
+        seen = f"{self.run.id}.{self.change.version if self.change else 0}"
+        return hashlib.sha256(seen.encode()).hexdigest()[:16]
 
     @cached_property
     def flow(self) -> FlowSummary | None:

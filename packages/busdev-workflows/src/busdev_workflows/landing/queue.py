@@ -196,8 +196,8 @@ def _after_failing_checks(run: Run, candidate: _Candidate, failure: GateResult) 
         # No agent is paid for what the base, or the branch, does to itself.
         workspace = gate.checking_workspace(run, work, before)
         if not check_commit(workspace, before).passed:
-            hint = f"they fail on {base} by itself: correct that, then `{_retry(run, change)}`"
-            _refuse(run, change, Refusal(why, hint, output))
+            hint = f"correct {base}, then `{_retry(run, change)}`"
+            _refuse(run, change, Refusal(f"{why}; the checks fail on {base} by itself", hint, output))
             return
         if gate.failing_checks(run, work.start, work.tip, [work]) is None:
             _leave(run, change, events.RepairNeeded(f"on the new {base}, {failure.error}"))
