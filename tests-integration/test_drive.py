@@ -89,7 +89,8 @@ def test_a_run_in_flight_shows_and_leaves_a_person_their_checkout(repo, agents):
     door.open()
     settled(repo)
 
-    assert repo.subjects()[:3] == ["Verify task 0001 again", "Build one", "My commit"]
+    assert repo.subjects()[:2] == ["Build one", "My commit"]
+    repo.ok("task", "check")
     assert sorted(repo.status()) == [" M README.md", "?? notes.txt", "A  staged.txt"]
     assert (statuses(repo), worktrees(repo)) == (["done"], [])
 

@@ -3,41 +3,26 @@
 import pytest
 
 from harness import until
-from harness.changes import TEST_SCRIPT, branches, feature, inbox, on_revision, ready
-from harness.flows import FAIL, worktrees
-
-FLAGS = "def run(\n):\n"
-JOIN = "grep -v '^[<=>]' src/flags.txt >merged; mv merged src/flags.txt"
+from harness.changes import (
+    FLAGS,
+    JOIN,
+    TEST_SCRIPT,
+    assert_tidy,
+    deliver,
+    feature,
+    inbox,
+    on_main,
+    on_revision,
+    ready,
+    teach,
+    with_flag,
+)
+from harness.flows import FAIL
 
 
 @pytest.fixture
 def repo(sandbox):
     return ready(sandbox.repo(), {"src/flags.txt": FLAGS})
-
-
-def teach(repo, name, files=None):
-    repo.agents.on("implement", containing=f"Add {name}.", write=feature(name) | (files or {}))
-
-
-def deliver(repo, name, files=None, *options):
-    teach(repo, name, files)
-    return repo.ok("do", f"Add {name}.", "--json", *options).json
-
-
-def on_main(repo):
-    return {name.removesuffix(".txt") for name in repo.git("ls-tree", "--name-only", "main:src").split()} - {
-        "app.py",
-        "flags",
-    }
-
-
-def with_flag(name):
-    return {"src/flags.txt": f"def run(\n    {name},\n):\n"}
-
-
-def assert_tidy(repo):
-    assert (branches(repo), worktrees(repo), inbox(repo), repo.status()) == ([], [], [], [])
-    assert repo.git("rev-list", "--merges", "main") == ""
 
 
 def test_changes_that_are_started_at_once_all_land(repo):

@@ -2,7 +2,7 @@
 
 import json
 
-from harness.flows import PASS
+from harness.flows import PASS, worktrees
 
 # It runs each tests/*.sh, so a new test proves a change.
 TEST_SCRIPT = 'for test in tests/*.sh; do sh "$test" || { echo "$test failed"; exit 1; }; done'
@@ -34,3 +34,32 @@ def branches(repo):
 
 def inbox(repo):
     return [(entry["run"], entry["status"]) for entry in repo.ok("status", "--json").json["inbox"]]
+
+
+FLAGS = "def run(\n):\n"
+JOIN = "grep -v '^[<=>]' src/flags.txt >merged; mv merged src/flags.txt"
+
+
+def teach(repo, name, files=None):
+    repo.agents.on("implement", containing=f"Add {name}.", write=feature(name) | (files or {}))
+
+
+def deliver(repo, name, files=None, *options):
+    teach(repo, name, files)
+    return repo.ok("do", f"Add {name}.", "--json", *options).json
+
+
+def on_main(repo):
+    return {name.removesuffix(".txt") for name in repo.git("ls-tree", "--name-only", "main:src").split()} - {
+        "app.py",
+        "flags",
+    }
+
+
+def with_flag(name):
+    return {"src/flags.txt": f"def run(\n    {name},\n):\n"}
+
+
+def assert_tidy(repo):
+    assert (branches(repo), worktrees(repo), inbox(repo), repo.status()) == ([], [], [], [])
+    assert repo.git("rev-list", "--merges", "main") == ""

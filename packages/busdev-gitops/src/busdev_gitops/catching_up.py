@@ -26,6 +26,29 @@ def start_of_work(repo: Repository, known: str, tip: str, base: str | None) -> s
     return known if is_ancestor(repo, fork, known) and is_ancestor(repo, known, tip) else fork
 
 
+def start_after_move(repo: Repository, known: str, tip: str, base: str | None) -> str:
+    """The same where someone else moved `tip`. Their merge of `base` keeps what `known` has and `base` has dropped."""
+    start = start_of_work(repo, known, tip, base)
+    if start == known or is_ancestor(repo, known, start) or not is_ancestor(repo, known, tip):
+        return start
+    with suppress(ConflictError):
+        fork = repo.line("merge-base", known, start)
+        if fork and merged_tree(repo, fork, known, start) == _tree_of(repo, start):
+            return start
+    return known
+
+
+def start_after_merges(repo: Repository, start: str, commits: Sequence[str]) -> str | None:
+    """Return `start`, or the later commit that these have merged in. None if they have merged in unrelated work."""
+    for commit in commits:
+        other = repo.commit_id(f"{commit}^2")
+        if other and not is_ancestor(repo, other, start):
+            if not is_ancestor(repo, start, other):
+                return None
+            start = other
+    return start
+
+
 def own_commits(repo: Repository, tip: str, *known: str) -> tuple[str, ...]:
     """Return the commits that `tip` has after the `known` ones, oldest first, less what merges brought."""
     listing = repo.git("rev-list", "--reverse", "--first-parent", "--ignore-missing", tip, "--not", *known, "--")

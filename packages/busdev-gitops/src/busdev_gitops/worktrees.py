@@ -165,6 +165,19 @@ def remove_worktree(repo: Repository, branch: str, *, into: str = "HEAD") -> Non
     _delete(repo, branch)
 
 
+def save_patch(worktree: Repository, patch: Path) -> bool:
+    """Save what is not committed as `patch`; tell whether there is anything."""
+    return _write_patch(patch, patch_since(worktree, str(worktree.head())))
+
+
+def _write_patch(patch: Path, changes: bytes) -> bool:
+    if changes:
+        with file_errors(f"cannot save the patch {patch}"):
+            patch.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(patch, changes)
+    return bool(changes)
+
+
 def discard_worktree(repo: Repository, branch: str, patch: str | Path, *, base: str | None = None) -> bool:
     """Save all that a worktree changed as `patch`, then remove it and its branch; tell whether there is a patch.
 
@@ -178,10 +191,7 @@ def discard_worktree(repo: Repository, branch: str, patch: str | Path, *, base: 
     if tip and (worktree or not patch.exists()):
         base = repo.git("merge-base", base or "HEAD", tip).decode().strip()
         changes = patch_since(worktree, base) if worktree else repo.git("diff-tree", "--binary", base, tip, "--")
-    if changes:
-        with file_errors(f"cannot save the patch {patch}"):
-            patch.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(patch, changes)
+    _write_patch(patch, changes)
     if worktree:
         save_files(worktree, written_unseen(worktree, repo), patch.with_suffix(".files"))
     _delete(repo, branch)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -35,7 +36,8 @@ def advance(run: Run, call: FlowCall, change: Change, flows: Flows, *, may_land:
                 # Two repairs side by side would conflict with each other.
                 stack.enter_context(in_turn(run.workspace, "repair", change.base))
             change, result = build(run, call, change, flows)
-    reconcile(run.workspace, change)
+    for line in reconcile(run.workspace, change):
+        run.note(line)
     if result.ok and isinstance(change.state, Ready):
         publish_delivered(run.workspace, change)
     return result
@@ -68,7 +70,7 @@ def holding(workspace: Workspace, key: str, ledger: Ledger | None = None) -> Ite
         yield
     finally:
         change = store.find(ledger, key)
-        if change and change.worker:
+        if change and change.worker and change.worker.pid == os.getpid():
             is_cut_short = change.is_under_way or workspace.cancel()
             with suppress(MovedOn):
                 store.apply(ledger, key, events.Interrupted("signal") if is_cut_short else events.Released())

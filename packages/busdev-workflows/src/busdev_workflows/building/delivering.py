@@ -17,6 +17,7 @@ from busdev_workflows.building.start_checks import has_check
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import footing_of, tip_of, waiting_on
 from busdev_workflows.changes.model import Change, Work
+from busdev_workflows.changes.observe import moved_work
 from busdev_workflows.changes.view import flows_of
 from busdev_workflows.hints import answers_hint
 from busdev_workflows.landing import gate
@@ -29,9 +30,12 @@ from busdev_workflows.steps.editing import split_ids
 def deliver(home: Run, inner: Run, change: Change) -> Change:
     """`inner` is the same run in the worktree."""
     earlier = change if change.work else waiting_on(home.ledger, change.branch)
+    judged = str(inner.workspace.repo.head())
     if change.branch:
         _take_in_branch(home, inner, change, is_ours=earlier is not None)
     work, edited = _work_of(home, inner, change, earlier.work if earlier else None)
+    if work.tip != judged:
+        work = moved_work(inner.workspace.repo, replace(work, tip=judged), work.start, work.tip)
     if not work.commits and (change.branch or change.request.reverts):
         if change.branch:
             home.note("nothing was committed, so there is no branch")
@@ -107,7 +111,9 @@ def _work_of(home: Run, inner: Run, change: Change, earlier: Work | None) -> tup
     levels = {tasks.evidence_of(task) for task in done} or {values.get("evidence", "")}
     tip = str(workspace.repo.head())
     footing = tip_of(home.workspace, footing_of(home.workspace, change))
-    start = gitops.start_of_work(workspace.repo, change.worktree.fork, tip, footing)
+    # A repair has merged the base in, and has left out whatever the base has dropped.
+    fork = values.get("start") if change.repair else None
+    start = gitops.start_of_work(workspace.repo, fork or change.worktree.fork, tip, footing)
     origin = earlier.origin if earlier else change.worktree.start
     work = Work(
         title=change.request.title

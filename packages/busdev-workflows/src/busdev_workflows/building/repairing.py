@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import busdev_gitops as gitops
 from busdev_runner.errors import Failure
 from busdev_runner.result import StepResult
 from busdev_runner.workspace import Run
+from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.model import Change
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.machine import run_states
+from busdev_workflows.progress import stored_flows
 
 
 def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
@@ -25,4 +28,21 @@ def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
         "base": change.base or "HEAD",
         "tags": request.values.get("tags", "refactor" if change.work.evidence != "proven" else ""),
     }
-    return run_states(run, call.at(f"{change.key}/repair{change.repairs}"), "@repair", values)
+    key = f"{change.key}/repair{change.repairs}"
+    begun = next((flow for flow in stored_flows(run.ledger, run.id) if flow.key == key), None)
+    # The contract of an agent that was killed is still to be checked.
+    if begun and call.catches_up and begun.point.vars["start"] != base and begun.change is None:
+        run.note(f"{values['base']} has moved again, so the repair starts afresh")
+        store.forget(run.ledger, key)
+        begun = None
+    if begun is None:
+        _save_uncommitted(run)
+    return run_states(run, call.at(key), "@repair", values)
+
+
+def _save_uncommitted(run: Run) -> None:
+    """A repair starts from the commits alone."""
+    repo = run.workspace.repo
+    patch = run.ledger.run_folder(run.id) / "patches" / f"uncommitted-{gitops.freeze(repo)[:12]}.patch"
+    if gitops.save_patch(repo, patch):
+        run.note(f"what was not committed in {repo.root} is kept in {patch}")

@@ -36,7 +36,11 @@ def _undo_commits(repo: gitops.Repository, run: int, landed: Landed) -> None:
     needed = [landed.before, landed.after] if landed.before else landed.commits
     if not all(map(repo.commit_id, needed)):
         raise Failure(f"the commits of run {run} are no longer in this repository", "revert them with git")
-    commits = [gitops.as_one_commit(repo, landed.before, landed.after)] if landed.before else landed.commits[::-1]
+    commits = landed.commits[::-1]
+    if landed.before:
+        if (before := gitops.start_after_merges(repo, landed.before, landed.commits)) is None:
+            raise Failure(f"the commits of run {run} cannot be told from those merged into it", "revert them with git")
+        commits = (gitops.as_one_commit(repo, before, landed.after),)
     for commit in commits:
         options = ["--mainline", "1"] if repo.commit_id(f"{commit}^2") else []
         if repo.run("revert", "--no-commit", *options, commit).returncode:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
@@ -18,29 +18,51 @@ from busdev_workflows.changes.model import Waiting
 _PATIENCE_SECONDS = 10
 
 
-def move_forward(workspace: Workspace, branch: str | None, old: str, new: str) -> None:
-    """Where the branch is checked out, the files follow, while nothing else of ours works there."""
-    with _holding_checkout(workspace, branch) as repo:
+class CheckoutBusy(Outage):
+    """Another bus-dev works where the branch is checked out."""
+
+
+def move_forward(
+    workspace: Workspace, branch: str | None, old: str, new: str, *, is_wanted: Callable[[], bool] = lambda: True
+) -> bool:
+    """Where the branch is checked out, the files follow. `is_wanted` is asked once nothing else of ours works there."""
+    checkout = _checkout_of(workspace, branch)
+    with _holding(workspace, checkout, _PATIENCE_SECONDS) as repo:
+        if not is_wanted():
+            return False
+        if checkout:
+            _refuse_under_inline_agent(Ledger.of(repo), checkout)
         for warning in gitops.move_branch(repo, branch, old, new):
             workspace.warn(warning)
+    return True
+
+
+def wait_for_checkout(workspace: Workspace, branch: str | None) -> None:
+    """Hold no other lock meanwhile: whoever works there may need it."""
+    with _holding(workspace, _checkout_of(workspace, branch), None):
+        pass
+
+
+def _checkout_of(workspace: Workspace, branch: str | None) -> gitops.Repository | None:
+    return gitops.checkout_of(workspace.repo, branch) if branch else workspace.repo
 
 
 @contextmanager
-def _holding_checkout(workspace: Workspace, branch: str | None) -> Iterator[gitops.Repository]:
+def _holding(
+    workspace: Workspace, checkout: gitops.Repository | None, patience: float | None
+) -> Iterator[gitops.Repository]:
     repo = workspace.repo
-    checkout = gitops.checkout_of(repo, branch) if branch else repo
     if checkout is None:
         yield repo
         return
-    patience = _PATIENCE_SECONDS if workspace.host.unattended else None
     with ExitStack() as stack:
         try:
             env, _ = stack.enter_context(locked(workspace.host, workspace.env, checkout, "landing", patience))
         except LockCancelled:
             workspace.cancel.check()
             message = f"commits wait to land while another bus-dev holds the lock on {checkout.root}"
-            raise Outage(message, "a later tick lands them") from None
-        _refuse_under_inline_agent(Ledger.of(repo), checkout)
+            hint = "a later tick lands them" if workspace.host.unattended else "try again when that has ended"
+            raise CheckoutBusy(message, hint) from None
         # A hook that calls bus-dev needs the token to join our lock.
         yield replace(repo, env=env)
 

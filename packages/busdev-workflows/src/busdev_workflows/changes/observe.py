@@ -26,11 +26,15 @@ def refresh(workspace: Workspace) -> None:
     ledger = Ledger.of(workspace.repo)
     if not os.access(ledger.folder, os.W_OK):
         return
-    for change in store.unreconciled(ledger):
-        if _is_idle(change):
-            _reconcile_quietly(workspace, change)
+    # A branch that could not be moved yet must not be taken for one that the user has moved back.
+    behind = {
+        change.key
+        for change in store.unreconciled(ledger)
+        if _is_idle(change) and not _try_to_reconcile(workspace, change)
+    }
     # The oldest first, so that a parent comes before its child.
     changes = [change for change in reversed(store.open_changes(ledger)) if _is_idle(change) and change.work_branch]
+    changes = [change for change in changes if change.key not in behind]
     if not changes:
         return
     tips = all_tips(workspace)
@@ -40,8 +44,10 @@ def refresh(workspace: Workspace) -> None:
         with suppress(MovedOn):
             while event := _next_event(workspace, change, tips, outlooks):
                 change = _record(ledger, change, event)
-                _reconcile_quietly(workspace, change)
+                is_reconciled = _try_to_reconcile(workspace, change)
                 tips = all_tips(workspace)
+                if not is_reconciled:
+                    break
 
 
 def conflicting(ledger: Ledger) -> set[str]:
@@ -57,9 +63,8 @@ def landing_events(change: Change, landed: Landed) -> list[tuple[str, events.Eve
     return found
 
 
-def moved_work(repo: gitops.Repository, work: Work, tip: str, footing: str | None) -> Work:
-    """The work as a branch at `tip` has it. `footing` is the commit of the branch that it builds on."""
-    start = gitops.start_of_work(repo, work.start, tip, footing)
+def moved_work(repo: gitops.Repository, work: Work, start: str, tip: str) -> Work:
+    """The work as a branch has it now."""
     moved = replace(work, start=start, tip=tip, commits=gitops.own_commits(repo, tip, start, work.origin))
     if repo.line("rev-parse", f"{tip}^{{tree}}") == repo.line("rev-parse", f"{work.tip}^{{tree}}"):
         return moved
@@ -77,13 +82,16 @@ def _record(ledger: Ledger, change: Change, event: events.Event) -> Change:
     return store.apply(ledger, change.key, event, version=change.version)
 
 
-def _reconcile_quietly(workspace: Workspace, change: Change) -> None:
+def _try_to_reconcile(workspace: Workspace, change: Change) -> bool:
     """A command that only reports must not fail for a branch that cannot be moved just now."""
     try:
-        reconcile(workspace, change)
+        for line in reconcile(workspace, change):
+            workspace.note(line)
     except (Failure, gitops.GitError) as error:
         workspace.cancel.check()
         workspace.warn(f"run {change.id}: {error}", error.hint)
+        return False
+    return True
 
 
 def _next_event(
@@ -129,7 +137,8 @@ def _of_commits(
         # Whatever the branch had is on the base, but the change's own commits cannot be told from the user's.
         return events.Superseded(None)
     if is_moved:
-        return events.WorkChanged(moved_work(repo, work, tip, _footing(workspace, change, tips) or base))
+        start = gitops.start_after_move(repo, work.start, tip, _footing(workspace, change, tips) or base)
+        return events.WorkChanged(moved_work(repo, work, _past_upstream(repo, change, start, tip), tip))
     conflicts = base is not None and change.parent is None and gitops.would_conflict(repo, work.start, tip, base)
     outlooks[change.key] = {"tips": [tip, base], "conflicts": conflicts}
     Ledger.of(repo).remember(_OUTLOOK, change.key, outlooks[change.key])
@@ -143,6 +152,16 @@ def _has_landed(repo: gitops.Repository, work: Work, moved_tip: str | None, base
     if gitops.is_merged(repo, work.tip, base):
         return True
     return moved_tip is not None and bool(gitops.copies_in(repo, work.commits, work.start, base))
+
+
+def _past_upstream(repo: gitops.Repository, change: Change, start: str, tip: str) -> str:
+    """Commits that the branch took from the base's upstream, before the base had them, are not its own."""
+    assert change.work
+    upstream = repo.commit_id(f"{change.base}@{{upstream}}") if change.base else None
+    fork = upstream and repo.line("merge-base", tip, upstream)
+    if not fork or repo.line("merge-base", start, fork) != start:
+        return start
+    return start if gitops.copies_in(repo, change.work.commits[:1], start, fork) else fork
 
 
 def _footing(workspace: Workspace, change: Change, tips: dict[str, str]) -> str | None:
@@ -185,4 +204,4 @@ def _caught_up(
         outlooks[change.key] = {"conflicts": False, **outlooks.get(change.key, {}), "parent": footing}
         Ledger.of(repo).remember(_OUTLOOK, change.key, outlooks[change.key])
         return None
-    return events.WorkChanged(moved_work(repo, work, merged, footing)) if merged != work.tip else None
+    return None if merged == work.tip else events.WorkChanged(moved_work(repo, work, footing, merged))

@@ -120,7 +120,9 @@ def _remove(workspace: Workspace, change: Change, branch: str) -> str | None:
 def _safe_place(change: Change) -> str:
     """A commit that holds all of the change's finished work."""
     assert change.work
-    return change.work.tip if not isinstance(change.state, Landed) else ref_of(change.base)
+    if isinstance(change.state, Landed):
+        return ref_of(change.base)
+    return ref_of(change.branch) if change.has_waiting_branch else change.work.tip
 
 
 def _start_of(workspace: Workspace, change: Change) -> str | None:

@@ -58,7 +58,8 @@ def accept(
     with _answering(workspace, run_id, "accept", stamp, reason, retargets=onto is not None) as (there, view, change):
         ledger = view.ledger
         flow = _flow_of(view)
-        if change.has_ended:  # A kill came after this same answer had done its job.
+        # A kill came after this same answer had done its job. One that overruled something never meant "land it".
+        if change.has_ended or (reason and view.status == "delivered"):
             reconcile(there, change)
             return outcome_of(there, change.id)
         if onto is not None:

@@ -19,7 +19,7 @@ from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.locks import in_turn
 from busdev_workflows.changes.model import Change, Landed, Queued, Refusal, Work
-from busdev_workflows.changes.moving import move_forward
+from busdev_workflows.changes.moving import CheckoutBusy, move_forward, wait_for_checkout
 from busdev_workflows.changes.observe import landing_events
 from busdev_workflows.changes.transitions import MovedOn
 from busdev_workflows.hints import command
@@ -43,11 +43,15 @@ def place_in_queue(workspace: Workspace, work: Work, *, unattended: bool, repair
 
 def drain(run: Run, change: Change) -> Change:
     """Work on the queue until this change has left it. Another process may do that for us."""
-    with in_turn(run.workspace, "queue", change.base):
-        while isinstance((change := store.get(run.ledger, change.key)).state, Queued):
-            run.cancel.check()
-            _land_together(run, change, _waiting_with(run, change))
-    return change
+    while True:
+        try:
+            with in_turn(run.workspace, "queue", change.base):
+                while isinstance((change := store.get(run.ledger, change.key)).state, Queued):
+                    run.cancel.check()
+                    _land_together(run, change, _waiting_with(run, change))
+            return change
+        except CheckoutBusy:
+            wait_for_checkout(run.workspace, change.base)
 
 
 def _waiting_with(run: Run, change: Change) -> list[Change]:
@@ -82,6 +86,8 @@ def _land_together(run: Run, own: Change, changes: Sequence[Change]) -> None:
         except gitops.BranchMovedError:
             return  # The next round starts from the new tip.
         except Outage as error:
+            if isinstance(error, CheckoutBusy) and not run.workspace.host.unattended:
+                raise
             _refuse(run, own, Refusal(str(error), error.hint, excuse="later"))
             return
         except (Failure, gitops.GitError) as error:
@@ -157,9 +163,8 @@ def _outdated(run: Run, work: Work, commit: str) -> str | None:
 def _move_base(run: Run, old: str, candidates: Sequence[_Candidate]) -> None:
     base = candidates[0].change.base
     new = candidates[-1].after
-    if any(not isinstance(store.get(run.ledger, one.change.key).state, Queued) for one in candidates):
-        return  # One was stopped or rejected while the checks ran.
-    move_forward(run.workspace, base, old, new)
+    if not move_forward(run.workspace, base, old, new, is_wanted=lambda: _still_wait(run, candidates)):
+        return
     happenings = []
     for change, work, before, after in candidates:
         now = run.now().timestamp()
@@ -170,6 +175,15 @@ def _move_base(run: Run, old: str, candidates: Sequence[_Candidate]) -> None:
         happenings += landing_events(change, landed)
     store.apply_all(run.ledger, happenings)
     run.note(f"fast-forwarded {base or 'HEAD'} to {new[:7]}")
+
+
+def _still_wait(run: Run, candidates: Sequence[_Candidate]) -> bool:
+    """One may have been stopped, rejected or amended while the checks ran."""
+    for candidate in candidates:
+        now = store.get(run.ledger, candidate.change.key)
+        if (now.state, now.work) != (candidate.change.state, candidate.work):
+            return False
+    return True
 
 
 def _after_conflict(run: Run, change: Change, error: gitops.ConflictError) -> None:
