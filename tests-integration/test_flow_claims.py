@@ -127,8 +127,13 @@ def test_nor_is_one_that_a_script_makes_git_see(repo):
     repo.write({".env": "a secret\n"})
     repo.script("generate", "echo build > .gitignore")
     define(repo, "x", "a: {run: generate, ok: b}", 'b: {run: "@commit -m Made", ok: done}')
-    repo.ok("flow", "run", "x")
-    assert (repo.subjects()[0], repo.status()) == ("Made", ["?? .env"])
+    result = repo.run("flow", "run", "x")
+    assert (result.code, "nothing was staged: .env" in result.err) == (1, True)
+    assert repo.status() == [" M .gitignore", "?? .env"]
+
+    repo.write({".git/info/exclude": repo.read(".git/info/exclude") + ".env\n"})
+    repo.ok("flow", "continue")
+    assert (repo.subjects()[0], repo.git("show", "--format=", "--name-only")) == ("Made", ".gitignore")
 
 
 def test_what_the_user_writes_at_an_inner_flows_question_is_not_committed_by_the_outer(repo):

@@ -46,4 +46,4 @@ def refuse_uncovered(run: Run) -> None:
         absent = [path for path in known if not os.path.lexists(repo.root / path)]
         run.ledger.remember(UNCOVERED, run.ledger.name_of(repo.root), absent)
     elif ours := [path for path in waiting if Path(path).is_relative_to(run.workspace.scope)]:
-        raise Failure(f"Git ignored these files before an agent's step, so nothing was staged: {listed(ours)}", _HINT)
+        raise Failure(f"Git ignored these files before a step, so nothing was staged: {listed(ours)}", _HINT)
