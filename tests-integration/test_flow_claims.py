@@ -132,7 +132,7 @@ def test_nor_is_one_that_a_script_makes_git_see(repo):
     assert repo.status() == [" M .gitignore", "?? .env"]
 
     repo.write({".git/info/exclude": repo.read(".git/info/exclude") + ".env\n"})
-    repo.ok("flow", "continue")
+    repo.ok("flow", "continue", "1")
     assert (repo.subjects()[0], repo.git("show", "--format=", "--name-only")) == ("Made", ".gitignore")
 
 
