@@ -67,7 +67,8 @@ def test_merging_the_base_by_hand_does_not_bring_back_a_rejected_parent(repo):
 
 
 def test_a_failed_repair_starts_afresh_on_a_newer_base_and_keeps_what_it_left(repo, agents):
-    deliver(repo, "two", with_flag("two"))
+    agents.on("implement", write=feature("two") | with_flag("two"))
+    repo.ok("do", "-", stdin="--two {{fork}} $(false)")
     repo.commit(with_flag("mine"))
     assert repo.run("accept").code == 1
     repo.commit({"src/flags.txt": FLAGS})

@@ -9,11 +9,11 @@ from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 
 
-def merge(workspace: Workspace, commit: str, *, fork: str = "", request: str = "") -> StepResult:
+def merge(workspace: Workspace, commit: str, fork: str, request: str) -> StepResult:
     """Leave what `commit` has changed since `fork` in the files, with any conflicts."""
     repo = workspace.repo
     gitops.discard_changes(repo)  # Those of an attempt that was killed.
-    conflicts = gitops.merge_into_files(repo, gitops.as_one_commit(repo, fork, commit) if fork else commit)
+    conflicts = gitops.merge_into_files(repo, gitops.as_one_commit(repo, fork, commit))
     lines = [request, "", "The base has moved since this change was made, and has been merged into the files."]
     if conflicts:
         lines += ["These files had conflicts, and are named from the repository's root:", *conflicts]
@@ -26,7 +26,7 @@ def resolved(workspace: Workspace, conflicts: str) -> None:
         raise Failure(f"conflict markers remain in {listed(left)}", f"resolve them in {workspace.repo.root}")
 
 
-def commit_merge(workspace: Workspace, commit: str, *, name: str) -> None:
+def commit_merge(workspace: Workspace, commit: str, name: str) -> None:
     """Commit the files as a merge of `commit`. Only a worktree of bus-dev's holds nothing but a flow's work."""
     if workspace.origin is None:
         raise Failure("a repair is committed only in a worktree of bus-dev's", "`bus-dev accept` starts one if need be")

@@ -16,7 +16,7 @@ vars:
 start: merge
 states:
   merge:
-    run: "@lifecycle merge {{start}} --fork={{fork}} --request={{request}} --json"
+    run: "@lifecycle merge {{start}} {{fork}} {{request}} --json"
     save:
       - {field: conflicts, var: conflicts}
       - {field: conflicted, var: conflicted}
@@ -49,4 +49,4 @@ states:
     when: {verdict: PARTIAL}
     ask: "The repair is PARTIAL: {{doubts}}. Allow that with a reason (`accept --reason`), or fix it. Judge it again?"
     ok: judge
-  commit: {run: "@lifecycle commit-merge {{start}} --name={{base}}", ok: done}
+  commit: {run: "@lifecycle commit-merge {{start}} {{base}}", ok: done}
