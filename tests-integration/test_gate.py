@@ -73,8 +73,10 @@ def test_a_merge_into_the_kept_worktree_that_breaks_a_check_does_not_land(repo, 
         f"cd {shlex.quote(str(repo.root))}; echo 'test ! -e greet.sh' >tests/none.sh; git add -A; git commit -qm New"
     )
     agents.on("implement", write=FEATURE, shell=meanwhile)
-    assert "main has moved" in repo.run("flow", "run", *flow, "--auto", "--worktree").err
-    repo.at(worktrees(repo)[0]).git("merge", "-q", "main")
+    assert "so an agent repairs that" in repo.run("flow", "run", *flow, "--auto", "--worktree").err
+    kept = repo.at(worktrees(repo)[0])
+    kept.git("stash", "-q", "--include-untracked")
+    kept.git("merge", "-q", "main")
 
     result = repo.run("flow", "continue", "1")
 
@@ -121,9 +123,8 @@ def test_a_branch_that_moved_gets_copies_and_nothing_of_the_one_that_the_user_sw
     git = f"git -C {shlex.quote(str(repo.root))}"
     commit = f"{git} commit -q --allow-empty -m"
     agents.on("implement", write=FEATURE, shell=f"{commit} Moved; {git} switch -qc other; {commit} Other")
-    assert "main has moved" in repo.run(*RUN, "--worktree").err
 
-    repo.ok("flow", "continue", "1")
+    repo.ok(*RUN, "--worktree")
 
     assert repo.git("log", "-2", "--format=%s", "main").splitlines() == ["Add a greeting", "Moved"]
 
