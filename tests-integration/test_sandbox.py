@@ -136,7 +136,7 @@ def test_a_flows_agent_can_stage_and_use_bus_dev_but_not_commit(confined, flags)
     teach(confined.agents, "one", shell="\n".join(lines))
     confined.ok("task", "run", "1", "--auto", *flags)
     assert statuses(confined)[0] == "done" and "Mine" not in confined.subjects()
-    assert "Later" in log.read_text() and "running" in log.read_text() and "killed" not in log.read_text()
+    assert "Later" in log.read_text() and "building" in log.read_text() and "stopped" not in log.read_text()
 
 
 def test_a_file_that_would_redirect_git_is_set_aside(confined):

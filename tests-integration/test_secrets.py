@@ -104,15 +104,13 @@ def test_one_that_the_agent_staged_after_its_own_commit_is_not_committed(repo, a
     assert committed(repo) == ["other.py"]
 
 
-def test_a_change_whose_agent_committed_one_is_not_delivered(repo, agents):
+def test_an_agents_commit_that_holds_one_is_not_delivered(repo, agents):
     ready(repo)
     shell = "git add -A; git commit -qm Add; git rm -q deploy_key; git commit -qm Remove"
     agents.on("implement", {"write": {"deploy_key": KEY}, "shell": shell}, {"write": {"src/hello.txt": "hello\n"}})
     assert repo.run("do", "Greet").code == 1
-    result = repo.run("flow", "continue", "1")
-    assert result.code == 1 and "because its commits hold deploy_key:1" in result.err
-    repo.ok("reject")
-    assert branches(repo) == []
+    repo.ok("flow", "continue", "1")
+    assert repo.git("log", "--format=", "--name-only", "--branches", "^main") == "src/hello.txt"
 
 
 @pytest.mark.parametrize("command", ["accept", "publish"])

@@ -13,7 +13,6 @@ from busdev_runner.workspace import Workspace
 from busdev_tasks import Entry, Project
 from busdev_workflows.changes.view import unfinished
 from busdev_workflows.feature_branches import Branches
-from busdev_workflows.progress import stored_flows
 
 
 class Selection(NamedTuple):
@@ -83,6 +82,9 @@ def failure_key(workspace: Workspace, subject: str) -> str:
 
 def refuse_taken(workspace: Workspace, chosen: Sequence[str]) -> None:
     """A second run of a task would do its work again, and take the first one's files for the user's."""
+    # `status` imports this module, and must not load the flow engine.
+    from busdev_workflows.progress import stored_flows
+
     ledger, project = Ledger.of(workspace.repo), open_store(workspace).project()
 
     def ids(names: Iterable[str]) -> set[str]:
