@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         would_conflict,
     )
     from busdev_gitops.checkouts import finish_interrupted
-    from busdev_gitops.clean import clean_checkout
+    from busdev_gitops.clean import clean_checkout, remove_abandoned_checkouts
     from busdev_gitops.commit_files import CommitFiles, freeze
     from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
     from busdev_gitops.committed_secrets import ignored_here, secrets_in_commits
@@ -179,6 +179,7 @@ __all__ = [
     "recover_commits",
     "refuse_conflicts",
     "remaining_secrets",
+    "remove_abandoned_checkouts",
     "remove_temporary",
     "remove_worktree",
     "renamed_to",
@@ -217,7 +218,10 @@ _HOMES = {
     "branches": ("checkout_of", "commit_to_land", "move_branch"),
     "capture": ("take_snapshot",),
     "checkouts": ("finish_interrupted",),
-    "clean": ("clean_checkout",),
+    "clean": (
+        "clean_checkout",
+        "remove_abandoned_checkouts",
+    ),
     "places": ("Places",),
     "commit_files": ("CommitFiles", "freeze"),
     "commits": ("Commit", "commit", "commit_order", "commit_paths", "merge_message", "staging_only"),

@@ -37,16 +37,21 @@ def clean_checkout(repo: Repository, commit: str, *, home: Repository | None = N
         yield checkout
 
 
+def remove_abandoned_checkouts(repo: Repository) -> None:
+    """Remove the clean checkouts that killed processes have left."""
+    for lock in (repo.common_dir / _LOCKS).glob("*"):
+        with _held(lock) as ours:
+            if ours:
+                _remove_abandoned(repo, lock.name)
+
+
 @contextmanager
 def _free_place(repo: Repository) -> Iterator[Path]:
     """Take the lowest free number, since build caches go by path; and clear away what killed processes left."""
     folder = repo.common_dir / _LOCKS
     folder.mkdir(exist_ok=True)
     repair_worktrees(repo)
-    for lock in folder.iterdir():
-        with _held(lock) as ours:
-            if ours:
-                _remove_abandoned(repo, lock.name)
+    remove_abandoned_checkouts(repo)
     for number in map(str, itertools.count(1)):
         with _held(folder / number) as ours:
             if ours and not _place(repo, number).exists():

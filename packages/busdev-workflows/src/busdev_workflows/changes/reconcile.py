@@ -85,6 +85,7 @@ def _clear_away(workspace: Workspace, change: Change, lines: list[str]) -> bool:
                 workspace.warn(f"{error}; it was kept", error.hint)
     if change.has_ended:
         _end_parts(Ledger.of(workspace.repo), change)
+        gitops.remove_abandoned_checkouts(workspace.repo)
     return is_finished
 
 
