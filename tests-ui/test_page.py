@@ -60,7 +60,7 @@ def test_a_change_is_started_read_revised_accepted_and_reverted(page, repo):
     expect(page.locator(".path")).to_have_count(3)
 
     answer(page, "reject", "Revert")
-    stands(page, "Rejected")
+    stands(page, "Reverted")
     assert not (repo / "src/wave.py").exists()
 
 
