@@ -10,8 +10,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import httpx
+import msgspec
 import psutil
+from msgspec.structs import replace
 
+from busdev_workflows.changes import model, store
 from support.bench.lab import Cost, Lab
 
 _REVIEW = json.dumps({"result": "pass", "findings": "- Nothing is blocking.", "message": "Add it"})
@@ -50,6 +53,9 @@ def project_with_history(lab: Lab, name: str, runs: int, stream_bytes: int, diff
 def _copy_the_run(ledger: sqlite3.Connection, runs: int) -> None:
     """One in ten has failed and one in ten was cancelled. The first five wait, and so does one in a hundred."""
     facts = ledger.execute("SELECT kind, key, value FROM facts WHERE key = '1' OR key LIKE '1/%'").fetchall()
+    (data,) = ledger.execute("SELECT data FROM change_rows WHERE key = '1'").fetchone()
+    first = msgspec.json.decode(data, type=model.Change)
+    assert first.work
     for run in range(2, runs + 1):
         at = time.time() - (runs - run) * 86400 / _RUNS_A_DAY
         status = {6: "failed", 7: "cancelled"}.get(run % 10, "ok")
@@ -69,14 +75,14 @@ def _copy_the_run(ledger: sqlite3.Connection, runs: int) -> None:
                 f"INSERT INTO attempts ({columns}) VALUES (?, ?, 'claude', ?, 9000, 0.1)", (run, executor, at)
             )
         for kind, key, value in facts:
-            data = json.loads(value)
-            if kind == "launch":
-                data |= {"branch": f"bus-dev/run-{run}", "ended": int(status != "ok")}
-            elif kind == "delivery" and status != "ok":
-                continue
-            elif kind == "delivery":
-                data |= {"run": run, "status": "waiting" if waits else "landed"}
-            ledger.execute("INSERT INTO facts VALUES (?, ?, ?)", (kind, f"{run}{key[1:]}", json.dumps(data)))
+            ledger.execute("INSERT INTO facts VALUES (?, ?, ?)", (kind, f"{run}{key[1:]}", value))
+        change = replace(first, key=str(run), work_branch=f"bus-dev/run-{run}")
+        if status != "ok":
+            state = model.Failed("work", "it failed") if status == "failed" else model.Rejected("cancelled")
+            change = replace(change, state=state, work=None)
+        elif not waits:
+            change = replace(change, state=model.Landed(at, first.work.commits, first.work.start, first.work.tip))
+        store.write_row(ledger, change, reconciled=True)
 
 
 class Served:
