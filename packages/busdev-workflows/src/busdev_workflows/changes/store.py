@@ -116,6 +116,11 @@ def of_runs(ledger: Ledger, first: int) -> dict[int, Change]:
     return {change.id: change for change in _select(ledger, f"run >= ? AND {_TOP}", first)}
 
 
+def later_in_module(ledger: Ledger, change: Change, limit: int = -1) -> list[Change]:
+    same_module = "json_extract(CAST(data AS TEXT), '$.module') = ?"
+    return _select(ledger, f"run > ? AND {_TOP} AND {same_module}", change.id, change.module, limit=limit)
+
+
 def open_changes(ledger: Ledger) -> list[Change]:
     """Those that have not ended, or that have kept a worktree. The newest come first."""
     return _select(ledger, "is_open = 1")

@@ -213,9 +213,9 @@ def _is_taken_up(view: View, project: Callable[[], tasks.Project]) -> bool:
     change = view.change
     if change is None or view.state != "failed" or change.worktree or change.has_waiting_branch:
         return False
-    later = [other for other in store.of_runs(view.ledger, change.id + 1).values() if other.module == change.module]
     if not change.request.tasks:
-        return bool(later)
+        return bool(store.later_in_module(view.ledger, change, limit=1))
     files = (task for name in change.request.tasks for task in project().matches("task", name))
     left = {task.id for task in files if isinstance(task, tasks.Entry) and task.is_open}
+    later = store.later_in_module(view.ledger, change) if left else []
     return not left.difference(*(other.request.tasks for other in later))
