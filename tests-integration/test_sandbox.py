@@ -139,6 +139,14 @@ def test_a_flows_agent_can_stage_and_use_bus_dev_but_not_commit(confined, flags)
     assert "Later" in log.read_text() and "building" in log.read_text() and "stopped" not in log.read_text()
 
 
+def test_a_home_that_is_on_the_path_shows_its_programs_and_nothing_else(sandbox, confined):
+    sandbox.folder("home").write({"tool": "#!/bin/sh\n", "notes": "mine", ".netrc": "made up"})
+    for name in ("tool", ".netrc"):
+        (sandbox.home / name).chmod(0o755)
+    sandbox.env["PATH"] += f":{sandbox.home}"
+    assert succeeding(confined, "work", {"tool": "tool", "notes": "cat ~/notes", "key": "cat ~/.netrc"})[0] == ["tool"]
+
+
 def test_a_file_that_would_redirect_git_is_set_aside(confined):
     _, err = succeeding(confined, "work", {"redirect": "echo /nowhere > .git/commondir"})
     assert "commondir" in err and not (confined / ".git/commondir").exists()

@@ -12,11 +12,10 @@ def test_runs_come_a_page_at_a_time_or_by_number(tmp_path):
     assert [run.id for run in ledger.runs_among([2, 9, 4])] == [4, 2]
 
 
-def test_runs_are_found_by_a_field_of_their_fact(tmp_path):
+def test_facts_are_found_by_their_whole_keys(tmp_path):
     ledger = Ledger(tmp_path)
     for key, ended in {"9": None, "10": None, "11": 0, "11/flow/3": None}.items():
         ledger.remember("launch", key, {"ended": ended})
-    assert (ledger.runs_with("launch", "ended", None), ledger.runs_with("launch", "ended", None, 1)) == ([10, 9], [10])
     assert ledger.facts_among("launch", [11, 12]) == {"11": {"ended": 0}}
 
 

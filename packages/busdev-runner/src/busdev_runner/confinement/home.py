@@ -81,7 +81,15 @@ def toolchains(env: Mapping[str, str], root: Path, is_writable: Callable[[Path],
     for folder in (*map(Path, env.get("PATH", "").split(os.pathsep)), root / ".venv/bin", Path(sys.executable).parent):
         if folder.is_absolute() and str(folder) not in _SYSTEM_FOLDERS:
             found += [folder, _installation(folder), *_behind_links(folder, trusted=not is_writable(folder))]
+            found += _programs_in(folder) if folder == home else ()
     return [path for path in dict.fromkeys(found) if path.is_absolute()]
+
+
+def _programs_in(home: Path) -> Iterator[Path]:
+    """A home that is on PATH stays hidden, so its programs are shown one by one."""
+    for path in home.glob("[!.]*"):
+        if path.is_file() and not path.is_symlink() and os.access(path, os.X_OK):
+            yield path
 
 
 def _behind_links(folder: Path, *, trusted: bool) -> Iterator[Path]:
