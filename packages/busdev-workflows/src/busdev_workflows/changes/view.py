@@ -67,7 +67,12 @@ class View:
     @property
     def stamp(self) -> str:
         """An answer with this stamp holds only while nothing has happened to the change."""
-        seen = f"{self.run.id}.{self.change.version if self.change else 0}"
+        change = self.change
+        version = change.version if change else 0
+        # A change comes to rest a moment before its process lets go. That last event must not outdate an answer.
+        if change and change.worker and not change.is_under_way:
+            version += 1
+        seen = f"{self.run.id}.{version}.{change.state_name if change else ''}"
         return hashlib.sha256(seen.encode()).hexdigest()[:16]
 
     @cached_property
