@@ -111,11 +111,6 @@ def of_run(ledger: Ledger, run: int) -> list[Change]:
     return sorted(_select(ledger, "run = ?", run), key=lambda change: change.key)
 
 
-def of_runs(ledger: Ledger, first: int) -> dict[int, Change]:
-    """The changes of the run `first` and of all later ones."""
-    return {change.id: change for change in _select(ledger, f"run >= ? AND {_TOP}", first)}
-
-
 def later_in_module(ledger: Ledger, change: Change, limit: int = -1) -> list[Change]:
     same_module = "json_extract(CAST(data AS TEXT), '$.module') = ?"
     return _select(ledger, f"run > ? AND {_TOP} AND {same_module}", change.id, change.module, limit=limit)
