@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from busdev_runner import Workspace
-from busdev_runner.gate_checks import check_commit
+from busdev_runner.checks.in_flows import check_commit
 from harness.changes import TEST_SCRIPT, branches, feature, on_revision, ready
 from harness.clock import FakeClock
 from harness.confining import allow_confining

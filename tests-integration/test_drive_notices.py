@@ -106,7 +106,7 @@ def test_a_script_that_failed_is_tried_again(repo):
 
 
 def test_a_check_that_hangs_fails_even_with_the_timeout_off(repo, monkeypatch):
-    monkeypatch.setattr("busdev_runner.checks.UNATTENDED_SECONDS", 1)
+    monkeypatch.setattr("busdev_runner.checks.running.UNATTENDED_SECONDS", 1)
     repo.script("test", "sleep 600")
     assert tick(repo, "--timeout", "0")["failed_checks"] == ["test"]
 

@@ -128,7 +128,12 @@ def test_the_commands_that_must_start_quickly_load_nothing_heavy(repo, line):
     loaded = {row.rpartition("|")[2].strip() for row in imports.splitlines()}
     assert "busdev_runner.messages" in loaded
     assert not loaded & {"typer", "rich", "pydantic", "httpx", "pygit2", "filelock", "psutil", "sqlite3"}
-    assert not loaded & {"busdev_gitops.snapshot", "busdev_runner.events", "busdev_prompts.toolchains", "busdev_tasks"}
+    assert not loaded & {
+        "busdev_gitops.snapshots.snapshot",
+        "busdev_runner.events",
+        "busdev_prompts.toolchains",
+        "busdev_tasks",
+    }
 
 
 @pytest.fixture

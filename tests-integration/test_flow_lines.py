@@ -7,7 +7,7 @@ import pytest
 from busdev_cli.command_table import own_flags
 from busdev_runner.registry import step_names
 from busdev_runner.step import find_step
-from busdev_workflows import run_line
+from busdev_workflows.flows import run_line
 from harness.flows import add_tasks, define, prepare, think
 
 

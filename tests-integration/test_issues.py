@@ -3,7 +3,7 @@
 import pytest
 
 from busdev_runner import Failure, Workspace
-from busdev_workflows.issue_text import issue_text
+from busdev_workflows.tasks.issue_text import issue_text
 from harness.tasks import shown
 
 

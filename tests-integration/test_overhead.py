@@ -20,9 +20,9 @@ def test_work_loads_no_task_rules_and_no_library_that_it_does_not_use(repo, agen
 
     loaded = loaded_by(repo, "work")
 
-    assert "busdev_gitops.capture" in loaded
+    assert "busdev_gitops.snapshots.capture" in loaded
     assert not loaded & {"typer", "rich", "pydantic", "httpx", "pygit2", "markdown_it", "ruamel.yaml"}
-    assert not loaded & {"busdev_tasks.store", "busdev_workflows", "busdev_prompts.toolchains"}
+    assert not loaded & {"busdev_tasks.files.store", "busdev_workflows", "busdev_prompts.toolchains"}
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_work_loads_no_task_rules_and_no_library_that_it_does_not_use(repo, agen
         ("--help", {"busdev_tokens.catalog", "busdev_runner.workspace", "datetime", "json"}),
         ("list", {"busdev_runner.events", "datetime", "json", "subprocess"}),
         ("pipeline preview cycle", {"busdev_tokens.listing", "datetime", "json"}),
-        ("each --check stage", {"busdev_runner.pool", "busdev_runner.watch", "busdev_sandbox", "sqlite3"}),
+        ("each --check stage", {"busdev_runner.pool", "busdev_runner.runs.watch", "busdev_sandbox", "sqlite3"}),
     ],
 )
 def test_a_quick_command_loads_only_what_it_uses(repo, line, needless):
@@ -48,7 +48,7 @@ def test_task_list_loads_no_runtime_and_no_flow_engine(repo):
 
     loaded = loaded_by(repo, "task", "list")
 
-    assert "busdev_tasks.listing" in loaded
+    assert "busdev_tasks.files.listing" in loaded
     assert not loaded & {"rich", "pydantic", "psutil", "markdown_it", "busdev_agentbridge.session", "busdev_flow"}
 
 

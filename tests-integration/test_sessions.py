@@ -5,7 +5,7 @@ import json
 import pytest
 
 from busdev_runner.ledger.ledger import Ledger
-from busdev_workflows.progress import stored_flows
+from busdev_workflows.flows.progress import stored_flows
 from harness.flows import FAIL, PASS, add_tasks, define, prepare, statuses, think
 
 WORK = {"write": {"src/one.py": "pass\n", "BROKEN": ""}, "say": "I made it."}

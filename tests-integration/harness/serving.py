@@ -1,7 +1,7 @@
 """`bus-dev ui` as a process, and work for it to show."""
 
 from busdev_runner.ledger.ledger import Ledger
-from busdev_workflows.progress import stored_flows
+from busdev_workflows.flows.progress import stored_flows
 from harness.changes import ready
 
 # Markup, and escapes that would colour a terminal and set its title.

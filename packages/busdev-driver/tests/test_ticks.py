@@ -6,7 +6,7 @@ import pytest
 import busdev_tasks as tasks
 from busdev_driver import advance_feature, tick
 from busdev_runner import Failure
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 
 WORKER = """
 import os, sys

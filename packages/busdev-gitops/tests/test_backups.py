@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from busdev_gitops import GitError, SharedStore, apply_commits, backups, finish_interrupted, restore, take_snapshot
-from busdev_gitops.backups import listing, making, putting_back
-from busdev_gitops.flushing import MOST_SINGLE_FLUSHES
+from busdev_gitops import GitError, SharedStore, apply_commits, finish_interrupted, restore, take_snapshot
+from busdev_gitops.disk.flushing import MOST_SINGLE_FLUSHES
+from busdev_gitops.snapshots import backups
+from busdev_gitops.snapshots.backups import listing, making, putting_back
 
 
 @pytest.fixture

@@ -184,7 +184,7 @@ def test_the_index_follows_a_commit_that_was_cut_off_unless_it_changed(project, 
     project.commit({"kept.txt": "kept\n"})
     project.write({"new.txt": "new\n"})
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("busdev_gitops.commits._match_index", Mock(side_effect=KeyboardInterrupt))
+        patch.setattr("busdev_gitops.commits.making._match_index", Mock(side_effect=KeyboardInterrupt))
         commit_paths(project.repo, ["new.txt"], "Add it")
     if staged_since:
         project.write({"new.txt": "mine\n"}).git("add", "new.txt")

@@ -13,7 +13,7 @@ from busdev_gitops import (
     status,
     unresolved,
 )
-from busdev_gitops.merging import merge_by_index
+from busdev_gitops.commits.merging import merge_by_index
 
 LINES = "".join(f"{number}\n" for number in range(9))
 

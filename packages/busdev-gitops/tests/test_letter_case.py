@@ -5,7 +5,7 @@ import os
 import pytest
 
 from busdev_gitops import commit_paths
-from busdev_gitops.landing import _changes, _in_the_way
+from busdev_gitops.landing.applying import _changes, _in_the_way
 
 
 @pytest.mark.parametrize(("ignores_case", "blocked"), [("true", ["new.txt"]), ("false", ["Notes.txt", "new.txt"])])

@@ -100,7 +100,7 @@ def test_of_a_merge_only_its_own_additions_count(project):
 
 
 def test_a_file_that_is_too_large_to_scan_is_a_finding(project, monkeypatch):
-    monkeypatch.setattr("busdev_gitops.committed_secrets.LARGEST_SCANNED", 10)
+    monkeypatch.setattr("busdev_gitops.commits.secrets.LARGEST_SCANNED", 10)
     start = project.repo.head()
     commit(project, {"large": "eleven byte", "small": "ten bytes."})
     assert in_commits(project, start) == ["large (too large to scan)"]

@@ -1,6 +1,6 @@
 import tracemalloc
 
-from busdev_runner.added_lines import AddedLines
+from busdev_runner.project.added_lines import AddedLines
 
 
 def line(number):

@@ -1,6 +1,6 @@
 import pytest
 
-from busdev_runner.new_files import gitignore_with, sort_new_files
+from busdev_runner.steps.new_files import gitignore_with, sort_new_files
 
 TRACKED = ["Cargo.toml", "notes.txt", "web/package.json", "web/dist/index.js", "locales/en.json", "lib/blob.o"]
 

@@ -70,7 +70,7 @@ def test_it_sees_changes_outside_a_file(store, put):
 def test_a_transition_does_not_rest_on_the_cache(store, put, monkeypatch):
     put(PATH, "---\nname: One\nstatus: backlog\n---\n### Background\n### Acceptance Criteria\n### Design\n### Plan\n")
     with monkeypatch.context() as patch:
-        patch.setattr("busdev_tasks.document.Document.has_content", lambda *_: True)
+        patch.setattr("busdev_tasks.files.document.Document.has_content", lambda *_: True)
         check(store, "task")
 
     with pytest.raises(TaskError, match="Background"):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from busdev_tasks import Document, TaskError, check, create_task, transition, write_section
-from busdev_tasks.document import headings, parsed_headings
+from busdev_tasks.files.document import headings, parsed_headings
 
 # The habits of other tools' files: unknown keys, mixed quoting, and no blank line before a heading.
 QUIRKY = """\

@@ -12,7 +12,7 @@ from busdev_tasks import (
     transition,
     verify,
 )
-from busdev_tasks.document import Document
+from busdev_tasks.files.document import Document
 from busdev_tasks.plan import PlanItem
 
 OPEN = ["-[ ] x", "[ ] x", "• [ ] x", "-\xa0[ ] x", "- [\xa0] x", "- [  ] x", "– [ ] x", "1.[ ] x", "☐ x", r"- \[ \] x"]

@@ -9,10 +9,10 @@ from busdev_runner import Failure
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.settings.yaml_file import read_yaml
 from busdev_workflows import FlowFlags, continue_run, run_flow, run_tasks
-from busdev_workflows.run_line import parse_line
+from busdev_workflows.flows.run_line import parse_line
 from busdev_workflows.steps.task import batch_create
 
-BUILT_IN = sorted(Path(busdev_workflows.__file__).parent.glob("builtin/**/*.yml"))
+BUILT_IN = sorted(Path(busdev_workflows.__file__).parent.glob("flows/builtin/**/*.yml"))
 GATED = """\
 start: write
 vars: {title: Add a note}

@@ -70,7 +70,7 @@ def _dispatch(inv: Invocation, line: Line) -> StepResult | None:
 
 
 def _run_tokens(inv: Invocation, tokens: list[str]) -> StepResult:
-    from busdev_runner.preflight import prepare
+    from busdev_runner.commands.preflight import prepare
     from busdev_runner.running import run_steps
 
     workspace = inv.find_workspace()
@@ -92,7 +92,7 @@ def _validate_flags(inv: Invocation) -> None:
 
 
 def _user_defines(inv: Invocation, word: str) -> bool:
-    from busdev_runner.definitions import defines
+    from busdev_runner.project.definitions import defines
 
     return defines(inv.find_workspace(run_git=False), word)
 

@@ -6,11 +6,11 @@ import busdev_tasks as tasks
 from busdev_driver.work import directive_work, move_work
 from busdev_runner.errors import Failure
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Workspace
 from busdev_workflows.commands.starting import run_request
-from busdev_workflows.feature_branches import Branches
 from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.tasks.feature_branches import Branches
 
 
 def advance_feature(

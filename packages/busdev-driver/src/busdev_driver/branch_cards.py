@@ -10,7 +10,7 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Rejected, Work
-from busdev_workflows.feature_branches import Branches
+from busdev_workflows.tasks.feature_branches import Branches
 
 
 def with_branches(

@@ -16,7 +16,7 @@ from busdev_workflows.changes.causes import last_failure
 from busdev_workflows.changes.model import Assignment, Change, Failed, Rejected, Stopped, Waiting
 from busdev_workflows.changes.reconcile import reconcile
 from busdev_workflows.changes.view import unfinished
-from busdev_workflows.selection import failure_key
+from busdev_workflows.commands.selection import failure_key
 
 FAILURE_LIMIT = 3
 Fate = Literal[

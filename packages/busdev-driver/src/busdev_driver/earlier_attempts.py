@@ -10,7 +10,7 @@ from msgspec.structs import replace
 import busdev_agentbridge as bridge
 from busdev_runner.agents.executors import missing
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes.model import Request
 

@@ -12,14 +12,14 @@ from busdev_driver.moments import start_of
 from busdev_driver.obstacles import obstacles
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import AttemptRow, RunRow, Spend
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Landed, Stopped
 from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.outcome import commands_for
 from busdev_workflows.changes.view import View, inbox, view_of
-from busdev_workflows.feature_branches import Branches
+from busdev_workflows.tasks.feature_branches import Branches
 
 Data = dict[str, Any]
 

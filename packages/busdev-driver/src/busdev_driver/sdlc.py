@@ -10,7 +10,7 @@ from functools import cached_property
 
 import busdev_tasks as tasks
 from busdev_driver.work import Work
-from busdev_runner.checks import check_timeout
+from busdev_runner.checks.running import check_timeout
 from busdev_runner.text import Tail
 from busdev_runner.workspace import Workspace
 

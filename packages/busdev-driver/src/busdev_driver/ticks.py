@@ -22,8 +22,8 @@ from busdev_runner.errors import Failure, UsageError
 from busdev_runner.host import ignore
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.marks import started_by_bus_dev
+from busdev_runner.project.step_settings import StepSettings
 from busdev_runner.settings.project import FILE, Settings
-from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Change
@@ -189,7 +189,7 @@ class _Tick:
         return with_next_in_turn(self.workspace, self.ledger, replace(board, cards=cards), site.priority)
 
     def _tidy_up(self, flight: lock.Flight | None) -> None:
-        from busdev_runner.recovery import recover
+        from busdev_runner.runs.recovery import recover
 
         # Drop the hint to undo: the driver removes this worktree and keeps a patch.
         recover(self.workspace.host.sending_to(ignore), self.workspace.env, self.ledger, self.workspace.repo.root)

@@ -4,11 +4,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from busdev_gitops.absorbing import absorb_moves
-    from busdev_gitops.autorun import AutorunGuard, Planted
-    from busdev_gitops.branches import checkout_of, commit_to_land, move_branch
-    from busdev_gitops.capture import take_snapshot
-    from busdev_gitops.catching_up import (
+    from busdev_gitops.commits.conventions import in_history_style
+    from busdev_gitops.commits.history import names_on_branches, recent_subjects
+    from busdev_gitops.commits.making import Commit, commit, commit_order, commit_paths, merge_message, staging_only
+    from busdev_gitops.commits.merging import merge_into_files, unresolved
+    from busdev_gitops.commits.messages import message_from_rules
+    from busdev_gitops.commits.secrets import ignored_here, secrets_in_commits
+    from busdev_gitops.disk.temporary import remove_temporary
+    from busdev_gitops.environment import clean_environment, config_entries, config_values, with_config, with_entries
+    from busdev_gitops.errors import BranchMovedError, ConflictError, GitError, HookRefusedError
+    from busdev_gitops.guard import guard_remotes, lift_guard
+    from busdev_gitops.hooks.runner import Hook, HookLaunch, HookRunner
+    from busdev_gitops.index import index_fingerprint
+    from busdev_gitops.landing.applying import apply_commits
+    from busdev_gitops.landing.branches import checkout_of, commit_to_land, move_branch
+    from busdev_gitops.landing.catching_up import (
         as_one_commit,
         copies_in,
         copy_submodule_work,
@@ -22,51 +32,45 @@ if TYPE_CHECKING:
         start_of_work,
         would_conflict,
     )
-    from busdev_gitops.checkouts import finish_interrupted
-    from busdev_gitops.clean import clean_checkout, remove_abandoned_checkouts
-    from busdev_gitops.commit_files import CommitFiles, freeze
-    from busdev_gitops.commits import Commit, commit, commit_order, commit_paths, merge_message, staging_only
-    from busdev_gitops.committed_secrets import ignored_here, secrets_in_commits
-    from busdev_gitops.contracts import ALL_BUT_OUR_RULES, Breach, Contract, Remark, Rule, Ruling, breach_of, rule_globs
-    from busdev_gitops.controls import Control, changed_controls
-    from busdev_gitops.conventions import in_history_style
-    from busdev_gitops.difference import Change, Difference, HeadMove, compare
-    from busdev_gitops.diffs import describe_staged
-    from busdev_gitops.dirty import ignored, uncommitted
-    from busdev_gitops.environment import clean_environment, config_entries, config_values, with_config, with_entries
-    from busdev_gitops.errors import BranchMovedError, ConflictError, GitError, HookRefusedError
-    from busdev_gitops.fingerprints import tree_fingerprint
-    from busdev_gitops.guard import guard_remotes, lift_guard
-    from busdev_gitops.history import names_on_branches, recent_subjects
-    from busdev_gitops.hooks.runner import Hook, HookLaunch, HookRunner
-    from busdev_gitops.ignored_files import is_tool_cache, left_behind
-    from busdev_gitops.index import index_fingerprint
-    from busdev_gitops.instruction_files import is_for_agents
-    from busdev_gitops.landing import apply_commits
+    from busdev_gitops.landing.checkouts import finish_interrupted
     from busdev_gitops.locating import locate, surely_accepted
-    from busdev_gitops.manifests import Manifest, changed_manifests, find_manifests, note_set_up
-    from busdev_gitops.merging import merge_into_files, unresolved
-    from busdev_gitops.messages import message_from_rules
     from busdev_gitops.nesting import declared_submodules, submodules
-    from busdev_gitops.patches import make_patch
     from busdev_gitops.pathspecs import matching
     from busdev_gitops.places import Places
-    from busdev_gitops.prepared import is_prepared, prepared_from
-    from busdev_gitops.preparing import checkout_environment, discard_changes, prepare_checkout
-    from busdev_gitops.refs import LostRef
     from busdev_gitops.repository import Repository, discover
-    from busdev_gitops.restoring import recover_commits, restore, restore_index
-    from busdev_gitops.scanning import Finding, added_secrets, remaining_secrets, staged_secrets
-    from busdev_gitops.shared_hooks import keeping_hooks
-    from busdev_gitops.sharing import SharedStore
-    from busdev_gitops.since import Changes, changes_since, describe_since
-    from busdev_gitops.snapshot import Snapshot, load_snapshot
-    from busdev_gitops.sparse import left_out_briefly, outside_cone, read_outside_cone
-    from busdev_gitops.surrounding_files import Surroundings, surroundings
-    from busdev_gitops.temporary import remove_temporary
-    from busdev_gitops.unseen import note_untouched, save_files, unseen_files, written_unseen
-    from busdev_gitops.working import Status, refuse_conflicts, stage, status
-    from busdev_gitops.worktrees import (
+    from busdev_gitops.snapshots.absorbing import absorb_moves
+    from busdev_gitops.snapshots.capture import take_snapshot
+    from busdev_gitops.snapshots.contracts import (
+        ALL_BUT_OUR_RULES,
+        Breach,
+        Contract,
+        Remark,
+        Rule,
+        Ruling,
+        breach_of,
+        rule_globs,
+    )
+    from busdev_gitops.snapshots.controls import Control, changed_controls
+    from busdev_gitops.snapshots.difference import Change, Difference, HeadMove, compare
+    from busdev_gitops.snapshots.patches import make_patch
+    from busdev_gitops.snapshots.refs import LostRef
+    from busdev_gitops.snapshots.restoring import recover_commits, restore, restore_index
+    from busdev_gitops.snapshots.scanning import Finding, added_secrets, remaining_secrets, staged_secrets
+    from busdev_gitops.snapshots.sharing import SharedStore
+    from busdev_gitops.snapshots.snapshot import Snapshot, load_snapshot
+    from busdev_gitops.working_tree.autorun import AutorunGuard, Planted
+    from busdev_gitops.working_tree.commit_files import CommitFiles, freeze
+    from busdev_gitops.working_tree.diffs import describe_staged
+    from busdev_gitops.working_tree.dirty import ignored, uncommitted
+    from busdev_gitops.working_tree.fingerprints import tree_fingerprint
+    from busdev_gitops.working_tree.ignored_files import is_tool_cache, left_behind
+    from busdev_gitops.working_tree.instruction_files import is_for_agents
+    from busdev_gitops.working_tree.since import Changes, changes_since, describe_since
+    from busdev_gitops.working_tree.sparse import left_out_briefly, outside_cone, read_outside_cone
+    from busdev_gitops.working_tree.status import Status, refuse_conflicts, stage, status
+    from busdev_gitops.working_tree.unseen import note_untouched, save_files, unseen_files, written_unseen
+    from busdev_gitops.worktrees.clean import clean_checkout, remove_abandoned_checkouts
+    from busdev_gitops.worktrees.linked import (
         add_worktree,
         discard_worktree,
         find_worktree,
@@ -77,6 +81,11 @@ if TYPE_CHECKING:
         save_patch,
         worktree_roots,
     )
+    from busdev_gitops.worktrees.manifests import Manifest, changed_manifests, find_manifests, note_set_up
+    from busdev_gitops.worktrees.preparing import checkout_environment, discard_changes, prepare_checkout
+    from busdev_gitops.worktrees.record import is_prepared, prepared_from
+    from busdev_gitops.worktrees.shared_hooks import keeping_hooks
+    from busdev_gitops.worktrees.surrounding_files import Surroundings, surroundings
 
 __all__ = [
     "ALL_BUT_OUR_RULES",
@@ -213,36 +222,45 @@ __all__ = [
 ]
 # Each is loaded when it is first used, so that a command imports only what it needs.
 _HOMES = {
-    "absorbing": ("absorb_moves",),
-    "autorun": ("AutorunGuard", "Planted"),
-    "branches": ("checkout_of", "commit_to_land", "move_branch"),
-    "capture": ("take_snapshot",),
-    "checkouts": ("finish_interrupted",),
-    "clean": (
+    "snapshots.absorbing": ("absorb_moves",),
+    "working_tree.autorun": ("AutorunGuard", "Planted"),
+    "landing.branches": ("checkout_of", "commit_to_land", "move_branch"),
+    "snapshots.capture": ("take_snapshot",),
+    "landing.checkouts": ("finish_interrupted",),
+    "worktrees.clean": (
         "clean_checkout",
         "remove_abandoned_checkouts",
     ),
     "places": ("Places",),
-    "commit_files": ("CommitFiles", "freeze"),
-    "commits": ("Commit", "commit", "commit_order", "commit_paths", "merge_message", "staging_only"),
-    "contracts": ("ALL_BUT_OUR_RULES", "Breach", "Contract", "Remark", "Rule", "Ruling", "breach_of", "rule_globs"),
-    "controls": ("Control", "changed_controls"),
-    "conventions": ("in_history_style",),
-    "difference": ("Change", "Difference", "HeadMove", "compare"),
-    "diffs": ("describe_staged",),
+    "working_tree.commit_files": ("CommitFiles", "freeze"),
+    "commits.making": ("Commit", "commit", "commit_order", "commit_paths", "merge_message", "staging_only"),
+    "snapshots.contracts": (
+        "ALL_BUT_OUR_RULES",
+        "Breach",
+        "Contract",
+        "Remark",
+        "Rule",
+        "Ruling",
+        "breach_of",
+        "rule_globs",
+    ),
+    "snapshots.controls": ("Control", "changed_controls"),
+    "commits.conventions": ("in_history_style",),
+    "snapshots.difference": ("Change", "Difference", "HeadMove", "compare"),
+    "working_tree.diffs": ("describe_staged",),
     "environment": ("clean_environment", "config_entries", "config_values", "with_config", "with_entries"),
     "errors": ("BranchMovedError", "ConflictError", "GitError", "HookRefusedError"),
-    "fingerprints": ("tree_fingerprint",),
+    "working_tree.fingerprints": ("tree_fingerprint",),
     "guard": ("guard_remotes", "lift_guard"),
-    "history": ("names_on_branches", "recent_subjects"),
+    "commits.history": ("names_on_branches", "recent_subjects"),
     "hooks.runner": ("Hook", "HookLaunch", "HookRunner"),
-    "instruction_files": ("is_for_agents",),
-    "ignored_files": ("is_tool_cache", "left_behind"),
+    "working_tree.instruction_files": ("is_for_agents",),
+    "working_tree.ignored_files": ("is_tool_cache", "left_behind"),
     "index": ("index_fingerprint",),
-    "landing": ("apply_commits",),
+    "landing.applying": ("apply_commits",),
     "locating": ("locate", "surely_accepted"),
-    "manifests": ("Manifest", "changed_manifests", "find_manifests", "note_set_up"),
-    "catching_up": (
+    "worktrees.manifests": ("Manifest", "changed_manifests", "find_manifests", "note_set_up"),
+    "landing.catching_up": (
         "as_one_commit",
         "copies_in",
         "copy_submodule_work",
@@ -256,29 +274,29 @@ _HOMES = {
         "start_of_work",
         "would_conflict",
     ),
-    "merging": ("merge_into_files", "unresolved"),
-    "messages": ("message_from_rules",),
+    "commits.merging": ("merge_into_files", "unresolved"),
+    "commits.messages": ("message_from_rules",),
     "nesting": ("declared_submodules", "submodules"),
-    "patches": ("make_patch",),
+    "snapshots.patches": ("make_patch",),
     "pathspecs": ("matching",),
-    "prepared": ("is_prepared", "prepared_from"),
-    "preparing": ("checkout_environment", "discard_changes", "prepare_checkout"),
-    "refs": ("LostRef",),
+    "worktrees.record": ("is_prepared", "prepared_from"),
+    "worktrees.preparing": ("checkout_environment", "discard_changes", "prepare_checkout"),
+    "snapshots.refs": ("LostRef",),
     "repository": ("Repository", "discover"),
-    "restoring": ("recover_commits", "restore", "restore_index"),
-    "committed_secrets": ("ignored_here", "secrets_in_commits"),
-    "scanning": ("Finding", "added_secrets", "remaining_secrets", "staged_secrets"),
-    "shared_hooks": ("keeping_hooks",),
-    "sharing": ("SharedStore",),
-    "since": ("Changes", "changes_since", "describe_since"),
-    "sparse": ("left_out_briefly", "outside_cone", "read_outside_cone"),
-    "snapshot": ("Snapshot", "load_snapshot"),
-    "dirty": ("ignored", "uncommitted"),
-    "surrounding_files": ("Surroundings", "surroundings"),
-    "temporary": ("remove_temporary",),
-    "unseen": ("note_untouched", "save_files", "unseen_files", "written_unseen"),
-    "working": ("Status", "refuse_conflicts", "stage", "status"),
-    "worktrees": (
+    "snapshots.restoring": ("recover_commits", "restore", "restore_index"),
+    "commits.secrets": ("ignored_here", "secrets_in_commits"),
+    "snapshots.scanning": ("Finding", "added_secrets", "remaining_secrets", "staged_secrets"),
+    "worktrees.shared_hooks": ("keeping_hooks",),
+    "snapshots.sharing": ("SharedStore",),
+    "working_tree.since": ("Changes", "changes_since", "describe_since"),
+    "working_tree.sparse": ("left_out_briefly", "outside_cone", "read_outside_cone"),
+    "snapshots.snapshot": ("Snapshot", "load_snapshot"),
+    "working_tree.dirty": ("ignored", "uncommitted"),
+    "worktrees.surrounding_files": ("Surroundings", "surroundings"),
+    "disk.temporary": ("remove_temporary",),
+    "working_tree.unseen": ("note_untouched", "save_files", "unseen_files", "written_unseen"),
+    "working_tree.status": ("Status", "refuse_conflicts", "stage", "status"),
+    "worktrees.linked": (
         "add_worktree",
         "discard_worktree",
         "find_worktree",

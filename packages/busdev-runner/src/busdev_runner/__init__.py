@@ -7,10 +7,10 @@ from busdev_runner.exports import lazily
 if TYPE_CHECKING:
     from busdev_gitops import Contract
     from busdev_runner.clock import Cancellation, Clock
-    from busdev_runner.definitions import catalog, preference_pipelines
     from busdev_runner.errors import Failure
     from busdev_runner.events import Event
     from busdev_runner.host import Host, Question
+    from busdev_runner.project.definitions import catalog, preference_pipelines
     from busdev_runner.registry import register
     from busdev_runner.result import StepResult
     from busdev_runner.scripts import script_environment
@@ -42,7 +42,7 @@ if not TYPE_CHECKING:
         {
             "busdev_gitops": "Contract",
             ".clock": "Cancellation Clock",
-            ".definitions": "catalog preference_pipelines",
+            ".project.definitions": "catalog preference_pipelines",
             ".errors": "Failure",
             ".events": "Event",
             ".host": "Host Question",

@@ -12,12 +12,12 @@ import busdev_agentbridge as bridge
 import busdev_gitops as gitops
 from busdev_runner.confinement.mode import decide_confinement, record_unconfined, sandbox_wanted
 from busdev_runner.confinement.variables import Unsandboxed, script_filter
-from busdev_runner.definitions import catalog, variables
 from busdev_runner.events import Output
 from busdev_runner.host import Host, ignore
-from busdev_runner.installing import is_prepared
-from busdev_runner.sparse import require_on_disk
-from busdev_runner.step_settings import StepSettings
+from busdev_runner.project.definitions import catalog, variables
+from busdev_runner.project.installing import is_prepared
+from busdev_runner.project.step_settings import StepSettings
+from busdev_runner.settings.sparse import require_on_disk
 from busdev_runner.workspace import MODULE_ROOT, Workspace
 
 if TYPE_CHECKING:

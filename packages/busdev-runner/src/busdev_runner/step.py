@@ -13,16 +13,16 @@ from busdev_runner.errors import Paused
 from busdev_runner.events import StepEnded, StepStarted
 from busdev_runner.files import write_atomic
 from busdev_runner.host import Host, Reporter
+from busdev_runner.project.step_settings import StepSettings
 from busdev_runner.registry import load_step
 from busdev_runner.result import StepResult
-from busdev_runner.step_settings import StepSettings
 from busdev_runner.workspace import Run, Workspace
 from busdev_tokens import Step as Token
 
 if TYPE_CHECKING:
     from busdev_agentbridge import ProcessRef
     from busdev_gitops import Contract
-    from busdev_runner.watch import Watch
+    from busdev_runner.runs.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class StepContext(Reporter):
 
     def watch(self, repo: gitops.Repository, scope: str = "") -> Watch:
         """Record what this step changes in a working tree."""
-        from busdev_runner.watch import Watch
+        from busdev_runner.runs.watch import Watch
 
         for watch in self.watches:
             if watch.repo.root == repo.root:

@@ -184,7 +184,7 @@ class Workspace(Reporter):
         A run that works in worktrees needs no `lock` here. One that starts no agent need not `read_settings`.
         """
         from busdev_runner.marks import SANDBOX
-        from busdev_runner.recording import Record, holding
+        from busdev_runner.runs.recording import Record, holding
 
         host = self.host.sending_to(on_event) if on_event else self.host
         host = replace(host, decide=decide or host.decide)

@@ -4,19 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from busdev_tasks.advancing import follow_review, settle
-    from busdev_tasks.batch import batch_schema, check_batch, create_batch
-    from busdev_tasks.create import create_feature, create_milestone, create_task, renumber
-    from busdev_tasks.criteria import criteria_of
-    from busdev_tasks.document import Document
-    from busdev_tasks.driver import Board, Card, Decision, decide, read_board
-    from busdev_tasks.edits import record_review, record_solution, record_verdict, relink, write_section
-    from busdev_tasks.entry import Entry
     from busdev_tasks.errors import TaskError
-    from busdev_tasks.evidence import Evidence, requiring_proof, weigh_evidence
-    from busdev_tasks.exam import split_exam
-    from busdev_tasks.findings import Report, check
-    from busdev_tasks.phases import Step, milestone_status, next_step
+    from busdev_tasks.evidence.exam import split_exam
+    from busdev_tasks.evidence.suppressions import doubts_about
+    from busdev_tasks.evidence.verdicts import (
+        Verdict,
+        evidence_of,
+        proofs_of,
+        start_of,
+        verdict_of,
+        verdict_problem,
+        verify,
+    )
+    from busdev_tasks.evidence.weighing import Evidence, requiring_proof, weigh_evidence
+    from busdev_tasks.files.criteria import criteria_of
+    from busdev_tasks.files.document import Document
+    from busdev_tasks.files.entry import Entry
+    from busdev_tasks.files.project import Project
+    from busdev_tasks.files.rules import Kind, known_status
+    from busdev_tasks.files.store import Actor, Changes, Repository, Store
+    from busdev_tasks.lifecycle.advancing import follow_review, settle
+    from busdev_tasks.lifecycle.batch import batch_schema, check_batch, create_batch
+    from busdev_tasks.lifecycle.create import create_feature, create_milestone, create_task, renumber
+    from busdev_tasks.lifecycle.driver import Board, Card, Decision, decide, read_board
+    from busdev_tasks.lifecycle.edits import record_review, record_solution, record_verdict, relink, write_section
+    from busdev_tasks.lifecycle.findings import Report, check
+    from busdev_tasks.lifecycle.phases import Step, milestone_status, next_step
+    from busdev_tasks.lifecycle.sdlc import read_sdlc_board, read_sdlc_checks
+    from busdev_tasks.lifecycle.transitions import move_start, transition, withdraw
     from busdev_tasks.plan import (
         lacks_checkboxes,
         plan_items,
@@ -25,13 +40,6 @@ if TYPE_CHECKING:
         restore_checked,
         unchecked_again,
     )
-    from busdev_tasks.project import Project
-    from busdev_tasks.rules import Kind, known_status
-    from busdev_tasks.sdlc import read_sdlc_board, read_sdlc_checks
-    from busdev_tasks.store import Actor, Changes, Repository, Store
-    from busdev_tasks.suppressions import doubts_about
-    from busdev_tasks.transitions import move_start, transition, withdraw
-    from busdev_tasks.verdicts import Verdict, evidence_of, proofs_of, start_of, verdict_of, verdict_problem, verify
 
 __all__ = [
     "Actor",
@@ -95,19 +103,19 @@ __all__ = [
 ]
 # Each is loaded when it is first used, so that a command imports only what it needs.
 _HOMES = {
-    "advancing": ("follow_review", "settle"),
-    "batch": ("batch_schema", "check_batch", "create_batch"),
-    "create": ("create_feature", "create_milestone", "create_task", "renumber"),
-    "criteria": ("criteria_of",),
-    "document": ("Document",),
-    "driver": ("Board", "Card", "Decision", "decide", "read_board"),
-    "edits": ("record_review", "record_solution", "record_verdict", "relink", "write_section"),
-    "entry": ("Entry",),
+    "lifecycle.advancing": ("follow_review", "settle"),
+    "lifecycle.batch": ("batch_schema", "check_batch", "create_batch"),
+    "lifecycle.create": ("create_feature", "create_milestone", "create_task", "renumber"),
+    "files.criteria": ("criteria_of",),
+    "files.document": ("Document",),
+    "lifecycle.driver": ("Board", "Card", "Decision", "decide", "read_board"),
+    "lifecycle.edits": ("record_review", "record_solution", "record_verdict", "relink", "write_section"),
+    "files.entry": ("Entry",),
     "errors": ("TaskError",),
-    "evidence": ("Evidence", "requiring_proof", "weigh_evidence"),
-    "exam": ("split_exam",),
-    "findings": ("Report", "check"),
-    "phases": ("Step", "milestone_status", "next_step"),
+    "evidence.weighing": ("Evidence", "requiring_proof", "weigh_evidence"),
+    "evidence.exam": ("split_exam",),
+    "lifecycle.findings": ("Report", "check"),
+    "lifecycle.phases": ("Step", "milestone_status", "next_step"),
     "plan": (
         "lacks_checkboxes",
         "plan_items",
@@ -116,13 +124,13 @@ _HOMES = {
         "restore_checked",
         "unchecked_again",
     ),
-    "project": ("Project",),
-    "rules": ("Kind", "known_status"),
-    "sdlc": ("read_sdlc_board", "read_sdlc_checks"),
-    "store": ("Actor", "Changes", "Repository", "Store"),
-    "suppressions": ("doubts_about",),
-    "transitions": ("move_start", "transition", "withdraw"),
-    "verdicts": ("Verdict", "evidence_of", "proofs_of", "start_of", "verdict_of", "verdict_problem", "verify"),
+    "files.project": ("Project",),
+    "files.rules": ("Kind", "known_status"),
+    "lifecycle.sdlc": ("read_sdlc_board", "read_sdlc_checks"),
+    "files.store": ("Actor", "Changes", "Repository", "Store"),
+    "evidence.suppressions": ("doubts_about",),
+    "lifecycle.transitions": ("move_start", "transition", "withdraw"),
+    "evidence.verdicts": ("Verdict", "evidence_of", "proofs_of", "start_of", "verdict_of", "verdict_problem", "verify"),
 }
 
 if not TYPE_CHECKING:

@@ -5,7 +5,17 @@ from collections import Counter
 from dataclasses import dataclass
 
 from busdev_tasks.errors import TaskError
-from busdev_tasks.markdown import BOM, PASTED_BULLETS, SPACE, Item, blocks, checklist, newline_of, spans, split_lines
+from busdev_tasks.files.markdown import (
+    BOM,
+    PASTED_BULLETS,
+    SPACE,
+    Item,
+    blocks,
+    checklist,
+    newline_of,
+    spans,
+    split_lines,
+)
 
 NOTHING_LEFT = "No open items were found."
 _EMPTY_BOX = re.compile(rf"\[{SPACE}\]|\u2610")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from busdev_runner.definitions import defines
+from busdev_runner.project.definitions import defines
 from busdev_runner.workspace import Workspace
 
 

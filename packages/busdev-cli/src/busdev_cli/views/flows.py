@@ -6,7 +6,7 @@ import busdev_flow as engine
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.table import print_table
 from busdev_workflows.changes.view import View
-from busdev_workflows.progress import run_flows_data
+from busdev_workflows.flows.progress import run_flows_data
 
 
 def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> None:

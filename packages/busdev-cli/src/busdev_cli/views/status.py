@@ -10,11 +10,11 @@ from busdev_cli.invocation import Invocation
 from busdev_cli.views.runs import print_runs, run_data
 from busdev_cli.views.tasks import print_features, task_table
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.task_store import warn_of_unreadable
+from busdev_runner.tasks.store import warn_of_unreadable
 from busdev_runner.text import one_line, plural
+from busdev_workflows.changes.flow_summaries import flow_summaries
 from busdev_workflows.changes.view import View, unfinished
-from busdev_workflows.flow_summaries import flow_summaries
-from busdev_workflows.task_data import feature_data, task_data
+from busdev_workflows.tasks.data import feature_data, task_data
 
 LAST_RUNS, READY_SHOWN = 5, 10
 # What is nearest to release comes first.

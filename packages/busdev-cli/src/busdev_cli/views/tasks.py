@@ -8,9 +8,9 @@ from typing import Any
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.table import print_table
-from busdev_runner.task_store import warn_of_unreadable
+from busdev_runner.tasks.store import warn_of_unreadable
 from busdev_tasks import Entry, Kind, Project
-from busdev_workflows.task_data import entry_data, feature_data, file_data, members_of, milestone_data, task_data
+from busdev_workflows.tasks.data import entry_data, feature_data, file_data, members_of, milestone_data, task_data
 
 
 def print_created(inv: Invocation, store: tasks.Store, kind: Kind, new_id: str) -> None:

@@ -17,12 +17,12 @@ from busdev_runner.agents.uncounted import require_counted, warn_if_uncounted
 from busdev_runner.confinement.mode import decide_confinement, sandbox_wanted
 from busdev_runner.confinement.runtime_needs import runtime_needs
 from busdev_runner.confinement.variables import SecretFilter
-from busdev_runner.definitions import catalog
 from busdev_runner.events import AgentEnded, AgentSaid, AgentStarted, Diagnostics, Output, ToolUsed
 from busdev_runner.marks import marked_as_agent
+from busdev_runner.project.definitions import catalog
+from busdev_runner.project.step_settings import StepSettings
 from busdev_runner.scripts import script_environment
 from busdev_runner.step import StepContext
-from busdev_runner.step_settings import StepSettings
 from busdev_runner.text import one_line
 
 if TYPE_CHECKING:

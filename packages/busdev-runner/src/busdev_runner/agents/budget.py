@@ -12,7 +12,7 @@ from busdev_runner.errors import Failure, Outage, UsageError
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import Spend
 from busdev_runner.settings.project import FILE, Budget, read_settings
-from busdev_runner.sparse import absent_rules
+from busdev_runner.settings.sparse import absent_rules
 from busdev_runner.workspace import Run, Workspace
 
 # The kind of fact that holds what a run had spent when its own limit last stopped it.

@@ -27,7 +27,7 @@ def may_edit(step: StepContext, contracts: Sequence[tuple[Path, Contract]], path
 
 
 def _allows(step: StepContext, folder: Path, contract: Contract, name: str) -> bool:
-    from busdev_runner.task_store import open_store
+    from busdev_runner.tasks.store import open_store
 
     workspace, exists = step.workspace, os.path.lexists(folder / name)
     if ".git" in name.split("/"):

@@ -7,9 +7,9 @@ from collections.abc import Collection
 import busdev_agentbridge as bridge
 from busdev_agentbridge import Executor
 from busdev_runner.errors import UsageError
+from busdev_runner.project.step_settings import Setting, StepSettings
 from busdev_runner.settings.project import FILE, Settings
 from busdev_runner.settings.values import SELECTORS, seconds
-from busdev_runner.step_settings import Setting, StepSettings
 from busdev_runner.workspace import Workspace
 
 

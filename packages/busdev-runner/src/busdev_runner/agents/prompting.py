@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import busdev_prompts as prompts
-from busdev_runner.definitions import docs_base_url, variables
+from busdev_runner.project.definitions import docs_base_url, variables
 from busdev_runner.result import StepResult
 from busdev_runner.step import StepContext
 from busdev_runner.workspace import Run

@@ -21,7 +21,7 @@ from busdev_runner.agents.sessions import Conversation
 from busdev_runner.confinement.autorun import watching_unconfined
 from busdev_runner.contracts.holding import hold_to
 from busdev_runner.errors import Failure
-from busdev_runner.installing import keeping_hooks
+from busdev_runner.project.installing import keeping_hooks
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
 

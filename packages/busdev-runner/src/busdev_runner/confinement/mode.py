@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from busdev_runner.errors import Outage
 from busdev_runner.marks import SANDBOX
+from busdev_runner.project.step_settings import Setting
 from busdev_runner.settings.preferences import read_preferences
 from busdev_runner.settings.project import FILE
 from busdev_runner.settings.values import valid
-from busdev_runner.step_settings import Setting
 from busdev_runner.workspace import Workspace
 
 if TYPE_CHECKING:

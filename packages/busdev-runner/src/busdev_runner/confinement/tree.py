@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_gitops import Contract, Repository, backups
+from busdev_gitops import Contract, Repository
+from busdev_gitops.snapshots import backups
 from busdev_runner.confinement.autorun import AutorunWatch
 from busdev_runner.confinement.rules import RULES, RuleCopies
 from busdev_runner.workspace import Workspace
@@ -172,7 +173,7 @@ class Tree:
 
 def _closed_entries(workspace: Workspace, contract: Contract) -> list[Path]:
     """The entries of the module's folder in which the contract allows no change."""
-    from busdev_runner.task_repository import task_folders
+    from busdev_runner.project.task_repository import task_folders
 
     pathspecs = [*contract.may_change, *contract.may_add, *contract.may_delete_untracked]
     tops = {os.path.normpath(spec).partition("/")[0] for spec in pathspecs if not spec.startswith(":(exclude)")}

@@ -11,8 +11,8 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_runner.confinement.secret_shapes import URL_LOGIN, holds_secret, looks_secret
 from busdev_runner.errors import Cause
+from busdev_runner.project.step_settings import PASSED_VARIABLES, StepSettings
 from busdev_runner.settings.project import FILE
-from busdev_runner.step_settings import PASSED_VARIABLES, StepSettings
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_gitops import Breach, Contract, breach_of
 from busdev_runner.errors import Cancelled, Failure
-from busdev_runner.installing import keeping_hooks
+from busdev_runner.project.installing import keeping_hooks
+from busdev_runner.runs.watch import Watch, ref_warnings
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
-from busdev_runner.watch import Watch, ref_warnings
 
 _MOVES = {"committed": "made a commit", "rewritten": "rewrote history", "switched": "switched branch"}
 

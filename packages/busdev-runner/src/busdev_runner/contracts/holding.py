@@ -13,9 +13,9 @@ from busdev_runner.contracts.secrets import commit_violations, unstage_secrets
 from busdev_runner.contracts.task_files import TaskFiles
 from busdev_runner.contracts.uncovered import UncoveredFiles
 from busdev_runner.contracts.users_files import keep_users_files
-from busdev_runner.recovery import revive_records
+from busdev_runner.runs.recovery import revive_records
+from busdev_runner.runs.watch import Watch
 from busdev_runner.step import StepContext
-from busdev_runner.watch import Watch
 
 
 def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], policy: str | None = None) -> bool:

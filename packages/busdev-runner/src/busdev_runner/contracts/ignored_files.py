@@ -5,14 +5,15 @@ from __future__ import annotations
 from pathlib import PurePosixPath
 
 import busdev_gitops as gitops
-from busdev_gitops import Contract, backups
+from busdev_gitops import Contract
+from busdev_gitops.snapshots import backups
 from busdev_runner.confinement.mode import confines
 from busdev_runner.contracts.enforcement import violation_policy
 from busdev_runner.ignored.harm import is_harm
 from busdev_runner.ignored.writers import files_in_use
+from busdev_runner.runs.watch import Watch
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
-from busdev_runner.watch import Watch
 
 
 def withdraw_exposed(step: StepContext, watch: Watch) -> None:

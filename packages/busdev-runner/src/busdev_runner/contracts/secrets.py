@@ -16,7 +16,7 @@ from busdev_runner.workspace import Workspace
 
 if TYPE_CHECKING:
     from busdev_runner.contracts.enforcement import Violation
-    from busdev_runner.watch import Watch
+    from busdev_runner.runs.watch import Watch
 
 _ALLOW = "name them in `allow_secrets` in .bus/dev.yml"
 HINT = "remove or ignore them; to commit one all the same, `git add` it or name it in `allow_secrets` in .bus/dev.yml"
@@ -72,7 +72,7 @@ def refuse_commits(workspace: Workspace, tip: str, known: Sequence[str], refusal
 
 def held_back(step: StepContext) -> list[gitops.Finding]:
     """What agents added, and is still in the working files and not in the index."""
-    from busdev_runner.watch import SECRETS
+    from busdev_runner.runs.watch import SECRETS
 
     ledger, repo = step.run.ledger, step.workspace.repo
     if not (known := ledger.fact(SECRETS, ledger.name_of(repo.root))):

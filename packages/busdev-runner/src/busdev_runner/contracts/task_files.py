@@ -18,8 +18,8 @@ class TaskFiles(Rule):
     def judge(self, before: gitops.Snapshot, after: gitops.Snapshot, difference: gitops.Difference) -> Ruling:
         if not any(file.path.lower().endswith(".md") for file in difference.files):
             return Ruling()
-        from busdev_runner.task_repository import exam_digest
-        from busdev_runner.task_store import store_to_read
+        from busdev_runner.project.task_repository import exam_digest
+        from busdev_runner.tasks.store import store_to_read
 
         workspace, store = self.workspace, store_to_read(self.workspace)
         prefix = f"{workspace.scope}/" if workspace.scope else ""

@@ -13,7 +13,7 @@ from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 
 if TYPE_CHECKING:
-    from busdev_runner.watch import Watch
+    from busdev_runner.runs.watch import Watch
 
 # Git writes a file in multiples of this size.
 _BLOCK_BYTES = 4096

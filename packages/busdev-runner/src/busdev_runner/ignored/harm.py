@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from busdev_gitops import backups
+from busdev_gitops.snapshots import backups
 from busdev_runner.ignored.watching import IgnoredWatch
 
 # No write by a database's own program changes how it begins.

@@ -10,7 +10,7 @@ from busdev_gitops import Remark
 from busdev_runner.text import listed
 
 if TYPE_CHECKING:
-    from busdev_gitops.backups import IgnoredChange
+    from busdev_gitops.snapshots.backups import IgnoredChange
 
 
 def about_changes(step: str, run: int, changes: Sequence[IgnoredChange]) -> Iterator[Remark]:
@@ -28,7 +28,7 @@ def about_changes(step: str, run: int, changes: Sequence[IgnoredChange]) -> Iter
 
 
 def about_uncopied(paths: Sequence[str]) -> Remark:
-    from busdev_gitops.backups import LARGEST_TOTAL, MOST_ENTRIES
+    from busdev_gitops.snapshots.backups import LARGEST_TOTAL, MOST_ENTRIES
 
     limits = f"50 MB a file, and {LARGEST_TOTAL >> 20} MB and {MOST_ENTRIES:,} files in all"
     return Remark(

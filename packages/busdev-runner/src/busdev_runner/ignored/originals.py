@@ -6,7 +6,8 @@ import os
 from collections.abc import Collection
 from dataclasses import replace
 
-from busdev_gitops import Repository, backups
+from busdev_gitops import Repository
+from busdev_gitops.snapshots import backups
 from busdev_runner.ignored.records import recorded_versions
 from busdev_runner.ledger.ledger import Ledger
 

@@ -14,7 +14,7 @@ from busdev_runner.ledger.records import ChangeRow
 
 if TYPE_CHECKING:
     from busdev_gitops import Repository
-    from busdev_gitops.backups import Backup, IgnoredChange
+    from busdev_gitops.snapshots.backups import Backup, IgnoredChange
 
 # Kinds of fact: by change, the ignored paths that `undo` can put back; by module, those that have no copy.
 _CHANGED = "ignored"
@@ -57,7 +57,7 @@ def record_changes(ledger: Ledger, change: ChangeRow, versions: Versions, found:
 
 def recorded_versions(ledger: Ledger, repo: Repository, change: ChangeRow) -> dict[str, Versions]:
     """The versions of each of `ignored_paths` that has not been pruned."""
-    from busdev_gitops.backups import load_backup
+    from busdev_gitops.snapshots.backups import load_backup
 
     found: dict[str, Versions] = {}
     for folder in (KEPT_FOR_GOOD, _PRUNED):

@@ -6,7 +6,8 @@ from collections.abc import Collection
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_gitops import Remark, backups
+from busdev_gitops import Remark
+from busdev_gitops.snapshots import backups
 from busdev_runner.ignored.messages import about_displaced, about_uncopied
 from busdev_runner.ignored.records import Versions, record_changes, record_uncopied
 from busdev_runner.ledger.ledger import Ledger

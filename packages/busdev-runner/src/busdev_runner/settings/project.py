@@ -13,9 +13,9 @@ import busdev_gitops as gitops
 from busdev_runner.errors import UsageError
 from busdev_runner.settings import fields
 from busdev_runner.settings.fields import Reader, WrongSetting, wrong
+from busdev_runner.settings.sparse import absent_rules
 from busdev_runner.settings.values import SELECTORS, valid
 from busdev_runner.settings.yaml_file import BLANK, line_of, read_yaml
-from busdev_runner.sparse import absent_rules
 
 if TYPE_CHECKING:
     from busdev_agentbridge import Executor, Prices

@@ -6,7 +6,7 @@ from busdev_gitops import ALL_BUT_OUR_RULES, Contract
 from busdev_prompts import render
 from busdev_runner.agents.working import run_agent
 from busdev_runner.contracts.checked_items import CheckedItems
-from busdev_runner.definitions import catalog, variables
+from busdev_runner.project.definitions import catalog, variables
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps import plan
 from busdev_runner.workspace import Workspace

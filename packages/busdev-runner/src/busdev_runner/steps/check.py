@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import partial
 
-from busdev_runner.checking import run_checks
-from busdev_runner.checks import NO_CHECKS, CheckResult, check_names
-from busdev_runner.gate_checks import check_files, commands_of
+from busdev_runner.checks.as_steps import run_checks
+from busdev_runner.checks.in_flows import check_files, commands_of
+from busdev_runner.checks.running import NO_CHECKS, CheckResult, check_names
 from busdev_runner.result import StepResult
 from busdev_runner.step import Step
 from busdev_runner.workspace import Run, Workspace
@@ -35,7 +35,7 @@ def _proofs(run: Run) -> list[str]:
     """In a worktree this step is the gate, where a proof that fails can still go to an agent."""
     if not (run.task and run.workspace.origin):
         return []
-    from busdev_runner.task_store import task_proofs
+    from busdev_runner.tasks.store import task_proofs
 
     return task_proofs(run.workspace, [run.task])
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import busdev_gitops as gitops
-from busdev_runner.after_agents import guarding_users_files
+from busdev_runner.checks.after_agents import guarding_users_files
 from busdev_runner.claim import Claim
 from busdev_runner.contracts.secrets import HINT, held_back, is_held, named, warn_of_staged
 from busdev_runner.contracts.uncovered import refuse_uncovered

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from busdev_runner.checks import check_names
+from busdev_runner.checks.running import check_names
 from busdev_runner.errors import Failure
 from busdev_runner.ignored.freezing import frozen
 from busdev_runner.settings.project import FILE
@@ -17,7 +17,7 @@ def require_checks(step: StepContext, *, staged: bool) -> None:
     workspace = step.workspace
     if not workspace.settings.commit_requires_checks:
         return
-    from busdev_runner.gate_checks import check_commit
+    from busdev_runner.checks.in_flows import check_commit
 
     result = check_commit(workspace, frozen(workspace.repo, staged=staged))
     if not result.passed:

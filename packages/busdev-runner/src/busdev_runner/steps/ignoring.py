@@ -6,8 +6,8 @@ import os
 from collections.abc import Collection, Iterator
 
 import busdev_gitops as gitops
-from busdev_runner.new_files import gitignore_with, sort_new_files
 from busdev_runner.step import open_step
+from busdev_runner.steps.new_files import gitignore_with, sort_new_files
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterable
 from contextlib import nullcontext
 
-from busdev_runner.definitions import catalog
 from busdev_runner.errors import Failure
+from busdev_runner.project.definitions import catalog
 from busdev_runner.settings.project import FILE
 from busdev_runner.settings.values import seconds
 from busdev_runner.step import Step, StepContext
@@ -21,9 +21,9 @@ def validate(workspace: Workspace, name: str) -> None:
 
 
 def run(step: StepContext) -> None:
-    from busdev_runner.after_agents import guarding_users_files
-    from busdev_runner.checks import check_names
-    from busdev_runner.installing import keeping_hooks
+    from busdev_runner.checks.after_agents import guarding_users_files
+    from busdev_runner.checks.running import check_names
+    from busdev_runner.project.installing import keeping_hooks
     from busdev_runner.scripts import run_script, sandbox_for
 
     workspace = step.workspace

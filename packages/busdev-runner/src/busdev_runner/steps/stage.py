@@ -44,7 +44,7 @@ def run(step: StepContext) -> None:
 def _tidy_flows_files(step: StepContext, claim: Claim) -> None:
     """In a flow nothing is staged. Of the new files that it made, an agent judges those that no rule can, once."""
     from busdev_agentbridge import NoRuntime, calling_agent
-    from busdev_runner.task_store import open_store
+    from busdev_runner.tasks.store import open_store
 
     workspace, env = step.workspace, step.workspace.env
     claim.observe(workspace.uncommitted(), ours=True)

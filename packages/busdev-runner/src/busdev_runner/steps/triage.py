@@ -12,8 +12,8 @@ from busdev_prompts import TriageContext, triage_context
 from busdev_runner.agents.prompting import builtin_prompt
 from busdev_runner.agents.working import run_agent
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.locking import locked
-from busdev_runner.recovery import recover
+from busdev_runner.runs.locking import locked
+from busdev_runner.runs.recovery import recover
 from busdev_runner.step import Step, StepContext
 from busdev_runner.workspace import Workspace
 

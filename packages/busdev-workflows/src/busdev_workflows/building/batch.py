@@ -13,7 +13,7 @@ from busdev_runner.errors import PAUSED
 from busdev_runner.host import Host
 from busdev_runner.pool import Job, run_pool
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.text import outcome_word
 from busdev_runner.workspace import Run
 from busdev_workflows.building.advance import advance, claim, holding
@@ -21,7 +21,7 @@ from busdev_workflows.changes import events, store
 from busdev_workflows.changes.model import Building, Change, Landed, Request, Worktree
 from busdev_workflows.changes.reconcile import has_lost_worktree, reconcile
 from busdev_workflows.flow_call import FlowCall
-from busdev_workflows.machine import run_states
+from busdev_workflows.flows.machine import run_states
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import busdev_gitops as gitops
-from busdev_runner.checkouts import prepared_workspace
-from busdev_runner.checks import set_up
+from busdev_runner.checks.checkouts import prepared_workspace
+from busdev_runner.checks.running import set_up
 from busdev_runner.errors import Failure
-from busdev_runner.installing import due_setup, has_set_up
+from busdev_runner.project.installing import due_setup, has_set_up
 from busdev_runner.result import StepResult
 from busdev_runner.step import open_step
 from busdev_runner.text import one_line
@@ -27,8 +27,8 @@ from busdev_workflows.changes.model import Change, Landed, Worktree
 from busdev_workflows.changes.reconcile import has_lost_worktree, reconcile
 from busdev_workflows.changes.view import commits_made, flows_of
 from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.flows.library import read_flow
 from busdev_workflows.landing.gate import using_checks
-from busdev_workflows.library import read_flow
 
 # Runs what a change was asked to do, in the place where `Run` works.
 Flows = Callable[[Run, FlowCall, Change], StepResult]

@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Run
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import footing_of, tip_of
 from busdev_workflows.changes.model import Change
-from busdev_workflows.progress import Progress, stored_flows
+from busdev_workflows.flows.progress import Progress, stored_flows
 
 
 def catch_up(run: Run, change: Change) -> Change:

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.checks import check_names
+from busdev_runner.checks.running import check_names
 from busdev_runner.confinement.autorun import HOW_TO_ALLOW
 from busdev_runner.contracts.secrets import refuse_commits
 from busdev_runner.errors import Failure
-from busdev_runner.task_store import open_store, task_proofs
+from busdev_runner.tasks.store import open_store, task_proofs
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 from busdev_workflows.building.start_checks import has_check
@@ -19,11 +19,11 @@ from busdev_workflows.changes.branches import footing_of, tip_of, waiting_on
 from busdev_workflows.changes.model import Change, Work
 from busdev_workflows.changes.observe import moved_work
 from busdev_workflows.changes.view import flows_of
+from busdev_workflows.flows.library import find_flow, read_flow, source_of
+from busdev_workflows.flows.progress import Progress, stored_flows
 from busdev_workflows.hints import answers_hint
 from busdev_workflows.landing import gate
 from busdev_workflows.landing.queue import place_in_queue
-from busdev_workflows.library import find_flow, read_flow, source_of
-from busdev_workflows.progress import Progress, stored_flows
 from busdev_workflows.steps.editing import split_ids
 
 

@@ -10,8 +10,8 @@ from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.model import Change
 from busdev_workflows.flow_call import FlowCall
-from busdev_workflows.machine import run_states
-from busdev_workflows.progress import stored_flows
+from busdev_workflows.flows.machine import run_states
+from busdev_workflows.flows.progress import stored_flows
 
 
 def repair(run: Run, call: FlowCall, change: Change) -> StepResult:

@@ -6,7 +6,7 @@ import busdev_gitops as gitops
 import busdev_tasks as tasks
 from busdev_runner.errors import Failure
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.text import listed, one_line
 from busdev_runner.workspace import Run, Workspace
 from busdev_workflows.changes import store

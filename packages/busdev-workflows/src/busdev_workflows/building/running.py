@@ -21,10 +21,10 @@ from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.reconcile import reconcile
 from busdev_workflows.changes.view import view_of
 from busdev_workflows.flow_call import FlowCall
-from busdev_workflows.flow_run import FlowRun
-from busdev_workflows.library import require_depth
-from busdev_workflows.machine import cancel_flow, run_states
-from busdev_workflows.progress import run_flows_data, stored_flows
+from busdev_workflows.flows.flow_run import FlowRun
+from busdev_workflows.flows.library import require_depth
+from busdev_workflows.flows.machine import cancel_flow, run_states
+from busdev_workflows.flows.progress import run_flows_data, stored_flows
 
 
 def start(workspace: Workspace, title: str, request: Request, caller: FlowCall, *, as_json: bool = False) -> StepResult:

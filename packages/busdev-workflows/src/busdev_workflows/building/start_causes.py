@@ -10,12 +10,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_runner.checks import CheckResult
-from busdev_runner.clean_checks import CleanChecks
+from busdev_runner.checks.in_flows import users_ignored_files
+from busdev_runner.checks.on_commit import CleanChecks
+from busdev_runner.checks.running import CheckResult
 from busdev_runner.confinement.mode import confines, how_to_turn_off
 from busdev_runner.errors import Cause
-from busdev_runner.gate_checks import users_ignored_files
-from busdev_runner.installing import script_files
+from busdev_runner.project.installing import script_files
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace

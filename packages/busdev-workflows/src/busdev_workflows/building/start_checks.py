@@ -7,19 +7,19 @@ from collections.abc import Iterable
 
 import busdev_flow as engine
 import busdev_gitops as gitops
-from busdev_runner.checking import run_checks
-from busdev_runner.checks import FAILING_AT, CheckResult, check_names, run_setup
-from busdev_runner.clean_checks import CleanChecks
+from busdev_runner.checks.as_steps import run_checks
+from busdev_runner.checks.on_commit import CleanChecks
+from busdev_runner.checks.running import FAILING_AT, CheckResult, check_names, run_setup
 from busdev_runner.confinement.mode import confines, how_to_turn_off
 from busdev_runner.errors import Failure
-from busdev_runner.installing import IGNORED, has_set_up, note_setup, script_files, setup_script
+from busdev_runner.project.installing import IGNORED, has_set_up, note_setup, script_files, setup_script
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run, Workspace
 from busdev_workflows.building.start_causes import causes_of
 from busdev_workflows.changes.model import Request
+from busdev_workflows.flows.library import read_flow
 from busdev_workflows.hints import command
-from busdev_workflows.library import read_flow
 
 _CHECKING = re.compile(r"@?(check|loop|task (run|verify))\b")
 _REPORT_LIMIT = 3000

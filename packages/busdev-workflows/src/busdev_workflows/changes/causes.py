@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.text import one_line
+from busdev_workflows.changes.flow_summaries import FlowSummary
 from busdev_workflows.changes.model import Question
-from busdev_workflows.flow_summaries import FlowSummary
 
 
 def pending_flow(flows: Sequence[FlowSummary]) -> FlowSummary | None:

@@ -16,8 +16,8 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow
 from busdev_workflows.changes import model
 from busdev_workflows.changes.causes import last_failure, pending_flow, question_of, review_failure
+from busdev_workflows.changes.flow_summaries import flow_summaries
 from busdev_workflows.flow_call import FlowFlags
-from busdev_workflows.flow_summaries import flow_summaries
 
 _KINDS = (
     *("launch", "delivery", "dispatch", "answer", "stopped", "outage", "error", "hitch", "cancelled"),

@@ -10,7 +10,7 @@ import busdev_gitops as gitops
 from busdev_lock import LockCancelled
 from busdev_runner.errors import Failure, Outage
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.locking import locked
+from busdev_runner.runs.locking import locked
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Waiting

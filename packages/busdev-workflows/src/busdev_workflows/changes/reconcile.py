@@ -100,7 +100,7 @@ def _remove(workspace: Workspace, change: Change, branch: str) -> str | None:
     patch = folder / f"{name}.patch"
     worktree = gitops.find_worktree(repo, branch)
     if worktree:
-        from busdev_runner.checkouts import tear_down
+        from busdev_runner.checks.checkouts import tear_down
 
         tear_down(workspace, worktree)
     if change.work and not isinstance(change.state, Rejected):

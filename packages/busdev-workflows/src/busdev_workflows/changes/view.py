@@ -10,14 +10,14 @@ from functools import cache, cached_property
 import busdev_tasks as tasks
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import RunRow
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import model, store
 from busdev_workflows.changes.causes import last_failure, pending_flow, review_failure
+from busdev_workflows.changes.flow_summaries import FlowSummary, flow_summaries
 from busdev_workflows.changes.model import Change, Work
 from busdev_workflows.changes.observe import conflicting
 from busdev_workflows.changes.transitions import MovedOn
-from busdev_workflows.flow_summaries import FlowSummary, flow_summaries
 
 # Older failures are history, unless they have kept a worktree.
 _RECENT_FAILURES = 50

@@ -11,7 +11,7 @@ import busdev_gitops as gitops
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Workspace
 from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import drop, resume, start
@@ -27,8 +27,8 @@ from busdev_workflows.commands.choosing import delivered_runs, meant_run, worksp
 from busdev_workflows.commands.do import change_on_branch, required_text
 from busdev_workflows.commands.stopping import refuse_agents, stop_process
 from busdev_workflows.flow_call import FlowCall, FlowFlags, Reply
+from busdev_workflows.flows.progress import Progress, stored_flow
 from busdev_workflows.hints import command
-from busdev_workflows.progress import Progress, stored_flow
 
 _WORDS = {
     "running": "is still running",

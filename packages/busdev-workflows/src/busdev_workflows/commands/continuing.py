@@ -11,7 +11,6 @@ from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.result import StepResult
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
-from busdev_workflows import gate_state
 from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import resume
 from busdev_workflows.changes import events, store
@@ -19,7 +18,8 @@ from busdev_workflows.changes.model import Change
 from busdev_workflows.changes.view import View, unfinished, view_of
 from busdev_workflows.commands.choosing import workspace_of
 from busdev_workflows.flow_call import FlowCall, Reply
-from busdev_workflows.progress import stored_flow
+from busdev_workflows.flows.progress import stored_flow
+from busdev_workflows.flows.states import gate as gate_state
 
 
 def continue_run(

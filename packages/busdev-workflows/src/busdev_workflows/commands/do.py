@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.files import read_input
 from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.recording import begin_run
 from busdev_runner.result import StepResult
+from busdev_runner.runs.recording import begin_run
 from busdev_runner.text import one_line
 from busdev_runner.workspace import Workspace
 from busdev_workflows.building.background import hand_over
@@ -25,10 +25,10 @@ from busdev_workflows.changes.outcome import outcome_data, outcome_of
 from busdev_workflows.changes.view import view_of
 from busdev_workflows.commands.stopping import refuse_agents
 from busdev_workflows.flow_call import FlowCall, FlowFlags
+from busdev_workflows.flows.library import read_flow
+from busdev_workflows.flows.preflight import prepared
 from busdev_workflows.hints import command
-from busdev_workflows.issue_text import issue_text, title_of
-from busdev_workflows.library import read_flow
-from busdev_workflows.preflight import prepared
+from busdev_workflows.tasks.issue_text import issue_text, title_of
 
 TEXT_LIMIT = 32_000
 _TAGS = ("refactor", "tests")

@@ -13,10 +13,10 @@ from busdev_runner.workspace import Workspace
 from busdev_workflows.building.running import start
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Request
+from busdev_workflows.commands.selection import Selection, failure_key, refuse_taken, select_tasks
 from busdev_workflows.flow_call import FlowCall, FlowFlags
-from busdev_workflows.library import read_flow
-from busdev_workflows.preflight import prepared
-from busdev_workflows.selection import Selection, failure_key, refuse_taken, select_tasks
+from busdev_workflows.flows.library import read_flow
+from busdev_workflows.flows.preflight import prepared
 
 MOST_JOBS = 64
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import busdev_gitops as gitops
-from busdev_runner.checks import DEFAULT_CHECKS, check_names
-from busdev_runner.clean_checks import CleanChecks
+from busdev_runner.checks.in_flows import GateResult, check_commit, commands_of
+from busdev_runner.checks.on_commit import CleanChecks
+from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
 from busdev_runner.confinement.autorun import guard_for
-from busdev_runner.gate_checks import GateResult, check_commit, commands_of
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run, Workspace
 from busdev_tokens import SCRIPT_SUFFIXES

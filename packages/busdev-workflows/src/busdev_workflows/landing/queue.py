@@ -8,12 +8,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import busdev_gitops as gitops
-from busdev_runner.checkouts import prepared_workspace
+from busdev_runner.checks.checkouts import prepared_workspace
+from busdev_runner.checks.in_flows import GateResult, check_commit
 from busdev_runner.confinement.mode import sandbox_mode
 from busdev_runner.contracts.secrets import refuse_commits
 from busdev_runner.errors import Failure, Outage
-from busdev_runner.gate_checks import GateResult, check_commit
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Run, Workspace
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import tip_of

@@ -8,9 +8,9 @@ from importlib import import_module
 from busdev_runner.registry import register
 
 _COMMANDS = {
-    "tokens": "flow_steps:tokens",
-    "flow run": "flow_steps:flow_run",
-    "task run": "flow_steps:task_run",
+    "tokens": "commands.flow_steps:tokens",
+    "flow run": "commands.flow_steps:flow_run",
+    "task run": "commands.flow_steps:task_run",
     "task list": "steps.task:list_tasks",
     "task batch-create": "steps.task:batch_create",
     **{f"task {name}": f"steps.task:{name}" for name in ("update", "record", "verify")},

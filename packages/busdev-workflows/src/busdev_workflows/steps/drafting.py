@@ -5,10 +5,10 @@ from __future__ import annotations
 import shlex
 
 import busdev_tasks as tasks
-from busdev_runner.definitions import defines, script_actions
 from busdev_runner.errors import Failure
+from busdev_runner.project.definitions import defines, script_actions
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.text import listed, one_line
 from busdev_runner.workspace import Workspace
 from busdev_workflows.steps.lifecycle import lacking, require_scripts

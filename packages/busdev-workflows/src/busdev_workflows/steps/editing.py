@@ -9,10 +9,10 @@ import busdev_tasks as tasks
 from busdev_runner.errors import UsageError
 from busdev_runner.files import read_input
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import store_to_read
+from busdev_runner.tasks.store import store_to_read
 from busdev_runner.text import listed, one_line, plural
 from busdev_runner.workspace import Workspace
-from busdev_workflows.task_data import entry_data
+from busdev_workflows.tasks.data import entry_data
 
 
 def split_ids(values: Sequence[str] | None) -> list[str]:

@@ -8,10 +8,10 @@ import busdev_tasks as tasks
 from busdev_runner.errors import Failure
 from busdev_runner.files import read_input
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Workspace
 from busdev_workflows.steps.editing import change_of, check_files, update_content
-from busdev_workflows.task_data import file_data
+from busdev_workflows.tasks.data import file_data
 
 
 def show(workspace: Workspace, feature: str) -> StepResult:

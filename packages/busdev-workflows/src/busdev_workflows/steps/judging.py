@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from busdev_runner.evidence import judge_change
 from busdev_runner.result import StepResult
+from busdev_runner.tasks.evidence import judge_change
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 from busdev_workflows.flow_call import FlowCall

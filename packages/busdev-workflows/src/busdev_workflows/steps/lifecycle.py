@@ -6,14 +6,14 @@ import json
 from collections.abc import Collection
 
 import busdev_tasks as tasks
-from busdev_runner.checks import check_names
+from busdev_runner.checks.running import check_names
 from busdev_runner.contracts.users_files import require_consent
-from busdev_runner.definitions import script_actions
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.files import read_input
+from busdev_runner.project.definitions import script_actions
+from busdev_runner.project.task_repository import in_verdict
 from busdev_runner.result import StepResult
-from busdev_runner.task_repository import in_verdict
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 from busdev_workflows.steps.editing import split_ids

@@ -10,10 +10,10 @@ import busdev_tasks as tasks
 from busdev_runner.errors import UsageError
 from busdev_runner.files import read_input
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store, verify_task, warn_of_unreadable
+from busdev_runner.tasks.store import open_store, verify_task, warn_of_unreadable
 from busdev_runner.workspace import Workspace
 from busdev_workflows.steps.editing import change_of, update_content
-from busdev_workflows.task_data import task_data
+from busdev_workflows.tasks.data import task_data
 
 if TYPE_CHECKING:
     from busdev_workflows.flow_call import FlowCall

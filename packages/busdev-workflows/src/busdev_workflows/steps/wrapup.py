@@ -10,7 +10,7 @@ from busdev_runner.files import read_text, write_atomic
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import Spend
 from busdev_runner.result import StepResult
-from busdev_runner.task_store import open_store
+from busdev_runner.tasks.store import open_store
 from busdev_runner.text import elapsed
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store as changes

@@ -1,0 +1,1 @@
+"""Commands that make, answer and show changes and runs."""

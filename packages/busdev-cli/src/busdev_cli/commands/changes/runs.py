@@ -1,0 +1,67 @@
+"""`runs`, `runs show` and `runs diff`."""
+
+from typing import Annotated
+
+import typer
+
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.views.runs import print_run, print_runs, run_data
+from busdev_runner.commands.undo import last_changing_run
+from busdev_runner.errors import Failure
+from busdev_runner.events import Output
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.runs.watch import patch_path
+from busdev_runner.text import plain
+from busdev_workflows.changes.observe import refresh
+
+app = new_app()
+_LARGEST = 2**62  # SQLite takes no integer much larger.
+_Id = Annotated[int | None, typer.Argument(metavar="[ID]", min=1, max=_LARGEST, help="Default: the latest.")]
+
+
+@app.callback(invoke_without_command=True, epilog=example("bus-dev runs --limit 5"))
+def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many.")] = 20) -> None:
+    """List the runs of this repository and its worktrees, the newest first."""
+    if ctx.invoked_subcommand:
+        return
+    inv = invocation(ctx)
+    workspace = inv.workspace()
+    refresh(workspace)
+    ledger = Ledger.of(workspace.repo)
+    found = ledger.runs(min(limit, _LARGEST))
+    if inv.json:
+        inv.out_json([run_data(inv, ledger, run) for run in found])
+    elif found:
+        print_runs(inv, ledger, found)
+    else:
+        inv.note("no runs yet")
+
+
+@app.command(epilog=example("bus-dev runs show 12"))
+def show(ctx: typer.Context, run_id: _Id = None) -> None:
+    """Show a run's steps, and where its prompts, output and patches are."""
+    inv = invocation(ctx)
+    ledger = Ledger.of(inv.workspace().repo)
+    if not (found := [ledger.run(run_id)] if run_id else ledger.runs(1)):
+        raise Failure("no runs yet", "`bus-dev plan` makes one")
+    print_run(inv, ledger, found[0])
+
+
+@app.command(epilog=example("bus-dev runs diff | git apply --stat"))
+def diff(ctx: typer.Context, run_id: _Id = None) -> None:
+    """Print what a run's agent steps changed, as a patch. Without ID: the latest run that changed a file."""
+    inv = invocation(ctx)
+    workspace = inv.workspace()
+    ledger = Ledger.of(workspace.repo)
+    run = ledger.run(run_id) if run_id else last_changing_run(ledger, workspace)
+    if any(change.files is None for change in ledger.changes(run.id)):
+        hint = f"`bus-dev undo {run.id}` records and lists them, and takes them back only with --force"
+        inv.warn(f"the last changes of run {run.id} are not recorded yet", None if run.state == "running" else hint)
+    patches = [patch_path(ledger, change) for change in ledger.changes(run.id) if change.paths]
+    if not all(patch.exists() for patch in patches):
+        raise Failure(f"the patches of run {run.id} were pruned", f"`bus-dev runs show {run.id}` names its files")
+    text = b"".join(patch.read_bytes() for patch in patches).decode(errors="surrogateescape")
+    if inv.json:
+        inv.out_json({"id": run.id, "patch": text})
+    else:
+        inv.emit(Output(plain(text) if "stdout" in inv.terminals else text))

@@ -1,0 +1,1 @@
+"""Commands that set up a project or a user."""

@@ -1,0 +1,171 @@
+"""`completion`: the shell scripts, and the answers that they ask for at each Tab."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from importlib.resources import files
+
+from busdev_cli.argv import global_name, takes
+from busdev_cli.command_table import COMMANDS, load
+from busdev_cli.flags import FLAG_VALUES, LONG
+from busdev_cli.invocation import Invocation
+from busdev_runner.errors import UsageError
+from busdev_runner.flags import Value, looks_like_flag, read_line
+from busdev_runner.project import superproject
+from busdev_runner.project.definitions import catalog
+from busdev_runner.settings.keys import FORMS
+from busdev_runner.settings.values import CHOICES
+from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
+
+HELP = """\
+Usage: bus-dev completion bash|zsh|fish
+
+  Print the script that completes commands, options and the tokens of the repository that you are in.
+
+Example:
+  eval "$(bus-dev completion bash)"     # in ~/.bashrc
+  eval "$(bus-dev completion zsh)"      # in ~/.zshrc, after compinit
+  bus-dev completion fish | source      # in ~/.config/fish/config.fish
+"""
+_CURSOR = Value("\0")
+_SHELLS = ("bash", "zsh", "fish")
+# The commands with no typer app that take tokens.
+_TAKE_TOKENS = ("config", "pipeline preview")
+_TYPES = {"pipeline": "pipeline", "action": "action prompt", "script": "action script"}
+
+
+def run(inv: Invocation, args: list[str]) -> None:
+    if args[:1] == ["words"] and len(args) > 1:
+        # The shell puts "=" before the word at the cursor, so that a "--" reaches us.
+        before, current = args[1:-1], args[-1].removeprefix("=")
+        found: set[str] = set()
+        with suppress(Exception):  # An error would be printed into the line that the user is typing.
+            found.update(_candidates(inv, before, current))
+        # The shell puts a candidate on the command line as it is, so only plain words are offered.
+        for word in sorted(word for word in found if word.startswith(current) and re.fullmatch(r"[\w@:./-]+", word)):
+            inv.out(word)
+    elif len(args) == 1 and args[0] in _SHELLS:
+        inv.out(files("busdev_cli").joinpath(f"completions/bus-dev.{args[0]}").read_text("utf-8").rstrip())
+    else:
+        raise UsageError("`completion` needs the name of a shell", f"use one of {', '.join(_SHELLS)}")
+
+
+def _candidates(inv: Invocation, before: list[str], current: str) -> Iterator[str]:
+    # The word at the cursor may turn out to be a flag's value. What was typed came to us after a `--`, as values.
+    line = read_line([*map(str, before), _CURSOR], takes)
+    words = [word for word in line.words if word is not _CURSOR and not looks_like_flag(word)]
+    awaiting = None
+    for flag in line.flags:
+        name = global_name(flag.name, line.words[: flag.place])
+        if flag.value is _CURSOR and name:
+            yield from _agents(inv) if name == "--agent" else FLAG_VALUES.get(name, ())
+            return
+        if flag.value is _CURSOR:
+            awaiting = flag.name
+        elif name == "--chdir":
+            inv = replace(inv, cwd=(inv.cwd / str(flag.value)).resolve())
+    if current.startswith("-"):
+        yield from LONG
+    yield from _after(inv, words, current, awaiting)
+
+
+def _after(inv: Invocation, words: list[str], current: str, awaiting: str | None) -> Iterator[str]:
+    name = words[0].removeprefix("@") if words else None
+    if name is None or name == "help":
+        at = "@" if current.startswith("@") else ""
+        yield from (
+            at + command for command, found in COMMANDS.items() if " " not in command and (found.yields or not at)
+        )
+    if name not in COMMANDS or name in _TAKE_TOKENS or " ".join(words[:2]) in _TAKE_TOKENS:
+        yield from _tokens(inv, current)
+    elif name == "each":
+        yield from _each(inv, words[1:], current, awaiting)
+    elif name in ("set", "unset"):
+        yield from _setting(inv, words[1:], current)
+    elif name == "completion":
+        yield from _SHELLS if len(words) == 1 else ()
+    else:
+        yield from _declared(inv, name, words[1:], current, awaiting)
+
+
+def _tokens(inv: Invocation, current: str) -> Iterator[str]:
+    at = "@" if current.startswith("@") else ""
+    yield from (at + name for name in (*OPERATIONS, *BUILTIN_PIPELINES))
+    yield from (entry.name for entry in catalog(inv.find_workspace()).entries().entries if entry.source != "builtin")
+
+
+def _declared(inv: Invocation, name: str, words: list[str], current: str, awaiting: str | None) -> Iterator[str]:
+    """The subcommands, options and values that a command's typer app declares."""
+    if words and f"{name} {words[0]}" in COMMANDS:
+        name, words = f"{name} {words[0]}", words[1:]
+    if not words:
+        yield from (other.removeprefix(f"{name} ") for other in COMMANDS if other.startswith(f"{name} "))
+    if not (app := getattr(load(name), "app", None)):
+        return
+    from typer.core import TyperGroup
+
+    from busdev_cli.parsing import subcommand
+
+    command, depth = subcommand(app, words)
+    words = words[depth:]
+    if isinstance(command, TyperGroup) and not words:
+        yield from (word for word, one in command.commands.items() if not one.hidden)
+    if current.startswith("-"):
+        yield from (option for one in command.params for option in one.opts)
+    arguments = [one for one in command.params if one.param_type_name == "argument"]
+    awaited = [one for one in command.params if awaiting in one.opts] or arguments[len(words) :]
+    for one in awaited[:1] or [one for one in arguments if one.nargs == -1]:
+        yield from getattr(one.type, "choices", None) or _values(inv, name, (one.metavar or "").strip("[]"), current)
+
+
+def _values(inv: Invocation, command: str, metavar: str, current: str) -> Iterable[str]:
+    """What may stand for a placeholder of a command's usage line."""
+    if "TOKEN" in metavar:
+        return _tokens(inv, current)
+    if metavar == "LANG":
+        from busdev_prompts import LANGUAGES
+
+        return LANGUAGES
+    if metavar == "NAME" and command == "flow":
+        from busdev_workflows.flows.library import flow_files
+
+        return flow_files(inv.find_workspace())
+    if metavar == "NAME" and command in _TYPES:
+        entries = catalog(inv.find_workspace()).entries().entries
+        return [entry.name for entry in entries if entry.type == _TYPES[command] and entry.source != "builtin"]
+    return metavar.split("|") if "|" in metavar else ()
+
+
+def _each(inv: Invocation, words: list[str], current: str, awaiting: str | None) -> Iterator[str]:
+    if not words and current.startswith("-"):
+        yield from _declared(inv, "each", [], current, None)
+    children = [child for child in superproject.discover(inv.workspace()) if child.runnable]
+    if awaiting in ("--skip", "--only"):
+        yield from (child.name for child in children)
+    else:  # A token must be in every module, so the first one's will do.
+        yield from _after(inv.entering(inv.workspace().module_at(children[0].root)), words, current, awaiting)
+
+
+def _setting(inv: Invocation, words: list[str], current: str) -> Iterator[str]:
+    if not words:
+        yield from FORMS
+    elif form := FORMS.get(words[0]):
+        awaited = (*form.qualifiers, form.setting)[len(words) - 1 : len(words)]
+        if awaited == ("STEP",):
+            yield from _tokens(inv, current)
+        elif awaited:
+            yield from _runtimes() if awaited == ("agent",) else CHOICES.get(awaited[0], ())
+
+
+def _agents(inv: Invocation) -> Iterator[str]:
+    yield from _runtimes()
+    yield from (executor.name for executor in inv.workspace().settings.executors)
+
+
+def _runtimes() -> tuple[str, ...]:
+    from busdev_agentbridge import runtime_names
+
+    return runtime_names()

@@ -1,0 +1,1 @@
+"""Commands that run, define and list steps."""

@@ -1,0 +1,44 @@
+"""`retry`."""
+
+from typing import Annotated
+
+import typer
+
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_runner.commands import retry as workflow
+from busdev_runner.commands.preflight import COMMIT, prepare
+from busdev_runner.errors import UsageError
+
+app = new_app()
+
+
+@app.command(epilog=example("bus-dev retry -f fix-tests --attempts 2 test", "bus-dev retry -f work,e2e lint test"))
+def retry(
+    ctx: typer.Context,
+    tokens: Annotated[list[str], typer.Argument(metavar="TOKEN...", help="The steps of one attempt.")],
+    on_fail: Annotated[
+        list[str], typer.Option("--on-fail", "-f", metavar="TOKEN[,TOKEN...]", help="What runs before each retry.")
+    ],
+    retries: Annotated[
+        int, typer.Option("--attempts", metavar="N", min=0, help="How many retries follow the first attempt.")
+    ] = 1,
+) -> None:
+    """Run steps. If one fails, run the fallback, wait (1s, 2s, 4s ...) and run them all again.
+
+    A fallback's agent is told what failed; a fallback script finds the log in $BUS_DEV_FAILURE_LOG.
+    """
+    inv = invocation(ctx)
+    names = [name.strip() for value in on_fail for name in value.split(",")]
+    if not all(names):
+        raise UsageError(f'--on-fail "{",".join(on_fail)}" has an empty token', "write it as --on-fail fix,format")
+    workspace = inv.workspace()
+    # A fallback that cannot run must be valid, but needs no agent.
+    no_message = workspace.with_options(message=None)
+    fallback = prepare(no_message, names, only_check=inv.flags.check or not retries)
+    steps = prepare(no_message if COMMIT in fallback else workspace, tokens, only_check=inv.flags.check)
+    if inv.flags.check:
+        shown = [" ".join(step.name for step in sequence) for sequence in (steps, fallback)]
+        inv.report_passed(f": {shown[0]}; on failure: {shown[1]}")
+        return
+    with workspace.run(" ".join(["retry", "-f", ",".join(names), *tokens])) as run:
+        workflow.retry(run, steps, fallback, retries)

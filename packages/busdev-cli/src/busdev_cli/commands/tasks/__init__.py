@@ -1,0 +1,1 @@
+"""Commands for tasks, features, flows and the driver."""

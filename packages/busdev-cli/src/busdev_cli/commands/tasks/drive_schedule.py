@@ -1,0 +1,51 @@
+"""`drive schedule`."""
+
+from typing import Annotated
+
+import typer
+
+from busdev_cli.commands.tasks.drive import Jobs, Until, night_options
+from busdev_cli.parsing import example, invocation, new_app
+from busdev_driver.schedule import SCHEDULERS, entry_for
+from busdev_runner.errors import UsageError
+from busdev_runner.project.definitions import catalog
+from busdev_runner.settings.project import FILE
+from busdev_runner.settings.values import seconds
+
+app = new_app()
+_CRON_LINE_LIMIT = 1000
+
+
+@app.command(epilog=example("bus-dev drive schedule --every 4h --for systemd"))
+def schedule(
+    ctx: typer.Context,
+    every: Annotated[str, typer.Option("--every", metavar="TIME", help="The time between ticks.")] = "4h",
+    scheduler: Annotated[str, typer.Option("--for", metavar="cron|systemd|launchd", help="The scheduler.")] = "cron",
+    until: Until = None,
+    jobs: Jobs = 1,
+) -> None:
+    """Print an entry that runs `drive`, with absolute paths and today's PATH. It installs nothing."""
+    inv = invocation(ctx)
+    workspace = inv.workspace()
+    if scheduler.lower() not in SCHEDULERS:
+        raise UsageError(f'"{scheduler}" is not a scheduler', f"use one of {', '.join(SCHEDULERS)}")
+    render, advice = SCHEDULERS[scheduler.lower()]
+    entry = entry_for(workspace, inv.env, inv.own_program(), seconds(every, "--every"), night_options(inv, until, jobs))
+    files, project = render(entry), workspace.settings
+    if project.budget.usd_per_day is None and project.budget.tokens_per_day is None:
+        hint = f"set `budget: {{usd_per_day: 10, tokens_per_day: 5000000}}` in {FILE}"
+        inv.warn("no budget is set, so nothing limits what the ticks spend", hint)
+    if entry.left_out:
+        message = f"the entry leaves out {', '.join(entry.left_out)}, as it is stored in the clear"
+        inv.warn(message, "give the scheduler those that the agent needs, or log the agent in")
+    if project.notify is None:
+        inv.warn("nothing will tell you when you are needed", f"name a script action under `notify` in {FILE}")
+    else:
+        catalog(workspace).script(project.notify)
+    if len(files.get("crontab", "")) > _CRON_LINE_LIMIT:
+        inv.warn("many crons refuse a line of over 1,000 characters", "run this again with a shorter PATH")
+    if inv.json:
+        inv.out_json(files)
+    else:
+        inv.out("\n".join(f"# {name}\n{text}" if len(files) > 1 else text for name, text in files.items()).rstrip())
+    inv.note(advice.format(name=entry.name))

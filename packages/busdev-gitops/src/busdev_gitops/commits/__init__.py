@@ -1,0 +1,1 @@
+"""Making commits, and reading them."""

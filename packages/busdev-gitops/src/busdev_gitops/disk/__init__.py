@@ -1,0 +1,1 @@
+"""Files of our own: locking, copying and writing them so that a kill loses nothing."""

@@ -1,0 +1,1 @@
+"""Bringing a branch's work to its base."""

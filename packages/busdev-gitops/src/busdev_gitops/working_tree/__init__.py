@@ -1,0 +1,1 @@
+"""What a working tree holds, and how that differs from a commit."""

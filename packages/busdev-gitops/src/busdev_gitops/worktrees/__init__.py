@@ -1,0 +1,1 @@
+"""Making, preparing and removing our own checkouts."""

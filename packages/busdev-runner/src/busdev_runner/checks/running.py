@@ -1,0 +1,154 @@
+"""Quality checks and proofs: script actions whose result bus-dev trusts. One that cannot run has failed."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from busdev_runner.errors import Cancelled, Cause, exit_code
+from busdev_runner.events import CheckEnded, CheckStarted, Detail, Output
+from busdev_runner.host import ignore
+from busdev_runner.project.step_settings import StepSettings
+from busdev_runner.settings.project import FILE
+from busdev_runner.settings.sparse import absent_rules
+from busdev_runner.text import Tail, plain
+from busdev_runner.workspace import Workspace
+from busdev_tokens import SCRIPT_SUFFIXES
+
+if TYPE_CHECKING:
+    from busdev_agentbridge import ProcessRef
+
+DEFAULT_CHECKS = ("lint", "test")
+UNATTENDED_SECONDS = 3600
+# The kind of fact that holds the report of the checks that failed before a run began, by run and commit.
+FAILING_AT = "failing-at"
+NO_CHECKS = "no checks are set up", f"`bus-dev adopt` writes them, or name script actions under `checks` in {FILE}"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    command: str
+    # None if it did not run to its end.
+    exit_code: int | None
+    # Why it failed, in a few words; None if it passed.
+    problem: str | None
+    output: str
+    # What a failed one was refused: by the sandbox, or a withheld variable that its output names.
+    causes: tuple[Cause, ...] = ()
+
+    def report(self) -> str:
+        return f"$ {self.command}\n{self.output.rstrip()}\n({self.problem or 'passed'})"
+
+
+def check_names(workspace: Workspace) -> tuple[str, ...]:
+    """The project's checks; by default, whichever of `lint` and `test` are script actions."""
+    if workspace.settings.checks is not None:
+        return workspace.settings.checks
+    absent = absent_rules(workspace.repository, workspace.root)
+
+    def is_there(path: str) -> bool:
+        return path in absent or (workspace.root / path).exists()
+
+    return tuple(name for name in DEFAULT_CHECKS if any(is_there(f".bus/dev/{name}{end}") for end in SCRIPT_SUFFIXES))
+
+
+def check_timeout(workspace: Workspace) -> float | None:
+    """Unattended there is always one, as a check that hangs would hold every later tick."""
+    limit = StepSettings(workspace, None, builtin=False).timeout()
+    return limit or (UNATTENDED_SECONDS if workspace.host.unattended else None)
+
+
+def run_check(
+    workspace: Workspace,
+    name: str,
+    args: Sequence[str] = (),
+    *,
+    echo: bool = False,
+    shown: bool = False,
+    on_start: Callable[[ProcessRef], None] | None = None,
+) -> CheckResult:
+    """Run one, within the timeout, and keep the end of its output. `echo` shows it: in a flow, if it failed.
+
+    In a checkout that bus-dev made, the set-up runs first if it is due, and its failure is the check's.
+    """
+    if (setup := set_up(workspace, echo=echo)) and setup.problem:
+        result = CheckResult(
+            shlex.join([name, *args]), setup.exit_code, f"{setup.command}: {setup.problem}", setup.output
+        )
+        workspace.emit(CheckEnded(result.command, result.problem, shown))
+        return result
+    if not (echo and workspace.outer):
+        return _run(workspace, name, args, echo=echo, shown=shown, on_start=on_start)
+    # A flow runs its checks again and again, so only a failure's output is worth the room.
+    result = _run(workspace, name, args, echo=False, shown=shown, on_start=on_start)
+    if output := result.output.rstrip():
+        workspace.emit(Output(f"{output}\n") if result.problem else Detail(output))
+    return result
+
+
+def set_up(workspace: Workspace, *, echo: bool = False) -> CheckResult | None:
+    """Run the set-up of a checkout that bus-dev made, if it is due."""
+    from busdev_runner.project.installing import due_setup, note_setup
+
+    if (script := due_setup(workspace)) is None:
+        return None
+    if not (result := run_setup(workspace, *script, echo=echo)).problem:
+        note_setup(workspace)
+    return result
+
+
+def run_setup(workspace: Workspace, name: str, defined_in: Workspace, *, echo: bool = False) -> CheckResult:
+    workspace.note(f"running {name} in {workspace.repo.root.name}")
+    return _run(workspace, name, (), echo=echo, shown=False, defined_in=defined_in, installs=True)
+
+
+def _run(
+    workspace: Workspace,
+    name: str,
+    args: Sequence[str],
+    *,
+    echo: bool,
+    shown: bool,
+    on_start: Callable[[ProcessRef], None] | None = None,
+    defined_in: Workspace | None = None,
+    installs: bool = False,
+) -> CheckResult:
+    from busdev_runner.project.installing import keeping_hooks
+    from busdev_runner.scripts import run_script, sandbox_for
+
+    command, tail, timeout = shlex.join([name, *args]), Tail(), check_timeout(workspace)
+    host = (workspace.host if echo else workspace.host.sending_to(ignore)).copying_to(tail).without_input()
+    sandbox = sandbox_for(workspace, name, installs=installs)
+    workspace.emit(CheckStarted(command))
+    try:
+        with keeping_hooks(workspace):
+            ended = run_script(
+                workspace.with_host(host),
+                name,
+                args,
+                timeout=timeout,
+                end_leftovers=True,
+                on_start=on_start,
+                defined_in=defined_in,
+                sandbox=sandbox,
+            )
+    except Exception as error:
+        if isinstance(error, Cancelled) or exit_code(error) is None:
+            raise
+        result = CheckResult(command, None, f"cannot run: {error}", "")
+    else:
+        problem = "timed out" if ended.timed_out else f"exit {ended.code}" if ended.code else None
+        output = plain(tail.text).encode(errors="replace").decode()
+        if sandbox:
+            output += sandbox.report_refusals(output if problem else "")
+        causes = []
+        if sandbox and problem:
+            sandbox.secrets.report_failure(name, output)
+            causes += sandbox.causes
+            if any(variable in output for variable in sandbox.secrets.withheld):
+                causes.append(Cause(*sandbox.secrets.advice(name)))
+        result = CheckResult(command, None if ended.timed_out else ended.code, problem, output, tuple(causes))
+    workspace.emit(CheckEnded(command, result.problem, shown))
+    return result

@@ -1,0 +1,64 @@
+"""`adopt`: script actions for the tools that a project already uses."""
+
+from __future__ import annotations
+
+import shutil
+from dataclasses import asdict
+
+from busdev_prompts import adoptable, forge_actions, setup_action
+from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
+from busdev_runner.errors import Failure
+from busdev_runner.project.definitions import catalog
+from busdev_runner.project.installing import IGNORED, SETUP, ignores_checks
+from busdev_runner.result import StepResult
+from busdev_runner.runs.locking import locked
+from busdev_runner.settings.project import FILE
+from busdev_runner.workspace import Workspace
+
+_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
+
+
+def adopt(workspace: Workspace, *, forge: str | None = None) -> StepResult:
+    """A name that is already defined is left alone."""
+    for_forge = forge_actions(forge) if forge is not None else ()
+    workspace = _package_around(workspace)
+    settings, tokens = workspace.settings, catalog(workspace)
+    found = adoptable(workspace.root, path=workspace.env.get("PATH"))
+    with locked(workspace.host, workspace.env, workspace.repo, "adopt"):
+        kept = [name for name in (*DEFAULT_CHECKS, *(one.name for one in for_forge)) if tokens.defines(name)]
+        new = [action for action in (*found, *for_forge) if action.name not in kept]
+        if not kept and not new:
+            hint = "it knows make, pytest, npm, cargo and go; write your own with `bus-dev script set test < FILE`"
+            raise Failure(f"adopt found no test or lint tool in {workspace.root}", hint)
+        if not settings.worktree.setup and not tokens.defines(SETUP) and (setup := setup_action(workspace.root)):
+            new.append(setup)
+        for action in new:
+            tokens.write(action.name, ".sh", action.text.encode())
+    checks = check_names(workspace)
+    for name in kept:
+        workspace.note(f"adopt: left {name} alone, since it is already defined")
+    for name in DEFAULT_CHECKS:
+        if not tokens.defines(name):
+            workspace.note(f"adopt: found no {name} tool")
+        elif name not in checks:
+            why = "it is not a script action" if settings.checks is None else f"`checks` in {FILE} does not name it"
+            workspace.warn(f"`bus-dev check` will not run {name}: {why}")
+    if ignores_checks(workspace):
+        workspace.warn(*IGNORED)
+    if new:
+        workspace.note("adopt: try them with `bus-dev check`, then commit .bus/dev")
+    if for_forge and not shutil.which(tool := for_forge[0].tool, path=workspace.env.get("PATH", "")):
+        workspace.warn(f"{tool} is not on PATH", f"install it, then run `{tool} auth login`")
+    if any(action.name == "open-pr" for action in new):
+        workspace.note(f"adopt: to push each delivered branch, add `publish: open-pr` to {FILE}")
+    text = "\n".join(f"wrote .bus/dev/{action.name}.sh ({action.tool}):\n\n{action.text}" for action in new)
+    return StepResult(text=text, data={"written": [asdict(action) for action in new], "kept": kept})
+
+
+def _package_around(workspace: Workspace) -> Workspace:
+    """In a monorepo, the package that the user is in becomes a module."""
+    for folder in (workspace.cwd, *workspace.cwd.parents):
+        if workspace.root in folder.parents and any((folder / name).is_file() for name in _MANIFESTS):
+            workspace.note(f"adopt: {folder.relative_to(workspace.repo.root)} becomes a module of its own")
+            return workspace.module_at(folder)
+    return workspace

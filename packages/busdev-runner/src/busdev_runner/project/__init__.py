@@ -1,0 +1,1 @@
+"""What a module defines, and what it needs installed."""

@@ -1,0 +1,1 @@
+"""What a run holds and records, and recovery after a kill."""

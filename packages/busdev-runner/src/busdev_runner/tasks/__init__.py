@@ -1,0 +1,1 @@
+"""Task files and evidence, joined to the repository and its checks."""

@@ -1,0 +1,1 @@
+"""Verdicts, and the evidence that a change was needed."""

@@ -1,0 +1,1 @@
+"""Creating tasks and features, and moving them on."""

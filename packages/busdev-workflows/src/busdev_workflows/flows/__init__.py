@@ -1,0 +1,1 @@
+"""Finding flows, and running them from state to state."""

@@ -1,0 +1,69 @@
+"""One flow of a run, while it runs."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import busdev_flow as engine
+from busdev_runner.project.definitions import variables
+from busdev_runner.project.task_repository import in_verdict
+from busdev_runner.text import one_line
+from busdev_runner.workspace import Run
+from busdev_workflows.flow_call import FlowCall, Reply
+from busdev_workflows.flows.progress import Progress
+from busdev_workflows.flows.session_notes import write_notes
+
+
+@dataclass(frozen=True)
+class FlowRun:
+    run: Run
+    call: FlowCall
+    progress: Progress
+
+    @property
+    def label(self) -> str:
+        return self.progress.point.state
+
+    @property
+    def state(self) -> engine.State:
+        return self.progress.point.flow.states[self.label]
+
+    @property
+    def folder(self) -> Path:
+        return self.run.folder / "flows" / hashlib.sha256(self.progress.key.encode()).hexdigest()[:12]
+
+    @property
+    def title(self) -> str:
+        values = self.progress.point.vars
+        return f"{self.progress.name} {one_line(values.get('task') or values.get('feature') or '', 40)}".rstrip()
+
+    @property
+    def reply(self) -> Reply | None:
+        """What `flow continue` brought for the present state."""
+        reply, progress = self.call.reply, self.progress
+        return reply if reply and (reply.key, reply.after) == (progress.key, len(progress.point.history)) else None
+
+    def values(self) -> dict[str, str]:
+        own = {"RUN": str(self.run.id), "FLOW_DIR": str(self.folder)}
+        return {**variables(self.run.workspace), **own, **self.progress.point.vars}
+
+    def look(self, *, ours: bool) -> set[str]:
+        """Credit what has changed to the flow or to the user. What a user changes in mid-task may be a part of it."""
+        claim = self.progress.claim
+        changed = claim.observe(self.run.workspace.uncommitted(), ours=ours)
+        if self.run.task and not ours:
+            claim.unsure |= in_verdict(self.run.workspace, changed)
+        return changed
+
+    def log(self, text: str, *, shown: bool = False) -> None:
+        """Keep something in the record. Unless it is `shown`, it is a detail."""
+        (self.run.note if shown else self.run.debug)(f"{self.title}: {text}")
+        self.progress.notes.append(one_line(text, 400))
+
+    def save(self) -> None:
+        try:
+            write_notes(self.run, self.progress)  # First, since the checkpoint holds the copy's name.
+        finally:
+            self.progress.save(self.run.ledger)

@@ -1,0 +1,55 @@
+"""Finds what is wrong with a request before any state runs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from msgspec import structs
+
+import busdev_flow as engine
+from busdev_prompts import FLOW_PROMPTS
+from busdev_runner.agents.executors import select
+from busdev_runner.agents.uncounted import require_counted
+from busdev_runner.confinement.mode import check_sandbox
+from busdev_runner.errors import Failure, UsageError
+from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.marks import started_by_bus_dev
+from busdev_runner.project.step_settings import StepSettings
+from busdev_runner.workspace import Workspace
+from busdev_workflows.changes.model import Request
+from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.flows.library import find_flow, source_of, valid_flow
+from busdev_workflows.flows.states.agent_choice import choose_agent
+from busdev_workflows.flows.states.prompting import is_builtin
+
+
+def prepared(workspace: Workspace, request: Request, caller: FlowCall) -> tuple[Workspace, Request]:
+    """Check a request, and take the variables that choose agents out of it. Gives what to start it with."""
+    values = dict(request.values)
+    flow = valid_flow(workspace, request.flow, caller.command_line)
+    prompts = {*FLOW_PROMPTS, *(state.agent.removeprefix("@") for state in flow.states.values() if state.agent)}
+    agents = {name: values.pop(f"{name}Agent") for name in prompts if f"{name}Agent" in values}
+    flags = replace(request.flags, agents=agents)
+    if chosen := values.pop("agent", None):
+        workspace = workspace.with_options(agent=workspace.options.agent or chosen)
+    request = structs.replace(request, values=values, flags=flags)
+    if started_by_bus_dev(workspace.env) and (flags.approve_taste or flags.approved):
+        raise Failure("an agent that bus-dev started may not approve a gate", "say so in your answer; a person decides")
+    if started_by_bus_dev(workspace.env) and flags.worktree:
+        raise UsageError("an agent that bus-dev started may not start other agents", "leave --worktree out")
+    file = find_flow(workspace, request.flow)
+    if flags.worktree and source_of(file) != "builtin" and workspace.repo.committed(file) is None:
+        raise Failure(f"{source_of(file)} is not committed, so a worktree would not have it", "commit it first")
+    flags = caller.flags.joined(flags)
+    if not flags.auto and (flags.approve_taste or flags.approved):
+        workspace.warn("without --auto every gate asks, whatever else is approved")
+    point = engine.start(flow, {**values, **({"task": request.tasks[0]} if request.tasks else {})}, engine.Policy())
+    for state in () if caller.key else flow.states.values():
+        if state.agent and not (choice := choose_agent(workspace, flags, state, point.vars)).inline:
+            builtin = is_builtin(workspace, state.agent)
+            settings = StepSettings(choice.workspace, state.agent.removeprefix("@"), builtin=builtin)
+            settings.validate()
+            executor, _ = select(choice.workspace, settings)
+            require_counted(workspace, Ledger.of(workspace.repo), executor)
+            check_sandbox(workspace)
+    return workspace, request

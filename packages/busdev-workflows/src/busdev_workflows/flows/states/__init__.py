@@ -1,0 +1,1 @@
+"""The three kinds of state: `agent`, `run` and `gate`."""

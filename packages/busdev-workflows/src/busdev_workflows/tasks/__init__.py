@@ -1,0 +1,1 @@
+"""Tasks and features as commands read them."""

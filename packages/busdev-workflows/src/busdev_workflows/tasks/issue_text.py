@@ -1,0 +1,59 @@
+"""`--issue REF`: the text of an issue, which the project's script action `issue` prints."""
+
+from __future__ import annotations
+
+from busdev_prompts import quoted
+from busdev_runner.errors import Failure, UsageError
+from busdev_runner.events import Event, Output
+from busdev_runner.project.definitions import script_actions
+from busdev_runner.scripts import in_users_checkout, run_script
+from busdev_runner.text import one_line, plain
+from busdev_runner.workspace import Workspace
+
+SCRIPT = "issue"
+# Under the room that a prompt has for a goal, so that the quote is never cut open.
+_LIMIT_BYTES = 30_000
+_SECONDS = 120
+
+
+def issue_text(workspace: Workspace, ref: str) -> str:
+    """The issue as a goal for an agent: its title on the first line, then all of it as quoted data."""
+    text = read_issue(workspace, ref)
+    return f"{title_of(text)}\n\n{quoted(f'Issue {one_line(ref)}', text)}"
+
+
+def title_of(text: str) -> str:
+    """The first line, without the marks of a heading."""
+    return one_line(plain(text).strip().partition("\n")[0].lstrip("#"), 120)
+
+
+def read_issue(workspace: Workspace, ref: str) -> str:
+    """What the script prints for `ref`. Strangers may have written it."""
+    ref = ref.strip()
+    if not ref or ref.startswith("-") or not ref.isprintable():
+        raise UsageError(f"--issue takes an issue's number or address, not {ref!r}", "as in `--issue 42`")
+    workspace = in_users_checkout(workspace)
+    if SCRIPT not in script_actions(workspace):
+        hint = "`bus-dev adopt --forge github` (or gitlab) writes one"
+        raise UsageError(f'--issue needs a script action named "{SCRIPT}"', hint)
+    printed = bytearray()
+
+    def keep(event: Event) -> None:
+        if not isinstance(event, Output) or event.stream != "stdout":
+            workspace.emit(event)
+        elif len(printed) <= _LIMIT_BYTES:
+            printed.extend(event.text.encode(errors="replace"))
+
+    quiet = workspace.with_host(workspace.host.sending_to(keep).without_input())
+    ended = run_script(quiet, SCRIPT, [ref], timeout=_SECONDS, end_leftovers=True)
+    if ended.timed_out or ended.code:
+        cause = f"timed out after {_SECONDS}s" if ended.timed_out else f"exited with code {ended.code}"
+        raise Failure(f"cannot read issue {ref}: the script {SCRIPT} {cause}", "check the number, and your login")
+    if len(printed) > _LIMIT_BYTES:
+        hint = "put the part that matters in a file, and use --from-file"
+        raise Failure(f"issue {ref} is over the limit of {_LIMIT_BYTES:,} bytes", hint)
+    if not (text := plain(printed.decode("utf-8-sig")).strip()):
+        raise Failure(
+            f"the script {SCRIPT} printed nothing for issue {ref}", "it should print the title, then the text"
+        )
+    return text
