@@ -3,31 +3,18 @@
 import re
 from pathlib import Path
 
-import typer
-from typer.core import TyperGroup
-
 from busdev_cli.command_table import COMMANDS, load
 from busdev_cli.flags import LONG, SHORT
+from busdev_runner.declaration import DECLARED, flags_of
 
 PAGE = (Path(__file__).parents[1] / "docs" / "commands.md").read_text("utf-8")
 FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
 
 
-def walk(name, command):
-    if not isinstance(command, TyperGroup) or command.invoke_without_command:
-        yield name, {flag for one in command.params if one.param_type_name == "option" for flag in one.opts}
-    for word, subcommand in getattr(command, "commands", {}).items():
-        if not subcommand.hidden:
-            yield from walk(f"{name} {word}", subcommand)
-
-
 def commands():
-    """Each command that can be run, with its own options."""
-    found = {}
-    for name in COMMANDS:
-        app = getattr(load(name), "app", None)
-        found.update(walk(name, typer.main.get_command(app)) if app else {name: set()})
-    return found
+    """Each command that is offered, with its own options."""
+    names = [name for entry in COMMANDS for name in load(entry) if not DECLARED[name].hidden]
+    return {name: set(flags_of(DECLARED[name].function)) for name in names}
 
 
 def first_cells(text):

@@ -5,8 +5,7 @@ import shutil
 import pytest
 
 from busdev_cli.command_table import own_flags
-from busdev_runner.registry import step_names
-from busdev_runner.step import find_step
+from busdev_runner import Workspace
 from busdev_workflows.flows import run_line
 from harness.flows import add_tasks, define, prepare, think
 
@@ -41,11 +40,12 @@ def test_a_title_does_not_change_what_a_flag_means(repo):
     assert repo.ok("task", "create", "retry", "-f", "json").json["name"] == "retry"
 
 
-def test_a_registered_step_has_only_flags_that_its_command_has():
-    names = [name for name in step_names() if " " in name]
-    assert "task update" in names
-    for name in names:
-        assert set(run_line._options(find_step(name))) <= set(own_flags(name.split())), name
+def test_a_line_has_every_flag_of_its_command(repo):
+    workspace = Workspace.open(repo.root, env=repo.sandbox.env)
+    for name in ("task update", "task verify", "task run", "feature check", "lifecycle judge"):
+        flags = own_flags(name.split())
+        line = " ".join(f"{flag} x" if takes == "value" else flag for flag, takes in flags.items())
+        assert len(run_line.parse_line(workspace, f"{name} {line}").flags) == len(flags) > 0, name
 
 
 def test_a_state_with_the_plan_prompt_has_the_contract_of_plan(repo, agents):

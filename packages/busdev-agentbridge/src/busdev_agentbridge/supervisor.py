@@ -48,7 +48,19 @@ def supervise(
     """
     mark = os.urandom(8).hex()
     marked = {**env, MARKS: f"{env.get(MARKS, '')} {mark}".strip()}
-    child = _start(argv, Path(cwd), marked, stdin, stdout, stderr, foreground)
+    try:
+        child = subprocess.Popen(
+            argv,
+            cwd=cwd,
+            env=marked,
+            stdin=subprocess.DEVNULL if stdin is None else _end_of(stdin),
+            stdout=_end_of(stdout),
+            stderr=_end_of(stderr),
+            bufsize=0,
+            start_new_session=not foreground,
+        )
+    except (OSError, ValueError) as error:
+        raise _cannot_run(argv[0], Path(cwd), error) from error
     deadline = time.monotonic() + timeout if timeout else float("inf")
     timed_out = was_cancelled = False
     try:
@@ -87,37 +99,23 @@ def _drain(pipes: Pipes) -> None:
         pipes.pump(left)
 
 
-def _start(
-    argv: Sequence[str | Path],
-    cwd: Path,
-    env: Mapping[str, str],
-    stdin: bytes | Input | int | None,
-    stdout: Sink | int,
-    stderr: Sink | int,
-    foreground: bool,
-) -> subprocess.Popen[bytes]:
-    try:
-        return subprocess.Popen(
-            argv,
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.DEVNULL if stdin is None else stdin if isinstance(stdin, int) else subprocess.PIPE,
-            stdout=stdout if isinstance(stdout, int) else subprocess.PIPE,
-            stderr=stderr if isinstance(stderr, int) else subprocess.PIPE,
-            bufsize=0,
-            start_new_session=not foreground,
-        )
-    except FileNotFoundError as error:
-        if not cwd.is_dir():
-            raise AgentError(f"cannot run {argv[0]}: the folder {cwd} does not exist") from error
-        if interpreter := _interpreter(cwd / argv[0]):
-            message = f"cannot run {argv[0]}: its interpreter {interpreter!r} was not found"
-            raise AgentError(message, "install it, or correct the file's first line") from error
-        raise AgentError(f"cannot run {argv[0]}: it was not found", "install it, or check PATH") from error
-    except OSError as error:
-        raise AgentError(f"cannot run {argv[0]}: {str(error.strerror).lower()}") from error
-    except ValueError as error:
-        raise AgentError(f"cannot run {argv[0]}: {error}", "check its arguments and environment") from error
+def _end_of(stream: object) -> int:
+    """A file descriptor is the child's own; anything else goes through a pipe."""
+    return stream if isinstance(stream, int) else subprocess.PIPE
+
+
+def _cannot_run(program: str | Path, cwd: Path, error: OSError | ValueError) -> AgentError:
+    cannot = f"cannot run {program}"
+    if isinstance(error, ValueError):
+        return AgentError(f"{cannot}: {error}", "check its arguments and environment")
+    if not isinstance(error, FileNotFoundError):
+        return AgentError(f"{cannot}: {str(error.strerror).lower()}")
+    if not cwd.is_dir():
+        return AgentError(f"{cannot}: the folder {cwd} does not exist")
+    if interpreter := _interpreter(cwd / program):
+        hint = "install it, or correct the file's first line"
+        return AgentError(f"{cannot}: its interpreter {interpreter!r} was not found", hint)
+    return AgentError(f"{cannot}: it was not found", "install it, or check PATH")
 
 
 def _interpreter(script: Path) -> str | None:

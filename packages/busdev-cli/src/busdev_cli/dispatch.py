@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
+from inspect import signature
+from typing import TYPE_CHECKING
 
 from busdev_cli.argv import parse
-from busdev_cli.command_table import COMMANDS, call, command_names, help_of, named_command
+from busdev_cli.command_table import COMMANDS, command_names, declared_command, named_command, subcommands
+from busdev_cli.flags import Flags
 from busdev_cli.invocation import Invocation
-from busdev_runner.errors import Failure, UsageError
+from busdev_runner.declaration import DECLARED, parameters_of
+from busdev_runner.errors import Failure, UsageError, did_you_mean
 from busdev_runner.flags import Line, Value
 from busdev_runner.result import StepResult
+
+if TYPE_CHECKING:
+    from busdev_runner.workspace import Workspace
 
 VERSION = "0.1.0"
 _HELP = ("help", "@help")
@@ -29,30 +37,29 @@ def execute(line: Sequence[str] | Line, inv: Invocation) -> StepResult:
         if inv.flags.version:
             return inv.report(StepResult(text=f"bus-dev {VERSION}"))
         with _redirected(_moved(inv)) as ready:
-            return ready.report(_dispatch(ready, line) or StepResult(), as_json=ready.json)
+            return ready.show(_work_of(ready, line)() or StepResult())
     except Exception as error:
         return inv.report_error(error)
 
 
 def _refuse_sandbox_in_flow(inv: Invocation, mode: str | None) -> None:
     """The flag is the person's choice, which a project's flow may not overrule."""
-    if inv.caller and mode != inv.flags.sandbox:
+    if inv.given and inv.given.outer and mode != inv.flags.sandbox:
         raise UsageError("a flow's line cannot have --sandbox", "give the flag to the command that starts the flow")
 
 
 def _help(inv: Invocation, words: list[str]) -> StepResult:
-    from busdev_cli.commands.overview import overview
+    from busdev_cli.help import help_of
 
-    words = words[1:] if words and words[0] in _HELP else words
-    name = named_command(words)
-    return inv.report(StepResult(text=help_of(name, words) if name else overview(words[0] if words else None)))
+    return inv.report(StepResult(text=help_of(words[1:] if words and words[0] in _HELP else words)))
 
 
-def _dispatch(inv: Invocation, line: Line) -> StepResult | None:
+def _work_of(inv: Invocation, line: Line) -> Callable[[], StepResult | None]:
+    """What a line asks for, if its global flags fit."""
     if not (words := line.words):
         raise UsageError("no step or command was given", "`bus-dev --help` shows them; `bus-dev cycle` runs every step")
     if words[0] in _HELP and not isinstance(words[0], Value) and not _user_defines(inv, words[0]):
-        return _help(inv, words)
+        return partial(_help, inv, words)
     name = named_command(words)
     if name != "each":  # Each module has executors of its own.
         _validate_flags(inv)
@@ -61,12 +68,53 @@ def _dispatch(inv: Invocation, line: Line) -> StepResult | None:
     if inv.flags.format == "markdown" and name not in ("report", "each"):
         raise UsageError("only `report` has --format markdown", "use text or json")
     if name is None or (COMMANDS[name].yields and _user_defines(inv, words[0])):
-        return _run_tokens(inv, [*words, *(flag.name for flag in line.flags)])
+        return partial(_run_tokens, inv, [*words, *(flag.name for flag in line.flags)])
     if inv.flags.check and not COMMANDS[name].checks:
         raise UsageError(f"`{name}` has no --check", "leave the flag out to run it")
     if inv.flags.message is not None and not COMMANDS[name].commits:
         raise UsageError(f"`{name}` takes no -m", "-m is the message of the commit step")
-    return call(name, line, inv)
+    return _bound(inv, line, _command_of(name, words))
+
+
+def _command_of(entry: str, words: list[str]) -> str:
+    if name := declared_command(words):
+        return name
+    known = subcommands(entry)
+    hint = f"`bus-dev {entry} --help` shows how to use it"
+    if not words[1:]:
+        raise UsageError(f"`{entry}` needs one of the commands {', '.join(known)}", hint)
+    if isinstance(words[1], Value):
+        raise UsageError(f'"{words[1]}" is a value, so it cannot name a command of `{entry}`', "write the command out")
+    raise UsageError(f'`{entry}` has no command "{words[1]}"', did_you_mean(words[1], list(known), hint))
+
+
+def _bound(inv: Invocation, line: Line, name: str) -> Callable[[], StepResult | None]:
+    function = DECLARED[name].function
+    length = len(name.split())
+    rest = Line(line.words[length:], [flag._replace(place=flag.place - length) for flag in line.flags])
+    # The commands that take any words and no flag must start faster than typer loads.
+    if [one.kind.name for one in parameters_of(function)] == ["VAR_POSITIONAL"]:
+        return partial(function, inv, *rest.words)
+    from busdev_cli.parsing import bind
+
+    if name == "each":
+        inv = replace(inv, inner=Line(rest.words, [flag for flag in rest.flags if flag.place]))
+        rest = Line(list(map(Value, rest.words)), [flag for flag in rest.flags if not flag.place])
+    return bind(name, rest, inv.for_one_result if "workspace" in signature(function).parameters else lambda: inv)
+
+
+def run_in_flow(words: list[str], workspace: Workspace) -> StepResult:
+    """A flow's `run:` line that names no step."""
+    options = workspace.options
+    flags = Flags(
+        agent=options.agent, model=options.model, timeout=options.timeout, wait=options.wait, sandbox=options.sandbox
+    )
+    return execute(words, Invocation(workspace.cwd, workspace.env, workspace.host, flags, execute, given=workspace))
+
+
+def is_command(words: list[str]) -> bool:
+    entry = named_command(words)
+    return entry is not None and bool(not words[1:] or _command_of(entry, words))
 
 
 def _run_tokens(inv: Invocation, tokens: list[str]) -> StepResult:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from busdev_cli.flags import Flags
 from busdev_cli.terminal import wants_colour
 from busdev_runner.flags import Line
 from busdev_runner.host import Host, Reporter
-from busdev_runner.messages import Printed
-from busdev_runner.result import StepResult
+from busdev_runner.messages import Output, Printed
+from busdev_runner.result import StepResult, Table
 
 if TYPE_CHECKING:
     from busdev_runner.workspace import Workspace
-    from busdev_workflows.flow_call import FlowCall
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,9 +29,8 @@ class Invocation(Reporter):
     execute: Callable[[Sequence[str] | Line, Invocation], StepResult]
     # Which of "stdout" and "stderr" are terminals.
     terminals: frozenset[str] = frozenset()
-    # The workspace that `each` or a flow has opened already, and the place of that flow.
+    # The workspace that `each` or a flow has opened already.
     given: Workspace | None = None
-    caller: FlowCall | None = None
     # The command line that follows `each`.
     inner: Line | None = None
 
@@ -43,6 +41,13 @@ class Invocation(Reporter):
     def workspace(self) -> Workspace:
         """The module around the working directory."""
         return self.find_workspace().required()
+
+    def for_one_result(self, *, always: bool = False) -> Workspace:
+        """The workspace, with standard output kept free for the result: with JSON, or `always`."""
+        workspace = self.workspace()
+        if self.flags.quiet or not (always or self.json):
+            return workspace
+        return workspace.with_host(workspace.host.with_results_as_progress())
 
     def find_workspace(self, *, run_git: bool = True) -> Workspace:
         """The same, but outside a repository it is no module."""
@@ -70,6 +75,26 @@ class Invocation(Reporter):
 
     def colours(self, stream: str) -> bool:
         return wants_colour(self.flags, self.env, stream in self.terminals)
+
+    def show(self, result: StepResult) -> StepResult:
+        """Report a command's result in the format that was asked for."""
+        shown = self.report(result, as_json=self.json)
+        if result.table and not self.json:
+            self.draw(result.table)
+        return shown
+
+    def draw(self, table: Table) -> None:
+        if table.rows:
+            self.out_table(table.header, table.rows)
+        else:
+            self.note(table.empty)
+
+    def out_table(
+        self, header: Sequence[str], rows: Iterable[Sequence[object]], stream: Literal["stdout", "stderr"] = "stdout"
+    ) -> None:
+        from busdev_cli.tables import aligned
+
+        self.emit(Output(aligned(header, rows, colours=self.colours(stream)), stream))
 
     def out(self, text: str) -> None:
         """A line of the result."""

@@ -9,16 +9,19 @@ import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn, TextIO
 
 from busdev_cli.argv import parse
-from busdev_cli.dispatch import execute
+from busdev_cli.dispatch import execute, is_command, run_in_flow
 from busdev_cli.flags import Flags
 from busdev_cli.invocation import Invocation
 from busdev_cli.terminal import Terminal
 from busdev_runner.clock import Cancellation, Clock
 from busdev_runner.errors import UsageError
+from busdev_runner.flags import Line
+from busdev_runner.host import CommandLine
 from busdev_runner.messages import Failed
 
 _CLOSED_PIPE = 141
@@ -35,10 +38,14 @@ def run(
     clock: Clock | None = None,
 ) -> int:
     """Run one bus-dev command line and give its exit code."""
-    cancel, streams = Cancellation(), (stdin or io.StringIO(), stdout, stderr)
+    cancel = Cancellation()
+    streams = (stdin or io.StringIO(), stdout, stderr)
     try:
-        with _signals_to(cancel):
-            code = _run(args, Path(workdir).resolve(), dict(env), streams, clock or Clock(), cancel)
+        with (
+            _signals_to(cancel),
+            _reading(args, Path(workdir).resolve(), dict(env), streams, clock or Clock(), cancel) as read,
+        ):
+            code = execute(*read).exit_code if read else 2
     except BrokenPipeError:
         code = _CLOSED_PIPE
     except OSError:
@@ -48,24 +55,28 @@ def run(
     return code if cancel.signal is None else 128 + cancel.signal
 
 
-def _run(
+@contextmanager
+def _reading(
     args: Sequence[str],
     cwd: Path,
     env: dict[str, str],
     streams: tuple[TextIO, TextIO, TextIO],
     clock: Clock,
     cancel: Cancellation,
-) -> int:
+) -> Iterator[tuple[Line, Invocation] | None]:
+    """The command line and where it runs; None, once it is reported, for one that cannot be read."""
     try:
         flags, line = parse(args, Flags())
     except UsageError as error:
         Terminal(streams, env, Flags(), cancel).host(clock).on_event(Failed(str(error), error.hint))
-        return 2
+        yield None
+        return
     terminals = frozenset(
         name for name, stream in zip(("stdout", "stderr"), streams[1:], strict=True) if stream.isatty()
     )
     with closing(Terminal(streams, env, flags, cancel)) as terminal:
-        return execute(line, Invocation(cwd, env, terminal.host(clock), flags, execute, terminals)).exit_code
+        host = replace(terminal.host(clock), command_line=CommandLine(run_in_flow, is_command))
+        yield line, Invocation(cwd, env, host, flags, execute, terminals)
 
 
 @contextmanager

@@ -1,19 +1,18 @@
-"""typer declares commands, checks their values and writes their help. It neither prints nor exits here."""
+"""Binds a command line to a declared command. typer checks values and writes help; it never prints or exits."""
 
 from __future__ import annotations
 
+import inspect
 import re
-from functools import cache
-from typing import Any, cast
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Annotated, Any, get_args
 
 import typer
-from typer.core import TyperGroup
 
-from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import DECLARED, parameters_of, word_of
 from busdev_runner.errors import UsageError
-from busdev_runner.flags import Line, Takes, Value, looks_like_flag
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Workspace
+from busdev_runner.flags import Line, looks_like_flag
 
 # typer's messages that speak of its own types.
 _REWORDED = {
@@ -24,81 +23,60 @@ _REWORDED = {
 }
 
 
-def new_app(**settings: Any) -> typer.Typer:
-    """An app with plain help. With one command it is that command; with more, a group."""
-    return typer.Typer(add_completion=False, add_help_option=False, rich_markup_mode=None, **settings)
-
-
-def example(*lines: str) -> str:
-    """An epilog that shows command lines."""
-    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
-
-
-def invocation(ctx: typer.Context) -> Invocation:
-    inv: Invocation = ctx.obj
-    return inv
-
-
-def workspace_of(ctx: typer.Context) -> Workspace:
-    return invocation(ctx).workspace()
-
-
-@cache
-def _command(app: typer.Typer) -> Any:
-    return typer.main.get_command(app)
-
-
-def subcommand(app: typer.Typer, words: list[str]) -> tuple[Any, int]:
-    """The deepest command that `words` name, and how many of them name it."""
-    command, depth = _command(app), 0
-    for word in words:
-        if not isinstance(command, TyperGroup) or isinstance(word, Value) or word not in command.commands:
-            break
-        command, depth = command.commands[word], depth + 1
-    return command, depth
-
-
-def flags_of(app: typer.Typer, words: list[str]) -> dict[str, Takes]:
-    options = [one for one in subcommand(app, words)[0].params if one.param_type_name == "option"]
-    return {flag: "nothing" if one.is_flag else "value" for one in options for flag in one.opts}
-
-
-def _spelled_out(app: typer.Typer, name: str, line: Line) -> list[str]:
-    """The line in a form that typer cannot misread: each flag by its command, and the arguments after `--`."""
-    command, depth = subcommand(app, line.words)
-    rest, args = line.words[depth:], []
-    if isinstance(command, TyperGroup) and rest and isinstance(rest[0], Value):
-        raise UsageError(f'"{rest[0]}" is a value, so it cannot name a command of `{name}`', "write the command out")
-    for place in range(depth + 1):
-        for flag in (flag for flag in line.flags if min(flag.place, depth) == place):
-            args += [flag.name] if flag.value is None else [flag.name, flag.value]
-        args += line.words[place : min(place + 1, depth)]
-    arguments = [str(word) for word in rest if not looks_like_flag(word)]
-    return [*args, *filter(looks_like_flag, rest), *(["--", *arguments] if arguments else [])]
-
-
-def invoke(app: typer.Typer, name: str, line: Line, inv: Invocation) -> StepResult | None:
-    """Call the command's function, with the words and flags that follow its name."""
-    command = _command(app)
+def bind(name: str, line: Line, first: Callable[[], object]) -> Callable[[], Any]:
+    """The command's function, with what `first` gives and with the words and flags that follow its name."""
+    flags = [word for flag in line.flags for word in (flag.name, flag.value) if word is not None]
+    arguments = [str(word) for word in line.words if not looks_like_flag(word)]
+    # In this order typer cannot take an argument for a flag.
+    argv = [*flags, *filter(looks_like_flag, line.words), "--", *arguments]
     try:
-        with command.make_context(
-            f"bus-dev {name}", _spelled_out(app, name, line), obj=inv, help_option_names=[]
-        ) as ctx:
-            return cast("StepResult | None", command.invoke(ctx))
+        with _typer_command(name).make_context(f"bus-dev {name}", argv, help_option_names=[]) as context:
+            values = context.command.invoke(context)
     except typer.TyperException as error:
         message = " ".join(error.format_message().split()).rstrip(".")
         for pattern, words in _REWORDED.items():
             message = re.sub(pattern, words, message)
-        if message == "Missing command" and isinstance(command, TyperGroup):
-            message = f"`{name}` needs one of the commands {', '.join(command.commands)}"
-        path = getattr(getattr(error, "ctx", None), "command_path", f"bus-dev {name}")
-        raise UsageError(message[:1].lower() + message[1:], f"`{path} --help` shows how to use it") from None
+        raise UsageError(message[:1].lower() + message[1:], f"`bus-dev {name} --help` shows how to use it") from None
+    function = DECLARED[name].function
+    positional: list[object] = []
+    for parameter in parameters_of(function):
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            positional += values.pop(parameter.name) or ()
+        elif parameter.kind is not parameter.KEYWORD_ONLY:
+            positional.append(values.pop(parameter.name))
+    return partial(function, first(), *positional, **{key: value for key, value in values.items() if value is not None})
 
 
-def usage(app: typer.Typer, name: str, args: list[str]) -> str:
-    """The help of the deepest subcommand that `args` name."""
-    command, depth = subcommand(app, args)
-    context = typer.Context(
-        command, info_name=" ".join(["bus-dev", name, *args[:depth]]), help_option_names=[], terminal_width=100
-    )
+def usage(name: str) -> str:
+    context = typer.Context(_typer_command(name), info_name=f"bus-dev {name}", help_option_names=[], terminal_width=100)
     return context.get_help()
+
+
+@cache
+def _typer_command(name: str) -> Any:
+    """A command that gives the values of its parameters, and does nothing else."""
+    declared = DECLARED[name]
+    parameters = [_for_typer(parameter) for parameter in parameters_of(declared.function)]
+
+    def values(**given: object) -> dict[str, object]:
+        return given
+
+    values.__dict__["__signature__"] = inspect.Signature(parameters)
+    values.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app = typer.Typer(add_completion=False, add_help_option=False, rich_markup_mode=None)
+    examples = "\b\nExample:\n" + "\n".join(f"  {line}" for line in declared.examples)
+    app.command(help=inspect.getdoc(declared.function), epilog=examples)(values)
+    return typer.main.get_command(app)
+
+
+def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
+    word = word_of(parameter)
+    kind = get_args(parameter.annotation)[0]
+    default = parameter.default
+    if parameter.kind is parameter.VAR_POSITIONAL or kind in (Sequence[str], Sequence[str] | None):
+        kind = list[str] | None
+        default = None
+    described: dict[str, Any] = {"metavar": word.metavar, "help": word.help, "min": word.least, "max": word.most}
+    make = partial(typer.Option, *word.flags) if word.flags else typer.Argument
+    annotation = Annotated[kind, make(show_default=bool(default), **described)]  # type: ignore[valid-type]
+    return parameter.replace(kind=parameter.KEYWORD_ONLY, default=default, annotation=annotation)

@@ -1,22 +1,25 @@
 """A directive or a wave that a person asks for, carried out now."""
 
-from __future__ import annotations
-
 import busdev_tasks as tasks
 from busdev_driver.work import directive_work, move_work
+from busdev_runner.declaration import command
 from busdev_runner.errors import Failure
 from busdev_runner.result import StepResult
 from busdev_runner.tasks.store import open_store
 from busdev_runner.workspace import Workspace
-from busdev_workflows.commands.starting import run_request
-from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.building.running import start
+from busdev_workflows.commands.starting import checked
+from busdev_workflows.steps.words import (
+    Id,
+    Slug,
+    Worktree,
+)
 from busdev_workflows.tasks.feature_branches import Branches
 
 
-def advance_feature(
-    workspace: Workspace, feature: str, *, worktree: bool = False, caller: FlowCall | None = None, as_json: bool = False
-) -> StepResult:
-    """Carry out a feature's one directive, and commit."""
+@command("feature advance", "bus-dev feature advance F1")
+def advance_feature(workspace: Workspace, feature: Id, *, worktree: Worktree = False) -> StepResult:
+    """Carry out the one directive that `feature next` gives, with --auto, and commit."""
     branches = Branches.up_to_date(workspace)
     project = branches.start_for(worktree=worktree)
     entry = owner = project.find("feature", feature)
@@ -31,13 +34,12 @@ def advance_feature(
     work = work.on_the_branch_of(owner, branches) if worktree else work
     title = f"feature advance {work.title}"
     request = work.request(worktree=worktree)
-    return run_request(workspace, title, request, unpark=work.subjects, caller=caller, as_json=as_json)
+    return start(*checked(workspace, title, request, unpark=work.subjects))
 
 
-def start_wave(
-    workspace: Workspace, milestone: str, *, caller: FlowCall | None = None, as_json: bool = False
-) -> StepResult:
-    """Make a milestone's ready features active, and commit."""
+@command("milestone run", "bus-dev milestone run v1")
+def start_wave(workspace: Workspace, milestone: Slug) -> StepResult:
+    """Make a milestone's ready features active, and commit. `feature advance` or `drive` then builds them."""
     project = open_store(workspace).project()
     entry = project.find("milestone", milestone)
     members = {feature.id for feature in project.features_of(entry)}
@@ -48,4 +50,4 @@ def start_wave(
         raise Failure(f"no feature of {entry.id} is ready", f"`bus-dev milestone show {entry.id}` shows their phases")
     work = move_work(f"milestone run {entry.id}", ready, "active")
     request = work.request(worktree=False)
-    return run_request(workspace, work.title, request, unpark=work.subjects, caller=caller, as_json=as_json)
+    return start(*checked(workspace, work.title, request, unpark=work.subjects))

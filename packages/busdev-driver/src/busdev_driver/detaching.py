@@ -22,7 +22,6 @@ from busdev_workflows.building.background import hand_over
 from busdev_workflows.building.beginning import begin
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.model import Assignment, Change, Stopped, Worker
-from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.preflight import prepared
 from busdev_workflows.flows.states.prompting import BRIEFING
 
@@ -34,7 +33,6 @@ def dispatch(
     decision: tasks.Decision,
     work: Work,
     worker: Sequence[str],
-    caller: FlowCall,
     is_dead: Callable[[lock.Flight], bool],
     *,
     night: bool,
@@ -46,7 +44,7 @@ def dispatch(
     if failed:
         request = on_a_higher_tier(workspace, ledger, request, failed[-1][0])
     if not work.command:
-        _, request = prepared(workspace, request, caller)
+        _, request = prepared(workspace, request)
     slug = decision.card.slug if decision.card else decision.milestone
     extra = {"milestone": decision.milestone} if decision.milestone else {}
     flight = lock.Flight(workspace.now(), str(decision.data["action"]), slug, os.getpid(), extra)

@@ -26,7 +26,6 @@ from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Change, Stopped
 from busdev_workflows.commands.starting import MOST_JOBS
-from busdev_workflows.flow_call import FlowCall
 
 _POLL_SECONDS = 0.1
 # Between ticks while someone else's lock or run is in the way.
@@ -44,7 +43,6 @@ def drive_until(
     *,
     jobs: int = 1,
     on_tick: OnTick = lambda _data, _seconds: None,
-    caller: FlowCall | None = None,
 ) -> str:
     """Tick until nothing is left, the budget is spent, or the time `until` (`07:00`, `8h`); give why it ended.
 
@@ -54,7 +52,7 @@ def drive_until(
     if not 1 <= jobs <= MOST_JOBS:
         raise UsageError(f"-j {jobs} is not between 1 and {MOST_JOBS}")
     started, ledger = workspace.now(), Ledger.of(workspace.repo)
-    night = _Night(workspace, ledger, worker, caller or FlowCall(), jobs, end_of(until, started), on_tick)
+    night = _Night(workspace, ledger, worker, jobs, end_of(until, started), on_tick)
     module = hashlib.sha256(os.fsencode(workspace.scope)).hexdigest()[:8]
     with lock.try_lock(ledger.folder / f"night-{module}.lock") as alone:
         if not alone:
@@ -83,7 +81,6 @@ class _Night:
     workspace: Workspace
     ledger: Ledger
     worker: Sequence[str]
-    caller: FlowCall
     jobs: int
     deadline: datetime | None
     on_tick: OnTick
@@ -140,7 +137,7 @@ class _Night:
             for name in assignment_of(one).subjects
         }
         shift = Shift(frozenset(self.running), holds, self.given_up, self.deadline, self.warned)
-        ticked = run_tick(self.workspace, self.worker, self.caller, shift=shift)
+        ticked = run_tick(self.workspace, self.worker, shift=shift)
         wait = ticked.data.get("reason", "the lock") if ticked.data["action"] == "waiting" else None
         if wait is None or wait != self.last_wait:
             self.on_tick(ticked.data, (self.workspace.now() - began).total_seconds())

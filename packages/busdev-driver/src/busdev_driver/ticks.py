@@ -28,7 +28,6 @@ from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Change
 from busdev_workflows.changes.observe import refresh
-from busdev_workflows.flow_call import FlowCall
 
 if TYPE_CHECKING:
     from busdev_agentbridge import Executor
@@ -72,16 +71,14 @@ class Ticked(NamedTuple):
     blocked: bool = False
 
 
-def tick(
-    workspace: Workspace, worker: Sequence[str] = (), *, dry_run: bool = False, caller: FlowCall | None = None
-) -> dict[str, object]:
+def tick(workspace: Workspace, worker: Sequence[str] = (), *, dry_run: bool = False) -> dict[str, object]:
     """Decide what is next, start it, and give the decision. A dry run changes nothing and tells nobody.
 
     `worker` is a command that, with a run's id added, calls `carry_out_dispatch` in a process of its own.
     """
     if not dry_run:
         require_may_dispatch(workspace, worker)
-    return run_tick(workspace, worker, caller or FlowCall(), dry_run=dry_run).data
+    return run_tick(workspace, worker, dry_run=dry_run).data
 
 
 def require_may_dispatch(workspace: Workspace, worker: Sequence[str]) -> None:
@@ -92,7 +89,7 @@ def require_may_dispatch(workspace: Workspace, worker: Sequence[str]) -> None:
 
 
 def run_tick(
-    workspace: Workspace, worker: Sequence[str], caller: FlowCall, *, dry_run: bool = False, shift: Shift | None = None
+    workspace: Workspace, worker: Sequence[str], *, dry_run: bool = False, shift: Shift | None = None
 ) -> Ticked:
     workspace, ledger = workspace.with_host(replace(workspace.host, unattended=True)), Ledger.of(workspace.repo)
     notices = Notices(workspace, ledger, muted=dry_run, warned=shift.warned if shift else set())
@@ -100,7 +97,7 @@ def run_tick(
         if not alone:
             return Ticked(waiting("another tick is in progress"), blocked=True)
         try:
-            ticked = _Tick(workspace, workspace.settings, ledger, notices, dry_run, shift).carry_out(worker, caller)
+            ticked = _Tick(workspace, workspace.settings, ledger, notices, dry_run, shift).carry_out(worker)
         except Exception as error:
             if not workspace.cancel():
                 hint = getattr(error, "hint", None)
@@ -128,7 +125,7 @@ class _Tick:
     def site(self) -> Site:
         return self._look()
 
-    def carry_out(self, worker: Sequence[str], caller: FlowCall) -> Ticked:
+    def carry_out(self, worker: Sequence[str]) -> Ticked:
         now, flight = self.workspace.now(), lock.read_flight(self.site.lock_path)
         if flight and not flight.expired(now) and not self._is_dead(flight):
             return Ticked(waiting(lock_age_mins=flight.age_minutes(now)), blocked=True)
@@ -163,7 +160,7 @@ class _Tick:
         from busdev_driver.detaching import dispatch
 
         workspace, night = self._for_agents(), self.shift is not None
-        started = dispatch(workspace, site, memory, decision, work, worker, caller, self._is_dead, night=night)
+        started = dispatch(workspace, site, memory, decision, work, worker, self._is_dead, night=night)
         if isinstance(started, lock.Flight):
             return Ticked(waiting(lock_age_mins=started.age_minutes(self.workspace.now())), blocked=True)
         return Ticked(decision.data, started)

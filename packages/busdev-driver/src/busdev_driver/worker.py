@@ -29,7 +29,7 @@ from busdev_workflows.flow_call import FlowCall
 _ENVIRONMENT = "hitch"
 
 
-def carry_out_dispatch(workspace: Workspace, run_id: int, *, caller: FlowCall | None = None) -> StepResult:
+def carry_out_dispatch(workspace: Workspace, run_id: int) -> StepResult:
     """Do the work of the run that a tick started this process for."""
     workspace, ledger = workspace.with_host(replace(workspace.host, unattended=True)), Ledger.of(workspace.repo)
     lock_path = site_of(workspace).lock_path
@@ -42,7 +42,7 @@ def carry_out_dispatch(workspace: Workspace, run_id: int, *, caller: FlowCall | 
         with holding(workspace, change.key):
             if assignment_of(change).command:
                 return resume(workspace.with_options(agent="claude"), change, None, FlowCall(), flows=_ask_claude)
-            return resume(workspace, change, None, caller or FlowCall())
+            return resume(workspace, change, None, FlowCall())
     finally:
         try:
             with between_ticks(ledger):

@@ -25,6 +25,15 @@ class Question(NamedTuple):
     free_text: bool = False
 
 
+class CommandLine(NamedTuple):
+    """The way back to the program above us, for a flow's `run:` line that names no step."""
+
+    # It takes the words and a `Workspace`.
+    run: Callable[..., StepResult]
+    # Whether these words begin with one of its commands. It raises for a subcommand that there is not.
+    knows: Callable[[list[str]], bool]
+
+
 OnEvent = Callable[[Event], object]
 # Gives one of the question's answers, or None if nobody answers.
 Decide = Callable[[Question], str | None]
@@ -55,6 +64,7 @@ class Host:
     warned: set[str] = field(default_factory=set, repr=False, compare=False)
     # It belongs to one of several jobs that work side by side.
     is_parallel: bool = False
+    command_line: CommandLine | None = None
 
     @property
     def can_ask(self) -> bool:
@@ -159,18 +169,22 @@ class Reporter:
                     result.error, result.hint
                 )
             )
-        return replace(result, text="", data=None, reported=True)
+        return replace(result, text="", data=None, table=None, reported=True)
 
     def report_error(self, error: Exception) -> StepResult:
         """Report an error that a user or an agent can cause. A bug of ours is raised again."""
         return self.report(StepResult.of_error(error))
 
+    def result_of_error(self, error: Exception) -> StepResult:
+        """The result for an error that a user or an agent can cause. A signal or a bug of ours is raised again."""
+        if self.cancel():
+            raise error
+        return StepResult.of_error(error)
+
     def result_of(self, work: Callable[[], StepResult | None], *, as_json: bool = False) -> StepResult:
-        """The reported result of `work`, however it ends. Only a signal or a bug is raised."""
+        """The reported result of `work`, however it ends."""
         try:
             result = work() or StepResult()
         except Exception as error:
-            if self.cancel():
-                raise
-            result = StepResult.of_error(error)
+            result = self.result_of_error(error)
         return self.report(result, as_json=as_json)

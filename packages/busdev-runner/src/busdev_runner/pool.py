@@ -52,7 +52,8 @@ def run_pool(host: Host, jobs: Sequence[Job], *, workers: int, stops: Callable[[
 
     if workers == 1:
         while job := next_job():
-            done[job.name] = _timed(job, host)
+            started = time.monotonic()
+            done[job.name] = JobResult(job.name, job.run(host), time.monotonic() - started)
     else:
         with ThreadPoolExecutor(workers) as pool:
             while True:
@@ -66,14 +67,10 @@ def run_pool(host: Host, jobs: Sequence[Job], *, workers: int, stops: Callable[[
     return [done.get(job.name, JobResult(job.name, None, 0)) for job in jobs]
 
 
-def _timed(job: Job, host: Host) -> JobResult:
-    started = time.monotonic()
-    return JobResult(job.name, job.run(host), time.monotonic() - started)
-
-
 def _labelled(job: Job, host: Host) -> JobResult:
     labelled = host.in_job(job.name)
+    started = time.monotonic()
     try:
-        return _timed(job, labelled)
+        return JobResult(job.name, job.run(labelled), time.monotonic() - started)
     finally:
         labelled.on_event(JobEnded(job.name))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from busdev_runner.errors import (
     PAUSED,
@@ -18,6 +19,13 @@ from busdev_runner.errors import (
 )
 
 Status = Literal["ok", "failed", "paused", "cancelled", "outage"]
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    # What to say in its place if it has no row.
+    empty: str
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,8 @@ class StepResult:
     refused: bool = False
     # Its error has been sent as an event.
     reported: bool = False
+    # What the command line draws after the text.
+    table: Table | None = None
 
     @property
     def ok(self) -> bool:

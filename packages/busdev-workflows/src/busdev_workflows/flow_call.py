@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any
 
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Workspace
+from busdev_runner.workspace import Run, Workspace
 
 
 @dataclass(frozen=True)
@@ -42,19 +41,10 @@ class Reply:
     reason: str | None = None
 
 
-class CommandLine(NamedTuple):
-    """The way back to the program above us, for a `run:` line that names no registered step."""
-
-    run: Callable[[list[str], Workspace, FlowCall], StepResult]
-    # Whether these words begin with one of its commands. It raises for a subcommand that there is not.
-    knows: Callable[[list[str]], bool]
-
-
 @dataclass(frozen=True)
 class FlowCall:
-    """With no `key`, the caller is not a flow."""
+    """A place in a run of flows. With no `key`, it is outside any flow."""
 
-    command_line: CommandLine | None = None
     # Names this place in the run, so that a flow started from here is found again when the run is continued.
     key: str = ""
     flags: FlowFlags = field(default_factory=FlowFlags)
@@ -71,3 +61,20 @@ class FlowCall:
 
     def below(self, part: str) -> FlowCall:
         return self.at(f"{self.key}/{part}")
+
+
+@dataclass(frozen=True, eq=False)
+class StateRun(Run):
+    """The run as the step of a `run` state sees it."""
+
+    place: FlowCall = field(default_factory=FlowCall)
+
+
+def at_place(workspace: Workspace, place: FlowCall) -> Workspace:
+    values: dict[str, Any] = {**vars(workspace.outer), "place": place}
+    return replace(workspace, outer=StateRun(**values))
+
+
+def place_of(workspace: Workspace) -> FlowCall:
+    """Where in a flow the workspace's command was called from."""
+    return workspace.outer.place if isinstance(workspace.outer, StateRun) else FlowCall()

@@ -6,7 +6,6 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.views.table import print_table
 from busdev_runner.pool import JobResult
 from busdev_runner.text import elapsed
 
@@ -41,7 +40,7 @@ def print_results(
         ]
         if (skipped := sum(one.exit_code is None for one in results)) > _MOST_SKIPPED_ROWS:
             rows = [*(row for row in rows if row[1] != "skipped"), [f"{skipped} others", "skipped", "-", "-"]]
-        print_table(inv, ["MODULE", "RESULT", "EXIT", "TIME"], rows, "stderr")
+        inv.out_table(["MODULE", "RESULT", "EXIT", "TIME"], rows, "stderr")
 
 
 def _outcome(inv: Invocation, result: JobResult, paused: Collection[str]) -> str:

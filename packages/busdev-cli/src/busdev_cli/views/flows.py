@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import busdev_flow as engine
 from busdev_cli.invocation import Invocation
-from busdev_cli.views.table import print_table
 from busdev_workflows.changes.view import View
 from busdev_workflows.flows.progress import run_flows_data
 
@@ -25,7 +24,7 @@ def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> No
         notes += [f"to {state.refused} if a hook refuses"] if state.refused else []
         what = (state.agent or state.run or str(state.gate)) + (f" ({', '.join(notes)})" if notes else "")
         rows.append([label, state.ok, state.fail, f"{state.kind}: {what}"])
-    print_table(inv, ["STATE", "OK", "FAIL", "DOES"], rows)
+    inv.out_table(["STATE", "OK", "FAIL", "DOES"], rows)
 
 
 def print_flow_runs(inv: Invocation, views: list[View]) -> None:
@@ -44,4 +43,4 @@ def print_flow_runs(inv: Invocation, views: list[View]) -> None:
         for flow in live or [{"flow": run["command"], "state": "-", "vars": {}, "question": None}]:
             title = f"{flow['flow']} {flow['vars'].get('task') or flow['vars'].get('feature') or ''}"
             rows.append([run["run"], status, title, flow["state"], flow["question"] or run["outage"]])
-    print_table(inv, ["RUN", "STATUS", "FLOW", "STATE", "WAITING FOR"], rows)
+    inv.out_table(["RUN", "STATUS", "FLOW", "STATE", "WAITING FOR"], rows)

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Any
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.views.table import print_table
 from busdev_runner.ledger.ledger import CONFINED, Ledger
 from busdev_runner.ledger.records import RunRow, Spend, StateRow, StepRow
 from busdev_runner.ledger.summary import files_changed, summary
@@ -39,7 +38,7 @@ def print_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None:
     for data in (run_data(inv, ledger, run) for run in runs):
         started = data["started_at"][:16].replace("T", " ")
         rows.append([data["id"], started, data["state"] or data["status"], *_measures(data), data["command"]])
-    print_table(inv, ["RUN", "STARTED", "STATUS", "TIME", "FILES", "TOKENS", "COST", "COMMAND"], rows)
+    inv.out_table(["RUN", "STARTED", "STATUS", "TIME", "FILES", "TOKENS", "COST", "COMMAND"], rows)
 
 
 def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
@@ -69,11 +68,11 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     for step in steps:
         agents = ", ".join(f"{one['executor']} ({one['model']})" for one in step["attempts"])
         rows.append([step["name"], step["outcome"] or run.state, *_measures(step), agents])
-    print_table(inv, ["STEP", "OUTCOME", "TIME", "FILES", "TOKENS", "COST", "AGENT"], rows)
+    inv.out_table(["STEP", "OUTCOME", "TIME", "FILES", "TOKENS", "COST", "AGENT"], rows)
     if visits := [_state_data(inv, state) for state in ledger.states(run.id) if state.outcome != "skipped"]:
         inv.out("")
         rows = [[one["flow"], one["task"], one["name"], one["outcome"] or run.state, _took(one)] for one in visits]
-        print_table(inv, ["FLOW", "TASK", "STATE", "OUTCOME", "TIME"], rows)
+        inv.out_table(["FLOW", "TASK", "STATE", "OUTCOME", "TIME"], rows)
     notes = [f"{step['name']} changed {listed(step['files'], 100)}" for step in steps if step["files"]]
     notes += [f"{step['name']} {step['outcome']}: {step['detail']}" for step in steps if step["detail"]]
     if (confined := ledger.fact(CONFINED, str(run.id))) is not None:

@@ -8,12 +8,12 @@ from typing import Any
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.runs import print_runs, run_data
-from busdev_cli.views.tasks import print_features, task_table
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.tasks.store import warn_of_unreadable
 from busdev_runner.text import one_line, plural
 from busdev_workflows.changes.flow_summaries import flow_summaries
 from busdev_workflows.changes.view import View, unfinished
+from busdev_workflows.steps.showing import listing
 from busdev_workflows.tasks.data import feature_data, task_data
 
 LAST_RUNS, READY_SHOWN = 5, 10
@@ -54,11 +54,11 @@ def print_status(
     _print_inbox(inv, "Waiting for you:", [entry for entry in inbox if entry["status"] != "running"])
     inv.out(_tally("Features", Counter(feature.status for feature in features), "feature"))
     if open_features := [feature for feature in features if feature.is_open]:
-        print_features(inv, project, open_features)
+        inv.show(listing(project, "feature", open_features))
     inv.out("\n" + _tally("Tasks", counts, "task"))
     if ready:
         inv.out(f"{plural(len(ready), 'task')} ready" + (f", the first {READY_SHOWN}:" if ready[READY_SHOWN:] else ":"))
-        task_table(inv, ready[:READY_SHOWN])
+        inv.show(listing(project, "task", ready[:READY_SHOWN]))
 
     if held:
         inv.out("\n".join(["\nThe driver waits for you:", *held]))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import codecs
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -63,16 +65,37 @@ class Attempts:
 
     def run(self, executor: bridge.Executor, model: str, turn: Turn) -> bridge.Outcome:
         """Run the agent once, as soon as it has a share of the budget."""
-        require_counted(self.step.workspace, self.step.run.ledger, executor)
+        step = self.step
+        run = step.run
+        require_counted(step.workspace, run.ledger, executor)
         share = Share(self.allowance, self.used, has_session=not self.job.text_only)
         with share.held():
-            outcome = self._run(executor, model, turn, share)
+            request, env, sandbox = self._launch_of(executor, model, turn, share)
+            self.made += 1
+            run.emit(AgentStarted(step.name, executor.name, executor.runtime, model))
+            identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
+            row = run.ledger.insert("attempts", run=run.id, step=step.id, started_at=run.now().timestamp(), **identity)
+            step.file("streams", f".{row}.prompt.md").write_bytes(turn.prompt.encode(errors="replace"))
+            with self._watching(request, sandbox, executor, row, turn, share) as run_agent:
+                outcome = run_agent(request, env=env, launch=sandbox.launch if sandbox else None)
+            run.emit(AgentEnded(step.name, outcome.cause or "ok"))
+            run.ledger.update(
+                "attempts", row, cause=outcome.cause, model=outcome.model or model, **_columns(outcome.usage)
+            )
+            self.sessions.ended(outcome)
+            if sandbox:
+                sandbox.finish(outcome, *(step.file("streams", f".{row}.{kind}") for kind in ("ndjson", "stderr")))
+            # That a model has no price shows only once it has worked.
+            if outcome.cause is None and outcome.usage.cost_usd is None:
+                warn_if_uncounted(step.workspace, run.ledger, executor)
         self.used += outcome.usage
         return outcome
 
-    def _run(self, executor: bridge.Executor, model: str, turn: Turn, share: Share) -> bridge.Outcome:
+    def _launch_of(
+        self, executor: bridge.Executor, model: str, turn: Turn, share: Share
+    ) -> tuple[bridge.Request, Mapping[str, str], ConfinedAgent | None]:
+        """The request, its environment and its sandbox."""
         step = self.step
-        run = step.run
         # Any other agent is watched, and its share grows while it works.
         stops_itself = not executor.prices and bridge.reports_cost(executor.runtime) == "at the end"
         request = replace(
@@ -92,22 +115,7 @@ class Attempts:
         if sandbox:
             env = {**env, **sandbox.variables}
             request = replace(request, moved=sandbox.moved)
-        self.made += 1
-        run.emit(AgentStarted(step.name, executor.name, executor.runtime, model))
-        identity = {"executor": executor.name, "runtime": executor.runtime, "model": model}
-        row = run.ledger.insert("attempts", run=run.id, step=step.id, started_at=run.now().timestamp(), **identity)
-        step.file("streams", f".{row}.prompt.md").write_bytes(turn.prompt.encode(errors="replace"))
-        outcome = self._watch(request, env, sandbox, executor, row, turn, share)
-        run.emit(AgentEnded(step.name, outcome.cause or "ok"))
-        used = _columns(outcome.usage)
-        run.ledger.update("attempts", row, cause=outcome.cause, model=outcome.model or model, **used)
-        self.sessions.ended(outcome)
-        if sandbox:
-            sandbox.finish(outcome, *(step.file("streams", f".{row}.{kind}") for kind in ("ndjson", "stderr")))
-        # That a model has no price shows only once it has worked.
-        if outcome.cause is None and outcome.usage.cost_usd is None:
-            warn_if_uncounted(step.workspace, run.ledger, executor)
-        return outcome
+        return request, env, sandbox
 
     def _secret_filter(
         self, request: bridge.Request, env: Mapping[str, str], executor: bridge.Executor
@@ -130,17 +138,17 @@ class Attempts:
             step, request, env, job.contracts or ({step.workspace.root: free} if job.may_commit else {})
         )
 
-    def _watch(
+    @contextmanager
+    def _watching(
         self,
         request: bridge.Request,
-        env: Mapping[str, str],
         sandbox: ConfinedAgent | None,
         executor: bridge.Executor,
         row: int,
         turn: Turn,
         share: Share,
-    ) -> bridge.Outcome:
-        """Show the agent's output, and record its usage and its session as they come."""
+    ) -> Iterator[Callable[..., bridge.Outcome]]:
+        """A `run_agent` that shows the agent's output, and records its usage and its session as they come."""
         step, run = self.step, self.step.run
         output_format = None if request.text_only else self.settings.value("output_format")
         unsaved: list[str] = []
@@ -162,14 +170,12 @@ class Attempts:
             step.file("streams", f".{row}.ndjson").open("wb") as stream,
             step.file("streams", f".{row}.stderr").open("wb") as errors,
         ):
-            return bridge.run_agent(
-                request,
-                env=env,
+            yield partial(
+                bridge.run_agent,
                 on_event=on_event,
                 on_raw=_copier(stream, (lambda text: run.emit(Output(text))) if output_format == "ndjson" else None),
                 on_stderr=_copier(errors, lambda text: run.emit(Diagnostics(text))),
                 cancelled=lambda: run.cancel() or bool(sandbox and sandbox.is_cut_off()),
-                launch=sandbox.launch if sandbox else None,
                 on_start=step.started,
                 on_session=unsaved.append,
                 over_budget=lambda: overdrawn,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import busdev_agentbridge as bridge
@@ -52,7 +52,10 @@ def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list
     while True:
         # A model that the user named for one runtime means nothing to another.
         model = model_of(workspace, first, settings).value if executor == first else executor.model or "auto"
-        outcome = _with_retries(attempts, executor, model, changed)
+        retries = _Retries(attempts, executor, _waits(step))
+        outcome = attempts.run(executor, model, _turn(attempts, executor, changed))
+        while retries.another_follows(outcome):
+            outcome = attempts.run(executor, model, _turn(attempts, executor, changed))
         if outcome.cause is None:
             if executor.name in run.ledger.facts(COOLDOWN):
                 run.ledger.forget(COOLDOWN, executor.name)
@@ -83,37 +86,44 @@ def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list
         executor = successor
 
 
-def _fresh_turn(attempts: Attempts, changed: Callable[[], list[str]]) -> Turn:
+def _turn(attempts: Attempts, executor: bridge.Executor, changed: Callable[[], list[str]]) -> Turn:
+    if turn := attempts.sessions.turn_for(executor):
+        if turn.session:
+            attempts.step.debug(f"{attempts.step.name}: going on in session {turn.session}")
+        return turn
     job = attempts.job
     earlier = job.conversation.half_done if job.conversation else ()
     handoff = prompts.handoff(sorted({*earlier, *(changed() if attempts.made else ())}))
     return Turn(f"{job.prompt.rstrip()}\n\n{handoff}" if handoff else job.prompt, None, bridge.Usage())
 
 
-def _with_retries(
-    attempts: Attempts, executor: bridge.Executor, model: str, changed: Callable[[], list[str]]
-) -> bridge.Outcome:
-    step, waits, crashed = attempts.step, _waits(attempts.step), False
-    while True:
-        turn = attempts.sessions.turn_for(executor) or _fresh_turn(attempts, changed)
-        if turn.session:
-            step.workspace.debug(f"{step.name}: going on in session {turn.session}")
-        outcome = attempts.run(executor, model, turn)
+@dataclass
+class _Retries:
+    """Decides whether the same executor is tried again, and waits before that."""
+
+    attempts: Attempts
+    executor: bridge.Executor
+    waits: list[float]
+    has_crashed: bool = False
+
+    def another_follows(self, outcome: bridge.Outcome) -> bool:
+        step = self.attempts.step
         step.cancel.check()
         if outcome.cause == "lost":
             step.note(f"{step.name}: its session cannot go on ({outcome.detail}), so a fresh agent takes over")
-            continue
+            return True
         # With nothing used, its share cannot be why it stopped.
         has_used = outcome.usage.tokens or outcome.usage.cost_usd
-        if outcome.cause == "budget" and has_used and attempts.allowance.has_room():
-            step.workspace.debug(f"{step.name}: it has used its share of the budget, and gets another")
-            continue
+        if outcome.cause == "budget" and has_used and self.attempts.allowance.has_room():
+            step.debug(f"{step.name}: it has used its share of the budget, and gets another")
+            return True
         passing = outcome.cause in ("overloaded", "network") and not outcome.timed_out
-        if not waits or not (passing or (outcome.crashed and not crashed)):
-            return outcome
-        crashed |= outcome.crashed
-        step.note(f"{_failure(step, executor, outcome)}; trying again in {waits[0]:g}s")
-        step.host.clock.sleep(waits.pop(0), step.cancel)
+        if not self.waits or not (passing or (outcome.crashed and not self.has_crashed)):
+            return False
+        self.has_crashed |= outcome.crashed
+        step.note(f"{_failure(step, self.executor, outcome)}; trying again in {self.waits[0]:g}s")
+        step.host.clock.sleep(self.waits.pop(0), step.cancel)
+        return True
 
 
 def _waits(step: StepContext) -> list[float]:

@@ -1,12 +1,12 @@
 """`adopt`: script actions for the tools that a project already uses."""
 
-from __future__ import annotations
-
 import shutil
 from dataclasses import asdict
+from typing import Annotated
 
 from busdev_prompts import adoptable, forge_actions, setup_action
 from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import Failure
 from busdev_runner.project.definitions import catalog
 from busdev_runner.project.installing import IGNORED, SETUP, ignores_checks
@@ -18,8 +18,16 @@ from busdev_runner.workspace import Workspace
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
 
 
-def adopt(workspace: Workspace, *, forge: str | None = None) -> StepResult:
-    """A name that is already defined is left alone."""
+@command("adopt", "bus-dev adopt && bus-dev check", "bus-dev adopt --forge github")
+def adopt(
+    workspace: Workspace,
+    *,
+    forge: Annotated[str | None, Word("github|gitlab", "Also write `issue` and `open-pr`.")] = None,
+) -> StepResult:
+    """Write `test` and `lint` script actions for the project's own tools: make, pytest, npm, cargo or go.
+
+    Each is shown as it is written. A name that is already defined is left alone.
+    """
     for_forge = forge_actions(forge) if forge is not None else ()
     workspace = _package_around(workspace)
     settings, tokens = workspace.settings, catalog(workspace)

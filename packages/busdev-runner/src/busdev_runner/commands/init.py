@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -49,8 +50,8 @@ def plan_module(around: Workspace, words: list[str], language: str, *, only_chec
     return NewModule(workspace, files, tokens, steps)
 
 
-def create_module(new: NewModule, *, as_json: bool = False) -> None:
-    """Write the files that are missing, and run the steps."""
+def create_module(new: NewModule, on_written: Callable[[StepResult], object]) -> None:
+    """Write the files that are missing, tell `on_written` which they were, and run the steps."""
     workspace, folder = new.workspace, new.workspace.root
     folder.mkdir(parents=True, exist_ok=True)
     with locked(workspace.host, workspace.env, folder, "init") as held:
@@ -60,7 +61,7 @@ def create_module(new: NewModule, *, as_json: bool = False) -> None:
             if name in created:
                 write_atomic(folder / name, text)
             workspace.note(f"init: {'kept' if name in kept else 'created'} {folder / name}")
-        workspace.report(StepResult(data={"root": folder, "created": created, "kept": kept}), as_json=as_json)
+        on_written(StepResult(data={"root": folder, "created": created, "kept": kept}))
         if new.steps:
             with replace(workspace, env=held.env).run(" ".join(["init", *new.tokens])) as run:
                 run_steps(run, new.steps)

@@ -1,14 +1,14 @@
 """Returns the files that a run's agent steps changed to how they were."""
 
-from __future__ import annotations
-
 import glob
 from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Annotated
 
 import busdev_gitops as gitops
 from busdev_runner.checks.after_agents import HARMLESS
+from busdev_runner.declaration import command, run_number, switch
 from busdev_runner.errors import Failure
 from busdev_runner.ignored.records import ignored_paths
 from busdev_runner.ignored.undoing import paths_to_undo, undo_ignored
@@ -56,10 +56,15 @@ def _has_changes(ledger: Ledger, change: ChangeRow) -> bool:
     return bool(_paths(ledger, change) or ignored_paths(ledger, change))
 
 
+@command("undo", "bus-dev undo", "bus-dev undo 12 --force")
 def undo(
-    workspace: Workspace, run_id: int | None = None, *, force: bool = False, only_ignored: bool = False
+    workspace: Workspace,
+    run_id: Annotated[int | None, run_number("Default: the latest that changed a file.", "[ID]")] = None,
+    *,
+    force: Annotated[bool, switch("Also files edited since, and those of a killed run.")] = False,
+    only_ignored: Annotated[bool, switch("Only the files that Git ignores, such as .env.", "--ignored")] = False,
 ) -> StepResult:
-    """Take back a run, by default the last that changed a file, as a run that can be undone too."""
+    """Return the files that a run's agent steps changed to how they were. Commits stay. Undo can be undone."""
     named = Ledger.of(workspace.repo).run(run_id) if run_id else None
     with workspace.run(f"undo {run_id or ''}".strip(), read_settings=False) as run:
         result = StepResult()

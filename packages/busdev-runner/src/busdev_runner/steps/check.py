@@ -13,11 +13,11 @@ from busdev_runner.step import Step
 from busdev_runner.workspace import Run, Workspace
 
 
-def run(workspace: Workspace, *, as_json: bool = False) -> StepResult:
+def run_all(workspace: Workspace, *, echo: bool) -> StepResult:
     with workspace.run("check") as checking:
         if not check_names(checking.workspace):
             checking.warn_once(*NO_CHECKS)
-        commands, echo = commands_of(checking.workspace, _proofs(checking)), not as_json
+        commands = commands_of(checking.workspace, _proofs(checking))
         found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), echo=echo)
         result = StepResult(data={"ok": found.passed, "checks": list(map(_as_data, found.results))})
         if not found.passed:
@@ -40,4 +40,4 @@ def _proofs(run: Run) -> list[str]:
     return task_proofs(run.workspace, [run.task])
 
 
-STEP = Step.command(run)
+STEP = Step.command(lambda workspace: run_all(workspace, echo=True))

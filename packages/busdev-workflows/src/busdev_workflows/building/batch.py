@@ -24,47 +24,52 @@ from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.machine import run_states
 
 
+def run_batch(run: Run, call: FlowCall, change: Change) -> StepResult:
+    request = change.request
+    project = open_store(run.workspace).project()
+    # What a failed task leaves must not be in the tree on which the next is verified.
+    apart = request.workers > 1 or (request.keep_going and call.flags.worktree)
+    parts = _Parts(call, change)
+
+    def work(task: str, host: Host) -> StepResult:
+        own = run.at(run.workspace.with_host(host))
+        try:
+            if apart:
+                return own.report(parts.build_and_land(own, task))
+            return own.report(
+                run_states(own, call.below(f"{task}-task"), request.flow, {**request.values, "task": task})
+            )
+        except Exception as error:  # One task's error must not stop the report of the others.
+            return own.report(own.result_of_error(error))
+
+    def stops(result: StepResult) -> bool:
+        # A paused task's files are still in a tree that it shares with the next.
+        blocks = result.status == "outage" or (result.status == "paused" and not apart)
+        return blocks or not (result.ok or request.keep_going)
+
+    def needs(task: str) -> frozenset[str]:
+        # An agent that was killed may have deleted or spoilt the file. The task's flow puts that back.
+        files = (file for file in project.matches("task", task) if isinstance(file, tasks.Entry))
+        return frozenset(other for file in files for other in file.dependencies if other in request.tasks)
+
+    jobs = [Job(task, partial(work, task), needs=needs(task)) for task in request.tasks]
+    results = run_pool(run.host, jobs, workers=request.workers, stops=stops)
+    run.cancel.check()
+    for name, result, _ in results if len(results) > 1 else ():
+        run.note(f"task {name}: {outcome_word(result.status) if result else 'not started'}")
+    return _together([result for _, result, _ in results if result])
+
+
 @dataclass(frozen=True)
-class Batch:
-    run: Run
+class _Parts:
+    """The tasks of a batch that each have a worktree."""
+
     call: FlowCall
     change: Change
     # One task at a time lands on the batch's branch, and is verified there.
     turn: threading.Lock = field(default_factory=threading.Lock)
 
-    def carry_out(self) -> StepResult:
-        request = self.change.request
-        project = open_store(self.run.workspace).project()
-        # What a failed task leaves must not be in the tree on which the next is verified.
-        apart = request.workers > 1 or (request.keep_going and self.call.flags.worktree)
-
-        def work(task: str, host: Host) -> StepResult:
-            run = self.run.at(self.run.workspace.with_host(host))
-            # One task's error must not stop the report of the others.
-            return run.result_of(partial(self._as_own_change if apart else self._in_place, run, task))
-
-        def stops(result: StepResult) -> bool:
-            # A paused task's files are still in a tree that it shares with the next.
-            blocks = result.status == "outage" or (result.status == "paused" and not apart)
-            return blocks or not (result.ok or request.keep_going)
-
-        def needs(task: str) -> frozenset[str]:
-            # An agent that was killed may have deleted or spoilt the file. The task's flow puts that back.
-            files = (file for file in project.matches("task", task) if isinstance(file, tasks.Entry))
-            return frozenset(other for file in files for other in file.dependencies if other in request.tasks)
-
-        jobs = [Job(task, partial(work, task), needs=needs(task)) for task in request.tasks]
-        results = run_pool(self.run.host, jobs, workers=request.workers, stops=stops)
-        self.run.cancel.check()
-        for name, result, _ in results if len(results) > 1 else ():
-            self.run.note(f"task {name}: {outcome_word(result.status) if result else 'not started'}")
-        return _together([result for _, result, _ in results if result])
-
-    def _in_place(self, run: Run, task: str) -> StepResult:
-        request = self.change.request
-        return run_states(run, self.call.below(f"{task}-task"), request.flow, {**request.values, "task": task})
-
-    def _as_own_change(self, run: Run, task: str) -> StepResult:
+    def build_and_land(self, run: Run, task: str) -> StepResult:
         """It is built in a worktree of its own, and the queue lands it on the batch's branch."""
         call = self.call.below(f"{task}-task")
         change = self._part(run, call.key, task)

@@ -28,10 +28,15 @@ from busdev_workflows.changes.reconcile import has_lost_worktree, reconcile
 from busdev_workflows.changes.view import commits_made, flows_of
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.library import read_flow
+from busdev_workflows.flows.machine import run_states
 from busdev_workflows.landing.gate import using_checks
 
 # Runs what a change was asked to do, in the place where `Run` works.
 Flows = Callable[[Run, FlowCall, Change], StepResult]
+
+
+def run_own_flow(run: Run, call: FlowCall, change: Change) -> StepResult:
+    return run_states(run, call.below("flow"), change.request.flow, change.request.values)
 
 
 def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Change, StepResult]:
@@ -48,10 +53,8 @@ def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Chang
             if result.ok:
                 return deliver(run, inner, change), result
     except Exception as error:
-        if run.cancel():
-            raise
         cause = "environment" if isinstance(error, EnvironmentFailure) else "work"
-        result = StepResult.of_error(error)
+        result = run.result_of_error(error)
     if store.find(run.ledger, change.key) is None:  # An agent has deleted the records for good.
         raise Failure(result.error, result.hint)
     return store.apply(run.ledger, change.key, _event_for(run, change, result, cause == "environment")), result

@@ -23,7 +23,7 @@ from busdev_workflows.landing import gate
 from busdev_workflows.landing.queue import drain, place_in_queue
 
 
-def land_branches(workspace: Workspace, changes: Sequence[Change], call: FlowCall) -> list[StepResult]:
+def land_branches(workspace: Workspace, changes: Sequence[Change]) -> list[StepResult]:
     """The changes are claimed, and parents come before their children. The landing is a run of its own."""
     results: dict[str, StepResult] = {}
     with workspace.run(f"accept {' '.join(str(change.id) for change in changes[:8])}", lock=False) as run:
@@ -39,7 +39,7 @@ def land_branches(workspace: Workspace, changes: Sequence[Change], call: FlowCal
         for change in left:
             results[change.key] = StepResult("failed", error=f"run {change.id} waits for run {change.parent} to land")
         run.results.extend(result for result in results.values() if not result.ok)
-    return [_after_repair(workspace, change, results[change.key], call) for change in changes]
+    return [_after_repair(workspace, change, results[change.key]) for change in changes]
 
 
 def _may_land(ledger: Ledger, change: Change) -> bool:
@@ -73,12 +73,12 @@ def _weighed_again(run: Run, change: Change) -> events.WorkChanged:
     )
 
 
-def _after_repair(workspace: Workspace, accepted: Change, result: StepResult, call: FlowCall) -> StepResult:
+def _after_repair(workspace: Workspace, accepted: Change, result: StepResult) -> StepResult:
     """An answer holds only for what was seen, so a repaired branch waits again: exit 3."""
     ledger = Ledger.of(workspace.repo)
     change = store.get(ledger, accepted.key)
     if isinstance(change.state, Building):
-        result = resume(workspace, change, None, call)
+        result = resume(workspace, change, None, FlowCall())
         if result.ok and isinstance(store.get(ledger, change.key).state, Ready):
             result = StepResult("paused", error=f"run {change.id} was repaired, and waits for you to see the repair")
     return outcome_of(workspace, change.id, result)

@@ -48,11 +48,10 @@ def accept(
     reason: str | None = None,
     stamp: str | None = None,
     onto: str | None = None,
-    caller: FlowCall | None = None,
 ) -> StepResult:
     """Land a delivered branch, or say yes at a gate. A `reason` overrules a review, or allows what made it PARTIAL."""
     reason = None if reason is None else required_text(reason, "the reason")
-    call = caller or FlowCall()
+    call = FlowCall()
     if onto is not None and tip_of(workspace, onto) is None:
         raise UsageError(f"there is no local branch {onto}", "`git branch` lists them")
     with _answering(workspace, run_id, "accept", stamp, reason, retargets=onto is not None) as (there, view, change):
@@ -67,7 +66,7 @@ def accept(
         at_gate = change.can_go_on and view.status == "waiting"
         goes_on = at_gate or view.has_failed_review or _is_cut_short_yes(view)
         if change.has_waiting_branch and not goes_on:
-            return land_branches(there, [_without_revision(there, change)], call)[0]
+            return land_branches(there, [_without_revision(there, change)])[0]
         if flow and view.has_failed_review:
             flow.point = engine.overrule(flow.point)
             flow.entered[flow.point.state] = len(flow.point.history)
@@ -78,9 +77,7 @@ def accept(
         return outcome_of(there, change.id, resume(there, change, events.Resumed("yes", reason or ""), call))
 
 
-def accept_several(
-    workspace: Workspace, run_ids: Sequence[int] | None, *, caller: FlowCall | None = None
-) -> StepResult:
+def accept_several(workspace: Workspace, run_ids: Sequence[int] | None) -> StepResult:
     """Land delivered branches together. With None, all that wait in this module."""
     refuse_agents(workspace, "accept a run")
     refresh(workspace)
@@ -99,7 +96,7 @@ def accept_several(
         for change in (view.change for view in views if view.change):
             changes.append(claim(ledger, change, store.this_process("accept"), version=change.version))
             stack.enter_context(holding(workspace, change.key))
-        results = land_branches(workspace, changes, caller or FlowCall())
+        results = land_branches(workspace, changes)
     refresh(workspace)
     for result in results:
         workspace.report(replace(result, text="", data=None))
@@ -130,11 +127,10 @@ def revise(
     run_id: int | None = None,
     *,
     stamp: str | None = None,
-    caller: FlowCall | None = None,
 ) -> StepResult:
     """Have the agent that made a run's work go on with `text`."""
     text = required_text(text, "the revision")
-    call = replace(caller or FlowCall(), catches_up=True)
+    call = FlowCall(catches_up=True)
     with _answering(workspace, run_id, "revise", stamp) as (there, view, change):
         flow = _flow_of(view)
         is_repeated = view.change and view.change.unfinished_answer == "revise"
@@ -146,7 +142,7 @@ def revise(
         only_thinks = flow is None or maker is None or bool(flow.point.flow.states[maker].save)
         if change.has_waiting_branch and not change.can_go_on and (only_thinks or change.request.tasks):
             # Its own flow has closed its tasks, or only thinks: the change is made as `do` would make it.
-            return change_on_branch(there, change, text, caller)
+            return change_on_branch(there, change, text)
         assert flow
         if flow.point.state != maker:
             flow.point = engine.revise(flow.point)
@@ -176,7 +172,7 @@ def _revert(workspace: Workspace, landed: Change) -> StepResult:
     ledger = Ledger.of(workspace.repo)
     _drop_reverts(workspace, landed)
     request = model.Request("", flags=FlowFlags(worktree=True), deliver="merge", reverts=landed.id)
-    result = start(workspace, f"reject {landed.id}", request, FlowCall())
+    result = start(workspace, f"reject {landed.id}", request)
     _drop_reverts(workspace, landed)
     state = store.get(ledger, landed.key).state
     base = landed.base or "HEAD"

@@ -10,14 +10,11 @@ from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store
 from busdev_workflows.changes.outcome import diff_of
 from busdev_workflows.commands.answers import accept, reject, revise
-from busdev_workflows.flow_call import FlowCall
 
 _CHOICES = ("accept", "diff", "reject", "later")
 
 
-def ask_about(
-    workspace: Workspace, result: StepResult, show: Callable[[StepResult], StepResult], caller: FlowCall
-) -> StepResult:
+def ask_about(workspace: Workspace, result: StepResult, show: Callable[[StepResult], StepResult]) -> StepResult:
     """Ask until the branch of `result` is landed, removed or left. With nobody to ask, give `result` as it is."""
     while workspace.host.interactive and isinstance(data := result.data, dict) and data.get("status") == "delivered":
         run, detail, answer = data["run"], "", "diff"
@@ -27,9 +24,9 @@ def ask_about(
             work = store.get(Ledger.of(workspace.repo), run).work
             detail = diff_of(workspace, work) if work and answer == "diff" else ""
         if answer == "accept":
-            result = accept(workspace, run, caller=caller)
+            result = accept(workspace, run)
         elif answer == "reject":
             result = reject(workspace, run)
         elif answer != "later":
-            result = revise(workspace, answer, run, caller=caller)
+            result = revise(workspace, answer, run)
     return result

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
 
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.ledger.ledger import Ledger
@@ -27,9 +26,6 @@ def continue_run(
     run_id: int | None = None,
     answer: str | None = None,
     text: str | None = None,
-    *,
-    caller: FlowCall | None = None,
-    as_json: bool = False,
 ) -> StepResult:
     """Go on after a pause, a crash or a failure. `answer` is for a gate; `text` is a state's answer, or a reason."""
     if answer is not None and (answer := answer.lower()) not in gate_state.ANSWERS:
@@ -47,14 +43,14 @@ def continue_run(
         raise UsageError(f"run {run} is not waiting at a gate", f"`bus-dev flow continue {run}` goes on with it")
     reply = Reply(flow.key, len(flow.point.history), answer, text) if flow else Reply("", 0, answer, text)
     # An answer holds for what was seen, so only a plain `continue` takes in the base.
-    call = replace(caller or FlowCall(), reply=reply, catches_up=not is_reply and view.state != "waiting")
+    call = FlowCall(reply=reply, catches_up=not is_reply and view.state != "waiting")
     event: events.Event | None = events.Cancelled() if answer == "cancel" else events.Resumed(answer or "")
     if change.is_under_way:
         event = None
     there = workspace_of(workspace, view)
     change = claim(ledger, change, store.this_process())
     with holding(there, change.key):
-        return resume(there, change, event, call, as_json=as_json)
+        return resume(there, change, event, call)
 
 
 def _required_change(view: View) -> Change:

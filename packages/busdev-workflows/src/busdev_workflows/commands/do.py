@@ -16,7 +16,7 @@ from busdev_runner.text import one_line
 from busdev_runner.workspace import Workspace
 from busdev_workflows.building.background import hand_over
 from busdev_workflows.building.beginning import begin, parent_of
-from busdev_workflows.building.running import start
+from busdev_workflows.building.running import is_part, start
 from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import base_branch, require_free_name, tip_of
 from busdev_workflows.changes.model import Change, Request, Stopped
@@ -24,7 +24,7 @@ from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.outcome import outcome_data, outcome_of
 from busdev_workflows.changes.view import view_of
 from busdev_workflows.commands.stopping import refuse_agents
-from busdev_workflows.flow_call import FlowCall, FlowFlags
+from busdev_workflows.flow_call import FlowFlags
 from busdev_workflows.flows.library import read_flow
 from busdev_workflows.flows.preflight import prepared
 from busdev_workflows.hints import command
@@ -43,7 +43,6 @@ def do(
     on: int | None = None,
     branch: str | None = None,
     detach: Sequence[str] = (),
-    caller: FlowCall | None = None,
 ) -> StepResult:
     """Build, check and review a change in a worktree, and leave it on a branch; with `accept`, land it.
 
@@ -56,14 +55,14 @@ def do(
     if branch is not None:
         require_free_name(workspace, branch)
     request = _request(workspace, text, one_line(title_of(text), 72), tags)
-    return _start(workspace, replace(request, accept=accept, on=on, branch=branch or ""), detach, caller)
+    return _start(workspace, replace(request, accept=accept, on=on, branch=branch or ""), detach)
 
 
-def change_on_branch(workspace: Workspace, earlier: Change, text: str, caller: FlowCall | None) -> StepResult:
+def change_on_branch(workspace: Workspace, earlier: Change, text: str) -> StepResult:
     """A further commit on a delivered branch, as a run of its own."""
     assert earlier.work
     request = _request(workspace, text, earlier.work.title, ())
-    return _start(workspace, replace(request, branch=earlier.branch), (), caller)
+    return _start(workspace, replace(request, branch=earlier.branch), ())
 
 
 def wanted(workspace: Workspace, words: Sequence[str], from_file: str | None, issue: str | None) -> str:
@@ -101,18 +100,17 @@ def _request(workspace: Workspace, text: str, title: str, tags: Sequence[str]) -
     return Request("do", values, FlowFlags(worktree=True), title, deliver="branch", adopt=True)
 
 
-def _start(workspace: Workspace, request: Request, detach: Sequence[str], caller: FlowCall | None) -> StepResult:
-    caller = caller or FlowCall()
+def _start(workspace: Workspace, request: Request, detach: Sequence[str]) -> StepResult:
     title = f"do {request.title}"
     if not workspace.repo.has_identity():
         raise Failure("git does not know who commits", "set user.name and user.email with `git config`")
-    workspace, request = prepared(workspace, request, caller)
+    workspace, request = prepared(workspace, request)
     if parent_of(workspace, request) is None and tip_of(workspace, base_branch(workspace)) is None:
         raise Failure("this repository has no commit to start from", "make a first commit")
     if detach:
         return _detached(workspace, title, request, detach)
-    result = start(workspace, title, request, caller)
-    if not isinstance(result.data, dict):  # It is a part of another flow's run.
+    result = start(workspace, title, request)
+    if is_part(workspace) or not isinstance(result.data, dict):
         return result
     return outcome_of(workspace, result.data["run"], result)
 

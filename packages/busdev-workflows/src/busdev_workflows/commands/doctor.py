@@ -28,7 +28,6 @@ from busdev_runner.text import plural
 from busdev_runner.workspace import Workspace
 from busdev_tokens import Catalog
 from busdev_tokens import Step as Token
-from busdev_workflows.flow_call import CommandLine
 from busdev_workflows.flows.library import flow_files, flow_problems
 
 _OLDEST_GIT = (2, 34)
@@ -61,7 +60,7 @@ class _Exam:
         return self.attempt(subject, lambda: self.findings.extend(findings))
 
 
-def examine(workspace: Workspace, cli: CommandLine | None = None) -> list[Finding]:
+def examine(workspace: Workspace) -> list[Finding]:
     """`workspace` may have been found without git, which is the first thing that can fail."""
     exam = _Exam()
     if not exam.add("git", _git(workspace)):
@@ -83,7 +82,7 @@ def examine(workspace: Workspace, cli: CommandLine | None = None) -> list[Findin
     exam.add("sandbox", _sandbox(workspace))
     exam.add("definitions", _definitions(workspace, exam))
     if workspace.is_module and (workspace.root / ".bus" / "dev" / "flows").is_dir():
-        exam.add("flows", _flows(workspace, cli))
+        exam.add("flows", _flows(workspace))
     return exam.findings
 
 
@@ -210,7 +209,7 @@ def _render(workspace: Workspace, tokens: Catalog, name: str, source: str) -> No
     render(tokens.read_prompt(Token(name, "prompt")), variables(workspace), source=source)
 
 
-def _flows(workspace: Workspace, cli: CommandLine | None) -> Iterator[Finding]:
-    for name, result in flow_problems(workspace, flow_files(workspace), cli).items():
+def _flows(workspace: Workspace) -> Iterator[Finding]:
+    for name, result in flow_problems(workspace, flow_files(workspace)).items():
         if not result.ok:
             yield Finding("failed", "flows", result.error, f"`bus-dev flow validate {name}` says more")

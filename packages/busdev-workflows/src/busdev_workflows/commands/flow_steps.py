@@ -1,74 +1,76 @@
 """The steps that run other steps: tokens, a flow, and a batch of tasks."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 import busdev_flow as engine
 from busdev_runner.commands.preflight import prepare
+from busdev_runner.declaration import Word, command, switch
 from busdev_runner.errors import UsageError
 from busdev_runner.result import StepResult
 from busdev_runner.running import run_steps
 from busdev_runner.workspace import Workspace
-from busdev_workflows.commands.starting import run_flow, run_tasks
-from busdev_workflows.flow_call import FlowCall, FlowFlags
+from busdev_workflows.commands.starting import MOST_JOBS, run_flow, run_tasks
+from busdev_workflows.flow_call import FlowFlags
+from busdev_workflows.steps.words import (
+    Worktree,
+)
+
+_Var = Annotated[Sequence[str], Word("K=V", "Set a variable.")]
+_Vars = Annotated[str | None, Word("JSON", "Set variables from an object.")]
+_Auto = Annotated[bool, switch("Route round the objective gates.")]
+_ApproveTaste = Annotated[bool, switch("With --auto, round the taste gates too.")]
+_Record = Annotated[bool, switch("Use a subprocess, for its record, even from an agent.")]
 
 
+@command("tokens", hidden=True)
 def tokens(workspace: Workspace, *names: str) -> None:
     steps = prepare(workspace, names)
     with workspace.run(" ".join(names)) as run:
         run_steps(run, steps)
 
 
+@command("flow run", 'bus-dev flow run idea --var idea="Export reports as CSV" --auto')
 def flow_run(
     workspace: Workspace,
-    name: str,
+    name: Annotated[str, Word("NAME")],
     *,
-    var: Sequence[str] = (),
-    vars_: str | None = None,
-    auto: bool = False,
-    approve_taste: bool = False,
-    idea_approved: bool = False,
-    design_approved: bool = False,
-    record: bool = False,
-    worktree: bool = False,
-    caller: FlowCall | None = None,
-    as_json: bool = False,
+    var: _Var = (),
+    vars_: _Vars = None,
+    auto: _Auto = False,
+    approve_taste: _ApproveTaste = False,
+    idea_approved: Annotated[bool, switch("With --auto, round the gate approve-idea.")] = False,
+    design_approved: Annotated[bool, switch("With --auto, round approve-design.")] = False,
+    record: _Record = False,
+    worktree: Worktree = False,
 ) -> StepResult:
+    """Run a flow. Exit 3 means that it paused. --agent takes inline (the default), auto or a name."""
     approved = ("approve-idea",) * idea_approved + ("approve-design",) * design_approved
     flags = FlowFlags(auto, approve_taste, approved, record, worktree)
-    return run_flow(workspace, name, _values(var, vars_), flags, caller=caller, as_json=as_json)
+    return run_flow(workspace, name, _values(var, vars_), flags)
 
 
+@command("task run", "bus-dev task run 7", "bus-dev task run --feature F1 --auto --worktree -j 2")
 def task_run(
     workspace: Workspace,
-    *ids: str,
-    feature: str | None = None,
-    ready: bool = False,
-    var: Sequence[str] = (),
-    vars_: str | None = None,
-    auto: bool = False,
-    approve_taste: bool = False,
-    record: bool = False,
-    worktree: bool = False,
-    jobs: int = 1,
-    keep_going: bool = False,
-    caller: FlowCall | None = None,
-    as_json: bool = False,
+    *ids: Annotated[str, Word("[ID]...")],
+    feature: Annotated[str | None, Word("F", "A feature's open tasks.")] = None,
+    ready: Annotated[bool, switch("The tasks that are ready now.")] = False,
+    var: _Var = (),
+    vars_: _Vars = None,
+    auto: _Auto = False,
+    approve_taste: _ApproveTaste = False,
+    record: _Record = False,
+    worktree: Worktree = False,
+    jobs: Annotated[int, Word("N", "Tasks side by side, in worktrees.", ("-j", "--jobs"), 1, MOST_JOBS)] = 1,
+    keep_going: Annotated[bool, switch("After a failure, run what does not need it.")] = False,
 ) -> StepResult:
+    """Take tasks through the task flow, in dependency order: implement, check, review, verify and commit."""
     flags = FlowFlags(auto, approve_taste, (), record, worktree)
+    values = _values(var, vars_)
     return run_tasks(
-        workspace,
-        ids,
-        flags,
-        feature=feature,
-        ready=ready,
-        values=_values(var, vars_),
-        jobs=jobs,
-        keep_going=keep_going,
-        caller=caller,
-        as_json=as_json,
+        workspace, ids, flags, feature=feature, ready=ready, values=values, jobs=jobs, keep_going=keep_going
     )
 
 

@@ -14,7 +14,7 @@ from busdev_workflows.building.running import start
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Request
 from busdev_workflows.commands.selection import Selection, failure_key, refuse_taken, select_tasks
-from busdev_workflows.flow_call import FlowCall, FlowFlags
+from busdev_workflows.flow_call import FlowFlags, place_of
 from busdev_workflows.flows.library import read_flow
 from busdev_workflows.flows.preflight import prepared
 
@@ -26,13 +26,10 @@ def run_flow(
     name: str,
     values: Mapping[str, str] | None = None,
     flags: FlowFlags | None = None,
-    *,
-    caller: FlowCall | None = None,
-    as_json: bool = False,
 ) -> StepResult:
     """Run a built-in flow, or one of the module's own. The result's data says where the run has got to."""
     request = Request(name, dict(values or {}), flags or FlowFlags())
-    return run_request(workspace, f"flow run {name}", request, caller=caller, as_json=as_json)
+    return start(*checked(workspace, f"flow run {name}", request))
 
 
 def run_tasks(
@@ -45,28 +42,27 @@ def run_tasks(
     values: Mapping[str, str] | None = None,
     jobs: int = 1,
     keep_going: bool = False,
-    caller: FlowCall | None = None,
-    as_json: bool = False,
 ) -> StepResult:
     """Take tasks through the task flow, in dependency order: those named, a feature's open ones, or the ready ones."""
-    flags, caller = flags or FlowFlags(), caller or FlowCall()
+    flags = flags or FlowFlags()
+    place = place_of(workspace)
     if bool(ids) == bool(feature or ready):
         raise UsageError(
             "`task run` takes ids, or --feature or --ready", "`bus-dev task list --ready` shows what can run"
         )
     if not 1 <= jobs <= MOST_JOBS:
         raise UsageError(f"-j {jobs} is not between 1 and {MOST_JOBS}")
-    if jobs > 1 and not (flags.worktree or caller.flags.worktree):
+    if jobs > 1 and not (flags.worktree or place.flags.worktree):
         raise UsageError("-j needs --worktree, since agents cannot share a working tree", "add --worktree")
     # The flow that started this batch may be going on with it.
-    begun = store.find(Ledger.of(workspace.repo), caller.key) if caller.key else None
+    begun = store.find(Ledger.of(workspace.repo), place.key) if place.key else None
     choose = partial(select_tasks, workspace, ids, feature or "", ready=ready, worktree=flags.worktree)
-    selections = [Selection(list(begun.request.tasks))] if begun else choose(in_flow=bool(caller.key))
+    selections = [Selection(list(begun.request.tasks))] if begun else choose(in_flow=bool(place.key))
     results = []
     for chosen, target, name in (one for one in selections if one.tasks):
         request = Request("task", dict(values or {}), flags, name, tuple(chosen), jobs, keep_going, branch=target)
         title = f"task run {' '.join(chosen[:8])}" + " ..." * (len(chosen) > 8)
-        results.append(run_request(workspace, title, request, unpark=chosen, caller=caller, as_json=as_json))
+        results.append(start(*checked(workspace, title, request, unpark=chosen)))
         if not results[-1].ok and (not keep_going or results[-1].status == "outage"):
             break
     if not results:
@@ -78,20 +74,13 @@ def run_tasks(
     return result
 
 
-def run_request(
-    workspace: Workspace,
-    title: str,
-    request: Request,
-    *,
-    unpark: Iterable[str] = (),
-    caller: FlowCall | None = None,
-    as_json: bool = False,
-) -> StepResult:
-    """Check a request and run it. What a person runs is no longer parked for the driver."""
-    caller = caller or FlowCall()
-    ready, request = prepared(workspace, request, caller)
+def checked(
+    workspace: Workspace, title: str, request: Request, *, unpark: Iterable[str] = ()
+) -> tuple[Workspace, str, Request]:
+    """Check a request, and give what `start` takes. What a person runs is no longer parked for the driver."""
+    ready, request = prepared(workspace, request)
     if variable := read_flow(workspace, request.flow).takes_task:
         refuse_taken(workspace, request.tasks or [request.values.get(variable, "")])
     for subject in unpark:
         Ledger.of(workspace.repo).forget("failures", failure_key(workspace, subject))
-    return start(ready, title, request, caller, as_json=as_json)
+    return ready, title, request

@@ -1,38 +1,42 @@
 """`stop`: ends a live run so that it can go on later."""
 
-from __future__ import annotations
-
 import os
 import signal
 import time
 from contextlib import suppress
 
 from busdev_agentbridge import ProcessRef
+from busdev_runner.declaration import RunId, Stamp, command
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.result import StepResult
 from busdev_runner.workspace import Workspace
+from busdev_workflows import hints
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.transitions import MovedOn
 from busdev_workflows.changes.view import View
 from busdev_workflows.commands.choosing import meant_run
-from busdev_workflows.hints import command
 
 # An agent gets a few seconds' grace, and then its changes are checked.
 _PATIENCE_SECONDS = 120
 
 
-def stop(workspace: Workspace, run_id: int | None = None, *, stamp: str | None = None) -> StepResult:
-    """Its worktree is kept, and so are its agent's session and changes."""
+@command("stop", "bus-dev stop 12")
+def stop(workspace: Workspace, run_id: RunId = None, *, stamp: Stamp = None) -> StepResult:
+    """End a live run so that it can go on later. Its worktree is kept, and so are its agent's session and changes."""
     refuse_agents(workspace, "stop a run")
     view = meant_run(workspace, run_id, "stop")
     run = view.run.id
     view.require_stamp(stamp)
     if view.status != "running":
-        raise UsageError(f"run {run} is not running", f"`{command(workspace, 'status')}` shows what is")
+        raise UsageError(f"run {run} is not running", f"`{hints.command(workspace, 'status')}` shows what is")
     stop_process(workspace, view)
     change = store.find(view.ledger, run)
-    then = f"; `{command(workspace, 'flow', 'continue', run)}` goes on with it" if change and change.can_go_on else ""
+    then = (
+        f"; `{hints.command(workspace, 'flow', 'continue', run)}` goes on with it"
+        if change and change.can_go_on
+        else ""
+    )
     return StepResult(text=f"run {run} is stopped{then}", data={"run": run, "status": "stopped"})
 
 

@@ -14,7 +14,6 @@ from busdev_runner.project.definitions import catalog, variables
 from busdev_runner.result import StepResult
 from busdev_runner.settings.yaml_file import read_yaml
 from busdev_runner.workspace import Workspace
-from busdev_workflows.flow_call import CommandLine
 from busdev_workflows.flows.run_line import parse_line
 from busdev_workflows.flows.states.prompting import check_prompt
 
@@ -70,7 +69,7 @@ def require_depth(outer_flows: int) -> None:
         raise UsageError(f"flows are nested past the limit of {_DEPTH_LIMIT}", "look for a flow that runs itself")
 
 
-def valid_flow(workspace: Workspace, name: str, cli: CommandLine | None, callers: tuple[str, ...] = ()) -> engine.Flow:
+def valid_flow(workspace: Workspace, name: str, callers: tuple[str, ...] = ()) -> engine.Flow:
     """The flow, if nothing can be found wrong with it or with the flows that it names."""
     if name in callers:
         raise UsageError(f"flows run each other in a circle: {' -> '.join([*callers, name])}", "remove one call")
@@ -81,7 +80,7 @@ def valid_flow(workspace: Workspace, name: str, cli: CommandLine | None, callers
     known += [*flow.vars, *(save.var for state in flow.states.values() for save in state.save if save.var)]
     for label, state in flow.states.items() if not found else ():
         try:
-            found += [f"state {label}: {text}" for text in _of_state(workspace, state, known, cli, (*callers, name))]
+            found += [f"state {label}: {text}" for text in _of_state(workspace, state, known, (*callers, name))]
         except Exception as error:
             if exit_code(error) is None:
                 raise
@@ -94,9 +93,7 @@ def valid_flow(workspace: Workspace, name: str, cli: CommandLine | None, callers
     return flow
 
 
-def _of_state(
-    workspace: Workspace, state: engine.State, known: list[str], cli: CommandLine | None, callers: tuple[str, ...]
-) -> Iterator[str]:
+def _of_state(workspace: Workspace, state: engine.State, known: list[str], callers: tuple[str, ...]) -> Iterator[str]:
     if state.tier and state.tier not in TIERS:
         yield f'"{state.tier}" is not one of the tiers {", ".join(TIERS)}'
     for save in state.save:
@@ -110,6 +107,7 @@ def _of_state(
         words = call.words if call else engine.words_of(state.run)
         words = list(takewhile(lambda word: not word.startswith("-") and "{{" not in word, words))
         tokens = catalog(workspace)
+        cli = workspace.host.command_line
         are_tokens = (
             call.name == "tokens" if call else words and (tokens.defines(words[0]) or not (cli and cli.knows(words)))
         )
@@ -118,15 +116,15 @@ def _of_state(
                 if step.kind == "script":
                     tokens.script_command(step)
         elif call and call.name == "flow run" and words:
-            valid_flow(workspace, words[0], cli, callers)
+            valid_flow(workspace, words[0], callers)
 
 
-def flow_problems(workspace: Workspace, names: Iterable[str], cli: CommandLine | None) -> dict[str, StepResult]:
+def flow_problems(workspace: Workspace, names: Iterable[str]) -> dict[str, StepResult]:
     """What is wrong with each of these flows, if anything."""
     found = {}
     for name in names:
         try:
-            valid_flow(workspace, name, cli)
+            valid_flow(workspace, name)
             found[name] = StepResult()
         except Exception as error:
             found[name] = StepResult.of_error(error)

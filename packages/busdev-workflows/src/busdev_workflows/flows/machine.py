@@ -96,7 +96,10 @@ def _one_state(flow: FlowRun) -> StepResult | None:
     flow.run.emit(StateEntered(flow.title, label, flow.state.kind))
     try:
         with heartbeat(flow), noting_hidden_files(flow):
-            result = _carry_out(flow)
+            try:
+                result = _KINDS[flow.state.kind](flow)
+            except Exception as error:
+                result = _after_error(flow, error)
     except BaseException as error:
         _record_end(flow, row, label, "cancelled" if flow.run.cancel() else "failed", str(error))
         raise
@@ -119,14 +122,9 @@ def _one_state(flow: FlowRun) -> StepResult | None:
     return None
 
 
-def _carry_out(flow: FlowRun) -> engine.Result | StepResult:
+def _after_error(flow: FlowRun, error: Exception) -> engine.Result | StepResult:
     """A `StepResult` is a pause or an outage, which leaves the flow in this state."""
-    try:
-        return _KINDS[flow.state.kind](flow)
-    except Exception as error:
-        if flow.run.cancel():
-            raise
-        stop = StepResult.of_error(error)
+    stop = flow.run.result_of_error(error)
     if stop.status == "paused":
         stop = replace(stop, error=f"{flow.title}: {stop.error}")
     stop = flow.run.report(stop)

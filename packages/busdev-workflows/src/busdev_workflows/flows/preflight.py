@@ -17,16 +17,16 @@ from busdev_runner.marks import started_by_bus_dev
 from busdev_runner.project.step_settings import StepSettings
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes.model import Request
-from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.flow_call import place_of
 from busdev_workflows.flows.library import find_flow, source_of, valid_flow
 from busdev_workflows.flows.states.agent_choice import choose_agent
 from busdev_workflows.flows.states.prompting import is_builtin
 
 
-def prepared(workspace: Workspace, request: Request, caller: FlowCall) -> tuple[Workspace, Request]:
+def prepared(workspace: Workspace, request: Request) -> tuple[Workspace, Request]:
     """Check a request, and take the variables that choose agents out of it. Gives what to start it with."""
     values = dict(request.values)
-    flow = valid_flow(workspace, request.flow, caller.command_line)
+    flow = valid_flow(workspace, request.flow)
     prompts = {*FLOW_PROMPTS, *(state.agent.removeprefix("@") for state in flow.states.values() if state.agent)}
     agents = {name: values.pop(f"{name}Agent") for name in prompts if f"{name}Agent" in values}
     flags = replace(request.flags, agents=agents)
@@ -40,11 +40,12 @@ def prepared(workspace: Workspace, request: Request, caller: FlowCall) -> tuple[
     file = find_flow(workspace, request.flow)
     if flags.worktree and source_of(file) != "builtin" and workspace.repo.committed(file) is None:
         raise Failure(f"{source_of(file)} is not committed, so a worktree would not have it", "commit it first")
-    flags = caller.flags.joined(flags)
+    place = place_of(workspace)
+    flags = place.flags.joined(flags)
     if not flags.auto and (flags.approve_taste or flags.approved):
         workspace.warn("without --auto every gate asks, whatever else is approved")
     point = engine.start(flow, {**values, **({"task": request.tasks[0]} if request.tasks else {})}, engine.Policy())
-    for state in () if caller.key else flow.states.values():
+    for state in () if place.key else flow.states.values():
         if state.agent and not (choice := choose_agent(workspace, flags, state, point.vars)).inline:
             builtin = is_builtin(workspace, state.agent)
             settings = StepSettings(choice.workspace, state.agent.removeprefix("@"), builtin=builtin)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, convert, field, to_builtins
 
 import busdev_flow as engine
 from busdev_runner.claim import Claim
@@ -15,15 +16,16 @@ from busdev_workflows.changes.view import View
 _VERSION = 1
 
 
-@dataclass
-class Progress:
+class Progress(Struct):
+    """The names of its fields, and of its claim's, are the stored names."""
+
     key: str
     name: str
     point: engine.Checkpoint
     started_on: str
     claim: Claim = field(default_factory=Claim)
     # Under this key, what it leaves uncommitted is kept for the next run of the same flow.
-    leftover_key: str = ""
+    leftover_key: str = field(default="", name="heir")
     # Where in the history each state was last entered. Going back to a failed one then finds its inner flows.
     entered: dict[str, int] = field(default_factory=dict)
     # The present state has begun. Found set, it means that the process was killed.
@@ -66,7 +68,10 @@ class Progress:
         self.late = []
 
     def save(self, ledger: Ledger) -> None:
-        ledger.remember("checkpoint", self.key, _encode(self))
+        # For those who read it without the engine.
+        derived = {"maker": engine.maker_of(self.point), "failed_review": engine.failed_review(self.point)}
+        data = to_builtins(self, enc_hook=engine.Checkpoint.dump)
+        ledger.remember("checkpoint", self.key, {"version": _VERSION, **data, **derived})
 
 
 def stored_flows(ledger: Ledger, run: int) -> list[Progress]:
@@ -105,79 +110,7 @@ def run_flows_data(view: View) -> dict[str, Any]:
     }
 
 
-def _encode(progress: Progress) -> dict[str, object]:
-    claim = progress.claim
-    return {
-        "version": _VERSION,
-        "key": progress.key,
-        "name": progress.name,
-        "point": progress.point.dump(),
-        "started_on": progress.started_on,
-        "claim": {
-            "seen": claim.seen,
-            "ours": sorted(claim.ours),
-            "theirs": sorted(claim.theirs),
-            "unsure": sorted(claim.unsure),
-            "ignored": sorted(claim.ignored),
-            "tidied": sorted(claim.tidied),
-            "dispatched": claim.dispatched,
-            "hidden": sorted(claim.hidden),
-            "agent_since": claim.agent_since,
-        },
-        "heir": progress.leftover_key,
-        "entered": progress.entered,
-        "active": progress.active,
-        "change": progress.change,
-        "late": progress.late,
-        "worked": progress.worked,
-        "invalid": progress.invalid,
-        "half_done": progress.half_done,
-        # For those who read it without the engine.
-        "maker": engine.maker_of(progress.point),
-        "failed_review": engine.failed_review(progress.point),
-        "revision": progress.revision,
-        "revisions": progress.revisions,
-        "allowed": progress.allowed,
-        "waiting": progress.waiting,
-        "said": progress.said,
-        "notes": progress.notes,
-        "session": progress.session,
-    }
-
-
 def _decode(data: dict[str, Any]) -> Progress:
     if data["version"] != _VERSION:
         raise Failure("the checkpoint was written by a newer bus-dev", "upgrade bus-dev")
-    claim = data["claim"]
-    return Progress(
-        key=data["key"],
-        name=data["name"],
-        point=engine.Checkpoint.model_validate(data["point"]),
-        started_on=data["started_on"],
-        claim=Claim(
-            seen=claim["seen"],
-            ours=set(claim["ours"]),
-            theirs=set(claim["theirs"]),
-            unsure=set(claim["unsure"]),
-            ignored=set(claim["ignored"]),
-            tidied=set(claim["tidied"]),
-            dispatched=claim["dispatched"],
-            hidden=set(claim.get("hidden", ())),
-            agent_since=claim.get("agent_since", 0),
-        ),
-        leftover_key=data["heir"],
-        entered=data["entered"],
-        active=data["active"],
-        change=data["change"],
-        late=data["late"],
-        worked=data["worked"],
-        invalid=data["invalid"],
-        half_done=data.get("half_done", []),
-        revision=data.get("revision", ""),
-        revisions=data.get("revisions", []),
-        allowed=data.get("allowed", ""),
-        waiting=data["waiting"] and tuple(data["waiting"]),
-        said=data["said"],
-        notes=data["notes"],
-        session=data.get("session", ""),
-    )
+    return convert(data, Progress, dec_hook=lambda _, point: engine.Checkpoint.model_validate(point))

@@ -3,28 +3,25 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, get_args
 
 import busdev_flow as engine
+from busdev_runner.declaration import Command, flags_of, options_of
 from busdev_runner.errors import UsageError
 from busdev_runner.flags import Flag, Takes, Value, read_line
 from busdev_runner.project.definitions import catalog
-from busdev_runner.registry import step_names
 from busdev_runner.result import StepResult
-from busdev_runner.step import Step, find_step
+from busdev_runner.step import find_step
 from busdev_runner.workspace import Workspace
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
-from busdev_workflows.flow_call import FlowCall
-from busdev_workflows.steps import JSON_ONLY
+from busdev_workflows.steps.finding import find_command
 
 _SHORT = {"-m": "--message", "-f": "--format", "-j": "--jobs"}
 # The global flags that a step can honour. A line with any other goes to the command line.
 _GLOBAL: dict[str, Takes] = {"--json": "nothing", "--wait": "nothing"}
 _GLOBAL |= dict.fromkeys(("--format", "--agent", "--model", "--timeout", "--message"), "value")
-# Parameters that the flow fills in itself.
-_GIVEN = ("caller", "as_json")
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class StepCall:
     """Its words and its flags' values still hold their placeholders."""
 
     name: str
-    step: Step
+    function: Callable[..., StepResult | None]
     words: list[str]
     flags: list[Flag]
 
@@ -40,22 +37,20 @@ class StepCall:
     def as_json(self) -> bool:
         return any(flag.name == "--json" or (flag.name, flag.value) == ("--format", "json") for flag in self.flags)
 
-    def run(self, workspace: Workspace, values: Mapping[str, str], caller: FlowCall) -> StepResult | None:
-        signature = inspect.signature(self.step.run)
-        given = {"caller": caller, "as_json": self.as_json}
-        arguments: dict[str, Any] = {name: value for name, value in given.items() if name in signature.parameters}
+    def run(self, workspace: Workspace, values: Mapping[str, str]) -> StepResult | None:
+        arguments: dict[str, Any] = {}
         options: dict[str, Any] = {"message": None}
         for flag in self.flags:
             value = True if flag.value is None else engine.fill(flag.value, values)
-            if (parameter := _options(self.step).get(flag.name)) is None:
+            if (parameter := options_of(self.function).get(flag.name)) is None:
                 options |= {} if flag.name in ("--json", "--format") else {flag.name[2:]: _given(flag, value)}
-            elif "Sequence" in parameter.annotation:
+            elif "Sequence" in str(parameter.annotation):
                 arguments[parameter.name] = [*arguments.get(parameter.name, ()), value]
             else:
-                arguments[parameter.name] = _number(flag, value) if parameter.annotation == "int" else value
+                arguments[parameter.name] = _number(flag, value) if _is_number(parameter) else value
         words = [engine.fill(word, values) for word in self.words]
         try:
-            signature.bind(workspace, *words, **arguments)
+            inspect.signature(self.function).bind(workspace, *words, **arguments)
         except TypeError as error:
             raise UsageError(f"{self.name}: {error}", f"`bus-dev {self.name} --help` shows how to use it") from None
         workspace = workspace.with_options(**options)
@@ -63,7 +58,9 @@ class StepCall:
             from busdev_runner.agents.executors import validate_options
 
             validate_options(workspace)
-        return self.step.run(workspace, *words, **arguments)
+        if self.as_json:
+            workspace = workspace.with_host(workspace.host.with_results_as_progress())
+        return self.function(workspace, *words, **arguments)
 
 
 def words_of(line: str) -> list[str]:
@@ -85,9 +82,9 @@ def parse_line(workspace: Workspace, line: str) -> StepCall | None:
     words = words_of(line)
     lead = read_line(words, lambda flag, _: _GLOBAL.get(_SHORT.get(flag, flag), "word")).words
     name, length = _named(workspace, lead)
-    if (step := find_step(name)) is None or not step.is_command:
+    if (found := _command(name)) is None:
         return None
-    takes = _GLOBAL | {flag: "nothing" if one.default is False else "value" for flag, one in _options(step).items()}
+    takes = _GLOBAL | flags_of(found.function)
     if name != "tokens":
         del takes["--message"]
     unknown = []
@@ -95,13 +92,13 @@ def parse_line(workspace: Workspace, line: str) -> StepCall | None:
     def lookup(flag: str, _: list[str]) -> Takes:
         if (kind := takes.get(_SHORT.get(flag, flag))) is None and flag != "--":
             unknown.append(flag)
-        return cast("Takes", kind or "word")
+        return kind or "word"
 
     parsed = read_line(words, lookup)
     flags = [flag._replace(name=_SHORT.get(flag.name, flag.name)) for flag in parsed.flags]
-    call = StepCall(name, step, parsed.words[length:], flags)
+    call = StepCall(name, found.function, parsed.words[length:], flags)
     odd_format = any(flag.name == "--format" and flag.value not in ("text", "json") for flag in flags)
-    return None if unknown or odd_format or (name in JSON_ONLY and not call.as_json) else call
+    return None if unknown or odd_format or (found.has_table and not call.as_json) else call
 
 
 def _named(workspace: Workspace, words: list[str]) -> tuple[str, int]:
@@ -112,14 +109,17 @@ def _named(workspace: Workspace, words: list[str]) -> tuple[str, int]:
     if words and not words[0].startswith("@") and catalog(workspace).defines(first):
         return "tokens", 0
     pair = " ".join([first, *words[1:2]])
-    return (pair, 2) if pair != first and pair in step_names() else ("" if first == "tokens" else first, 1)
+    return (pair, 2) if pair != first and _command(pair) else ("" if first == "tokens" else first, 1)
 
 
-def _options(step: Step) -> dict[str, inspect.Parameter]:
-    """A step's flags are the keyword-only parameters of its function: `from_file` is --from-file."""
-    parameters = inspect.signature(step.run).parameters.values()
-    named = (one for one in parameters if one.kind is one.KEYWORD_ONLY and one.name not in _GIVEN)
-    return {"--" + one.name.rstrip("_").replace("_", "-"): one for one in named}
+def _command(name: str) -> Command | None:
+    if step := find_step(name):
+        return Command(step.run, (), hidden=False, has_table=False) if step.is_command else None
+    return find_command(name)
+
+
+def _is_number(parameter: inspect.Parameter) -> bool:
+    return parameter.annotation in ("int", int) or int in get_args(parameter.annotation)[:1]
 
 
 def _given(flag: Flag, value: str | bool) -> str | bool:

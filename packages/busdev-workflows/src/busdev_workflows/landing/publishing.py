@@ -1,15 +1,15 @@
 """Hands a delivered branch to the project's `publish` script action, which may push it. We never do."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 import busdev_gitops as gitops
 from busdev_runner.contracts.secrets import refuse_commits
+from busdev_runner.declaration import command, run_number
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.marks import started_by_bus_dev
@@ -39,8 +39,11 @@ def publish_delivered(workspace: Workspace, change: Change) -> None:
             workspace.warn(failed.error, failed.hint)
 
 
-def publish(workspace: Workspace, run: int | None = None) -> StepResult:
-    """Run the script again for the branch of a run, or for the only one that waits."""
+@command("publish", "bus-dev publish 12")
+def publish(
+    workspace: Workspace, run: Annotated[int | None, run_number("Default: the only one that waits.")] = None
+) -> StepResult:
+    """Run the script action that the `publish` setting names again, for a delivered branch."""
     if started_by_bus_dev(workspace.env):
         raise Failure("an agent that bus-dev started may not publish", "say so in your answer; a person decides")
     if not (script := workspace.settings.publish):

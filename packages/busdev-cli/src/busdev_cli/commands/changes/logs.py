@@ -3,28 +3,23 @@
 from datetime import datetime
 from typing import Annotated
 
-import typer
-
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import command, run_number, switch
 from busdev_runner.errors import Failure
 from busdev_runner.events import as_text
 from busdev_runner.ledger.event_log import encode_event
 from busdev_runner.ledger.following import follow_events
 from busdev_runner.ledger.ledger import Ledger
 
-app = new_app()
 
-
-@app.command(epilog=example("bus-dev logs", "bus-dev logs 12 -f"))
+@command("logs", "bus-dev logs", "bus-dev logs 12 -f")
 def logs(
-    ctx: typer.Context,
-    run_id: Annotated[
-        int | None, typer.Argument(metavar="[RUN]", min=1, max=2**62, help="Default: the latest.")
-    ] = None,
-    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on until the run ends.")] = False,
+    inv: Invocation,
+    run_id: Annotated[int | None, run_number("Default: the latest.")] = None,
+    *,
+    follow: Annotated[bool, switch("Go on until the run ends.", "--follow", "-f")] = False,
 ) -> None:
     """Print what happened in a run, or is happening. As JSON, an event a line."""
-    inv = invocation(ctx)
     ledger = Ledger.of(inv.workspace().repo)
     if not (found := [ledger.run(run_id)] if run_id else ledger.runs(1, status="running") or ledger.runs(1)):
         raise Failure("no runs yet", '`bus-dev do "…"` makes one')

@@ -1,16 +1,12 @@
 """`reject`."""
 
-import typer
-
-from busdev_cli.commands.changes.answer_input import RunId, Stamp, answering_workspace
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import RunId, Stamp, command
 from busdev_runner.result import StepResult
 from busdev_workflows.commands import answers
 
-app = new_app()
 
-
-@app.command(epilog=example("bus-dev reject 12"))
-def reject(ctx: typer.Context, run: RunId = None, stamp: Stamp = None) -> StepResult:
+@command("reject", "bus-dev reject 12")
+def reject(inv: Invocation, run: RunId = None, *, stamp: Stamp = None) -> StepResult:
     """Cancel a run and remove its branch, keeping a patch. Work that has landed is reverted by a new commit."""
-    return answers.reject(answering_workspace(invocation(ctx)), run, stamp=stamp)
+    return answers.reject(inv.for_one_result(always=True), run, stamp=stamp)

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-import typer
-
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
 from busdev_cli.views.runs import print_run, print_runs, run_data
 from busdev_runner.commands.undo import last_changing_run
+from busdev_runner.declaration import LARGEST_ID, Word, command, run_number
 from busdev_runner.errors import Failure
 from busdev_runner.events import Output
 from busdev_runner.ledger.ledger import Ledger
@@ -14,21 +13,16 @@ from busdev_runner.runs.watch import patch_path
 from busdev_runner.text import plain
 from busdev_workflows.changes.observe import refresh
 
-app = new_app()
-_LARGEST = 2**62  # SQLite takes no integer much larger.
-_Id = Annotated[int | None, typer.Argument(metavar="[ID]", min=1, max=_LARGEST, help="Default: the latest.")]
+_Id = Annotated[int | None, run_number("Default: the latest.", "[ID]")]
 
 
-@app.callback(invoke_without_command=True, epilog=example("bus-dev runs --limit 5"))
-def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(metavar="N", min=1, help="How many.")] = 20) -> None:
+@command("runs", "bus-dev runs --limit 5")
+def runs(inv: Invocation, *, limit: Annotated[int, Word("N", "How many.", least=1)] = 20) -> None:
     """List the runs of this repository and its worktrees, the newest first."""
-    if ctx.invoked_subcommand:
-        return
-    inv = invocation(ctx)
     workspace = inv.workspace()
     refresh(workspace)
     ledger = Ledger.of(workspace.repo)
-    found = ledger.runs(min(limit, _LARGEST))
+    found = ledger.runs(min(limit, LARGEST_ID))
     if inv.json:
         inv.out_json([run_data(inv, ledger, run) for run in found])
     elif found:
@@ -37,20 +31,18 @@ def runs(ctx: typer.Context, limit: Annotated[int, typer.Option(metavar="N", min
         inv.note("no runs yet")
 
 
-@app.command(epilog=example("bus-dev runs show 12"))
-def show(ctx: typer.Context, run_id: _Id = None) -> None:
+@command("runs show", "bus-dev runs show 12")
+def show(inv: Invocation, run_id: _Id = None) -> None:
     """Show a run's steps, and where its prompts, output and patches are."""
-    inv = invocation(ctx)
     ledger = Ledger.of(inv.workspace().repo)
     if not (found := [ledger.run(run_id)] if run_id else ledger.runs(1)):
         raise Failure("no runs yet", "`bus-dev plan` makes one")
     print_run(inv, ledger, found[0])
 
 
-@app.command(epilog=example("bus-dev runs diff | git apply --stat"))
-def diff(ctx: typer.Context, run_id: _Id = None) -> None:
+@command("runs diff", "bus-dev runs diff | git apply --stat")
+def diff(inv: Invocation, run_id: _Id = None) -> None:
     """Print what a run's agent steps changed, as a patch. Without ID: the latest run that changed a file."""
-    inv = invocation(ctx)
     workspace = inv.workspace()
     ledger = Ledger.of(workspace.repo)
     run = ledger.run(run_id) if run_id else last_changing_run(ledger, workspace)

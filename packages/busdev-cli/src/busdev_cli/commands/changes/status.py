@@ -1,10 +1,9 @@
 """`status`."""
 
-import typer
-
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
 from busdev_cli.views.status import print_status
 from busdev_driver.dispatches import has_worked
+from busdev_runner.declaration import command
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.tasks.store import open_store
 from busdev_workflows.changes.observe import refresh
@@ -12,13 +11,10 @@ from busdev_workflows.changes.outcome import inbox_data
 from busdev_workflows.changes.view import inbox
 from busdev_workflows.tasks.feature_branches import view_of_project
 
-app = new_app()
 
-
-@app.command(epilog=example("bus-dev status"))
-def status(ctx: typer.Context) -> None:
+@command("status", "bus-dev status")
+def status(inv: Invocation) -> None:
     """Show what is running and what waits for you; then features, ready tasks, the last runs and today's spend."""
-    inv = invocation(ctx)
     workspace = inv.workspace()
     refresh(workspace)
     ledger, project = Ledger.of(workspace.repo), open_store(workspace).project()

@@ -1,17 +1,17 @@
 """`completion`: the shell scripts, and the answers that they ask for at each Tab."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from importlib.resources import files
+from typing import Annotated
 
 from busdev_cli.argv import global_name, takes
-from busdev_cli.command_table import COMMANDS, load
+from busdev_cli.command_table import COMMANDS, declared_command, subcommands
 from busdev_cli.flags import FLAG_VALUES, LONG
 from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import DECLARED, Word, command, options_of, parameters_of, word_of
 from busdev_runner.errors import UsageError
 from busdev_runner.flags import Value, looks_like_flag, read_line
 from busdev_runner.project import superproject
@@ -20,27 +20,23 @@ from busdev_runner.settings.keys import FORMS
 from busdev_runner.settings.values import CHOICES
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 
-HELP = """\
-Usage: bus-dev completion bash|zsh|fish
-
-  Print the script that completes commands, options and the tokens of the repository that you are in.
-
-Example:
-  eval "$(bus-dev completion bash)"     # in ~/.bashrc
-  eval "$(bus-dev completion zsh)"      # in ~/.zshrc, after compinit
-  bus-dev completion fish | source      # in ~/.config/fish/config.fish
-"""
 _CURSOR = Value("\0")
 _SHELLS = ("bash", "zsh", "fish")
-# The commands with no typer app that take tokens.
-_TAKE_TOKENS = ("config", "pipeline preview")
 _TYPES = {"pipeline": "pipeline", "action": "action prompt", "script": "action script"}
 
 
-def run(inv: Invocation, args: list[str]) -> None:
-    if args[:1] == ["words"] and len(args) > 1:
+@command(
+    "completion",
+    'eval "$(bus-dev completion bash)"     # in ~/.bashrc',
+    'eval "$(bus-dev completion zsh)"      # in ~/.zshrc, after compinit',
+    "bus-dev completion fish | source      # in ~/.config/fish/config.fish",
+)
+def completion(inv: Invocation, *args: Annotated[str, Word("bash|zsh|fish")]) -> None:
+    """Print the script that completes commands, options and the tokens of the repository that you are in."""
+    if args[:1] == ("words",) and len(args) > 1:
         # The shell puts "=" before the word at the cursor, so that a "--" reaches us.
-        before, current = args[1:-1], args[-1].removeprefix("=")
+        before = list(args[1:-1])
+        current = args[-1].removeprefix("=")
         found: set[str] = set()
         with suppress(Exception):  # An error would be printed into the line that the user is typing.
             found.update(_candidates(inv, before, current))
@@ -79,7 +75,7 @@ def _after(inv: Invocation, words: list[str], current: str, awaiting: str | None
         yield from (
             at + command for command, found in COMMANDS.items() if " " not in command and (found.yields or not at)
         )
-    if name not in COMMANDS or name in _TAKE_TOKENS or " ".join(words[:2]) in _TAKE_TOKENS:
+    if name not in COMMANDS:
         yield from _tokens(inv, current)
     elif name == "each":
         yield from _each(inv, words[1:], current, awaiting)
@@ -98,27 +94,20 @@ def _tokens(inv: Invocation, current: str) -> Iterator[str]:
 
 
 def _declared(inv: Invocation, name: str, words: list[str], current: str, awaiting: str | None) -> Iterator[str]:
-    """The subcommands, options and values that a command's typer app declares."""
-    if words and f"{name} {words[0]}" in COMMANDS:
-        name, words = f"{name} {words[0]}", words[1:]
+    """The subcommands, options and values that a command declares."""
     if not words:
-        yield from (other.removeprefix(f"{name} ") for other in COMMANDS if other.startswith(f"{name} "))
-    if not (app := getattr(load(name), "app", None)):
+        yield from subcommands(name)
+    if (declared := declared_command([name, *words])) is None:
         return
-    from typer.core import TyperGroup
-
-    from busdev_cli.parsing import subcommand
-
-    command, depth = subcommand(app, words)
-    words = words[depth:]
-    if isinstance(command, TyperGroup) and not words:
-        yield from (word for word, one in command.commands.items() if not one.hidden)
+    function = DECLARED[declared].function
+    options = options_of(function)
     if current.startswith("-"):
-        yield from (option for one in command.params for option in one.opts)
-    arguments = [one for one in command.params if one.param_type_name == "argument"]
-    awaited = [one for one in command.params if awaiting in one.opts] or arguments[len(words) :]
-    for one in awaited[:1] or [one for one in arguments if one.nargs == -1]:
-        yield from getattr(one.type, "choices", None) or _values(inv, name, (one.metavar or "").strip("[]"), current)
+        yield from options
+    arguments = [one for one in parameters_of(function) if one.kind is not one.KEYWORD_ONLY]
+    given = len(words) + 1 - len(declared.split())
+    awaited = [options[awaiting]] if awaiting in options else arguments[given:]
+    for one in awaited[:1] or [one for one in arguments if "..." in (word_of(one).metavar or "")]:
+        yield from _values(inv, name, (word_of(one).metavar or "").strip("[]"), current)
 
 
 def _values(inv: Invocation, command: str, metavar: str, current: str) -> Iterable[str]:

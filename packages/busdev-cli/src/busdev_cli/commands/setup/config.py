@@ -1,25 +1,18 @@
 """`config`."""
 
-from __future__ import annotations
+from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.views.table import print_table
 from busdev_runner.commands.configuration import general_rows, step_rows
+from busdev_runner.declaration import Word, command
 from busdev_runner.project.definitions import catalog
 
-HELP = """\
-Usage: bus-dev config [TOKEN...]
 
-  Show each effective setting and where it came from: a flag, a variable, a preference key, .bus/dev.yml or the
-  default. With a token, show those of each step that it would run. The values of `set env-for` are hidden.
-
-Example:
-  bus-dev config
-  bus-dev --agent codex config work
-"""
-
-
-def run(inv: Invocation, args: list[str]) -> None:
+@command("config", "bus-dev config", "bus-dev --agent codex config work")
+def config(inv: Invocation, *args: Annotated[str, Word("[TOKEN...]")]) -> None:
+    """Show each effective setting and where it came from: a flag, a variable, a preference key, .bus/dev.yml or the
+    default. With a token, show those of each step that it would run. The values of `set env-for` are hidden.
+    """
     workspace = inv.find_workspace()
 
     steps = list(dict.fromkeys(catalog(workspace).expand(args).steps)) if args else [None]
@@ -30,7 +23,7 @@ def run(inv: Invocation, args: list[str]) -> None:
         return
     table = [[step or "-", row.setting, _shown(row.value), row.source] for step, row in rows]
     first = 0 if args else 1
-    print_table(inv, ["STEP", "SETTING", "VALUE", "SOURCE"][first:], [row[first:] for row in table])
+    inv.out_table(["STEP", "SETTING", "VALUE", "SOURCE"][first:], [row[first:] for row in table])
 
 
 def _shown(value: object) -> str:

@@ -1,21 +1,16 @@
 """`doctor`."""
 
-import typer
-
-from busdev_cli.commands.tasks.flow_input import caller_of
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import command
 from busdev_runner.errors import Failure
 from busdev_runner.text import plural
 from busdev_workflows.commands.doctor import examine
 
-app = new_app()
 
-
-@app.command(epilog=example("bus-dev doctor"))
-def doctor(ctx: typer.Context) -> None:
+@command("doctor", "bus-dev doctor")
+def doctor(inv: Invocation) -> None:
     """Report git, each runtime, and every broken definition or setting with its remedy. It spends no tokens."""
-    inv = invocation(ctx)
-    findings = examine(inv.find_workspace(run_git=False), caller_of(ctx).command_line)
+    findings = examine(inv.find_workspace(run_git=False))
     failed = [finding for finding in findings if finding.status == "failed"]
     if inv.json:
         inv.out_json({"ok": not failed, "findings": [finding._asdict() for finding in findings]})

@@ -1,10 +1,11 @@
 """`set`. Its forms are rows of a table, not commands."""
 
-from __future__ import annotations
+from typing import Annotated
 
 from busdev_agentbridge import runtime_names
 from busdev_cli.invocation import Invocation
 from busdev_runner.commands.set_preferences import store_preference
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import UsageError, did_you_mean
 from busdev_runner.settings.keys import FORMS, checked, key_of
 from busdev_runner.settings.values import CHOICES
@@ -21,23 +22,10 @@ def _usage(name: str) -> str:
 
 
 _ROWS = "\n".join(f"  {_usage(name)}\n      {form.about}" for name, form in FORMS.items())
-HELP = f"""\
-Usage: bus-dev set SETTING ...
-
-  Store a preference for every repository. Flags and BUS_DEV_* variables win over it; `bus-dev config` shows
-  what holds. STEP is the name of a step or action, or @NAME for the built-in step only. RUNTIME is one of
-  {", ".join(runtime_names())}. TIME is written like 90s or 1h30m; 0 is none.
-
-Settings:
-{_ROWS}
-
-Example:
-  bus-dev set agent codex
-  bus-dev set model-for @commit haiku
-"""
 
 
-def run(inv: Invocation, args: list[str]) -> None:
+@command("set", "bus-dev set agent codex", "bus-dev set model-for @commit haiku")
+def set_(inv: Invocation, *args: Annotated[str, Word("SETTING ...")]) -> None:
     see_help = "`bus-dev set --help` shows them all"
     if not args:
         raise UsageError("`set` needs a setting and a value", see_help)
@@ -56,3 +44,13 @@ def run(inv: Invocation, args: list[str]) -> None:
     )
     if (step := dict(zip(form.qualifiers, qualifiers, strict=True)).get("STEP")) in BUILTIN_PIPELINES:
         inv.warn(f'"{step}" is a pipeline, and this setting reaches steps only', "set it for each of its steps")
+
+
+set_.__doc__ = f"""\
+Store a preference for every repository. Flags and BUS_DEV_* variables win over it; `bus-dev config` shows what holds.
+STEP is the name of a step or action, or @NAME for the built-in step only. RUNTIME is one of
+{", ".join(runtime_names())}. TIME is written like 90s or 1h30m; 0 is none.
+
+\b
+Settings:
+{_ROWS}"""

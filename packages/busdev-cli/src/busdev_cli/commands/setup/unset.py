@@ -1,26 +1,20 @@
 """`unset`."""
 
-from __future__ import annotations
+from typing import Annotated
 
 from busdev_cli.invocation import Invocation
 from busdev_runner.commands.set_preferences import remove_preference
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import UsageError, did_you_mean
 from busdev_runner.settings.keys import FORMS, NAMESPACE, form_of, key_of
 from busdev_runner.settings.preferences import PIPELINE, read_preferences, selector_segment
 
-HELP = """\
-Usage: bus-dev unset KEY
 
-  Remove a preference. KEY is the key that `bus-dev config` shows, with or without its `bus-dev.`, or the
-  words that `set` took before the value. A key that is not set is no error.
-
-Example:
-  bus-dev unset bus-dev.model
-  bus-dev unset model-for @commit
-"""
-
-
-def run(inv: Invocation, args: list[str]) -> None:
+@command("unset", "bus-dev unset bus-dev.model", "bus-dev unset model-for @commit")
+def unset(inv: Invocation, *args: Annotated[str, Word("KEY")]) -> None:
+    """Remove a preference. KEY is the key that `bus-dev config` shows, with or without its `bus-dev.`, or the
+    words that `set` took before the value. A key that is not set is no error.
+    """
     if not args:
         raise UsageError("`unset` needs a key", "`bus-dev config` shows the keys in use")
     name, *words = args

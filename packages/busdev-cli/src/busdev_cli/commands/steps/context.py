@@ -1,23 +1,18 @@
 """`context`."""
 
-from __future__ import annotations
+from typing import Annotated
 
 from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import UsageError
 from busdev_runner.project.definitions import variables
 
-HELP = """\
-Usage: bus-dev context
 
-  Print each variable as KEY=VALUE, sorted by key. A prompt action uses one as {{KEY}}, and a script action
-  finds them all in its environment.
-
-Example:
-  bus-dev context | grep ^MODULE_
-"""
-
-
-def run(inv: Invocation, args: list[str]) -> None:
+@command("context", "bus-dev context | grep ^MODULE_")
+def context(inv: Invocation, *args: Annotated[str, Word("")]) -> None:
+    """Print each variable as KEY=VALUE, sorted by key. A prompt action uses one as {{KEY}}, and a script action
+    finds them all in its environment.
+    """
     if args:
         hint = "`bus-dev context --help` shows how to use it"
         raise UsageError(f'`context` takes no argument, and got "{args[0]}"', hint)

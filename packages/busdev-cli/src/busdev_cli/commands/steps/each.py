@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from busdev_cli.argv import parse
 from busdev_cli.command_table import COMMANDS
 from busdev_cli.invocation import Invocation
-from busdev_cli.parsing import example, invocation, new_app
 from busdev_runner.commands.each import check_each, run_each
+from busdev_runner.declaration import Word, command, options_of, switch
 from busdev_runner.errors import PAUSED, Failure, Paused, UsageError
 from busdev_runner.flags import Line, looks_like_flag
 from busdev_runner.project import superproject
@@ -25,35 +23,35 @@ from busdev_runner.workspace import Workspace
 if TYPE_CHECKING:
     from busdev_runner.pool import JobResult
 
-app = new_app()
-_EXAMPLES = example(
+
+_EXAMPLES = (
     "bus-dev each stage commit",
     "bus-dev each -j 8 --keep-going --skip docs retry -f fix-tests test",
     "bus-dev each --list --json",
 )
 
 
-@app.command(epilog=_EXAMPLES)
+@command("each", *_EXAMPLES)
 def each(
-    ctx: typer.Context,
-    words: Annotated[list[str] | None, typer.Argument(metavar="TOKEN...", help="Steps, or any command.")] = None,
-    skip: Annotated[list[str] | None, typer.Option(metavar="MODULE,...", help="Leave these out.")] = None,
-    only: Annotated[list[str] | None, typer.Option(metavar="MODULE,...", help="Only these.")] = None,
-    changed: Annotated[bool, typer.Option("--changed", help="Only those with uncommitted changes.")] = False,
-    jobs: Annotated[int, typer.Option("--jobs", "-j", min=1, metavar="N", help="Run N side by side.")] = 1,
-    keep_going: Annotated[bool, typer.Option("--keep-going", help="Go on after a module fails.")] = False,
-    list_only: Annotated[bool, typer.Option("--list", help="Print the modules, and run nothing.")] = False,
+    inv: Invocation,
+    words: Annotated[list[str] | None, Word("TOKEN...", "Steps, or any command.")] = None,
+    *,
+    skip: Annotated[list[str] | None, Word("MODULE,...", "Leave these out.")] = None,
+    only: Annotated[list[str] | None, Word("MODULE,...", "Only these.")] = None,
+    changed: Annotated[bool, switch("Only those with uncommitted changes.")] = False,
+    jobs: Annotated[int, Word("N", "Run N side by side.", flags=("--jobs", "-j"), least=1)] = 1,
+    keep_going: Annotated[bool, switch("Go on after a module fails.")] = False,
+    list_only: Annotated[bool, switch("Print the modules, and run nothing.", "--list")] = False,
 ) -> None:
     """Run a command line in every module of a superproject: `bus` first, then the others by path.
 
     The steps are checked in all modules before any runs; --check stops there. Options go before the first token.
     """
-    inv = invocation(ctx)
     flags, line = inv.flags, inv.inner or Line([], [])
     if not line.flags:  # Those after a `--` are still among the words.
         flags, line = parse(line.words, flags)
     inner = replace(inv, flags=flags)
-    _check_words(line.words, list_only, [flag for option in ctx.command.params for flag in option.opts])
+    _check_words(line.words, list_only, list(options_of(each)))
     top, words = inv.workspace(), line.words
     children = superproject.select(superproject.discover(top), skip=skip or (), only=only or ())
     if changed and not (children := superproject.with_changes(top, children)):

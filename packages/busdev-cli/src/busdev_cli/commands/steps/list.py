@@ -1,26 +1,20 @@
 """`list`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
+from typing import Annotated
 
 from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import UsageError
 from busdev_runner.project.definitions import catalog
 from busdev_tokens import Catalog
 
-HELP = """\
-Usage: bus-dev list
 
-  Show every token that can run here, one a line: its name, type and source, then its steps or a description,
-  separated by tabs. Outside a repository only the built-ins are shown. A broken definition is a warning.
-
-Example:
-  bus-dev list | cut -f1
-"""
-
-
-def run(inv: Invocation, args: list[str]) -> None:
+@command("list", "bus-dev list | cut -f1")
+def list_tokens(inv: Invocation, *args: Annotated[str, Word("")]) -> None:
+    """Show every token that can run here, one a line: its name, type and source, then its steps or a description,
+    separated by tabs. Outside a repository only the built-ins are shown. A broken definition is a warning.
+    """
     if args:
         raise UsageError(f'`list` takes no argument, and got "{args[0]}"', "`bus-dev list --help` shows how to use it")
     workspace = inv.find_workspace(run_git=False)

@@ -2,28 +2,25 @@
 
 from typing import Annotated
 
-import typer
-
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
 from busdev_runner.checks.as_steps import validate_checks
 from busdev_runner.commands import loop as workflow
 from busdev_runner.commands.preflight import prepare
+from busdev_runner.declaration import Word, command
 from busdev_runner.files import read_text
 
-app = new_app()
 
-
-@app.command(epilog=example("bus-dev loop --max 5 work stage commit"))
+@command("loop", "bus-dev loop --max 5 work stage commit")
 def loop(
-    ctx: typer.Context,
-    tokens: Annotated[list[str], typer.Argument(metavar="TOKEN...", help="The steps of one round.")],
-    rounds: Annotated[int, typer.Option("--max", metavar="N", min=1, help="The most rounds.")] = 10,
+    inv: Invocation,
+    tokens: Annotated[list[str], Word("TOKEN...", "The steps of one round.")],
+    *,
+    rounds: Annotated[int, Word("N", "The most rounds.", flags=("--max",), least=1)] = 10,
 ) -> None:
     """Repeat steps until PLAN.md has no open item and the checks pass.
 
     It stops with exit 1 at the limit, after two rounds in a row that changed nothing, or when the budget is spent.
     """
-    inv = invocation(ctx)
     workspace = inv.workspace()
     steps = prepare(workspace, tokens, only_check=inv.flags.check)
     # A round is judged by these two, so none is paid for while they cannot be read or run.

@@ -1,25 +1,18 @@
 """`pipeline preview`."""
 
-from __future__ import annotations
-
 from dataclasses import asdict
+from typing import Annotated
 
 from busdev_cli.command_table import command_names
 from busdev_cli.invocation import Invocation
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import UsageError
 from busdev_runner.project.definitions import catalog
 
-HELP = """\
-Usage: bus-dev pipeline preview TOKEN...
 
-  Print the steps that `bus-dev TOKEN...` would run, one a line, and run none of them.
-
-Example:
-  bus-dev pipeline preview plan round
-"""
-
-
-def run(inv: Invocation, args: list[str]) -> None:
+@command("pipeline preview", "bus-dev pipeline preview plan round")
+def preview(inv: Invocation, *args: Annotated[str, Word("TOKEN...")]) -> None:
+    """Print the steps that `bus-dev TOKEN...` would run, one a line, and run none of them."""
     if not args:
         raise UsageError("`pipeline preview` needs a token", "try `bus-dev pipeline preview cycle`")
 

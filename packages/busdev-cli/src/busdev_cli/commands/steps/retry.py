@@ -2,32 +2,27 @@
 
 from typing import Annotated
 
-import typer
-
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
 from busdev_runner.commands import retry as workflow
 from busdev_runner.commands.preflight import COMMIT, prepare
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import UsageError
 
-app = new_app()
 
-
-@app.command(epilog=example("bus-dev retry -f fix-tests --attempts 2 test", "bus-dev retry -f work,e2e lint test"))
+@command("retry", "bus-dev retry -f fix-tests --attempts 2 test", "bus-dev retry -f work,e2e lint test")
 def retry(
-    ctx: typer.Context,
-    tokens: Annotated[list[str], typer.Argument(metavar="TOKEN...", help="The steps of one attempt.")],
-    on_fail: Annotated[
-        list[str], typer.Option("--on-fail", "-f", metavar="TOKEN[,TOKEN...]", help="What runs before each retry.")
-    ],
+    inv: Invocation,
+    tokens: Annotated[list[str], Word("TOKEN...", "The steps of one attempt.")],
+    *,
+    on_fail: Annotated[list[str], Word("TOKEN[,TOKEN...]", "What runs before each retry.", flags=("--on-fail", "-f"))],
     retries: Annotated[
-        int, typer.Option("--attempts", metavar="N", min=0, help="How many retries follow the first attempt.")
+        int, Word("N", "How many retries follow the first attempt.", flags=("--attempts",), least=0)
     ] = 1,
 ) -> None:
     """Run steps. If one fails, run the fallback, wait (1s, 2s, 4s ...) and run them all again.
 
     A fallback's agent is told what failed; a fallback script finds the log in $BUS_DEV_FAILURE_LOG.
     """
-    inv = invocation(ctx)
     names = [name.strip() for value in on_fail for name in value.split(",")]
     if not all(names):
         raise UsageError(f'--on-fail "{",".join(on_fail)}" has an empty token', "write it as --on-fail fix,format")

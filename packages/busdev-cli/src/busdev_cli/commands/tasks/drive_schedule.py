@@ -2,30 +2,28 @@
 
 from typing import Annotated
 
-import typer
-
 from busdev_cli.commands.tasks.drive import Jobs, Until, night_options
-from busdev_cli.parsing import example, invocation, new_app
+from busdev_cli.invocation import Invocation
 from busdev_driver.schedule import SCHEDULERS, entry_for
+from busdev_runner.declaration import Word, command
 from busdev_runner.errors import UsageError
 from busdev_runner.project.definitions import catalog
 from busdev_runner.settings.project import FILE
 from busdev_runner.settings.values import seconds
 
-app = new_app()
 _CRON_LINE_LIMIT = 1000
 
 
-@app.command(epilog=example("bus-dev drive schedule --every 4h --for systemd"))
+@command("drive schedule", "bus-dev drive schedule --every 4h --for systemd")
 def schedule(
-    ctx: typer.Context,
-    every: Annotated[str, typer.Option("--every", metavar="TIME", help="The time between ticks.")] = "4h",
-    scheduler: Annotated[str, typer.Option("--for", metavar="cron|systemd|launchd", help="The scheduler.")] = "cron",
+    inv: Invocation,
+    *,
+    every: Annotated[str, Word("TIME", "The time between ticks.")] = "4h",
+    scheduler: Annotated[str, Word("cron|systemd|launchd", "The scheduler.", flags=("--for",))] = "cron",
     until: Until = None,
     jobs: Jobs = 1,
 ) -> None:
     """Print an entry that runs `drive`, with absolute paths and today's PATH. It installs nothing."""
-    inv = invocation(ctx)
     workspace = inv.workspace()
     if scheduler.lower() not in SCHEDULERS:
         raise UsageError(f'"{scheduler}" is not a scheduler', f"use one of {', '.join(SCHEDULERS)}")

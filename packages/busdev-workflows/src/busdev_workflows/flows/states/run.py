@@ -12,7 +12,7 @@ from busdev_runner.errors import UsageError
 from busdev_runner.result import StepResult
 from busdev_runner.text import Tail, plain
 from busdev_workflows.changes import store
-from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.flow_call import FlowCall, at_place
 from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.run_line import filled_words, parse_line
 from busdev_workflows.flows.states import gate as gate_state
@@ -49,15 +49,15 @@ def _run(flow: FlowRun, inner: FlowCall) -> StepResult:
     """Its result, with its standard output as the text if that is saved, and the end of all its output."""
     tail, answer, line = Tail(), io.StringIO(), str(flow.state.run)
     host = flow.run.host.with_results_to(answer.write) if flow.state.save else flow.run.host
-    workspace = flow.run.workspace.with_host(host.copying_to(tail))
+    workspace = at_place(flow.run.workspace.with_host(host.copying_to(tail)), inner)
     if failure := flow.progress.point.failure:
         log = flow.folder / "failure.log"
         log.write_bytes(failure[1].encode(errors="replace"))
         workspace = workspace.with_env(BUS_DEV_FAILURE_LOG=str(log))
     if call := parse_line(workspace, line):
-        result = workspace.result_of(partial(call.run, workspace, flow.values(), inner), as_json=call.as_json)
-    elif inner.command_line:
-        result = inner.command_line.run(filled_words(line, flow.values()), workspace, inner)
+        result = workspace.result_of(partial(call.run, workspace, flow.values()), as_json=call.as_json)
+    elif host.command_line:
+        result = host.command_line.run(filled_words(line, flow.values()), workspace)
     else:
         raise UsageError(f"`{line}` names no registered step", "run this flow with `bus-dev flow run`")
     if not result.ok:  # A step that succeeded as the signal came must not be repeated.

@@ -1,11 +1,11 @@
 """What is done after tasks are finished: metrics, the status of their features, and old branches."""
 
-from __future__ import annotations
-
 import re
+from typing import Annotated
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
+from busdev_runner.declaration import Word, command
 from busdev_runner.files import read_text, write_atomic
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import Spend
@@ -15,13 +15,17 @@ from busdev_runner.text import elapsed
 from busdev_runner.workspace import Workspace
 from busdev_workflows.changes import store as changes
 from busdev_workflows.steps.editing import split_ids
+from busdev_workflows.steps.words import (
+    Ids,
+)
 
 METRICS = ".bus/memory/metrics.md"
 _HEADER = "| Task | Wrapped up | Agent runs | Time | Tokens | Cost |\n| --- | --- | --- | --- | --- | --- |\n"
 
 
-def finished(workspace: Workspace, *, feature: str = "") -> StepResult:
-    """The done tasks that are not wrapped up yet. It fails if there are none."""
+@command("lifecycle finished", "bus-dev lifecycle finished --feature F1")
+def finished(workspace: Workspace, *, feature: Annotated[str, Word("F")] = "") -> StepResult:
+    """Print the ids of the done tasks that are not wrapped up yet; exit 1 if there are none."""
     store = open_store(workspace)
     wrapped, done = _wrapped(store), store.project().select_tasks(status="done", feature=feature)
     if not (ids := [task.id for task in done if task.id not in wrapped and not task.is_marker]):
@@ -33,8 +37,9 @@ def _wrapped(store: tasks.Store) -> set[str]:
     return set(re.findall(r"^\| *(\d+) *\|", read_text(store.root / METRICS) or "", re.MULTILINE))
 
 
-def metrics(workspace: Workspace, ids: str) -> None:
-    """A task that no flow ran has no figures, and gets dashes."""
+@command("lifecycle metrics", "bus-dev lifecycle metrics 7,8")
+def metrics(workspace: Workspace, ids: Ids) -> None:
+    """Add these tasks' time, tokens and cost to .bus/memory/metrics.md, which marks them as wrapped up."""
     store, ledger = open_store(workspace), Ledger.of(workspace.repo)
     project, rows = store.project(), []
     for task in sorted({project.find("task", reference).id for reference in split_ids([ids])} - _wrapped(store)):
@@ -50,7 +55,9 @@ def metrics(workspace: Workspace, ids: str) -> None:
         write_atomic(workspace.root / METRICS, before.rstrip("\r\n") + "\n" + "".join(rows))
 
 
-def settle(workspace: Workspace, ids: str) -> None:
+@command("lifecycle settle", "bus-dev lifecycle settle 7,8")
+def settle(workspace: Workspace, ids: Ids) -> None:
+    """Move the features of these tasks as far as they can go without a review."""
     store, references = open_store(workspace), split_ids([ids])
     parents = {store.project().find("task", reference).parent for reference in references}
     for reference in sorted(parent for parent in parents if parent and store.project().matches("feature", parent)):
@@ -74,8 +81,9 @@ def merged_branches(workspace: Workspace) -> list[str]:
     return [branch for branch, run in runs.items() if run not in needed]
 
 
-def branches(workspace: Workspace, *, delete: str = "") -> StepResult:
-    """The merged branches that are left, once those in `delete` are removed."""
+@command("lifecycle branches", "bus-dev lifecycle branches")
+def branches(workspace: Workspace, *, delete: Annotated[str, Word("NAMES", "Those to remove.")] = "") -> StepResult:
+    """List bus-dev's branches that are merged and not in use, or remove some of them with their worktrees."""
     if names := delete.split():
         open_store(workspace).actor.decide("delete branches")
     for branch in sorted(set(names) & set(merged_branches(workspace))) if names else ():

@@ -1,23 +1,30 @@
 """Judges a change that has no task: its evidence, and what only a person may allow."""
 
-from __future__ import annotations
+from typing import Annotated
 
+from busdev_runner.declaration import Word, command
 from busdev_runner.result import StepResult
 from busdev_runner.tasks.evidence import judge_change
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
-from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.flow_call import place_of
 from busdev_workflows.steps.editing import split_ids
 
 
-def judge(workspace: Workspace, start: str, *, tags: str = "", caller: FlowCall | None = None) -> StepResult:
-    """It fails if the change is PARTIAL. What a person has allowed holds for the rest of the run."""
+@command("lifecycle judge", "bus-dev lifecycle judge HEAD~ --json")
+def judge(
+    workspace: Workspace,
+    start: Annotated[str, Word("COMMIT")],
+    *,
+    tags: Annotated[str, Word("TAGS", "refactor or tests.")] = "",
+) -> StepResult:
+    """Give the evidence for what has changed since a commit. Exit 1 if only a person may allow the change."""
     evidence, doubts = judge_change(workspace, start or workspace.repo.head() or "", tags=split_ids([tags]))
     if claim := workspace.claim:
         claim.tidied |= claim.ours  # The reviewer has seen each new file, and no later agent may change this tree.
     if run := workspace.outer:
         allowed = set(run.ledger.fact("allowed", str(run.id)) or ())
-        if caller and caller.allowed:
+        if place_of(workspace).allowed:  # It holds for the rest of the run.
             run.ledger.remember("allowed", str(run.id), sorted(allowed := allowed | doubts.keys()))
         doubts = {key: text for key, text in doubts.items() if key not in allowed}
     data = {

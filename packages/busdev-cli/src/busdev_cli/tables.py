@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
 
-from busdev_cli.invocation import Invocation
-from busdev_runner.messages import Output
 from busdev_runner.text import one_line
 
 _STYLES = {
@@ -16,21 +13,15 @@ _STYLES = {
 }
 
 
-def print_table(
-    inv: Invocation,
-    header: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    stream: Literal["stdout", "stderr"] = "stdout",
-) -> None:
+def aligned(header: Sequence[str], rows: Iterable[Sequence[object]], *, colours: bool) -> str:
     """Aligned columns, a line a row however long, so that `grep` works; results are coloured on a terminal."""
-
     padded: list[Sequence[str]] = list(zip(*map(_column, zip(header, *rows, strict=True)), strict=True))
-    if inv.colours(stream):
+    if colours:
         from rich.style import Style
 
         padded[0] = [Style(bold=True).render(cell) for cell in padded[0]]
         padded[1:] = [[Style.parse(_STYLES.get(c.strip(), "none")).render(c) for c in row] for row in padded[1:]]
-    inv.emit(Output("".join("  ".join(row).rstrip() + "\n" for row in padded), stream))
+    return "".join("  ".join(row).rstrip() + "\n" for row in padded)
 
 
 def _column(values: Sequence[object]) -> list[str]:

@@ -1,31 +1,39 @@
 """Steps for work that is not specified yet: a task that lacks sections, and an idea."""
 
-from __future__ import annotations
-
 import shlex
+from typing import Annotated
 
 import busdev_tasks as tasks
+from busdev_runner.declaration import Word, command, switch
 from busdev_runner.errors import Failure
 from busdev_runner.project.definitions import defines, script_actions
 from busdev_runner.result import StepResult
 from busdev_runner.tasks.store import open_store
 from busdev_runner.text import listed, one_line
 from busdev_runner.workspace import Workspace
-from busdev_workflows.steps.lifecycle import lacking, require_scripts
+from busdev_workflows.steps.lifecycle.between import lacking, require_scripts
+from busdev_workflows.steps.words import (
+    Id,
+)
 
 _CRITERIA = "Acceptance Criteria"
 
 
+@command("lifecycle draft", "bus-dev lifecycle draft 7 'It crashes.' '- Refused. verify: `test`' 'A guard.' 'Add it.'")
 def draft(
-    workspace: Workspace, task: str, background: str, criteria: str, design: str, plan: str, *, write: bool = False
+    workspace: Workspace,
+    task: Id,
+    background: Annotated[str, Word("BACKGROUND")],
+    criteria: Annotated[str, Word("CRITERIA")],
+    design: Annotated[str, Word("DESIGN")],
+    plan: Annotated[str, Word("PLAN")],
+    *,
+    write: Annotated[bool, switch("Write them, and make the task todo.")] = False,
 ) -> StepResult:
-    """Those of these sections that the task lacks, if it could start with them. `write` puts them in the file."""
-    store, texts = (
-        open_store(workspace),
-        {"Background": background, _CRITERIA: criteria, "Design": design, "Plan": plan},
-    )
+    """Check and print those of these sections that a task lacks."""
+    store = open_store(workspace)
     entry = store.project().find("task", task)
-    texts = {"Root Cause": design, **texts}
+    texts = {"Root Cause": design, "Background": background, _CRITERIA: criteria, "Design": design, "Plan": plan}
     drafted = {name: texts[name].strip() for name in lacking(store, entry)}
     if empty := [name for name, text in drafted.items() if not text]:
         raise Failure(f"the draft has no {listed(empty)}")
@@ -42,8 +50,9 @@ def draft(
     return StepResult()
 
 
-def small(workspace: Workspace, idea: str) -> StepResult:
-    """The question about an idea that needs no plan."""
+@command("lifecycle small", 'bus-dev lifecycle small "Add --version"')
+def small(workspace: Workspace, idea: Annotated[str, Word("IDEA")]) -> StepResult:
+    """Print the question about an idea that is small enough for `do`."""
     text = "-- " * idea.startswith("-") + shlex.quote(idea) if one_line(idea) == idea else "TEXT"
-    command = f"bus-dev {'@' * defines(workspace, 'do')}do {text}"
-    return StepResult(text=f"This is small enough to need no plan: answer no, and run `{command}`.\nPlan it anyway?")
+    line = f"bus-dev {'@' * defines(workspace, 'do')}do {text}"
+    return StepResult(text=f"This is small enough to need no plan: answer no, and run `{line}`.\nPlan it anyway?")

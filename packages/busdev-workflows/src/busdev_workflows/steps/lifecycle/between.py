@@ -1,13 +1,13 @@
 """What flows do to tasks and features between their agents. Each can be repeated after a kill."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection
+from typing import Annotated
 
 import busdev_tasks as tasks
 from busdev_runner.checks.running import check_names
 from busdev_runner.contracts.users_files import require_consent
+from busdev_runner.declaration import Word, command, switch
 from busdev_runner.errors import Failure, UsageError
 from busdev_runner.files import read_input
 from busdev_runner.project.definitions import script_actions
@@ -17,9 +17,21 @@ from busdev_runner.tasks.store import open_store
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 from busdev_workflows.steps.editing import split_ids
+from busdev_workflows.steps.words import (
+    Id,
+    Ids,
+    Title,
+)
 
 
-def precheck(workspace: Workspace, reference: str, *, may_draft: bool = False) -> StepResult:
+@command("lifecycle precheck", "bus-dev lifecycle precheck 7 --json")
+def precheck(
+    workspace: Workspace,
+    reference: Id,
+    *,
+    may_draft: Annotated[bool, switch("Report missing sections, and do not fail.")] = False,
+) -> StepResult:
+    """Refuse a task that cannot run, promote a complete one from backlog, and warn of uncommitted files."""
     store = open_store(workspace)
     task = store.project().find("task", reference)
     if reason := store.project().obstacle(task, promote=True):
@@ -47,7 +59,9 @@ def lacking(store: tasks.Store, task: tasks.Entry) -> tuple[str, ...]:
     return tasks.check(store, "task", task.id, "todo")[0].missing
 
 
+@command("lifecycle consent", "bus-dev lifecycle consent")
 def consent(workspace: Workspace) -> None:
+    """In a flow, ask now what its commit would ask about your uncommitted files."""
     if claim := workspace.claim:
         require_consent(workspace, claim)
         if counted := sorted(in_verdict(workspace, claim.foreign)):
@@ -55,7 +69,9 @@ def consent(workspace: Workspace) -> None:
             workspace.warn(message, "if the task needs them, commit them too; --worktree verifies without them")
 
 
-def confirm(workspace: Workspace, task: str) -> StepResult:
+@command("lifecycle confirm", "bus-dev lifecycle confirm 7")
+def confirm(workspace: Workspace, task: Id) -> StepResult:
+    """Exit 0 only if a task is done, and its verdict is for the files as they are."""
     store = open_store(workspace)
     entry = store.project().find("task", task)
     problem = tasks.verdict_problem(store, store.read(entry)) if entry.status == "done" else f"it is {entry.status}"
@@ -64,16 +80,22 @@ def confirm(workspace: Workspace, task: str) -> StepResult:
     return StepResult("failed" if problem else "ok")
 
 
-def withdraw(workspace: Workspace, task: str, *, reason: str) -> None:
+@command("lifecycle withdraw", 'bus-dev lifecycle withdraw 7 --reason "its commit failed"')
+def withdraw(workspace: Workspace, task: Id, *, reason: Annotated[str, Word("TEXT")]) -> None:
+    """Take a done task back to testing."""
     tasks.withdraw(open_store(workspace), task, reason)
 
 
-def planned(workspace: Workspace, feature: str) -> StepResult:
+@command("lifecycle planned", "bus-dev lifecycle planned F1")
+def planned(workspace: Workspace, feature: Id) -> StepResult:
+    """Print true if a feature has tasks, and otherwise false."""
     project = open_store(workspace).project()
     return StepResult(text=json.dumps(bool(project.tasks_of(project.find("feature", feature)))))
 
 
-def handoff(workspace: Workspace, feature: str) -> StepResult:
+@command("lifecycle handoff", "bus-dev lifecycle handoff F1")
+def handoff(workspace: Workspace, feature: Id) -> StepResult:
+    """Print the command that builds a planned feature."""
     entry = open_store(workspace).project().find("feature", feature)
     return StepResult(text=f"{entry.id} is planned in {entry.path}. Next: bus-dev task run --feature {entry.id}")
 
@@ -86,8 +108,9 @@ def require_scripts(scripts: Collection[str], task: tasks.Document, whose: str) 
             raise Failure(f"the proof `{proof}` of {whose} does not begin with a script action", hint)
 
 
-def create(workspace: Workspace, title: str) -> StepResult:
-    """After a kill, the feature that the flow has made already."""
+@command("lifecycle create", 'bus-dev lifecycle create "CSV export"')
+def create(workspace: Workspace, title: Title) -> StepResult:
+    """Create a feature, unless this flow has done so already, and print its id."""
     store, ours = open_store(workspace), workspace.claim.ours if workspace.claim else set()
     title = " ".join(title.split())
     for feature in store.project().entries("feature"):
@@ -96,8 +119,9 @@ def create(workspace: Workspace, title: str) -> StepResult:
     return StepResult(text=tasks.create_feature(store, title))
 
 
-def batch(workspace: Workspace, feature: str, file: str) -> StepResult:
-    """The names of the batch's tasks, if each is complete and each criterion has a proof that can run."""
+@command("lifecycle batch", "bus-dev lifecycle batch F1 tasks.json")
+def batch(workspace: Workspace, feature: Id, file: Annotated[str, Word("FILE")]) -> StepResult:
+    """Check that a batch would give a feature tasks that can start, and print their names. It creates nothing."""
     text = read_input(workspace.host, workspace.cwd, file)
     documents = tasks.check_batch(open_store(workspace), text, feature=feature)
     if scripts := script_actions(workspace):
@@ -110,14 +134,18 @@ def batch(workspace: Workspace, feature: str, file: str) -> StepResult:
     return StepResult(text="\n".join(f"- {document.fields['name']}" for document in documents))
 
 
-def move(workspace: Workspace, features: str, status: str) -> None:
+@command("lifecycle move", "bus-dev lifecycle move F1,F2 active")
+def move(workspace: Workspace, features: Ids, status: Annotated[str, Word("STATUS")]) -> None:
+    """Change the status of several features. Cancelling is left to `feature update`."""
     if tasks.known_status("feature", status) == "cancelled":
         raise UsageError("a feature is cancelled one at a time", "use `bus-dev feature update ID cancelled`")
     for feature in split_ids([features]):
         tasks.transition(open_store(workspace), "feature", feature, status)
 
 
-def due(workspace: Workspace, reference: str, phase: str) -> None:
+@command("lifecycle due", "bus-dev lifecycle due F1 audit")
+def due(workspace: Workspace, reference: Id, phase: Annotated[str, Word("PHASE")]) -> None:
+    """Exit 0 only if a feature is in this phase, with nothing in its way."""
     project = open_store(workspace).project()
     feature = project.find("feature", reference)
     step = tasks.next_step(project, feature)
@@ -126,7 +154,9 @@ def due(workspace: Workspace, reference: str, phase: str) -> None:
         raise Failure(f"feature {feature.id} is not due for {phase}: its phase is {step.phase}", then)
 
 
-def follow_up(workspace: Workspace, reference: str, kind: str) -> None:
+@command("lifecycle follow-up", "bus-dev lifecycle follow-up F1 review")
+def follow_up(workspace: Workspace, reference: Id, kind: Annotated[str, Word("review|audit|qa")]) -> None:
+    """After a recorded fail, file a fix task and return the feature to active. After the last pass, make it done."""
     store, checks = open_store(workspace), check_names(workspace)
     filed = tasks.follow_review(store, reference, kind, checks[-1] if checks else "")
     project = store.project()

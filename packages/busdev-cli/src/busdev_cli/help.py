@@ -1,11 +1,12 @@
-"""`bus-dev --help`."""
+"""`--help`, of the program and of each command."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 
 from busdev_agentbridge import runtime_names
-from busdev_cli.command_table import COMMANDS, DAILY
+from busdev_cli.command_table import COMMANDS, DAILY, declared_command, load, named_command, subcommands
+from busdev_runner.declaration import DECLARED
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 
 FLAGS = {
@@ -40,7 +41,21 @@ A repository (.bus/dev) and your preferences may define more pipelines, prompt a
 See them with `bus-dev list`, `bus-dev pipeline list`, `bus-dev action list` and `bus-dev script list`."""
 
 
-def overview(token: str | None = None) -> str:
+def help_of(words: list[str]) -> str:
+    """The help of the command, the group of commands or the built-in token with which `words` begin."""
+    if (entry := named_command(words)) is None:
+        return _overview(words[0] if words else None)
+    more = subcommands(entry)
+    if name := declared_command(words):
+        from busdev_cli.parsing import usage
+
+        return f"{usage(name)}\n\n{_table('Commands', more)}" if more and name == entry else usage(name)
+    example = DECLARED[load(entry)[0]].examples[0]
+    about = f"Usage: bus-dev {entry} COMMAND ...\n\n  {COMMANDS[entry].summary}."
+    return f"{about}\n\n{_table('Commands', more)}\n\nExample:\n  {example}"
+
+
+def _overview(token: str | None) -> str:
     """The help of a built-in token, or else of the whole program."""
     pipelines = {name: f"{one.description} ({' '.join(one.steps)})" for name, one in BUILTIN_PIPELINES.items()}
     name = (token or "").removeprefix("@")
