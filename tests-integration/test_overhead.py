@@ -1,5 +1,9 @@
 """What a command loads and starts. Nothing here is timed: `tools/bench` does that."""
 
+import subprocess
+import traceback
+from itertools import dropwhile
+
 import pytest
 
 from harness.changes import ready
@@ -31,7 +35,7 @@ def test_work_loads_no_task_rules_and_no_library_that_it_does_not_use(repo, agen
         ("--help", {"busdev_tokens.catalog", "busdev_runner.workspace", "datetime", "json"}),
         ("list", {"busdev_runner.events", "datetime", "json", "subprocess"}),
         ("pipeline preview cycle", {"busdev_tokens.listing", "datetime", "json"}),
-        ("each --check stage", {"busdev_runner.pool", "busdev_runner.runs.watch", "busdev_sandbox", "sqlite3"}),
+        ("each --check stage", {"busdev_runner.runs.pool", "busdev_runner.runs.watch", "busdev_sandbox", "sqlite3"}),
     ],
 )
 def test_a_quick_command_loads_only_what_it_uses(repo, line, needless):
@@ -78,3 +82,22 @@ def test_a_check_of_many_modules_starts_no_git_process_for_each(repo, git_calls)
     repo.ok("each", "--check", "tidy")
 
     assert 0 < len(git_calls()) < 5
+
+
+@pytest.mark.parametrize("line", ["do Greet", "task run 1 --auto", "task run 1 --auto --worktree"])
+def test_the_way_from_the_entry_point_to_the_agent_is_short(repo, monkeypatch, line):
+    add_task(ready(repo))
+    repo.commit({})
+    depths = []
+    popen = subprocess.Popen
+
+    def counting(argv, **options):
+        if str(argv[0]).endswith("claude") and "--version" not in argv:
+            files = [frame.filename for frame in traceback.extract_stack()[:-1]]
+            # `main`, which the harness does not call, is one more.
+            depths.append(1 + len(list(dropwhile(lambda file: "busdev_cli" not in file, files))))
+        return popen(argv, **options)
+
+    monkeypatch.setattr(subprocess, "Popen", counting)
+    repo.run(*line.split())
+    assert 0 < max(depths) <= 20

@@ -1,8 +1,7 @@
 import shlex
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from busdev_cli.argv import parse
 from busdev_cli.flags import Flags

@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from busdev_flow import Checkpoint, FlowError, Policy, Result, advance, command_line, load_flow, reopen, start
 

@@ -2,14 +2,7 @@ import shutil
 
 import pytest
 
-from busdev_gitops import (
-    Changes,
-    GitError,
-    add_worktree,
-    changes_since,
-    describe_since,
-    tree_fingerprint,
-)
+from busdev_gitops import Changes, GitError, add_worktree, changes_since, describe_since, tree_fingerprint
 
 
 def test_the_fingerprint_is_the_same_staged_committed_and_elsewhere(project, library):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from busdev_runner.claim import Claim
+from busdev_runner.runs.claim import Claim
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,11 @@ from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.records import Total
 
 
-def test_runs_come_a_page_at_a_time_or_by_number(tmp_path):
+def test_runs_come_a_page_at_a_time(tmp_path):
     ledger = Ledger(tmp_path)
     for _ in range(5):
         ledger.insert("runs", command="work")
     assert [[run.id for run in ledger.runs_before(before, 2)] for before in (None, 4, 2)] == [[5, 4], [3, 2], [1]]
-    assert [run.id for run in ledger.runs_among([2, 9, 4])] == [4, 2]
 
 
 def test_facts_are_found_by_their_whole_keys(tmp_path):

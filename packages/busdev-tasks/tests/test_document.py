@@ -1,6 +1,5 @@
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from busdev_tasks import Document, TaskError, check, create_task, transition, write_section
 from busdev_tasks.files.document import headings, parsed_headings

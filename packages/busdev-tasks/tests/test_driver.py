@@ -1,15 +1,6 @@
 import pytest
 
-from busdev_tasks import (
-    Board,
-    Card,
-    TaskError,
-    decide,
-    next_step,
-    read_board,
-    read_sdlc_board,
-    read_sdlc_checks,
-)
+from busdev_tasks import Board, Card, TaskError, decide, next_step, read_board, read_sdlc_board, read_sdlc_checks
 
 BUSY = Board([Card("2", "b", "qa", "go b"), Card("1", "a", "review", "go a")], {"m": ["3"]})
 IDLE = {"action": "idle", "reason": "no actionable work found"}

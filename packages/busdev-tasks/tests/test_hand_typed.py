@@ -2,16 +2,7 @@
 
 import pytest
 
-from busdev_tasks import (
-    TaskError,
-    check,
-    create_batch,
-    plan_items,
-    prune_checked,
-    require_readable,
-    transition,
-    verify,
-)
+from busdev_tasks import TaskError, check, create_batch, plan_items, prune_checked, require_readable, transition, verify
 from busdev_tasks.files.document import Document
 from busdev_tasks.plan import PlanItem
 

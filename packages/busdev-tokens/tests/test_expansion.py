@@ -1,8 +1,7 @@
 from itertools import combinations
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS, Catalog
 

@@ -8,8 +8,7 @@ from typing import Any
 
 from busdev_cli.command_table import own_flags
 from busdev_cli.flags import FLAG_VALUES, LONG, SHORT, SWITCHES, VALUED, Flags
-from busdev_runner.errors import UsageError
-from busdev_runner.flags import Line, Takes, read_line
+from busdev_runner import Line, Takes, UsageError, read_line
 
 # Flags that other programs have too, so an instruction to `generate` may hold them.
 _DOUBTFUL = set(LONG) - {"--agent", "--model"}

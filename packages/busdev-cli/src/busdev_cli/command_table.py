@@ -6,8 +6,7 @@ from importlib import import_module
 from itertools import takewhile
 from typing import NamedTuple
 
-from busdev_runner.declaration import DECLARED, flags_of
-from busdev_runner.flags import Takes, Value
+from busdev_runner import DECLARED, Takes, Value, flags_of
 
 
 class Entry(NamedTuple):

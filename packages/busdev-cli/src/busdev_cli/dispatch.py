@@ -13,13 +13,10 @@ from busdev_cli.argv import parse
 from busdev_cli.command_table import COMMANDS, command_names, declared_command, named_command, subcommands
 from busdev_cli.flags import Flags
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import DECLARED, parameters_of
-from busdev_runner.errors import Failure, UsageError, did_you_mean
-from busdev_runner.flags import Line, Value
-from busdev_runner.result import StepResult
+from busdev_runner import DECLARED, Failure, Line, StepResult, UsageError, Value, did_you_mean, parameters_of
 
 if TYPE_CHECKING:
-    from busdev_runner.workspace import Workspace
+    from busdev_runner import Workspace
 
 VERSION = "0.1.0"
 _HELP = ("help", "@help")
@@ -118,8 +115,8 @@ def is_command(words: list[str]) -> bool:
 
 
 def _run_tokens(inv: Invocation, tokens: list[str]) -> StepResult:
-    from busdev_runner.commands.preflight import prepare
-    from busdev_runner.running import run_steps
+    from busdev_runner import run_steps
+    from busdev_runner.commands import prepare
 
     workspace = inv.find_workspace()
     steps = prepare(workspace, tokens, only_check=inv.flags.check, suggest=command_names())
@@ -134,13 +131,13 @@ def _run_tokens(inv: Invocation, tokens: list[str]) -> StepResult:
 def _validate_flags(inv: Invocation) -> None:
     """A wrong value is bad usage even where no agent starts."""
     if inv.flags.agent or inv.flags.timeout:
-        from busdev_runner.agents.executors import validate_options
+        from busdev_runner.agents import validate_options
 
         validate_options(inv.find_workspace(run_git=False))
 
 
 def _user_defines(inv: Invocation, word: str) -> bool:
-    from busdev_runner.project.definitions import defines
+    from busdev_runner.project import defines
 
     return defines(inv.find_workspace(run_git=False), word)
 

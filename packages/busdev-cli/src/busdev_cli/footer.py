@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, TextIO
 
-from busdev_runner.text import elapsed, one_line
+from busdev_runner import elapsed, one_line
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

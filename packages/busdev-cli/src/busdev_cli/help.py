@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from busdev_agentbridge import runtime_names
 from busdev_cli.command_table import COMMANDS, DAILY, declared_command, load, named_command, subcommands
-from busdev_runner.declaration import DECLARED
+from busdev_runner import DECLARED
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 
 FLAGS = {

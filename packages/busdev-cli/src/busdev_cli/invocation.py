@@ -10,13 +10,10 @@ from typing import TYPE_CHECKING, Literal
 
 from busdev_cli.flags import Flags
 from busdev_cli.terminal import wants_colour
-from busdev_runner.flags import Line
-from busdev_runner.host import Host, Reporter
-from busdev_runner.messages import Output, Printed
-from busdev_runner.result import StepResult, Table
+from busdev_runner import Host, Line, Output, Printed, Reporter, StepResult, Table
 
 if TYPE_CHECKING:
-    from busdev_runner.workspace import Workspace
+    from busdev_runner import Workspace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,7 +48,7 @@ class Invocation(Reporter):
 
     def find_workspace(self, *, run_git: bool = True) -> Workspace:
         """The same, but outside a repository it is no module."""
-        from busdev_runner.workspace import Options, Workspace
+        from busdev_runner import Options, Workspace
 
         flags = self.flags
         options = Options(flags.agent, flags.model, flags.timeout, flags.wait, flags.message, flags.sandbox)

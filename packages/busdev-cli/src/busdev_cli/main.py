@@ -18,11 +18,7 @@ from busdev_cli.dispatch import execute, is_command, run_in_flow
 from busdev_cli.flags import Flags
 from busdev_cli.invocation import Invocation
 from busdev_cli.terminal import Terminal
-from busdev_runner.clock import Cancellation, Clock
-from busdev_runner.errors import UsageError
-from busdev_runner.flags import Line
-from busdev_runner.host import CommandLine
-from busdev_runner.messages import Failed
+from busdev_runner import Cancellation, Clock, CommandLine, Failed, Line, UsageError
 
 _CLOSED_PIPE = 141
 

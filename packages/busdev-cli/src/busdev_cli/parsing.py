@@ -10,9 +10,7 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from busdev_runner.declaration import DECLARED, parameters_of, word_of
-from busdev_runner.errors import UsageError
-from busdev_runner.flags import Line, looks_like_flag
+from busdev_runner import DECLARED, Line, UsageError, looks_like_flag, parameters_of, word_of
 
 # typer's messages that speak of its own types.
 _REWORDED = {

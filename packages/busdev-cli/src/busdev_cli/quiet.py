@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from busdev_runner import Tail
 from busdev_runner.events import Event, JobEnded, Output, StateEntered, StateLeft
-from busdev_runner.text import Tail
 
 
 class OnlyErrors:

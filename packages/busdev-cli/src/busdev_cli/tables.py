@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from busdev_runner.text import one_line
+from busdev_runner import one_line
 
 _STYLES = {
     **dict.fromkeys(("ok", "done", "passed", "released", "PASS"), "green"),

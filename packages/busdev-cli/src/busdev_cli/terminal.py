@@ -8,11 +8,24 @@ from typing import TextIO
 
 from busdev_cli.flags import Flags
 from busdev_cli.footer import Footer
-from busdev_runner.clock import Cancellation, Clock
-from busdev_runner.files import SIZE_LIMIT
-from busdev_runner.host import Host, Question
-from busdev_runner.messages import Diagnostics, Event, JobEnded, Note, Output, Problem, as_text
-from busdev_runner.text import TAIL_LIMIT, one_line, outcome_word, plain
+from busdev_runner import (
+    SIZE_LIMIT,
+    TAIL_LIMIT,
+    Cancellation,
+    Clock,
+    Diagnostics,
+    Event,
+    Host,
+    JobEnded,
+    Note,
+    Output,
+    Problem,
+    Question,
+    as_text,
+    one_line,
+    outcome_word,
+    plain,
+)
 
 _COLOURS = {"warning": "1;33", "error": "1;31", "paused": "1;36"}
 # A parallel job's line is held back until it is whole, up to this length.

@@ -2,19 +2,12 @@
 
 import busdev_tasks as tasks
 from busdev_driver.work import directive_work, move_work
-from busdev_runner.declaration import command
-from busdev_runner.errors import Failure
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
-from busdev_workflows.building.running import start
-from busdev_workflows.commands.starting import checked
-from busdev_workflows.steps.words import (
-    Id,
-    Slug,
-    Worktree,
-)
-from busdev_workflows.tasks.feature_branches import Branches
+from busdev_runner import Failure, StepResult, Workspace, command
+from busdev_runner.tasks import open_store
+from busdev_workflows.building import start
+from busdev_workflows.commands import checked
+from busdev_workflows.steps import Id, Slug, Worktree
+from busdev_workflows.tasks import Branches
 
 
 @command("feature advance", "bus-dev feature advance F1")

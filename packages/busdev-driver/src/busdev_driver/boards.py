@@ -14,13 +14,12 @@ from busdev_driver.branch_cards import with_branches
 from busdev_driver.sdlc import Sdlc
 from busdev_driver.turns import rank
 from busdev_driver.work import Work, directive_work, move_work
-from busdev_runner.checks.running import NO_CHECKS, check_names
-from busdev_runner.errors import Failure
-from busdev_runner.ignored.freezing import frozen
-from busdev_runner.settings.project import FILE
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
-from busdev_workflows.tasks.feature_branches import Branches
+from busdev_runner import Failure, Workspace
+from busdev_runner.checks import NO_CHECKS, check_names
+from busdev_runner.ignored import frozen
+from busdev_runner.settings import FILE
+from busdev_runner.tasks import open_store
+from busdev_workflows.tasks import Branches
 
 
 class Site(Protocol):
@@ -88,7 +87,7 @@ class Own:
         commit = frozen(workspace.repo) if self._in_checkout else self._branches.base_commit
         if commit is None:
             return []
-        from busdev_runner.checks.in_flows import check_commit
+        from busdev_runner.checks import check_commit
 
         results = check_commit(workspace, commit).results
         for result in (result for result in results if result.problem):

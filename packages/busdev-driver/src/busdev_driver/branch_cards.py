@@ -6,11 +6,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import busdev_tasks as tasks
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.workspace import Workspace
-from busdev_workflows.changes import store
-from busdev_workflows.changes.model import Rejected, Work
-from busdev_workflows.tasks.feature_branches import Branches
+from busdev_runner import Workspace
+from busdev_runner.ledger import Ledger
+from busdev_workflows.changes import Rejected, Work, store
+from busdev_workflows.tasks import Branches
 
 
 def with_branches(

@@ -15,15 +15,13 @@ from busdev_driver.dispatches import Memory, assignment_of, log_path
 from busdev_driver.earlier_attempts import briefing, on_a_higher_tier
 from busdev_driver.turns import note_turn
 from busdev_driver.work import Work
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.runs.recording import begin_run
-from busdev_runner.workspace import Workspace
-from busdev_workflows.building.background import hand_over
-from busdev_workflows.building.beginning import begin
-from busdev_workflows.changes import events, store
-from busdev_workflows.changes.model import Assignment, Change, Stopped, Worker
-from busdev_workflows.flows.preflight import prepared
-from busdev_workflows.flows.states.prompting import BRIEFING
+from busdev_runner import Workspace
+from busdev_runner.ledger import Ledger
+from busdev_runner.runs import begin_run
+from busdev_workflows.building import begin, hand_over
+from busdev_workflows.changes import Assignment, Change, Stopped, Worker, events, store
+from busdev_workflows.flows import prepared
+from busdev_workflows.flows.states import BRIEFING
 
 
 def dispatch(

@@ -8,15 +8,22 @@ from pathlib import Path
 from typing import Any, Literal
 
 import busdev_gitops as gitops
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.text import one_line
-from busdev_runner.workspace import Workspace
-from busdev_workflows.changes import events, store
-from busdev_workflows.changes.causes import last_failure
-from busdev_workflows.changes.model import Assignment, Change, Failed, Rejected, Stopped, Waiting
-from busdev_workflows.changes.reconcile import reconcile
-from busdev_workflows.changes.view import unfinished
-from busdev_workflows.commands.selection import failure_key
+from busdev_runner import Workspace, one_line
+from busdev_runner.ledger import Ledger
+from busdev_workflows.changes import (
+    Assignment,
+    Change,
+    Failed,
+    Rejected,
+    Stopped,
+    Waiting,
+    events,
+    last_failure,
+    reconcile,
+    store,
+    unfinished,
+)
+from busdev_workflows.commands import failure_key
 
 FAILURE_LIMIT = 3
 Fate = Literal[

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 import busdev_agentbridge as bridge
-from busdev_runner.agents.executors import missing
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
-from busdev_workflows.changes.model import Request
+from busdev_runner import Workspace
+from busdev_runner.agents import missing
+from busdev_runner.ledger import Ledger
+from busdev_runner.tasks import open_store
+from busdev_workflows.changes import Request
 
 _PATCH_LIMIT = 12_000
 _BUILDING = ("implement", "fix")

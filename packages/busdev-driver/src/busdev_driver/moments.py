@@ -6,8 +6,8 @@ import re
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 
-from busdev_runner.errors import UsageError
-from busdev_runner.settings.values import seconds
+from busdev_runner import UsageError
+from busdev_runner.settings import seconds
 
 
 def end_of(until: str, now: datetime) -> datetime | None:

@@ -15,17 +15,14 @@ from busdev_agentbridge import ProcessRef
 from busdev_driver.dispatches import FAILURE_LIMIT, assignment_of, dispatches_of, why_it_failed
 from busdev_driver.moments import end_of
 from busdev_driver.notices import Notices
-from busdev_driver.report_text import as_text
-from busdev_driver.reporting import report
+from busdev_driver.reports.gathering import report
+from busdev_driver.reports.text import as_text
 from busdev_driver.ticks import Shift, Ticked, require_may_dispatch, run_tick, waiting
-from busdev_runner.agents.budget import spent_today
-from busdev_runner.errors import UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.text import listed, one_line
-from busdev_runner.workspace import Workspace
-from busdev_workflows.changes import store
-from busdev_workflows.changes.model import Change, Stopped
-from busdev_workflows.commands.starting import MOST_JOBS
+from busdev_runner import UsageError, Workspace, listed, one_line
+from busdev_runner.agents import spent_today
+from busdev_runner.ledger import Ledger
+from busdev_workflows.changes import Change, Stopped, store
+from busdev_workflows.commands import MOST_JOBS
 
 _POLL_SECONDS = 0.1
 # Between ticks while someone else's lock or run is in the way.

@@ -8,10 +8,9 @@ from dataclasses import dataclass, field
 
 import busdev_tasks as tasks
 from busdev_driver.dispatches import Memory
-from busdev_runner.errors import Cancelled, Failure, exit_code
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.settings.project import read_settings
-from busdev_runner.workspace import Workspace
+from busdev_runner import Cancelled, Failure, Workspace, exit_code
+from busdev_runner.ledger import Ledger
+from busdev_runner.settings import read_settings
 
 # The kind of fact that holds what a person is needed for on each topic, whether or not they were told.
 NEEDS = "needs"
@@ -70,7 +69,7 @@ class Notices:
         return name
 
     def _deliver(self, script: str, reason: str, hint: str) -> bool:
-        from busdev_runner.scripts import in_users_checkout, run_script
+        from busdev_runner import in_users_checkout, run_script
 
         workspace = self.workspace.with_host(self.workspace.host.with_results_as_progress().without_input())
         workspace = in_users_checkout(workspace).with_env(BUS_DEV_REASON=reason.replace("\0", ""))

@@ -11,8 +11,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from busdev_runner.errors import UsageError
-from busdev_runner.workspace import Workspace
+from busdev_runner import UsageError, Workspace
 
 # Settings, never keys: an entry is stored in the clear.
 _CARRIED = re.compile(

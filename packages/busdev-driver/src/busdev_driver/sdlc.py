@@ -10,9 +10,8 @@ from functools import cached_property
 
 import busdev_tasks as tasks
 from busdev_driver.work import Work
-from busdev_runner.checks.running import check_timeout
-from busdev_runner.text import Tail
-from busdev_runner.workspace import Workspace
+from busdev_runner import Tail, Workspace
+from busdev_runner.checks import check_timeout
 
 
 class Sdlc:
@@ -47,7 +46,7 @@ class Sdlc:
 
     def _passes(self, name: str, line: str) -> bool:
         from busdev_agentbridge import supervise
-        from busdev_runner.scripts import sandbox_for
+        from busdev_runner import sandbox_for
 
         workspace, output = self._workspace, Tail()
 

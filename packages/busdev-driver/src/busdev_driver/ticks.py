@@ -17,17 +17,12 @@ from busdev_driver.boards import Site, is_sdlc, site_of
 from busdev_driver.dispatches import Memory
 from busdev_driver.notices import Notices
 from busdev_driver.turns import with_next_in_turn
-from busdev_runner.agents.budget import spent_today
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.host import ignore
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.marks import started_by_bus_dev
-from busdev_runner.project.step_settings import StepSettings
-from busdev_runner.settings.project import FILE, Settings
-from busdev_runner.workspace import Workspace
-from busdev_workflows.changes import store
-from busdev_workflows.changes.model import Change
-from busdev_workflows.changes.observe import refresh
+from busdev_runner import Failure, UsageError, Workspace, ignore, started_by_bus_dev
+from busdev_runner.agents import spent_today
+from busdev_runner.ledger import Ledger
+from busdev_runner.project import StepSettings
+from busdev_runner.settings import FILE, Settings
+from busdev_workflows.changes import Change, refresh, store
 
 if TYPE_CHECKING:
     from busdev_agentbridge import Executor
@@ -152,7 +147,7 @@ class _Tick:
             return Ticked(decision.data)
         work = site.work(decision, board)
         if work.needs_agent:
-            from busdev_runner.agents.uncounted import require_counted
+            from busdev_runner.agents import require_counted
 
             require_counted(self.workspace, self.ledger, self._first_executor())
         if self.dry_run:
@@ -186,7 +181,7 @@ class _Tick:
         return with_next_in_turn(self.workspace, self.ledger, replace(board, cards=cards), site.priority)
 
     def _tidy_up(self, flight: lock.Flight | None) -> None:
-        from busdev_runner.runs.recovery import recover
+        from busdev_runner.runs import recover
 
         # Drop the hint to undo: the driver removes this worktree and keeps a patch.
         recover(self.workspace.host.sending_to(ignore), self.workspace.env, self.ledger, self.workspace.repo.root)
@@ -226,7 +221,7 @@ class _Tick:
         return self.workspace.with_options(agent=self.site.runtime or self.workspace.options.agent)
 
     def _first_executor(self) -> Executor:
-        from busdev_runner.agents.executors import select
+        from busdev_runner.agents import select
 
         workspace, needed = self._for_agents(), self.site.runtime
         first = select(workspace, StepSettings(workspace, "implement", builtin=True))[0]
@@ -240,7 +235,7 @@ class _Tick:
         if not (cooldowns := self.ledger.cooldowns(self.workspace.now())):
             return None
         import busdev_agentbridge as bridge
-        from busdev_runner.agents.executors import missing
+        from busdev_runner.agents import missing
 
         with suppress(bridge.AgentError):
             first = self._first_executor()

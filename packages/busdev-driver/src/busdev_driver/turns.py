@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import busdev_tasks as tasks
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.workspace import Workspace
+from busdev_runner import Workspace
+from busdev_runner.ledger import Ledger
 
 _KIND = "turn"
 _RANKS = {"P0": 0, "P1": 1, "P3": 3}

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 
 import busdev_tasks as tasks
 from busdev_tasks import Entry
-from busdev_workflows.changes.model import Request
-from busdev_workflows.flow_call import FlowFlags
-from busdev_workflows.tasks.feature_branches import Branches
+from busdev_workflows import FlowFlags
+from busdev_workflows.changes import Request
+from busdev_workflows.tasks import Branches
 
 
 @dataclass(frozen=True)

@@ -9,21 +9,14 @@ from busdev_driver.boards import site_of
 from busdev_driver.dispatches import FAILURE_LIMIT, Memory, assignment_of, obstacle_of
 from busdev_driver.notices import Notices
 from busdev_driver.ticks import between_ticks
-from busdev_runner.agents.attempt import Job
-from busdev_runner.agents.failover import run_job
-from busdev_runner.contracts.secrets import commit_violations
-from busdev_runner.errors import UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import AttemptRow
-from busdev_runner.result import StepResult
-from busdev_runner.step import open_step
-from busdev_runner.workspace import Run, Workspace
-from busdev_workflows.building.advance import claim, holding
-from busdev_workflows.building.running import resume
-from busdev_workflows.changes import store
-from busdev_workflows.changes.model import Change
-from busdev_workflows.commands.continuing import is_handed_to_us
-from busdev_workflows.flow_call import FlowCall
+from busdev_runner import Run, StepResult, UsageError, Workspace, open_step
+from busdev_runner.agents import Job, run_job
+from busdev_runner.contracts import commit_violations
+from busdev_runner.ledger import AttemptRow, Ledger
+from busdev_workflows import FlowCall
+from busdev_workflows.building import claim, holding, resume
+from busdev_workflows.changes import Change, store
+from busdev_workflows.commands import is_handed_to_us
 
 # The stored name of the notices' topic for what is wrong with the environment.
 _ENVIRONMENT = "hitch"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import busdev_gitops as gitops
+from busdev_gitops import Contract as Contract
 from busdev_runner.errors import Paused
 from busdev_runner.events import StepEnded, StepStarted
 from busdev_runner.files import write_atomic
@@ -21,7 +22,6 @@ from busdev_tokens import Step as Token
 
 if TYPE_CHECKING:
     from busdev_agentbridge import ProcessRef
-    from busdev_gitops import Contract
     from busdev_runner.runs.watch import Watch
 
 

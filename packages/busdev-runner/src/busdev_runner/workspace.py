@@ -18,8 +18,8 @@ from busdev_runner.result import StepResult
 
 if TYPE_CHECKING:
     from busdev_prompts import Reference
-    from busdev_runner.claim import Claim
     from busdev_runner.ledger.ledger import Ledger
+    from busdev_runner.runs.claim import Claim
     from busdev_runner.settings.project import Settings
 
 # Set for scripts and agents, so that a bus-dev that they start acts on the same module.

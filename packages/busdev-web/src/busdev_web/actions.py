@@ -11,11 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from busdev_agentbridge import ProcessRef
-from busdev_runner.errors import PAUSED, Failure
-from busdev_runner.marks import LOCKS
-from busdev_runner.workspace import MODULE_ROOT
+from busdev_runner import LOCKS, MODULE_ROOT, PAUSED, Failure
 from busdev_web.site import Site
-from busdev_workflows.commands.do import required_text
+from busdev_workflows.commands import required_text
 
 VERBS = ("accept", "revise", "reject", "stop", "continue")
 _VERSION = 1

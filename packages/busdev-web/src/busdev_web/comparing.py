@@ -9,9 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import busdev_gitops as gitops
-from busdev_runner.workspace import Workspace
-from busdev_workflows.changes.reconcile import work_branches
-from busdev_workflows.changes.view import View
+from busdev_runner import Workspace
+from busdev_workflows.changes import View, work_branches
 
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")

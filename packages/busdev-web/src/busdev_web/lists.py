@@ -6,14 +6,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import busdev_tasks as tasks
-from busdev_driver.dispatches import has_worked
-from busdev_driver.obstacles import obstacles
-from busdev_runner.tasks.store import open_store
+from busdev_driver import has_worked
+from busdev_driver.reports import obstacles
+from busdev_runner.tasks import open_store
 from busdev_web.site import Site
-from busdev_workflows.changes import store
-from busdev_workflows.changes.view import View, inbox
-from busdev_workflows.tasks.data import feature_data
-from busdev_workflows.tasks.feature_branches import Branches, view_of_project
+from busdev_workflows.changes import View, inbox, store
+from busdev_workflows.tasks import Branches, feature_data, view_of_project
 
 _INBOX, _LANDED, _RUNS, _CARDS = 12, 5, 30, 20
 _COLUMNS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from busdev_runner import events
-from busdev_runner.ledger.event_log import decode_event
+from busdev_runner.ledger import decode_event
 
 _WINDOW_BYTES, _LINES = 64 * 1024, 150
 _STYLES: dict[type[events.Event], str] = {

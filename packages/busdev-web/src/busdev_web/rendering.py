@@ -8,7 +8,7 @@ from datetime import datetime
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from busdev_runner.text import elapsed, plural
+from busdev_runner import elapsed, plural
 from busdev_web.visible import visible
 
 _LONGEST_TEXT = 20_000

@@ -15,17 +15,14 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response, Stream
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from busdev_runner.errors import UsageError
-from busdev_runner.result import StepResult
+from busdev_runner import StepResult, UsageError
 from busdev_web import actions, lists, live
 from busdev_web.rendering import TEMPLATES
 from busdev_web.run_page import file_page, run_page
 from busdev_web.site import Site
 from busdev_web.spending import spend_page
-from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.transitions import MovedOn
-from busdev_workflows.changes.view import view_of
-from busdev_workflows.commands.do import TEXT_LIMIT
+from busdev_workflows.changes import MovedOn, refresh, view_of
+from busdev_workflows.commands import TEXT_LIMIT
 
 # A byte of text can take three in a form, and a line break six.
 _LARGEST_FORM = 7 * TEXT_LIMIT

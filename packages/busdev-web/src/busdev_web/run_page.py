@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from busdev_driver.reporting import failure_data
-from busdev_runner.errors import UsageError
-from busdev_runner.ledger import event_log
-from busdev_runner.ledger.records import Spend
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
+from busdev_driver import failure_data
+from busdev_runner import UsageError, Workspace
+from busdev_runner.ledger import Spend, event_log
+from busdev_runner.tasks import open_store
 from busdev_web.actions import actions_of
 from busdev_web.comparing import ChangedFile, Comparison, comparisons_of
 from busdev_web.output import piece_before
 from busdev_web.patches import PAGE_ROWS, Patch, page_of
 from busdev_web.site import Site
-from busdev_workflows.changes.model import Done
-from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.view import View, view_of
-from busdev_workflows.flows.progress import stored_flows
+from busdev_workflows.changes import Done, View, refresh, view_of
+from busdev_workflows.flows import stored_flows
 
 _FILES_A_PAGE, _STATES = 50, 60
 # The first few small files come with the page, and the browser asks for each other when it comes into view.

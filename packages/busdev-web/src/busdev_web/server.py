@@ -10,14 +10,12 @@ from contextlib import contextmanager, suppress
 
 import uvicorn
 
-from busdev_runner.errors import Cancelled, Failure, message_of
-from busdev_runner.host import ignore
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.workspace import Workspace
+from busdev_runner import Cancelled, Failure, Workspace, ignore, message_of
+from busdev_runner.ledger import Ledger
 from busdev_web.guard import Guard
 from busdev_web.routes import application
 from busdev_web.site import Site
-from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes import refresh
 
 _LOOPBACK = "127.0.0.1"
 _WATCH_SECONDS = 30

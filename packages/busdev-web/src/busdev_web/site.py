@@ -5,8 +5,8 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass, field
 
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.workspace import Workspace
+from busdev_runner import Workspace
+from busdev_runner.ledger import Ledger
 
 
 @dataclass(frozen=True)

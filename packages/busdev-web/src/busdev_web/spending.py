@@ -7,7 +7,7 @@ from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from busdev_runner.ledger.records import Total
+from busdev_runner.ledger import Total
 from busdev_web.site import Site
 
 _DAYS = 14

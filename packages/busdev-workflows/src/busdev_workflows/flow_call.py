@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Run, Workspace
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from busdev_runner.project.definitions import defines
-from busdev_runner.workspace import Workspace
+from busdev_runner import Workspace
+from busdev_runner.project import defines
 
 
 def command(workspace: Workspace, name: str, *words: object) -> str:

@@ -6,8 +6,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.pool import JobResult
-from busdev_runner.text import elapsed
+from busdev_runner import JobResult, elapsed
 
 # More would push the failure off the screen.
 _MOST_SKIPPED_ROWS = 10

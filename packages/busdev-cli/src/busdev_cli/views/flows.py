@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import busdev_flow as engine
 from busdev_cli.invocation import Invocation
-from busdev_workflows.changes.view import View
-from busdev_workflows.flows.progress import run_flows_data
+from busdev_workflows.changes import View
+from busdev_workflows.flows import run_flows_data
 
 
 def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> None:

@@ -6,12 +6,9 @@ from datetime import datetime
 from typing import Any
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.ledger.ledger import CONFINED, Ledger
-from busdev_runner.ledger.records import RunRow, Spend, StateRow, StepRow
-from busdev_runner.ledger.summary import files_changed, summary
-from busdev_runner.text import elapsed, listed
-from busdev_workflows.changes import store
-from busdev_workflows.changes.view import view_of
+from busdev_runner import elapsed, listed
+from busdev_runner.ledger import CONFINED, Ledger, RunRow, Spend, StateRow, StepRow, files_changed, summary
+from busdev_workflows.changes import store, view_of
 
 
 def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:

@@ -8,13 +8,12 @@ from typing import Any
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.runs import print_runs, run_data
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.tasks.store import warn_of_unreadable
-from busdev_runner.text import one_line, plural
-from busdev_workflows.changes.flow_summaries import flow_summaries
-from busdev_workflows.changes.view import View, unfinished
-from busdev_workflows.steps.showing import listing
-from busdev_workflows.tasks.data import feature_data, task_data
+from busdev_runner import one_line, plural
+from busdev_runner.ledger import Ledger
+from busdev_runner.tasks import warn_of_unreadable
+from busdev_workflows.changes import View, flow_summaries, unfinished
+from busdev_workflows.steps import listing
+from busdev_workflows.tasks import feature_data, task_data
 
 LAST_RUNS, READY_SHOWN = 5, 10
 # What is nearest to release comes first.

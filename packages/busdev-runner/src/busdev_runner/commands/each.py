@@ -20,7 +20,7 @@ from busdev_runner.workspace import Workspace
 from busdev_tokens import TokenError
 
 if TYPE_CHECKING:
-    from busdev_runner.pool import JobResult
+    from busdev_runner.runs.pool import JobResult
 
 InModule = Callable[[Workspace], StepResult]
 
@@ -51,7 +51,7 @@ def run_each(
     keep_going: bool,
 ) -> list[JobResult]:
     """`tokens` are those that the work may run. They decide which modules can run side by side."""
-    from busdev_runner.pool import Job, run_pool
+    from busdev_runner.runs.pool import Job, run_pool
 
     def run(number: int, child: Child, host: Host) -> StepResult:
         if workers == 1:

@@ -18,8 +18,7 @@ from busdev_runner.running import run_steps
 from busdev_runner.runs.locking import locked
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
-from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
-from busdev_tokens import Step as Token
+from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS, Step as Token
 
 _MAY_FOLLOW = ("plan", "spec", "work", "e2e")
 

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import busdev_gitops as gitops
-from busdev_runner.claim import Claim
 from busdev_runner.errors import NeedsConsent
+from busdev_runner.runs.claim import Claim
 from busdev_runner.step import StepContext
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import busdev_gitops as gitops
-from busdev_runner.ignored import UNCOVERED
+from busdev_runner.ignored.records import UNCOVERED
 from busdev_runner.ledger.ledger import Ledger
 
 

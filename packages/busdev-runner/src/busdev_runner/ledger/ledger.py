@@ -88,11 +88,6 @@ class Ledger:
         query = "SELECT * FROM runs WHERE id < ? ORDER BY id DESC LIMIT ?"
         return self._run_rows(self._read(query, float("inf") if run is None else run, limit))
 
-    def runs_among(self, runs: Iterable[int]) -> list[RunRow]:
-        """Those that there are, the newest first."""
-        query = "SELECT * FROM runs WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id DESC"
-        return self._run_rows(self._read(query, json.dumps(list(runs))))
-
     def run(self, run: int) -> RunRow:
         if not (found := self.runs(id=run)):
             raise UsageError(f"there is no run {run} in this repository", "`bus-dev runs` lists them")

@@ -6,8 +6,7 @@ import os
 import sqlite3
 from pathlib import Path
 
-from busdev_gitops import Places
-from busdev_gitops.places import LINKED, git_dir_of, listed_worktrees
+from busdev_gitops import LINKED, Places, git_dir_of, listed_worktrees
 
 # The kinds of fact whose key was a folder.
 _BY_FOLDER = ("secrets", "uncovered", "uncopied")

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_gitops.worktrees.record import SET_UP
+from busdev_gitops import SET_UP
 from busdev_runner.errors import Paused
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace

@@ -1,1 +1,5 @@
 """What a run holds and records, and recovery after a kill."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

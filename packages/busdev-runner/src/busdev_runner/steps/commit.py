@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner.checks.after_agents import guarding_users_files
-from busdev_runner.claim import Claim
 from busdev_runner.contracts.secrets import HINT, held_back, is_held, named, warn_of_staged
 from busdev_runner.contracts.uncovered import refuse_uncovered
 from busdev_runner.contracts.users_files import require_consent
 from busdev_runner.errors import CommitRefused, Failure
 from busdev_runner.events import Committed, Output
+from busdev_runner.runs.claim import Claim
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps.commit_checks import require_checks, warn_if_unchecked
 from busdev_runner.text import listed

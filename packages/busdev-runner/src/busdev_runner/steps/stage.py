@@ -7,10 +7,10 @@ from collections.abc import Sequence
 
 import busdev_gitops as gitops
 from busdev_gitops import ALL_BUT_OUR_RULES, Contract
-from busdev_runner.claim import Claim
 from busdev_runner.contracts.secrets import HINT, held_back, named
 from busdev_runner.contracts.uncovered import refuse_uncovered
 from busdev_runner.marks import started_by_bus_dev
+from busdev_runner.runs.claim import Claim
 from busdev_runner.step import Step, StepContext
 from busdev_runner.steps.ignoring import ignore_output
 from busdev_runner.text import listed, plural

@@ -1,1 +1,5 @@
 """Task files and evidence, joined to the repository and its checks."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import busdev_gitops as gitops
-from busdev_runner.checks.checkouts import prepared_workspace
-from busdev_runner.checks.running import check_names
-from busdev_runner.commands.adopt import adopt
-from busdev_runner.errors import Failure
-from busdev_runner.host import ignore
-from busdev_runner.project.installing import IGNORED
-from busdev_runner.text import listed
-from busdev_runner.workspace import Run
+from busdev_runner import Failure, Run, ignore, listed
+from busdev_runner.checks import check_names, prepared_workspace
+from busdev_runner.commands import adopt
+from busdev_runner.project import IGNORED
 from busdev_workflows.changes.model import Change
 
 

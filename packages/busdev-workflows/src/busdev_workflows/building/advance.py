@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Failure, Run, StepResult, Workspace
+from busdev_runner.ledger import Ledger
 from busdev_workflows.building.build import Flows, build
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.locks import in_turn

@@ -10,9 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from busdev_agentbridge import ProcessRef
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.marks import LOCKS
-from busdev_runner.workspace import MODULE_ROOT, Workspace
+from busdev_runner import LOCKS, MODULE_ROOT, Workspace
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.model import Change
 from busdev_workflows.changes.transitions import MovedOn

@@ -9,13 +9,8 @@ from functools import partial
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.errors import PAUSED
-from busdev_runner.host import Host
-from busdev_runner.pool import Job, run_pool
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.text import outcome_word
-from busdev_runner.workspace import Run
+from busdev_runner import PAUSED, Host, Job, Run, StepResult, outcome_word, run_pool
+from busdev_runner.tasks import open_store
 from busdev_workflows.building.advance import advance, claim, holding
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.model import Building, Change, Landed, Request, Worktree

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from busdev_runner.errors import UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import UsageError, Workspace, listed
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import branches, store
 from busdev_workflows.changes.locks import in_turn
 from busdev_workflows.changes.model import Assignment, Building, Change, Request, Worker

@@ -6,14 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import busdev_gitops as gitops
-from busdev_runner.checks.checkouts import prepared_workspace
-from busdev_runner.checks.running import set_up
-from busdev_runner.errors import Failure
-from busdev_runner.project.installing import due_setup, has_set_up
-from busdev_runner.result import StepResult
-from busdev_runner.step import open_step
-from busdev_runner.text import one_line
-from busdev_runner.workspace import Run
+from busdev_runner import Failure, Run, StepResult, one_line, open_step
+from busdev_runner.checks import prepared_workspace, set_up
+from busdev_runner.project import due_setup, has_set_up
 from busdev_workflows.building.adopting import adopt_checks
 from busdev_workflows.building.catching_up import catch_up
 from busdev_workflows.building.delivering import deliver

@@ -6,8 +6,8 @@ from msgspec.structs import replace
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Run
+from busdev_runner import Run
+from busdev_runner.tasks import open_store
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import footing_of, tip_of
 from busdev_workflows.changes.model import Change

@@ -6,13 +6,11 @@ from msgspec.structs import replace
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.checks.running import check_names
-from busdev_runner.confinement.autorun import HOW_TO_ALLOW
-from busdev_runner.contracts.secrets import refuse_commits
-from busdev_runner.errors import Failure
-from busdev_runner.tasks.store import open_store, task_proofs
-from busdev_runner.text import listed
-from busdev_runner.workspace import Run
+from busdev_runner import Failure, Run, listed
+from busdev_runner.checks import check_names
+from busdev_runner.confinement import HOW_TO_ALLOW
+from busdev_runner.contracts import refuse_commits
+from busdev_runner.tasks import open_store, task_proofs
 from busdev_workflows.building.start_checks import has_check
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import footing_of, tip_of, waiting_on

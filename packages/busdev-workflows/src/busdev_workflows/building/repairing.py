@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import busdev_gitops as gitops
-from busdev_runner.errors import Failure
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Run
+from busdev_runner import Failure, Run, StepResult
 from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.model import Change

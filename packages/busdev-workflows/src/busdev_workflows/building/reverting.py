@@ -4,11 +4,8 @@ from __future__ import annotations
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.errors import Failure
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.text import listed, one_line
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Failure, Run, StepResult, Workspace, listed, one_line
+from busdev_runner.tasks import open_store
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Change, Landed
 

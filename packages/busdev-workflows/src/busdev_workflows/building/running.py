@@ -8,10 +8,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import busdev_gitops as gitops
-from busdev_runner.host import ignore
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Run, StepResult, Workspace, ignore
+from busdev_runner.ledger import Ledger
 from busdev_workflows.building.advance import advance, claim, holding, with_options_of
 from busdev_workflows.building.batch import run_batch
 from busdev_workflows.building.beginning import begin

@@ -10,15 +10,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_runner.checks.in_flows import users_ignored_files
-from busdev_runner.checks.on_commit import CleanChecks
-from busdev_runner.checks.running import CheckResult
-from busdev_runner.confinement.mode import confines, how_to_turn_off
-from busdev_runner.errors import Cause
-from busdev_runner.project.installing import script_files
-from busdev_runner.settings.project import FILE
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import Cause, Workspace, listed
+from busdev_runner.checks import CheckResult, CleanChecks, users_ignored_files
+from busdev_runner.confinement import confines, how_to_turn_off
+from busdev_runner.project import script_files
+from busdev_runner.settings import FILE
 
 # Such a file may hold a key, or the address of a real database.
 _SETTINGS = re.compile(

@@ -7,15 +7,11 @@ from collections.abc import Iterable
 
 import busdev_flow as engine
 import busdev_gitops as gitops
-from busdev_runner.checks.as_steps import run_checks
-from busdev_runner.checks.on_commit import CleanChecks
-from busdev_runner.checks.running import FAILING_AT, CheckResult, check_names, run_setup
-from busdev_runner.confinement.mode import confines, how_to_turn_off
-from busdev_runner.errors import Failure
-from busdev_runner.project.installing import IGNORED, has_set_up, note_setup, script_files, setup_script
-from busdev_runner.settings.project import FILE
-from busdev_runner.text import listed
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Failure, Run, Workspace, listed
+from busdev_runner.checks import FAILING_AT, CheckResult, CleanChecks, check_names, run_checks, run_setup
+from busdev_runner.confinement import confines, how_to_turn_off
+from busdev_runner.project import IGNORED, has_set_up, note_setup, script_files, setup_script
+from busdev_runner.settings import FILE
 from busdev_workflows.building.start_causes import causes_of
 from busdev_workflows.changes.model import Request
 from busdev_workflows.flows.library import read_flow

@@ -7,8 +7,7 @@ from contextlib import ExitStack, contextmanager
 from urllib.parse import quote
 
 from busdev_lock import lock_file
-from busdev_runner.errors import Failure
-from busdev_runner.workspace import Run
+from busdev_runner import Failure, Run
 from busdev_workflows.changes.model import Request
 
 

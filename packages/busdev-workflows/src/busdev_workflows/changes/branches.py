@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from busdev_runner.errors import UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.settings.project import FILE
-from busdev_runner.workspace import Workspace
+from busdev_runner import UsageError, Workspace
+from busdev_runner.ledger import Ledger
+from busdev_runner.settings import FILE
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Change
 

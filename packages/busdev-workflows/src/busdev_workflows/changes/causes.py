@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.text import one_line
+from busdev_runner import one_line
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes.flow_summaries import FlowSummary
 from busdev_workflows.changes.model import Question
 

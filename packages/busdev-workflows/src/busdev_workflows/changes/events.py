@@ -4,17 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from busdev_workflows.changes.model import (
-    Assignment,
-    Landed,
-    Question,
-    Queued,
-    Record,
-    Refusal,
-    Work,
-    Worker,
-    Worktree,
-)
+from busdev_workflows.changes.model import Assignment, Landed, Question, Queued, Record, Refusal, Work, Worker, Worktree
 
 
 class Event(Record, frozen=True, tag=True, tag_field="event"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger import Ledger
 
 _SUCCESSES, _FAILURES = ("done", "handoff", "skipped"), ("failed", "cancelled")
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from busdev_lock import LockCancelled, waiting_lock
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.workspace import Workspace
+from busdev_runner import Workspace
+from busdev_runner.ledger import Ledger
 
 
 @contextmanager

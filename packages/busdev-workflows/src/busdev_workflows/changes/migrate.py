@@ -12,8 +12,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import RunRow
+from busdev_runner.ledger import Ledger, RunRow
 from busdev_workflows.changes import model
 from busdev_workflows.changes.causes import last_failure, pending_flow, question_of, review_failure
 from busdev_workflows.changes.flow_summaries import flow_summaries

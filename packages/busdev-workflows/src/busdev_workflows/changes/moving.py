@@ -8,10 +8,9 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_lock import LockCancelled
-from busdev_runner.errors import Failure, Outage
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.runs.locking import locked
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, Outage, Workspace
+from busdev_runner.ledger import Ledger
+from busdev_runner.runs import locked
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Waiting
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 import busdev_gitops as gitops
-from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, Workspace
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import all_tips
 from busdev_workflows.changes.model import Change, Done, Landed, Ready, Work

@@ -5,11 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import Spend
-from busdev_runner.result import StepResult
-from busdev_runner.text import plural
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, Workspace, plural
+from busdev_runner.ledger import Ledger, Spend
 from busdev_workflows.changes.model import Work
 from busdev_workflows.changes.view import View, view_of
 from busdev_workflows.hints import command

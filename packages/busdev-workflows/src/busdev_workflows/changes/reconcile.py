@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import Workspace, listed
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import WORK_PREFIX, ref_of, tip_of
 from busdev_workflows.changes.model import Building, Change, Landed, Rejected
@@ -42,6 +41,11 @@ def has_lost_worktree(workspace: Workspace, change: Change) -> bool:
 def work_branches(workspace: Workspace, change: Change) -> list[str]:
     """Those of a change and of its tasks that are there."""
     return workspace.repo.branches(change.work_branch, f"{change.work_branch}-*") if change.work_branch else []
+
+
+def remove_merged(workspace: Workspace, branch: str, into: str = "HEAD") -> None:
+    """Remove a branch and its worktree. It refuses if `into` lacks any of their work."""
+    gitops.remove_worktree(workspace.repo, branch, into=into)
 
 
 def _make_worktree(workspace: Workspace, change: Change) -> None:
@@ -100,13 +104,13 @@ def _remove(workspace: Workspace, change: Change, branch: str) -> str | None:
     patch = folder / f"{name}.patch"
     worktree = gitops.find_worktree(repo, branch)
     if worktree:
-        from busdev_runner.checks.checkouts import tear_down
+        from busdev_runner.checks import tear_down
 
         tear_down(workspace, worktree)
     if change.work and not isinstance(change.state, Rejected):
         try:
             _save_unseen(workspace, worktree, patch)
-            gitops.remove_worktree(repo, branch, into=_safe_place(change))
+            remove_merged(workspace, branch, _safe_place(change))
         except gitops.GitError:
             if isinstance(change.state, Landed) and branch == change.holder:
                 raise

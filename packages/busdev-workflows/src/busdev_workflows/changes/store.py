@@ -11,8 +11,8 @@ from contextlib import contextmanager
 
 import msgspec
 
-from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
+from busdev_runner import Failure
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events
 from busdev_workflows.changes.model import Change, Failed, Rejected, Worker
 from busdev_workflows.changes.transitions import MovedOn, transition

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from busdev_runner.errors import Failure
+from busdev_runner import Failure
 from busdev_workflows.changes import events
 from busdev_workflows.changes.model import (
     Building,

@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 
 import busdev_tasks as tasks
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import RunRow
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
+from busdev_runner import Workspace
+from busdev_runner.ledger import Ledger, RunRow
+from busdev_runner.tasks import open_store
 from busdev_workflows.changes import model, store
 from busdev_workflows.changes.causes import last_failure, pending_flow, review_failure
 from busdev_workflows.changes.flow_summaries import FlowSummary, flow_summaries

@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 import busdev_gitops as gitops
-from busdev_runner.checks.checkouts import prepared_workspace
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.evidence import weigh_change
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Run, StepResult, Workspace
+from busdev_runner.checks import prepared_workspace
+from busdev_runner.ledger import Ledger
+from busdev_runner.tasks import weigh_change
 from busdev_workflows.building.advance import result_of_landing
 from busdev_workflows.building.running import resume
 from busdev_workflows.changes import events, store

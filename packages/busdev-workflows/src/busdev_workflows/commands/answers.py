@@ -8,11 +8,9 @@ from dataclasses import replace
 
 import busdev_flow as engine
 import busdev_gitops as gitops
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, StepResult, UsageError, Workspace
+from busdev_runner.ledger import Ledger
+from busdev_runner.tasks import open_store
 from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import drop, resume, start
 from busdev_workflows.changes import events, model, store

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, Workspace
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import store
 from busdev_workflows.changes.outcome import diff_of
 from busdev_workflows.commands.answers import accept, reject, revise

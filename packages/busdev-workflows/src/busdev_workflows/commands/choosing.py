@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.text import listed, one_line
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, UsageError, Workspace, listed, one_line
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.view import View, inbox, view_of
 from busdev_workflows.hints import command

@@ -4,12 +4,8 @@ from __future__ import annotations
 
 import os
 
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.marks import started_by_bus_dev
-from busdev_runner.result import StepResult
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, StepResult, UsageError, Workspace, listed, started_by_bus_dev
+from busdev_runner.ledger import Ledger
 from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import resume
 from busdev_workflows.changes import events, store

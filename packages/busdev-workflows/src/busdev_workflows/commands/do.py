@@ -7,13 +7,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.files import read_input
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_runner.runs.recording import begin_run
-from busdev_runner.text import one_line
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, StepResult, UsageError, Workspace, one_line, read_input
+from busdev_runner.ledger import Ledger
+from busdev_runner.runs import begin_run
 from busdev_workflows.building.background import hand_over
 from busdev_workflows.building.beginning import begin, parent_of
 from busdev_workflows.building.running import is_part, start

@@ -12,22 +12,24 @@ from typing import Literal, NamedTuple
 import busdev_agentbridge as bridge
 from busdev_gitops import Repository
 from busdev_prompts import FLOW_PROMPTS, render
-from busdev_runner.agents.executors import missing, named_executor, select
-from busdev_runner.confinement.mode import confines, sandbox_mode, sandbox_problem
-from busdev_runner.confinement.runtime_needs import refuse_obstacles, runtime_needs
-from busdev_runner.errors import Cancelled, did_you_mean, exit_code
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.project.definitions import catalog, variables
-from busdev_runner.project.installing import IGNORED, ignores_checks
-from busdev_runner.project.step_settings import NAMES, StepSettings
-from busdev_runner.settings.keys import NAMESPACE, checked, form_of
-from busdev_runner.settings.preferences import PIPELINE, below, preferences_path, read_preferences
-from busdev_runner.settings.project import FILE, Settings
-from busdev_runner.settings.values import SELECTORS
-from busdev_runner.text import plural
-from busdev_runner.workspace import Workspace
-from busdev_tokens import Catalog
-from busdev_tokens import Step as Token
+from busdev_runner import Cancelled, Workspace, did_you_mean, exit_code, plural
+from busdev_runner.agents import missing, named_executor, select
+from busdev_runner.confinement import confines, refuse_obstacles, runtime_needs, sandbox_mode, sandbox_problem
+from busdev_runner.ledger import Ledger
+from busdev_runner.project import IGNORED, NAMES, StepSettings, catalog, ignores_checks, variables
+from busdev_runner.settings import (
+    FILE,
+    NAMESPACE,
+    PIPELINE,
+    SELECTORS,
+    Settings,
+    below,
+    checked,
+    form_of,
+    preferences_path,
+    read_preferences,
+)
+from busdev_tokens import Catalog, Step as Token
 from busdev_workflows.flows.library import flow_files, flow_problems
 
 _OLDEST_GIT = (2, 34)

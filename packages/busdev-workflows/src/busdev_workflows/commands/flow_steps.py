@@ -5,17 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import busdev_flow as engine
-from busdev_runner.commands.preflight import prepare
-from busdev_runner.declaration import Word, command, switch
-from busdev_runner.errors import UsageError
-from busdev_runner.result import StepResult
-from busdev_runner.running import run_steps
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, UsageError, Word, Workspace, command, run_steps, switch
+from busdev_runner.commands import prepare
 from busdev_workflows.commands.starting import MOST_JOBS, run_flow, run_tasks
 from busdev_workflows.flow_call import FlowFlags
-from busdev_workflows.steps.words import (
-    Worktree,
-)
+from busdev_workflows.steps.words import Worktree
 
 _Var = Annotated[Sequence[str], Word("K=V", "Set a variable.")]
 _Vars = Annotated[str | None, Word("JSON", "Set variables from an object.")]

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.tasks.store import open_store, warn_of_unreadable
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, Workspace
+from busdev_runner.ledger import Ledger
+from busdev_runner.tasks import open_store, warn_of_unreadable
 from busdev_tasks import Entry, Project
 from busdev_workflows.changes.view import unfinished
 from busdev_workflows.tasks.feature_branches import Branches

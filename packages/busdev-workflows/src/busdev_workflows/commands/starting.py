@@ -6,10 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from busdev_runner.errors import UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, UsageError, Workspace
+from busdev_runner.ledger import Ledger
 from busdev_workflows.building.running import start
 from busdev_workflows.changes import store
 from busdev_workflows.changes.model import Request

@@ -6,11 +6,7 @@ import time
 from contextlib import suppress
 
 from busdev_agentbridge import ProcessRef
-from busdev_runner.declaration import RunId, Stamp, command
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.marks import started_by_bus_dev
-from busdev_runner.result import StepResult
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, RunId, Stamp, StepResult, UsageError, Workspace, command, started_by_bus_dev
 from busdev_workflows import hints
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.transitions import MovedOn

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from busdev_runner.text import listed
+from busdev_runner import listed
 from busdev_workflows.flows.flow_run import FlowRun
 
 _BEAT_SECONDS, _LATE_SECONDS = 1, 5

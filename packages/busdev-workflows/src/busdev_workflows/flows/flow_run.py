@@ -7,10 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import busdev_flow as engine
-from busdev_runner.project.definitions import variables
-from busdev_runner.project.task_repository import in_verdict
-from busdev_runner.text import one_line
-from busdev_runner.workspace import Run
+from busdev_runner import Run, one_line
+from busdev_runner.project import in_verdict, variables
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.flows.progress import Progress
 from busdev_workflows.flows.session_notes import write_notes

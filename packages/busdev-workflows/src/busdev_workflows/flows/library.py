@@ -9,11 +9,9 @@ from pathlib import Path
 
 import busdev_flow as engine
 from busdev_agentbridge import TIERS
-from busdev_runner.errors import UsageError, did_you_mean, exit_code
-from busdev_runner.project.definitions import catalog, variables
-from busdev_runner.result import StepResult
-from busdev_runner.settings.yaml_file import read_yaml
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, UsageError, Workspace, did_you_mean, exit_code
+from busdev_runner.project import catalog, variables
+from busdev_runner.settings import read_yaml
 from busdev_workflows.flows.run_line import parse_line
 from busdev_workflows.flows.states.prompting import check_prompt
 

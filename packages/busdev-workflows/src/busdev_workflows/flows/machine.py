@@ -9,20 +9,15 @@ from dataclasses import replace
 
 import busdev_flow as engine
 import busdev_gitops as gitops
-from busdev_runner.claim import Claim
+from busdev_runner import Claim, Run, StepResult, listed
 from busdev_runner.events import StateEntered, StateLeft
-from busdev_runner.result import StepResult
-from busdev_runner.text import listed
-from busdev_runner.workspace import Run
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.after_kill import catch_up, heartbeat
 from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.hidden_files import noting_hidden_files
 from busdev_workflows.flows.library import read_flow
 from busdev_workflows.flows.progress import Progress, stored_flow
-from busdev_workflows.flows.states import agent as agent_state
-from busdev_workflows.flows.states import gate as gate_state
-from busdev_workflows.flows.states import run as run_state
+from busdev_workflows.flows.states import agent as agent_state, gate as gate_state, run as run_state
 
 _KINDS: dict[str, Callable[[FlowRun], engine.Result | StepResult]] = {
     "agent": agent_state.carry_out,

@@ -8,14 +8,11 @@ from msgspec import structs
 
 import busdev_flow as engine
 from busdev_prompts import FLOW_PROMPTS
-from busdev_runner.agents.executors import select
-from busdev_runner.agents.uncounted import require_counted
-from busdev_runner.confinement.mode import check_sandbox
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.marks import started_by_bus_dev
-from busdev_runner.project.step_settings import StepSettings
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, UsageError, Workspace, started_by_bus_dev
+from busdev_runner.agents import require_counted, select
+from busdev_runner.confinement import check_sandbox
+from busdev_runner.ledger import Ledger
+from busdev_runner.project import StepSettings
 from busdev_workflows.changes.model import Request
 from busdev_workflows.flow_call import place_of
 from busdev_workflows.flows.library import find_flow, source_of, valid_flow

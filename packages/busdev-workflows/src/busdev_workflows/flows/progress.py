@@ -7,10 +7,8 @@ from typing import Any
 from msgspec import Struct, convert, field, to_builtins
 
 import busdev_flow as engine
-from busdev_runner.claim import Claim
-from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.text import one_line
+from busdev_runner import Claim, Failure, one_line
+from busdev_runner.ledger import Ledger
 from busdev_workflows.changes.view import View
 
 _VERSION = 1

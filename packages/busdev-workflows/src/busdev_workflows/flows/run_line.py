@@ -8,13 +8,20 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import busdev_flow as engine
-from busdev_runner.declaration import Command, flags_of, options_of
-from busdev_runner.errors import UsageError
-from busdev_runner.flags import Flag, Takes, Value, read_line
-from busdev_runner.project.definitions import catalog
-from busdev_runner.result import StepResult
-from busdev_runner.step import find_step
-from busdev_runner.workspace import Workspace
+from busdev_runner import (
+    Command,
+    Flag,
+    StepResult,
+    Takes,
+    UsageError,
+    Value,
+    Workspace,
+    find_step,
+    flags_of,
+    options_of,
+    read_line,
+)
+from busdev_runner.project import catalog
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 from busdev_workflows.steps.finding import find_command
 
@@ -55,7 +62,7 @@ class StepCall:
             raise UsageError(f"{self.name}: {error}", f"`bus-dev {self.name} --help` shows how to use it") from None
         workspace = workspace.with_options(**options)
         if "agent" in options or "timeout" in options:
-            from busdev_runner.agents.executors import validate_options
+            from busdev_runner.agents import validate_options
 
             validate_options(workspace)
         if self.as_json:

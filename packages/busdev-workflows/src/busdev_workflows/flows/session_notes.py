@@ -6,8 +6,7 @@ import json
 from datetime import UTC
 from pathlib import Path
 
-from busdev_runner.files import write_atomic
-from busdev_runner.workspace import Run
+from busdev_runner import Run, write_atomic
 from busdev_workflows.flows.progress import Progress
 
 SESSIONS = ".bus/memory/sessions"

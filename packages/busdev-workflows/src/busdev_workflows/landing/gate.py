@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import busdev_gitops as gitops
-from busdev_runner.checks.in_flows import GateResult, check_commit, commands_of
-from busdev_runner.checks.on_commit import CleanChecks
-from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
-from busdev_runner.confinement.autorun import guard_for
-from busdev_runner.text import listed
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Run, Workspace, listed
+from busdev_runner.checks import DEFAULT_CHECKS, CleanChecks, GateResult, check_commit, check_names, commands_of
+from busdev_runner.confinement import guard_for
 from busdev_tokens import SCRIPT_SUFFIXES
 from busdev_workflows.changes.model import Work
 

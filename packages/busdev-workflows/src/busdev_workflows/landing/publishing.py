@@ -8,16 +8,23 @@ from pathlib import Path
 from typing import Annotated
 
 import busdev_gitops as gitops
-from busdev_runner.contracts.secrets import refuse_commits
-from busdev_runner.declaration import command, run_number
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.marks import started_by_bus_dev
-from busdev_runner.result import StepResult
-from busdev_runner.scripts import in_users_checkout, run_script
-from busdev_runner.settings.project import FILE
-from busdev_runner.text import listed, one_line, plain
-from busdev_runner.workspace import Workspace
+from busdev_runner import (
+    Failure,
+    StepResult,
+    UsageError,
+    Workspace,
+    command,
+    in_users_checkout,
+    listed,
+    one_line,
+    plain,
+    run_number,
+    run_script,
+    started_by_bus_dev,
+)
+from busdev_runner.contracts import refuse_commits
+from busdev_runner.ledger import Ledger
+from busdev_runner.settings import FILE
 from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import footing_of
 from busdev_workflows.changes.model import Change, Work

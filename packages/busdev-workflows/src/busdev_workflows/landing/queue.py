@@ -8,13 +8,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import busdev_gitops as gitops
-from busdev_runner.checks.checkouts import prepared_workspace
-from busdev_runner.checks.in_flows import GateResult, check_commit
-from busdev_runner.confinement.mode import sandbox_mode
-from busdev_runner.contracts.secrets import refuse_commits
-from busdev_runner.errors import Failure, Outage
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Run, Workspace
+from busdev_runner import Failure, Outage, Run, Workspace
+from busdev_runner.checks import GateResult, check_commit, prepared_workspace
+from busdev_runner.confinement import sandbox_mode
+from busdev_runner.contracts import refuse_commits
+from busdev_runner.tasks import open_store
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.locks import in_turn

@@ -6,12 +6,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import busdev_tasks as tasks
-from busdev_runner.errors import UsageError
-from busdev_runner.files import read_input
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import store_to_read
-from busdev_runner.text import listed, one_line, plural
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, UsageError, Workspace, listed, one_line, plural, read_input
+from busdev_runner.tasks import store_to_read
 from busdev_workflows.tasks.data import entry_data
 
 

@@ -3,12 +3,8 @@
 from typing import Annotated
 
 import busdev_tasks as tasks
-from busdev_runner.declaration import FromFile, Word, command, switch
-from busdev_runner.errors import Failure
-from busdev_runner.files import read_input
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store, warn_of_unreadable
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, FromFile, StepResult, Word, Workspace, command, read_input, switch
+from busdev_runner.tasks import open_store, warn_of_unreadable
 from busdev_workflows.steps.editing import change_of, check_files, split_ids, update_content
 from busdev_workflows.steps.showing import created, listing, next_of, shown_file
 from busdev_workflows.steps.words import (

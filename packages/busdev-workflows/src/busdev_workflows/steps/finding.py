@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from importlib import import_module
 
-from busdev_runner.declaration import DECLARED, Command
+from busdev_runner import DECLARED, Command
 
 _MODULES = {
     "tokens": "commands.flow_steps",

@@ -1,10 +1,8 @@
 """The commands that read and create milestones."""
 
 import busdev_tasks as tasks
-from busdev_runner.declaration import command
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store, warn_of_unreadable
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, Workspace, command
+from busdev_runner.tasks import open_store, warn_of_unreadable
 from busdev_workflows.steps.showing import created, listing, shown_file
 from busdev_workflows.steps.words import Slug, Title
 

@@ -6,13 +6,9 @@ import shlex
 from functools import cache
 
 import busdev_tasks as tasks
-from busdev_runner.checks.as_steps import watched_check
-from busdev_runner.checks.running import CheckResult
-from busdev_runner.errors import Failure
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.text import listed, plural
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, StepResult, Workspace, listed, plural
+from busdev_runner.checks import CheckResult, watched_check
+from busdev_runner.tasks import open_store
 
 
 def run_proofs(workspace: Workspace, task: str | None = None) -> StepResult:

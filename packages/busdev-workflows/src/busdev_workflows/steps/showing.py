@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from busdev_runner.result import StepResult, Table
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, Table, Workspace
+from busdev_runner.tasks import open_store
 from busdev_tasks import Entry, Kind, Project, Store
 from busdev_workflows.tasks.data import entry_data, file_data, members_of
 

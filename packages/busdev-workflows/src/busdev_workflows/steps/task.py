@@ -6,12 +6,8 @@ from dataclasses import asdict, replace
 from typing import Annotated
 
 import busdev_tasks as tasks
-from busdev_runner.declaration import FromFile, Word, command, switch
-from busdev_runner.errors import UsageError
-from busdev_runner.files import read_input
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store, store_to_read, verify_task, warn_of_unreadable
-from busdev_runner.workspace import Workspace
+from busdev_runner import FromFile, StepResult, UsageError, Word, Workspace, command, read_input, switch
+from busdev_runner.tasks import open_store, store_to_read, verify_task, warn_of_unreadable
 from busdev_workflows.flow_call import place_of
 from busdev_workflows.steps.editing import change_of, check_files, split_ids, update_content
 from busdev_workflows.steps.showing import created, listing, shown_file

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated
 
-from busdev_runner.declaration import Word, switch
+from busdev_runner import Word, switch
 
 Id = Annotated[str, Word("ID")]
 Ids = Annotated[str, Word("IDS")]

@@ -12,12 +12,10 @@ from typing import Any
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.settings.project import FILE
-from busdev_runner.tasks.store import open_store
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, Workspace, listed
+from busdev_runner.ledger import Ledger
+from busdev_runner.settings import FILE
+from busdev_runner.tasks import open_store
 from busdev_workflows.changes.branches import all_tips, usable_prefix, waiting_on
 from busdev_workflows.changes.model import Change
 from busdev_workflows.changes.observe import refresh

@@ -3,12 +3,9 @@
 from __future__ import annotations
 
 from busdev_prompts import quoted
-from busdev_runner.errors import Failure, UsageError
+from busdev_runner import Failure, UsageError, Workspace, in_users_checkout, one_line, plain, run_script
 from busdev_runner.events import Event, Output
-from busdev_runner.project.definitions import script_actions
-from busdev_runner.scripts import in_users_checkout, run_script
-from busdev_runner.text import one_line, plain
-from busdev_runner.workspace import Workspace
+from busdev_runner.project import script_actions
 
 SCRIPT = "issue"
 # Under the room that a prompt has for a goal, so that the quote is never cut open.

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from busdev_runner.errors import UsageError
-from busdev_runner.files import read_input
-from busdev_runner.text import one_line
-from busdev_runner.workspace import Workspace
+from busdev_runner import UsageError, Workspace, one_line, read_input
 from busdev_workflows.tasks.issue_text import read_issue, title_of
 
 

@@ -3,9 +3,7 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import Stamp, Word, command, run_number, switch
-from busdev_runner.errors import UsageError
-from busdev_runner.result import StepResult
+from busdev_runner import Stamp, StepResult, UsageError, Word, command, run_number, switch
 from busdev_workflows.commands import answers
 
 

@@ -3,11 +3,9 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import FromFile, Word, command, run_number, switch
-from busdev_runner.result import StepResult
-from busdev_workflows.commands import do as changes
-from busdev_workflows.commands.asking import ask_about
-from busdev_workflows.steps.editing import split_ids
+from busdev_runner import FromFile, StepResult, Word, command, run_number, switch
+from busdev_workflows.commands import ask_about, do as changes
+from busdev_workflows.steps import split_ids
 
 
 @command("do", 'bus-dev do "Add parse_size(), the inverse of naturalsize()"', "bus-dev do --issue 42 --detach")

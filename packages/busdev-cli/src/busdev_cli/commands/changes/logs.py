@@ -4,12 +4,9 @@ from datetime import datetime
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import command, run_number, switch
-from busdev_runner.errors import Failure
+from busdev_runner import Failure, command, run_number, switch
 from busdev_runner.events import as_text
-from busdev_runner.ledger.event_log import encode_event
-from busdev_runner.ledger.following import follow_events
-from busdev_runner.ledger.ledger import Ledger
+from busdev_runner.ledger import Ledger, encode_event, follow_events
 
 
 @command("logs", "bus-dev logs", "bus-dev logs 12 -f")

@@ -1,8 +1,7 @@
 """`reject`."""
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import RunId, Stamp, command
-from busdev_runner.result import StepResult
+from busdev_runner import RunId, Stamp, StepResult, command
 from busdev_workflows.commands import answers
 
 

@@ -4,11 +4,8 @@ import re
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import Stamp, Word, command
-from busdev_runner.files import read_input
-from busdev_runner.result import StepResult
-from busdev_workflows.commands import answers
-from busdev_workflows.commands.asking import ask_about
+from busdev_runner import Stamp, StepResult, Word, command, read_input
+from busdev_workflows.commands import answers, ask_about
 
 
 @command("revise", 'bus-dev revise "Accept a decimal comma too"', "bus-dev revise 12 - < notes.md")

@@ -4,14 +4,12 @@ from typing import Annotated
 
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.runs import print_run, print_runs, run_data
-from busdev_runner.commands.undo import last_changing_run
-from busdev_runner.declaration import LARGEST_ID, Word, command, run_number
-from busdev_runner.errors import Failure
+from busdev_runner import LARGEST_ID, Failure, Word, command, plain, run_number
+from busdev_runner.commands import last_changing_run
 from busdev_runner.events import Output
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.runs.watch import patch_path
-from busdev_runner.text import plain
-from busdev_workflows.changes.observe import refresh
+from busdev_runner.ledger import Ledger
+from busdev_runner.runs import patch_path
+from busdev_workflows.changes import refresh
 
 _Id = Annotated[int | None, run_number("Default: the latest.", "[ID]")]
 

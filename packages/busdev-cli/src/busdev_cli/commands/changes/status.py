@@ -2,14 +2,12 @@
 
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.status import print_status
-from busdev_driver.dispatches import has_worked
-from busdev_runner.declaration import command
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.tasks.store import open_store
-from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.outcome import inbox_data
-from busdev_workflows.changes.view import inbox
-from busdev_workflows.tasks.feature_branches import view_of_project
+from busdev_driver import has_worked
+from busdev_runner import command
+from busdev_runner.ledger import Ledger
+from busdev_runner.tasks import open_store
+from busdev_workflows.changes import inbox, inbox_data, refresh
+from busdev_workflows.tasks import view_of_project
 
 
 @command("status", "bus-dev status")
@@ -21,8 +19,8 @@ def status(inv: Invocation) -> None:
     held: list[str] = []
     stops: list[str] = []
     if has_worked(ledger):
-        from busdev_driver.obstacles import obstacles
+        from busdev_driver.reports import obstacles_of
 
-        held, stops = obstacles(workspace, project)
+        held, stops = obstacles_of(workspace, project)
     entries = [inbox_data(workspace, view) for view in inbox(workspace)]
     print_status(inv, view_of_project(workspace, project), ledger, held, stops, entries)

@@ -4,7 +4,7 @@ import webbrowser
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import Word, command, switch
+from busdev_runner import Word, command, switch
 
 
 @command("ui", "bus-dev ui", "bus-dev ui --port 7700 --no-open")

@@ -11,13 +11,20 @@ from busdev_cli.argv import global_name, takes
 from busdev_cli.command_table import COMMANDS, declared_command, subcommands
 from busdev_cli.flags import FLAG_VALUES, LONG
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import DECLARED, Word, command, options_of, parameters_of, word_of
-from busdev_runner.errors import UsageError
-from busdev_runner.flags import Value, looks_like_flag, read_line
-from busdev_runner.project import superproject
-from busdev_runner.project.definitions import catalog
-from busdev_runner.settings.keys import FORMS
-from busdev_runner.settings.values import CHOICES
+from busdev_runner import (
+    DECLARED,
+    UsageError,
+    Value,
+    Word,
+    command,
+    looks_like_flag,
+    options_of,
+    parameters_of,
+    read_line,
+    word_of,
+)
+from busdev_runner.project import catalog, superproject
+from busdev_runner.settings import CHOICES, FORMS
 from busdev_tokens import BUILTIN_PIPELINES, OPERATIONS
 
 _CURSOR = Value("\0")
@@ -119,7 +126,7 @@ def _values(inv: Invocation, command: str, metavar: str, current: str) -> Iterab
 
         return LANGUAGES
     if metavar == "NAME" and command == "flow":
-        from busdev_workflows.flows.library import flow_files
+        from busdev_workflows.flows import flow_files
 
         return flow_files(inv.find_workspace())
     if metavar == "NAME" and command in _TYPES:

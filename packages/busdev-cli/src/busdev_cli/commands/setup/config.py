@@ -3,9 +3,9 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.commands.configuration import general_rows, step_rows
-from busdev_runner.declaration import Word, command
-from busdev_runner.project.definitions import catalog
+from busdev_runner import Word, command
+from busdev_runner.commands import general_rows, step_rows
+from busdev_runner.project import catalog
 
 
 @command("config", "bus-dev config", "bus-dev --agent codex config work")

@@ -1,10 +1,8 @@
 """`doctor`."""
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import command
-from busdev_runner.errors import Failure
-from busdev_runner.text import plural
-from busdev_workflows.commands.doctor import examine
+from busdev_runner import Failure, command, plural
+from busdev_workflows.commands import examine
 
 
 @command("doctor", "bus-dev doctor")

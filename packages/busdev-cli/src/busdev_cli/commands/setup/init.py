@@ -4,8 +4,8 @@ from typing import Annotated
 
 from busdev_cli.invocation import Invocation
 from busdev_prompts import LANGUAGES
-from busdev_runner.commands.init import create_module, plan_module
-from busdev_runner.declaration import Word, command
+from busdev_runner import Word, command
+from busdev_runner.commands import create_module, plan_module
 
 
 @command("init", "bus-dev init", "bus-dev init widgets --lang python spec plan work")

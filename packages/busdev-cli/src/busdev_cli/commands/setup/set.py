@@ -4,11 +4,9 @@ from typing import Annotated
 
 from busdev_agentbridge import runtime_names
 from busdev_cli.invocation import Invocation
-from busdev_runner.commands.set_preferences import store_preference
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import UsageError, did_you_mean
-from busdev_runner.settings.keys import FORMS, checked, key_of
-from busdev_runner.settings.values import CHOICES
+from busdev_runner import UsageError, Word, command, did_you_mean
+from busdev_runner.commands import store_preference
+from busdev_runner.settings import CHOICES, FORMS, checked, key_of
 from busdev_tokens import BUILTIN_PIPELINES
 
 _VALUES = {"agent": "RUNTIME", "model": "MODEL", "timeout": "TIME", "dirs": "DIR...", "names": "NAME..."}

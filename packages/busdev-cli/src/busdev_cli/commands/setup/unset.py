@@ -3,11 +3,9 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.commands.set_preferences import remove_preference
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import UsageError, did_you_mean
-from busdev_runner.settings.keys import FORMS, NAMESPACE, form_of, key_of
-from busdev_runner.settings.preferences import PIPELINE, read_preferences, selector_segment
+from busdev_runner import UsageError, Word, command, did_you_mean
+from busdev_runner.commands import remove_preference
+from busdev_runner.settings import FORMS, NAMESPACE, PIPELINE, form_of, key_of, read_preferences, selector_segment
 
 
 @command("unset", "bus-dev unset bus-dev.model", "bus-dev unset model-for @commit")

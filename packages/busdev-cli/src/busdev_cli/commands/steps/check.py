@@ -1,9 +1,8 @@
 """`check`."""
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.checks.as_steps import validate_checks
-from busdev_runner.declaration import command
-from busdev_runner.result import StepResult
+from busdev_runner import StepResult, command
+from busdev_runner.checks import validate_checks
 from busdev_runner.steps import check as step
 
 

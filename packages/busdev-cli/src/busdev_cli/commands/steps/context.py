@@ -3,9 +3,8 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import UsageError
-from busdev_runner.project.definitions import variables
+from busdev_runner import UsageError, Word, command
+from busdev_runner.project import variables
 
 
 @command("context", "bus-dev context | grep ^MODULE_")

@@ -9,19 +9,27 @@ from typing import TYPE_CHECKING, Annotated
 from busdev_cli.argv import parse
 from busdev_cli.command_table import COMMANDS
 from busdev_cli.invocation import Invocation
-from busdev_runner.commands.each import check_each, run_each
-from busdev_runner.declaration import Word, command, options_of, switch
-from busdev_runner.errors import PAUSED, Failure, Paused, UsageError
-from busdev_runner.flags import Line, looks_like_flag
-from busdev_runner.project import superproject
-from busdev_runner.project.definitions import catalog
-from busdev_runner.project.superproject import Child
-from busdev_runner.result import StepResult
-from busdev_runner.text import listed, plural
-from busdev_runner.workspace import Workspace
+from busdev_runner import (
+    PAUSED,
+    Failure,
+    Line,
+    Paused,
+    StepResult,
+    UsageError,
+    Word,
+    Workspace,
+    command,
+    listed,
+    looks_like_flag,
+    options_of,
+    plural,
+    switch,
+)
+from busdev_runner.commands import check_each, run_each
+from busdev_runner.project import Child, catalog, superproject
 
 if TYPE_CHECKING:
-    from busdev_runner.pool import JobResult
+    from busdev_runner import JobResult
 
 
 _EXAMPLES = (

@@ -4,9 +4,8 @@ from dataclasses import asdict
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import UsageError
-from busdev_runner.project.definitions import catalog
+from busdev_runner import UsageError, Word, command
+from busdev_runner.project import catalog
 from busdev_tokens import Catalog
 
 

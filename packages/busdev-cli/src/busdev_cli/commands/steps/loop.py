@@ -3,11 +3,9 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.checks.as_steps import validate_checks
-from busdev_runner.commands import loop as workflow
-from busdev_runner.commands.preflight import prepare
-from busdev_runner.declaration import Word, command
-from busdev_runner.files import read_text
+from busdev_runner import Word, command, read_text
+from busdev_runner.checks import validate_checks
+from busdev_runner.commands import loop as workflow, prepare
 
 
 @command("loop", "bus-dev loop --max 5 work stage commit")

@@ -4,11 +4,10 @@ from typing import Annotated, Literal
 
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.definitions import print_lines, warn_of
-from busdev_runner.commands import defining
-from busdev_runner.commands.set_preferences import remove_preference, store_preference
-from busdev_runner.declaration import Word, command
-from busdev_runner.project.definitions import catalog
-from busdev_runner.settings.preferences import PIPELINE
+from busdev_runner import Word, command
+from busdev_runner.commands import defining, remove_preference, store_preference
+from busdev_runner.project import catalog
+from busdev_runner.settings import PIPELINE
 from busdev_tokens import Catalog, Entry, validate_name, validate_token
 
 _Scope = Annotated[

@@ -5,9 +5,8 @@ from typing import Annotated
 
 from busdev_cli.command_table import command_names
 from busdev_cli.invocation import Invocation
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import UsageError
-from busdev_runner.project.definitions import catalog
+from busdev_runner import UsageError, Word, command
+from busdev_runner.project import catalog
 
 
 @command("pipeline preview", "bus-dev pipeline preview plan round")

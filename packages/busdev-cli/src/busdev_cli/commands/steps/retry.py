@@ -3,10 +3,8 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner.commands import retry as workflow
-from busdev_runner.commands.preflight import COMMIT, prepare
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import UsageError
+from busdev_runner import UsageError, Word, command
+from busdev_runner.commands import COMMIT, prepare, retry as workflow
 
 
 @command("retry", "bus-dev retry -f fix-tests --attempts 2 test", "bus-dev retry -f work,e2e lint test")

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.definitions import print_lines, warn_of
+from busdev_runner import Word, command
 from busdev_runner.commands import defining
-from busdev_runner.declaration import Word, command
-from busdev_runner.project.definitions import catalog
+from busdev_runner.project import catalog
 from busdev_tokens import SCRIPT_PLATFORMS
 
 _Name = Annotated[str, Word("NAME")]

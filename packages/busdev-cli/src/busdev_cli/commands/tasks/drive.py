@@ -5,10 +5,8 @@ from dataclasses import replace
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_driver.ticks import tick
-from busdev_runner.declaration import Word, command, run_number, switch
-from busdev_runner.errors import UsageError
-from busdev_runner.result import StepResult
+from busdev_driver import tick
+from busdev_runner import StepResult, UsageError, Word, command, run_number, switch
 
 Until = Annotated[str | None, Word("idle|07:00|8h", "Go on, tick after tick.", flags=("--until",))]
 Jobs = Annotated[int, Word("N", "With --until, runs side by side.", flags=("-j", "--jobs"), least=1, most=64)]
@@ -20,7 +18,7 @@ def night_options(inv: Invocation, until: str | None, jobs: int) -> list[str]:
         if jobs > 1:
             raise UsageError("-j needs --until, since one tick starts one run", "add --until idle")
         return []
-    from busdev_driver.moments import end_of
+    from busdev_driver import end_of
 
     end_of(until, inv.now())
     return [f"--until={until}", *[f"--jobs={jobs}"] * (jobs > 1)]
@@ -48,7 +46,7 @@ def drive(
             data = tick(inv.workspace(), worker, dry_run=dry_run)
             print_tick(data, time.monotonic() - started)
         else:
-            from busdev_driver.night import drive_until
+            from busdev_driver import drive_until
 
             drive_until(inv.workspace(), worker, until, jobs=jobs, on_tick=print_tick)
     except Exception as error:
@@ -60,6 +58,6 @@ def drive(
 @command("drive work", "bus-dev drive work 12", hidden=True)
 def work(inv: Invocation, run: Annotated[int, run_number("The run that a tick has recorded.", "RUN")]) -> StepResult:
     """The detached process of a dispatched run. A tick starts it."""
-    from busdev_driver.worker import carry_out_dispatch
+    from busdev_driver import carry_out_dispatch
 
     return carry_out_dispatch(inv.workspace(), run)

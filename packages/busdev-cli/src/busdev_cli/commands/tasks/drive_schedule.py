@@ -4,12 +4,10 @@ from typing import Annotated
 
 from busdev_cli.commands.tasks.drive import Jobs, Until, night_options
 from busdev_cli.invocation import Invocation
-from busdev_driver.schedule import SCHEDULERS, entry_for
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import UsageError
-from busdev_runner.project.definitions import catalog
-from busdev_runner.settings.project import FILE
-from busdev_runner.settings.values import seconds
+from busdev_driver import SCHEDULERS, entry_for
+from busdev_runner import UsageError, Word, command
+from busdev_runner.project import catalog
+from busdev_runner.settings import FILE, seconds
 
 _CRON_LINE_LIMIT = 1000
 

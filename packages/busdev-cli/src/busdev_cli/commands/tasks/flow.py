@@ -4,13 +4,10 @@ from typing import Annotated
 
 from busdev_cli.invocation import Invocation
 from busdev_cli.views.flows import print_flow, print_flow_runs
-from busdev_runner.declaration import FromFile, Word, command, run_number
-from busdev_runner.errors import exit_code
-from busdev_runner.files import read_input
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.result import StepResult
-from busdev_workflows.changes.view import unfinished
-from busdev_workflows.commands.continuing import continue_run
+from busdev_runner import FromFile, StepResult, Word, command, exit_code, read_input, run_number
+from busdev_runner.ledger import Ledger
+from busdev_workflows.changes import unfinished
+from busdev_workflows.commands import continue_run
 from busdev_workflows.flows import library
 
 _Name = Annotated[str, Word("NAME")]

@@ -8,19 +8,14 @@ from dataclasses import replace
 import busdev_flow as engine
 from busdev_gitops import ALL_BUT_OUR_RULES, Contract, matching
 from busdev_prompts import last_part
-from busdev_runner.agents.prompting import failure_report
-from busdev_runner.agents.working import run_agent
-from busdev_runner.checks.running import set_up
-from busdev_runner.confinement.mode import record_unconfined
-from busdev_runner.contracts.checked_items import CheckedItems
-from busdev_runner.contracts.enforcement import Violation
-from busdev_runner.contracts.holding import hold_to
-from busdev_runner.errors import Failure, Paused
+from busdev_runner import Failure, Paused, StepContext, StepResult, find_step, open_step
+from busdev_runner.agents import failure_report, run_agent
+from busdev_runner.checks import set_up
+from busdev_runner.confinement import record_unconfined
+from busdev_runner.contracts import CheckedItems, Violation, hold_to
 from busdev_runner.events import AgentSaid, Printed
-from busdev_runner.result import StepResult
-from busdev_runner.runs.watch import Watch
-from busdev_runner.step import StepContext, find_step, open_step
-from busdev_runner.tasks.store import open_store
+from busdev_runner.runs import Watch
+from busdev_runner.tasks import open_store
 from busdev_tasks import TaskError
 from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.states.agent_choice import choose_agent

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 import busdev_agentbridge as bridge
 import busdev_flow as engine
-from busdev_runner.agents.executors import missing, named_executor
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.marks import started_by_bus_dev
-from busdev_runner.project.step_settings import Setting, StepSettings
-from busdev_runner.workspace import Workspace
+from busdev_runner import Workspace, started_by_bus_dev
+from busdev_runner.agents import missing, named_executor
+from busdev_runner.ledger import Ledger
+from busdev_runner.project import Setting, StepSettings
 from busdev_workflows.flow_call import FlowFlags
 
 

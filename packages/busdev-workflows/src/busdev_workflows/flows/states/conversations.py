@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import busdev_prompts as prompts
-from busdev_runner.agents.prompting import failure_report
-from busdev_runner.agents.sessions import Conversation
-from busdev_runner.step import StepContext
+from busdev_runner import StepContext
+from busdev_runner.agents import Conversation, failure_report
 from busdev_workflows.flows.flow_run import FlowRun
 
 # The states with these prompts are one agent's work, and share a session.

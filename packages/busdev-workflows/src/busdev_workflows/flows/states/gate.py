@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import busdev_flow as engine
 from busdev_agentbridge import calling_agent
-from busdev_runner.errors import Paused
-from busdev_runner.text import listed
+from busdev_runner import Paused, listed
 from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.states.under_review import work_under_review
 from busdev_workflows.hints import answers_hint

@@ -11,16 +11,11 @@ import busdev_flow as engine
 import busdev_gitops as gitops
 import busdev_prompts as prompts
 import busdev_tasks as tasks
-from busdev_runner.agents.prompting import builtin_prompt
-from busdev_runner.checks.running import FAILING_AT
-from busdev_runner.errors import UsageError, did_you_mean
-from busdev_runner.files import read_text
-from busdev_runner.project.definitions import catalog, script_actions, variables
-from busdev_runner.project.task_repository import outside_verdict
-from busdev_runner.step import StepContext
-from busdev_runner.tasks.evidence import weigh_change, weigh_task
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepContext, UsageError, Workspace, did_you_mean, read_text
+from busdev_runner.agents import builtin_prompt
+from busdev_runner.checks import FAILING_AT
+from busdev_runner.project import catalog, outside_verdict, script_actions, variables
+from busdev_runner.tasks import open_store, weigh_change, weigh_task
 
 # The kind of fact that holds what a run is told of the attempts that failed before it.
 BRIEFING = "briefing"

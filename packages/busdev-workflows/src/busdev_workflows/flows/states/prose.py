@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import busdev_flow as engine
+from busdev_runner import Host
 from busdev_runner.events import AgentSaid, Event, ToolUsed
-from busdev_runner.host import Host
 
 _JSON = re.compile(r"(?:```\w*\s*)?\{\s*\".*", re.DOTALL)
 # The tool through which Claude gives an answer that has a schema.

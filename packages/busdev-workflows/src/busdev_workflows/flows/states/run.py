@@ -8,9 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 import busdev_flow as engine
-from busdev_runner.errors import UsageError
-from busdev_runner.result import StepResult
-from busdev_runner.text import Tail, plain
+from busdev_runner import StepResult, Tail, UsageError, plain
 from busdev_workflows.changes import store
 from busdev_workflows.flow_call import FlowCall, at_place
 from busdev_workflows.flows.flow_run import FlowRun

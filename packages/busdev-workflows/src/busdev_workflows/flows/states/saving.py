@@ -10,9 +10,8 @@ from typing import Any, cast
 import busdev_flow as engine
 import busdev_tasks as tasks
 from busdev_prompts import close_fence, commit_message_fault, parse_commit_answer, unfence
-from busdev_runner.errors import Failure
-from busdev_runner.files import read_text, write_atomic
-from busdev_runner.tasks.store import open_store
+from busdev_runner import Failure, read_text, write_atomic
+from busdev_runner.tasks import open_store
 from busdev_workflows.flows.flow_run import FlowRun
 
 

@@ -9,9 +9,9 @@ from typing import cast
 import busdev_flow as engine
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.files import read_text
-from busdev_runner.project.task_repository import outside_verdict
-from busdev_runner.tasks.store import open_store
+from busdev_runner import read_text
+from busdev_runner.project import outside_verdict
+from busdev_runner.tasks import open_store
 from busdev_workflows.flows.flow_run import FlowRun
 
 _DIFF_BYTES = 20_000

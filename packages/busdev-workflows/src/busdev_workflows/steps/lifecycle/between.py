@@ -5,23 +5,13 @@ from collections.abc import Collection
 from typing import Annotated
 
 import busdev_tasks as tasks
-from busdev_runner.checks.running import check_names
-from busdev_runner.contracts.users_files import require_consent
-from busdev_runner.declaration import Word, command, switch
-from busdev_runner.errors import Failure, UsageError
-from busdev_runner.files import read_input
-from busdev_runner.project.definitions import script_actions
-from busdev_runner.project.task_repository import in_verdict
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, StepResult, UsageError, Word, Workspace, command, listed, read_input, switch
+from busdev_runner.checks import check_names
+from busdev_runner.contracts import require_consent
+from busdev_runner.project import in_verdict, script_actions
+from busdev_runner.tasks import open_store
 from busdev_workflows.steps.editing import split_ids
-from busdev_workflows.steps.words import (
-    Id,
-    Ids,
-    Title,
-)
+from busdev_workflows.steps.words import Id, Ids, Title
 
 
 @command("lifecycle precheck", "bus-dev lifecycle precheck 7 --json")

@@ -4,17 +4,11 @@ import shlex
 from typing import Annotated
 
 import busdev_tasks as tasks
-from busdev_runner.declaration import Word, command, switch
-from busdev_runner.errors import Failure
-from busdev_runner.project.definitions import defines, script_actions
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.text import listed, one_line
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, StepResult, Word, Workspace, command, listed, one_line, switch
+from busdev_runner.project import defines, script_actions
+from busdev_runner.tasks import open_store
 from busdev_workflows.steps.lifecycle.between import lacking, require_scripts
-from busdev_workflows.steps.words import (
-    Id,
-)
+from busdev_workflows.steps.words import Id
 
 _CRITERIA = "Acceptance Criteria"
 

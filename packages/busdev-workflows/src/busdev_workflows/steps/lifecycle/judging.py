@@ -2,11 +2,8 @@
 
 from typing import Annotated
 
-from busdev_runner.declaration import Word, command
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.evidence import judge_change
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, Word, Workspace, command, listed
+from busdev_runner.tasks import judge_change
 from busdev_workflows.flow_call import place_of
 from busdev_workflows.steps.editing import split_ids
 

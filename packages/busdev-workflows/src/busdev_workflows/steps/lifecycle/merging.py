@@ -3,11 +3,7 @@
 from typing import Annotated
 
 import busdev_gitops as gitops
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import Failure
-from busdev_runner.result import StepResult
-from busdev_runner.text import listed
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, StepResult, Word, Workspace, command, listed
 
 _Text = Annotated[str, Word()]
 

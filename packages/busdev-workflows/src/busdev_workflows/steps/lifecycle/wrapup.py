@@ -5,19 +5,13 @@ from typing import Annotated
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
-from busdev_runner.declaration import Word, command
-from busdev_runner.files import read_text, write_atomic
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import Spend
-from busdev_runner.result import StepResult
-from busdev_runner.tasks.store import open_store
-from busdev_runner.text import elapsed
-from busdev_runner.workspace import Workspace
+from busdev_runner import StepResult, Word, Workspace, command, elapsed, read_text, write_atomic
+from busdev_runner.ledger import Ledger, Spend
+from busdev_runner.tasks import open_store
 from busdev_workflows.changes import store as changes
+from busdev_workflows.changes.reconcile import remove_merged
 from busdev_workflows.steps.editing import split_ids
-from busdev_workflows.steps.words import (
-    Ids,
-)
+from busdev_workflows.steps.words import Ids
 
 METRICS = ".bus/memory/metrics.md"
 _HEADER = "| Task | Wrapped up | Agent runs | Time | Tokens | Cost |\n| --- | --- | --- | --- | --- | --- |\n"
@@ -87,7 +81,7 @@ def branches(workspace: Workspace, *, delete: Annotated[str, Word("NAMES", "Thos
     if names := delete.split():
         open_store(workspace).actor.decide("delete branches")
     for branch in sorted(set(names) & set(merged_branches(workspace))) if names else ():
-        gitops.remove_worktree(workspace.repo, branch)
+        remove_merged(workspace, branch)
         workspace.note(f"deleted {branch}")
     merged = merged_branches(workspace)
     return StepResult(text="\n".join(merged), data={"branches": " ".join(merged), "any": bool(merged)})

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from busdev_runner.ledger.records import Spend
-from busdev_runner.text import one_line, plural
+from busdev_runner import one_line, plural
+from busdev_runner.ledger import Spend
 
 Data = dict[str, Any]
 _WIDTH = 400

@@ -6,16 +6,15 @@ import busdev_tasks as tasks
 from busdev_driver.boards import site_of
 from busdev_driver.dispatches import Memory
 from busdev_driver.notices import NEEDS
-from busdev_runner.agents.budget import spent_today
-from busdev_runner.errors import Failure
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.workspace import Workspace
+from busdev_runner import Failure, Workspace
+from busdev_runner.agents import spent_today
+from busdev_runner.ledger import Ledger
 
 # These are worked out afresh; the rest is as a tick or a run last found it.
 _FROM_THE_BOARD = ("board", "kept")
 
 
-def obstacles(workspace: Workspace, files: tasks.Project | None = None) -> tuple[list[str], list[str]]:
+def obstacles_of(workspace: Workspace, files: tasks.Project | None = None) -> tuple[list[str], list[str]]:
     """What is parked or has a kept worktree, and all else: the budget, cooldowns, checks, errors, skipped features."""
     try:
         return _obstacles(workspace, files)

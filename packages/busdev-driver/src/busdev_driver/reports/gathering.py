@@ -9,17 +9,12 @@ from typing import Any
 
 import busdev_tasks as tasks
 from busdev_driver.moments import start_of
-from busdev_driver.obstacles import obstacles
-from busdev_runner.ledger.ledger import Ledger
-from busdev_runner.ledger.records import AttemptRow, RunRow, Spend
-from busdev_runner.tasks.store import open_store
-from busdev_runner.workspace import Workspace
-from busdev_workflows.changes import store
-from busdev_workflows.changes.model import Landed, Stopped
-from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.outcome import commands_for
-from busdev_workflows.changes.view import View, inbox, view_of
-from busdev_workflows.tasks.feature_branches import Branches
+from busdev_driver.reports.obstacles import obstacles_of
+from busdev_runner import Workspace
+from busdev_runner.ledger import AttemptRow, Ledger, RunRow, Spend
+from busdev_runner.tasks import open_store
+from busdev_workflows.changes import Landed, Stopped, View, commands_for, inbox, refresh, store, view_of
+from busdev_workflows.tasks import Branches
 
 Data = dict[str, Any]
 
@@ -39,7 +34,7 @@ def report(workspace: Workspace, since: datetime | str = "12h") -> Data:
     files = open_store(workspace).project() if branches.base_is_checked_out else branches.base
     present = [view for view in inbox(workspace) if view.run.root == root]
     waiting = [view for view in present if view.change and view.change.has_waiting_branch]
-    held, stops = obstacles(workspace)
+    held, stops = obstacles_of(workspace)
     return {
         "module": workspace.name,
         "since": start.isoformat(timespec="seconds"),

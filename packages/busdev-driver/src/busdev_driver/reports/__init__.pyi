@@ -1,0 +1,4 @@
+from . import obstacles as obstacles
+from .gathering import report as report
+from .obstacles import obstacles_of as obstacles_of
+from .text import as_markdown as as_markdown, as_text as as_text

@@ -1,0 +1,23 @@
+from .adopt import (
+    ScriptAction as ScriptAction,
+    adoptable as adoptable,
+    forge_actions as forge_actions,
+    setup_action as setup_action,
+)
+from .answers import (
+    CommitAnswer as CommitAnswer,
+    close_fence as close_fence,
+    commit_message_fault as commit_message_fault,
+    parse_commit_answer as parse_commit_answer,
+    unfence as unfence,
+)
+from .builtin import builtin_prompt as builtin_prompt, granted as granted
+from .catalog import uses_reference as uses_reference, variables as variables
+from .errors import PromptError as PromptError
+from .flows import FLOW_PROMPTS as FLOW_PROMPTS, flow_prompt as flow_prompt
+from .reference import Reference as Reference, fetch_reference as fetch_reference
+from .rendering import last_part as last_part, placeholders as placeholders, quoted as quoted, render as render
+from .scaffolding import LANGUAGES as LANGUAGES, scaffold as scaffold
+from .schemas import answer_schema as answer_schema
+from .sessions import continued_prompt as continued_prompt, handoff as handoff
+from .triage import TriageContext as TriageContext, triage_context as triage_context

@@ -1,0 +1,19 @@
+from . import superproject as superproject
+from .definitions import (
+    catalog as catalog,
+    defines as defines,
+    script_actions as script_actions,
+    variables as variables,
+)
+from .installing import (
+    IGNORED as IGNORED,
+    due_setup as due_setup,
+    has_set_up as has_set_up,
+    ignores_checks as ignores_checks,
+    note_setup as note_setup,
+    script_files as script_files,
+    setup_script as setup_script,
+)
+from .step_settings import NAMES as NAMES, Setting as Setting, StepSettings as StepSettings
+from .superproject import Child as Child
+from .task_repository import in_verdict as in_verdict, outside_verdict as outside_verdict

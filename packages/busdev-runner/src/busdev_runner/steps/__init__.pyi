@@ -1,0 +1,1 @@
+from . import check as check

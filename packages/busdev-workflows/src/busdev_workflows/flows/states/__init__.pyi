@@ -1,0 +1,1 @@
+from .prompting import BRIEFING as BRIEFING
