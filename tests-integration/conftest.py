@@ -3,8 +3,21 @@ import signal
 
 import pytest
 
+from busdev_agentbridge import agent
 from harness import Sandbox
 from harness.sandbox import link_tools
+
+# These test what bus-dev does around an agent, and not how it starts one, so their agent plays in this process.
+ABOUT_FLOWS = (
+    "test_flow",
+    "test_do.",
+    "test_answers",
+    "test_queue",
+    "test_moved",
+    "test_random",
+    "test_cheats",
+    "test_gate",
+)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -21,8 +34,10 @@ def tools(tmp_path_factory):
 
 
 @pytest.fixture
-def sandbox(tmp_path, tools):
+def sandbox(tmp_path, tools, request, monkeypatch):
     box = Sandbox(tmp_path, tools)
+    if request.path.name.startswith(ABOUT_FLOWS):
+        monkeypatch.setattr(agent, "supervise", box.agents.in_process(agent.supervise))
     yield box
     box.close()
 

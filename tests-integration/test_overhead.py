@@ -85,7 +85,7 @@ def test_a_check_of_many_modules_starts_no_git_process_for_each(repo, git_calls)
 
 
 @pytest.mark.parametrize("line", ["do Greet", "task run 1 --auto", "task run 1 --auto --worktree"])
-def test_the_way_from_the_entry_point_to_the_agent_is_short(repo, monkeypatch, line):
+def test_the_way_from_the_entry_point_to_the_implementer_is_short(repo, monkeypatch, line):
     add_task(ready(repo))
     repo.commit({})
     depths = []
@@ -100,4 +100,4 @@ def test_the_way_from_the_entry_point_to_the_agent_is_short(repo, monkeypatch, l
 
     monkeypatch.setattr(subprocess, "Popen", counting)
     repo.run(*line.split())
-    assert 0 < max(depths) <= 20
+    assert 0 < depths[0] <= 20

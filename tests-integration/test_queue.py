@@ -1,5 +1,7 @@
 """The queue: changes that land together, repairs, stacks, and catching up with a base that has moved."""
 
+import os
+
 import pytest
 
 from harness import until
@@ -34,6 +36,21 @@ def test_changes_that_are_started_at_once_all_land(repo):
     until(lambda: all(run.state != "running" for run in repo.ledger().runs()))
     assert on_main(repo) == set(names)
     assert_tidy(repo)
+
+
+def test_status_starts_as_many_git_processes_for_many_waiting_branches_as_for_one(repo, git_calls):
+    """WAITING=100 tries more than the sample."""
+    waiting = int(os.environ.get("WAITING", "3"))
+    asked = []
+    for number in range(1, waiting + 1):
+        deliver(repo, f"part{number}")
+        if number in (1, waiting):
+            repo.ok("status")
+            git_calls()
+            repo.ok("status")
+            asked.append(len(git_calls()))
+    assert len(inbox(repo)) == waiting
+    assert asked[0] == asked[1] > 0
 
 
 def test_twenty_changes_land_for_one_run_of_the_suite_and_a_bad_one_holds_back_no_other(sandbox, repo, git_calls):

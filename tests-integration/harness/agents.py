@@ -6,6 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from busdev_agentbridge import Exit
+from harness import stub_agent
+
 STUB = Path(__file__).with_name("stub_agent.py")
 
 
@@ -48,6 +51,24 @@ class Agents:
                 command = shlex.join([sys.executable, "-I", "-S", "-X", "utf8", str(STUB), str(self.folder), runtime])
                 path.write_text(f'#!/bin/sh\nexec {command} "$@"\n')
                 path.chmod(0o755)
+
+    def in_process(self, supervise):
+        """A `supervise` that plays the stub `claude` in this process, where a move needs no process of its own."""
+
+        def play(argv, *, cwd, env, stdin, stdout, stderr, **options):
+            prompt = stdin.unsent.decode(errors="replace")
+            program = self.bin_dir / "claude"
+            is_stub = str(argv[0]) == str(program) and str(STUB) in program.read_text()
+            _, rules, fits = stub_agent.fitting(str(self.folder), "claude", prompt, env)
+            if not is_stub or (fits and any("shell" in move for move in rules[fits[-1]]["moves"])):
+                return supervise(argv, cwd=cwd, env=env, stdin=stdin, stdout=stdout, stderr=stderr, **options)
+            move = stub_agent.choose(str(self.folder), "claude", prompt, list(map(str, argv[1:])), env, str(cwd))
+            said, errors, code = stub_agent.play(move, "claude", cwd)
+            stdout(said.encode())
+            stderr(errors.encode())
+            return Exit(code)
+
+        return play
 
     def on(self, step, *moves, containing="", runtime=None, **move):
         """What the stub does for a built-in prompt or a prompt action ("*": any). Of several moves the last repeats."""

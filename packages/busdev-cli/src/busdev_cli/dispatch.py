@@ -74,9 +74,10 @@ def _work_of(inv: Invocation, line: Line) -> Callable[[], StepResult | None]:
 
 
 def _command_of(entry: str, words: list[str]) -> str:
-    if name := declared_command(words):
-        return name
+    name = declared_command(words)
     known = subcommands(entry)
+    if name and not (name == entry and known and words[1:]):
+        return name
     hint = f"`bus-dev {entry} --help` shows how to use it"
     if not words[1:]:
         raise UsageError(f"`{entry}` needs one of the commands {', '.join(known)}", hint)

@@ -2,7 +2,7 @@ from .advancing import advance_feature as advance_feature, start_wave as start_w
 from .dispatches import has_worked as has_worked
 from .moments import end_of as end_of
 from .night import drive_until as drive_until
-from .reports.gathering import failure_data as failure_data, report as report
+from .reports.gathering import report as report
 from .schedule import SCHEDULERS as SCHEDULERS, entry_for as entry_for
 from .ticks import tick as tick
 from .worker import carry_out_dispatch as carry_out_dispatch

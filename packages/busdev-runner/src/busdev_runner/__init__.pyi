@@ -28,7 +28,6 @@ from .errors import (
     exit_code as exit_code,
     message_of as message_of,
 )
-from .events import Event as Event
 from .files import (
     SIZE_LIMIT as SIZE_LIMIT,
     read_input as read_input,
@@ -47,6 +46,7 @@ from .host import CommandLine as CommandLine, Host as Host, Question as Question
 from .marks import LOCKS as LOCKS, started_by_bus_dev as started_by_bus_dev
 from .messages import (
     Diagnostics as Diagnostics,
+    Event as Event,
     Failed as Failed,
     JobEnded as JobEnded,
     Note as Note,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import busdev_tasks as tasks
 from busdev_driver import has_worked
-from busdev_driver.reports import obstacles
+from busdev_driver.reports import obstacles_of
 from busdev_runner.tasks import open_store
 from busdev_web.site import Site
 from busdev_workflows.changes import View, inbox, store
@@ -32,7 +32,7 @@ class Column(NamedTuple):
 def inbox_page(site: Site, skip: int) -> dict[str, Any]:
     workspace = site.workspace()
     entries = list(islice(inbox(workspace), skip, skip + _INBOX + 1))
-    held, stops = obstacles(workspace) if has_worked(site.ledger) and not skip else ([], [])
+    held, stops = obstacles_of(workspace) if has_worked(site.ledger) and not skip else ([], [])
     return {
         "obstacles": [*held, *stops][:_INBOX],
         "more_obstacles": len([*held, *stops][_INBOX:]),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from busdev_driver import failure_data
+from busdev_driver.reports import failure_data
 from busdev_runner import UsageError, Workspace
 from busdev_runner.ledger import Spend, event_log
 from busdev_runner.tasks import open_store

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
+from busdev_runner.ignored.freezing import UNCOVERED
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.pruning import KEPT_FOR_GOOD
 from busdev_runner.ledger.records import ChangeRow
@@ -21,8 +22,6 @@ _UNCOPIED = "uncopied"
 _PRUNED = "snapshots"
 # The sandbox needs a mount for each path that has no copy.
 _MOST_UNCOPIED = 300
-# The kind of fact that holds, by tree, the paths that Git ignored until an agent changed the rules.
-UNCOVERED = "uncovered"
 
 
 class Versions(NamedTuple):
