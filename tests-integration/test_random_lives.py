@@ -81,12 +81,19 @@ class Life:
         self.command("do", f"Add {name}.", *options)
 
     def answer(self, inbox):
-        words = shlex.split(self.random.choice(self.random.choice(inbox)["commands"]))[1:]
+        entry = self.random.choice(inbox)
+        words = shlex.split(self.random.choice(entry["commands"]))[1:]
         if words[0] == "revise":
             name = next(self.names)
             words[-1] = f"Add {name} too."
-            on_revision(self.repo.agents, words[-1], write=feature(name))
+            on_revision(self.repo.agents, words[-1], write=feature(name) | self.never_begun(entry["run"]))
         self.command(*words)
+
+    def never_begun(self, run):
+        """The files of a request that was killed before any agent had it. The revision's agent gets both."""
+        name = self.repo.ledger().run(run).command.removeprefix("do Add ").removesuffix(".")
+        was_asked = any(f"Add {name}." in call.prompt for call in self.repo.agents.calls())
+        return {} if was_asked or not name.startswith("part") else feature(name)
 
     def revert(self, _):
         landed = [one["run"] for one in self.repo.ok("report", "--json").json["landed"]]

@@ -14,9 +14,8 @@ from busdev_driver.branch_cards import with_branches
 from busdev_driver.sdlc import Sdlc
 from busdev_driver.turns import rank
 from busdev_driver.work import Work, directive_work, move_work
-from busdev_runner import Failure, Workspace
+from busdev_runner import Failure, Workspace, frozen
 from busdev_runner.checks import NO_CHECKS, check_names
-from busdev_runner.ignored import frozen
 from busdev_runner.settings import FILE
 from busdev_runner.tasks import open_store
 from busdev_workflows.tasks import Branches

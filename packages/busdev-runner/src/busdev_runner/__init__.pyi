@@ -43,6 +43,7 @@ from .flags import (
     read_line as read_line,
 )
 from .host import CommandLine as CommandLine, Host as Host, Question as Question, Reporter as Reporter, ignore as ignore
+from .ignored.freezing import frozen as frozen
 from .marks import LOCKS as LOCKS, started_by_bus_dev as started_by_bus_dev
 from .messages import (
     Diagnostics as Diagnostics,

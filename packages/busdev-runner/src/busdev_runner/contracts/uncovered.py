@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import busdev_gitops as gitops
 from busdev_gitops import Remark, Rule
 from busdev_runner.errors import Failure
-from busdev_runner.ignored.freezing import UNCOVERED
+from busdev_runner.ignored import UNCOVERED
 from busdev_runner.text import listed
 from busdev_runner.workspace import Run
 

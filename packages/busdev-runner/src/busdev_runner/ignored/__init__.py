@@ -1,5 +1,4 @@
 """The files that Git ignores in the user's checkout: copied before a step, named if it harms them, and put back."""
 
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+# The kind of fact that holds, by tree, the paths that Git ignored until an agent changed the rules.
+UNCOVERED = "uncovered"

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import busdev_gitops as gitops
+from busdev_runner.ignored import UNCOVERED
 from busdev_runner.ledger.ledger import Ledger
-
-# The kind of fact that holds, by tree, the paths that Git ignored until an agent changed the rules.
-UNCOVERED = "uncovered"
 
 
 def frozen(repo: gitops.Repository, *, staged: bool = False) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, NamedTuple
 
-from busdev_runner.ignored.freezing import UNCOVERED
+from busdev_runner.ignored import UNCOVERED
 from busdev_runner.ledger.ledger import Ledger
 from busdev_runner.ledger.pruning import KEPT_FOR_GOOD
 from busdev_runner.ledger.records import ChangeRow

@@ -13,7 +13,7 @@ from pathlib import Path
 import busdev_gitops as gitops
 from busdev_gitops.snapshots import backups
 from busdev_runner.errors import Failure
-from busdev_runner.ignored.freezing import UNCOVERED
+from busdev_runner.ignored import UNCOVERED
 from busdev_runner.ignored.installs import InstallsWatch
 from busdev_runner.ignored.messages import about_displaced
 from busdev_runner.ignored.records import record_uncovered

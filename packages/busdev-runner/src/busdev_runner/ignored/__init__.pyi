@@ -1,1 +1,0 @@
-from .freezing import frozen as frozen
