@@ -28,8 +28,12 @@ from .errors import (
 from .guard import guard_remotes as guard_remotes, lift_guard as lift_guard
 from .hooks.runner import Hook as Hook, HookLaunch as HookLaunch, HookRunner as HookRunner
 from .index import index_fingerprint as index_fingerprint
-from .landing.applying import apply_commits as apply_commits
-from .landing.branches import checkout_of as checkout_of, commit_to_land as commit_to_land, move_branch as move_branch
+from .landing.branches import (
+    apply_commits as apply_commits,
+    checkout_of as checkout_of,
+    commit_to_land as commit_to_land,
+    move_branch as move_branch,
+)
 from .landing.catching_up import (
     as_one_commit as as_one_commit,
     copies_in as copies_in,

@@ -1,6 +1,7 @@
 """Making new commits from old ones on another base. Only objects are written, so a conflict leaves no trace."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from busdev_gitops.commits.merging import merge_by_index
@@ -13,21 +14,31 @@ from busdev_gitops.repository import Repository, failure, is_ancestor, split_pat
 
 def replay(repo: Repository, tip: str, onto: str, *, after: str | None = None) -> str:
     """Return `onto` with the commits of `tip` that it lacks (and that come `after`) added on top."""
-    if is_ancestor(repo, onto, tip) and not has_dropped(repo, onto, after):
+    if can_fast_forward(repo, onto, tip, after):
         return tip
     known = [f"^{commit}" for commit in (onto, after) if commit]
     commits = repo.git("rev-list", "--first-parent", tip, *known, "--").decode().split()
     done = next((n for n, commit in enumerate(commits) if was_applied(repo, commit, onto)), len(commits))
-    for commit in reversed(commits[:done]):
+    return copy_commits(repo, reversed(commits[:done]), onto)
+
+
+def copy_commits(repo: Repository, commits: Iterable[str], onto: str) -> str:
+    """Return `onto` with a copy of each commit that changes anything there."""
+    for commit in commits:
         tree = picked_tree(repo, commit, onto)
-        if tree != repo.line("rev-parse", f"{onto}^{{tree}}"):
+        if tree != tree_of(repo, onto):
             onto = recommit(repo, commit, tree, onto)
     return onto
 
 
-def has_dropped(repo: Repository, head: str, base: str | None) -> bool:
-    """Tell whether `head` was moved back from `base`, so that a fast-forward would undo that."""
-    return base is not None and head != base and is_ancestor(repo, head, base)
+def tree_of(repo: Repository, commit: str) -> str | None:
+    """Return the id of a commit's tree."""
+    return repo.line("rev-parse", f"{commit}^{{tree}}")
+
+
+def can_fast_forward(repo: Repository, head: str, tip: str, base: str | None) -> bool:
+    """Tell whether `tip` descends from `head`, unless `head` was moved back from `base`: that would be undone."""
+    return is_ancestor(repo, head, tip) and (base is None or head == base or not is_ancestor(repo, head, base))
 
 
 def receipt(repo: Repository, commit: str) -> Path:

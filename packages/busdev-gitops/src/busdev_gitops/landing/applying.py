@@ -1,31 +1,16 @@
 """Bringing a worktree's commits to another checkout, which only ever fast-forwards."""
 
 import os
-from collections.abc import Iterator
 
-from busdev_gitops.commits.replay import note_applied, replay
 from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.index import GITLINK
-from busdev_gitops.landing.checkouts import finish_interrupted, move_checkout
+from busdev_gitops.landing.checkouts import ABSENT, Versions, changed_versions, finish_interrupted, move_checkout
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.repository import Repository, file_errors, is_ancestor, split_paths
+from busdev_gitops.repository import Repository, is_ancestor
 from busdev_gitops.working_tree.fingerprints import require_commit
 from busdev_gitops.working_tree.letter_case import ignores_case
 from busdev_gitops.working_tree.status import report
-from busdev_gitops.worktrees.linked import find_worktree
-from busdev_gitops.worktrees.setup import copy_submodule_commits
-
-
-def apply_commits(repo: Repository, branch: str, *, base: str | None = None) -> list[str]:
-    """Add the commits of `branch` since `base` to the checkout `repo`, anew if that has moved; return warnings."""
-    tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, "HEAD")
-    copy_submodule_commits(find_worktree(repo, branch), repo)
-    with file_errors(f"cannot apply {branch} in {repo.root}"):
-        result = replay(repo, tip, head, after=base)
-        # Before the move: a note whose result no branch holds counts for nothing.
-        note_applied(repo, tip, result)
-    return _advance(repo, result) if result != head else []
 
 
 def fast_forward_to(repo: Repository, commit: str) -> list[str]:
@@ -36,13 +21,13 @@ def fast_forward_to(repo: Repository, commit: str) -> list[str]:
 def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str]:
     """Check out `commit`. Submodules go first, so that a repeat after a kill still sees what is left to do."""
     warnings = finish_interrupted(repo)
-    changes = dict(_changes(repo, commit))
+    changes = changed_versions(repo, "HEAD", commit)
     if blocked := _in_the_way(repo, changes):
         raise GitError(
             f"uncommitted files in {repo.root} are in the way: {name_some(blocked)}",
             "commit, stash or move them, and try again",
         )
-    for path, (_, new_mode, old, new, _) in changes.items():
+    for path, ((_, old), (new_mode, new)) in changes.items():
         if new_mode == GITLINK and (child := nested(repo, path)):
             warnings += _advance_submodule(child, old, new)
     # `merge.verifySignatures` is for other people's commits, and would refuse those made here with no key.
@@ -63,23 +48,17 @@ def _advance_submodule(child: Repository, old: str, new: str) -> list[str]:
     if is_ancestor(child, new, head) and head != old:
         return []
     forward = is_ancestor(child, head, new)
-    if (forward or head == old) and not _in_the_way(child, dict(_changes(child, new))):
+    if (forward or head == old) and not _in_the_way(child, changed_versions(child, "HEAD", new)):
         return _advance(child, new, detach=not forward)
     keeper = f"bus-dev/{new[:12]}"
     child.git("update-ref", f"refs/heads/{keeper}", new)
     return [f"the submodule {child.root} has work of its own and was left as it is; its new commits are on {keeper}"]
 
 
-def _changes(repo: Repository, commit: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield each path that differs from HEAD with its two modes, two ids and status letter."""
-    fields = split_paths(repo.git("diff-tree", "-r", "-z", "--ignore-submodules=none", "HEAD", commit, "--"))
-    return zip(fields[1::2], (details[1:].split(" ") for details in fields[::2]), strict=True)
-
-
-def _in_the_way(repo: Repository, changes: dict[str, list[str]]) -> list[str]:
+def _in_the_way(repo: Repository, changes: Versions) -> list[str]:
     found = report(repo, "", "--ignore-submodules=all")
     folders = {folder[:-1] for path in changes for folder in folders_of(path)}
-    files = {path for path, details in changes.items() if details[1] != GITLINK}
+    files = {path for path, (_, (new_mode, _)) in changes.items() if new_mode != GITLINK}
     blocked = {
         path
         for path in (*found.tracked, *found.untracked)
@@ -88,11 +67,11 @@ def _in_the_way(repo: Repository, changes: dict[str, list[str]]) -> list[str]:
     return sorted(blocked.union(found.conflicted, _occupied(repo, changes, files)))
 
 
-def _occupied(repo: Repository, changes: dict[str, list[str]], files: set[str]) -> list[str]:
+def _occupied(repo: Repository, changes: Versions, files: set[str]) -> list[str]:
     """Return each new file whose place is taken, as by an ignored one, which `git status` does not show."""
-    taken = [path for path in files if changes[path][4] == "A" and os.path.lexists(repo.root / path)]
+    taken = [path for path in files if changes[path][0] == (ABSENT, "") and os.path.lexists(repo.root / path)]
     if taken and ignores_case(repo):
         # After a rename that changes only letter case, the new name finds the old file.
-        leaving = {path.casefold() for path in files if changes[path][4] == "D"}
+        leaving = {path.casefold() for path in files if changes[path][1] == (ABSENT, "")}
         taken = [path for path in taken if path.casefold() not in leaving]
     return [path for path in taken if not (repo.root / path).is_dir()]

@@ -1,6 +1,6 @@
 """Moving a branch wherever it is checked out, or nowhere, and the commit to move it to."""
 
-from busdev_gitops.commits.replay import has_dropped, note_applied, replay
+from busdev_gitops.commits.replay import can_fast_forward, note_applied, replay
 from busdev_gitops.errors import BranchMovedError, GitError
 from busdev_gitops.landing.applying import fast_forward_to
 from busdev_gitops.nesting import children, gitlink_in
@@ -34,7 +34,7 @@ def commit_to_land(repo: Repository, branch: str, onto: str, *, base: str | None
     """
     tip, head = require_commit(repo, f"refs/heads/{branch}"), require_commit(repo, onto)
     copy_submodule_commits(find_worktree(repo, branch), repo)
-    if is_ancestor(repo, head, tip) and not has_dropped(repo, head, base):
+    if can_fast_forward(repo, head, tip, base):
         return tip
     if is_ancestor(repo, tip, head):
         return head
@@ -46,6 +46,12 @@ def commit_to_land(repo: Repository, branch: str, onto: str, *, base: str | None
         # A note whose result no branch holds counts for nothing.
         note_applied(repo, tip, result)
     return result
+
+
+def apply_commits(repo: Repository, branch: str, *, base: str | None = None) -> list[str]:
+    """Add the commits of `branch` since `base` to the checkout `repo`, anew if that has moved; return warnings."""
+    result = commit_to_land(repo, branch, "HEAD", base=base)
+    return fast_forward_to(repo, result) if result != repo.head() else []
 
 
 def move_branch(repo: Repository, branch: str | None, old: str, new: str) -> list[str]:

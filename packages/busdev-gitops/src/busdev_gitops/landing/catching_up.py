@@ -8,7 +8,15 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 
-from busdev_gitops.commits.replay import note_applied, picked_tree, recommit, signing_options, was_applied
+from busdev_gitops.commits.replay import (
+    copy_commits,
+    note_applied,
+    picked_tree,
+    recommit,
+    signing_options,
+    tree_of,
+    was_applied,
+)
 from busdev_gitops.errors import ConflictError
 from busdev_gitops.index import private_index
 from busdev_gitops.repository import Repository, is_ancestor
@@ -33,7 +41,7 @@ def start_after_move(repo: Repository, known: str, tip: str, base: str | None) -
         return start
     with suppress(ConflictError):
         fork = repo.line("merge-base", known, start)
-        if fork and merged_tree(repo, fork, known, start) == _tree_of(repo, start):
+        if fork and merged_tree(repo, fork, known, start) == tree_of(repo, start):
             return start
     return known
 
@@ -114,23 +122,15 @@ def linear_commit(repo: Repository, start: str, tip: str, commits: Sequence[str]
         return tip
     copy = None
     with suppress(ConflictError):
-        copy = _copied(repo, plain, base)
+        copy = copy_commits(repo, plain, base)
     if copy is None or has_merges:
         # A merge may have changed more than its parents did, as a repair does.
         tree = merged_tree(repo, start, tip, base)
-        if copy is None or _tree_of(repo, copy) != tree:
-            copy = base if tree == _tree_of(repo, base) else recommit(repo, _main_commit(repo, plain, tip), tree, base)
+        if copy is None or tree_of(repo, copy) != tree:
+            copy = base if tree == tree_of(repo, base) else recommit(repo, _main_commit(repo, plain, tip), tree, base)
     # A note whose result no branch holds counts for nothing.
     note_applied(repo, tip, copy)
     return copy
-
-
-def _copied(repo: Repository, commits: Sequence[str], base: str) -> str:
-    for commit in commits:
-        tree = picked_tree(repo, commit, base)
-        if tree != _tree_of(repo, base):
-            base = recommit(repo, commit, tree, base)
-    return base
 
 
 def _main_commit(repo: Repository, commits: Sequence[str], tip: str) -> str:
@@ -138,10 +138,6 @@ def _main_commit(repo: Repository, commits: Sequence[str], tip: str) -> str:
     outside = ("--", ":(top,glob,exclude)**/.bus/dev/**")
     useful = repo.git("rev-list", "--no-walk=unsorted", *commits, *outside).decode().split() if commits else []
     return next(iter([*useful, *commits]), tip)
-
-
-def _tree_of(repo: Repository, commit: str) -> str | None:
-    return repo.line("rev-parse", f"{commit}^{{tree}}")
 
 
 def move_worktree(worktree: Repository, files: str, new: str) -> None:

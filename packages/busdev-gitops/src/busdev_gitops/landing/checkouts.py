@@ -2,7 +2,6 @@
 
 import os
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,13 +18,13 @@ from busdev_gitops.snapshots.displacing import displace, displaced_folder
 from busdev_gitops.snapshots.restoring import finish_restoring
 from busdev_gitops.working_tree.autorun import finish_guarding
 
-_ABSENT = "000000"
+ABSENT = "000000"
 # A lock is that of our killed git only if it was made this soon after the last trace of that git.
 _SLACK_SECONDS = 2
 _SETTLING_SECONDS = 0.3
 
 # A path's mode and id, at the old commit and at the new one.
-_Versions = dict[str, tuple[tuple[str, str], tuple[str, str]]]
+Versions = dict[str, tuple[tuple[str, str], tuple[str, str]]]
 
 
 def finish_interrupted(repo: Repository) -> list[str]:
@@ -65,7 +64,7 @@ def move_checkout(repo: Repository, commit: str, *args: str) -> None:
 def _take_back(repo: Repository, journal: Journal, *, killed: bool = True) -> bool:
     """Tell whether HEAD had not moved yet; then return to the old commit whatever git had changed."""
     old, new = journal.data["old"], journal.data["new"]
-    versions = dict(_versions(repo, old, new)) if repo.commit_id(new) else {}
+    versions = changed_versions(repo, old, new) if repo.commit_id(new) else {}
     remove_draft(repo.git_dir, journal.token)
     if killed:
         _remove_locks(repo, journal, versions)
@@ -76,7 +75,7 @@ def _take_back(repo: Repository, journal: Journal, *, killed: bool = True) -> bo
     records = [
         Record(found[0].flag if found else "H", *versions[path][0], "0", path)
         for path, found in advanced.items()
-        if versions[path][0][0] != _ABSENT
+        if versions[path][0][0] != ABSENT
     ]
     if advanced:
         set_entries(repo, journal.token, advanced, records)
@@ -85,25 +84,28 @@ def _take_back(repo: Repository, journal: Journal, *, killed: bool = True) -> bo
     displace(repo.root, cut_short, displaced_folder(repo, journal.token))
     for path in (*whole, *cut_short):
         remove_file(repo.root, path)
-    files = [path for path, (before, _) in versions.items() if before[0] not in (_ABSENT, GITLINK)]
+    files = [path for path, (before, _) in versions.items() if before[0] not in (ABSENT, GITLINK)]
     if missing := [path for path in files if not os.path.lexists(repo.root / path)]:
         # Without --force it leaves alone a path where something else is in the way.
         repo.git("checkout-index", "--quiet", "-z", "--stdin", stdin=join_paths(missing), check=False)
     return True
 
 
-def _versions(repo: Repository, old: str, new: str) -> Iterator[tuple[str, tuple[tuple[str, str], tuple[str, str]]]]:
+def changed_versions(repo: Repository, old: str, new: str) -> Versions:
+    """Return the paths that differ between two commits."""
+    versions = {}
     fields = split_paths(repo.git("diff-tree", "-r", "-z", "--ignore-submodules=none", old, new, "--"))
     for details, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = details[1:].split(" ")
-        yield path, ((old_mode, old_id.strip("0") and old_id), (new_mode, new_id.strip("0") and new_id))
+        versions[path] = ((old_mode, old_id.strip("0") and old_id), (new_mode, new_id.strip("0") and new_id))
+    return versions
 
 
 def _staged(records: list[Record]) -> tuple[str, str]:
-    return (records[0].mode, records[0].id) if records else (_ABSENT, "")
+    return (records[0].mode, records[0].id) if records else (ABSENT, "")
 
 
-def _written(repo: Repository, versions: _Versions, began: float) -> tuple[list[str], list[str]]:
+def _written(repo: Repository, versions: Versions, began: float) -> tuple[list[str], list[str]]:
     """Return the files that git wrote whole, and those that look half-written. Any other is the user's."""
     root = repo.root
     there = [path for path in versions if (root / path).is_symlink() or (root / path).is_file()]
@@ -125,7 +127,7 @@ def _written(repo: Repository, versions: _Versions, began: float) -> tuple[list[
     return whole, cut_short
 
 
-def _is_cut_short(repo: Repository, path: str, versions: _Versions) -> bool:
+def _is_cut_short(repo: Repository, path: str, versions: Versions) -> bool:
     if (repo.root / path).is_symlink():
         return False
     data = (repo.root / path).read_bytes()
@@ -133,7 +135,7 @@ def _is_cut_short(repo: Repository, path: str, versions: _Versions) -> bool:
     return any(repo.git("cat-file", "--filters", f"--path={path}", blob).startswith(data) for blob in blobs)
 
 
-def _remove_locks(repo: Repository, journal: Journal, versions: _Versions) -> None:
+def _remove_locks(repo: Repository, journal: Journal, versions: Versions) -> None:
     locks = [repo.git_dir / f"{name}.lock" for name in ("index", "HEAD", "ORIG_HEAD")]
     if branch := journal.data["branch"]:
         locks.append(repo.common_dir / "refs" / "heads" / f"{branch}.lock")

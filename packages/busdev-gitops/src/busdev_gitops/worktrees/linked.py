@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from busdev_gitops.commits.replay import receipt, was_applied
+from busdev_gitops.commits.replay import receipt, tree_of, was_applied
 from busdev_gitops.disk.placement import keep_out_of_status, name_ending, read_label, worktree_path, write_label
 from busdev_gitops.disk.store import write_atomically
 from busdev_gitops.disk.temporary import in_use
@@ -147,7 +147,7 @@ def is_merged(repo: Repository, commit: str, into: str = "HEAD") -> bool:
         return True
     merged = repo.line("merge-tree", "--write-tree", "--no-messages", into, commit)
     # Git before 2.38 cannot merge without a checkout, which leaves the case of equal trees.
-    return repo.line("rev-parse", f"{into}^{{tree}}") in (merged, repo.line("rev-parse", f"{commit}^{{tree}}"))
+    return tree_of(repo, into) in (merged, tree_of(repo, commit))
 
 
 def remove_worktree(repo: Repository, branch: str, *, into: str = "HEAD") -> None:
