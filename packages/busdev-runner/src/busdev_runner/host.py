@@ -164,11 +164,8 @@ class Reporter:
         elif result.text:
             self.emit(Printed(result.text))
         if result.error and not result.reported:
-            self.emit(
-                (Waiting if result.status == "paused" and result.exit_code == PAUSED else Failed)(
-                    result.error, result.hint
-                )
-            )
+            kind = Waiting if result.status == "paused" and result.exit_code == PAUSED else Failed
+            self.emit(kind(result.error, result.hint))
         return replace(result, text="", data=None, table=None, reported=True)
 
     def report_error(self, error: Exception) -> StepResult:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from busdev_gitops.disk.store import same_file
 from busdev_gitops.index import Listing
+from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import is_ancestor
 from busdev_gitops.snapshots.layer import Layer
 from busdev_gitops.snapshots.refs import LostRef, lost_refs
@@ -57,13 +58,10 @@ class Difference:
         """Where a file and a folder changed places: the changes that must go before these paths can come back."""
         wanted = set(paths)
         gone = {file.path for file in self.files if file.kind == "deleted" and file.path in wanted}
-        emptied = {folder for path in gone for folder in _folders(path)}
+        emptied = {folder for path in gone for folder in folders_of(path)}
+        replaced = {f"{path}/" for path in gone}
         others = (file.path for file in self.files if file.path not in wanted) if gone else ()
-        return {path for path in others if path in emptied or not gone.isdisjoint(_folders(path))}
-
-
-def _folders(path: str) -> list[str]:
-    return [path[:end] for end, character in enumerate(path) if character == "/"]
+        return {path for path in others if f"{path}/" in emptied or not replaced.isdisjoint(folders_of(path))}
 
 
 def compare(before: Snapshot, after: Snapshot) -> Difference:

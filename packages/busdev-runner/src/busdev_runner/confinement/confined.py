@@ -96,10 +96,8 @@ class Confined:
             harmless = [*harmless, *closed]
         for kind, (verb, remedy) in kinds.items():
             if targets := [one.target for one in refusals if one.kind == kind and one.target not in harmless]:
-                text, hint = (
-                    f"the sandbox did not let {name} {verb} {self._listed(targets)}",
-                    f"to allow that, {remedy} in {FILE}",
-                )
+                text = f"the sandbox did not let {name} {verb} {self._listed(targets)}"
+                hint = f"to allow that, {remedy} in {FILE}"
                 self._workspace.warn_once(text, hint)
                 self.causes.append(Cause(text, hint))
                 said += f"\n({text}; {hint})\n"

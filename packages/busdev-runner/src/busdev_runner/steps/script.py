@@ -33,13 +33,13 @@ def run(step: StepContext) -> None:
         workspace = workspace.with_env(BUS_DEV_FAILURE_LOG=str(log))
     # A script may be a server or a long build: only a limit given for this very command binds it.
     timeout = seconds(workspace.options.timeout or "0", "--timeout") or None
+    is_check = step.name in check_names(workspace)
     # Where bus-dev waits for a check's result, as in `retry`, a test runner must not find a terminal and keep watching.
-    if workspace.host.stdout is None and workspace.host.can_ask and step.name in check_names(workspace):
+    if workspace.host.stdout is None and workspace.host.can_ask and is_check:
         workspace = workspace.with_host(workspace.host.without_input())
     # A flow's script may run an agent's code. What a person types is that person's own business.
     sandbox = None
     tail = Tail()
-    is_check = step.name in check_names(workspace)
     if workspace.outer:
         commits = not is_check and _names_any(workspace, step.name, ["git", "bus-dev"])
         sandbox = sandbox_for(workspace, step.name, commits=commits)
