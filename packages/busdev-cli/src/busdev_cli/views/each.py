@@ -29,14 +29,10 @@ def print_results(
         ]
         inv.out_json({"ok": all(result.exit_code == 0 for result in results), "modules": modules})
     elif results and not inv.flags.quiet:
-        rows: list[list[object]] = [
-            [
-                one.name,
-                _outcome(inv, one, paused),
-                *(["-", "-"] if one.exit_code is None else [one.exit_code, elapsed(one.seconds)]),
-            ]
-            for one in results
-        ]
+        rows: list[list[object]] = []
+        for one in results:
+            ending = ["-", "-"] if one.exit_code is None else [one.exit_code, elapsed(one.seconds)]
+            rows.append([one.name, _outcome(inv, one, paused), *ending])
         if (skipped := sum(one.exit_code is None for one in results)) > _MOST_SKIPPED_ROWS:
             rows = [*(row for row in rows if row[1] != "skipped"), [f"{skipped} others", "skipped", "-", "-"]]
         inv.out_table(["MODULE", "RESULT", "EXIT", "TIME"], rows, "stderr")

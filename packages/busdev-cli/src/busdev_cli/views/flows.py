@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import busdev_flow as engine
 from busdev_cli.invocation import Invocation
+from busdev_runner import StepResult, Table
 from busdev_workflows.changes import View
 from busdev_workflows.flows import run_flows_data
 
@@ -27,14 +28,8 @@ def print_flow(inv: Invocation, name: str, source: str, flow: engine.Flow) -> No
     inv.out_table(["STATE", "OK", "FAIL", "DOES"], rows)
 
 
-def print_flow_runs(inv: Invocation, views: list[View]) -> None:
+def flow_runs(views: list[View]) -> StepResult:
     found = [run_flows_data(view) for view in views]
-    if inv.json:
-        inv.out_json(found)
-        return
-    if not found:
-        inv.note("no flow is waiting or under way")
-        return
     rows = []
     for run in found:
         live = [flow for flow in run["flows"] if not flow["ended"]]
@@ -43,4 +38,5 @@ def print_flow_runs(inv: Invocation, views: list[View]) -> None:
         for flow in live or [{"flow": run["command"], "state": "-", "vars": {}, "question": None}]:
             title = f"{flow['flow']} {flow['vars'].get('task') or flow['vars'].get('feature') or ''}"
             rows.append([run["run"], status, title, flow["state"], flow["question"] or run["outage"]])
-    inv.out_table(["RUN", "STATUS", "FLOW", "STATE", "WAITING FOR"], rows)
+    header = ["RUN", "STATUS", "FLOW", "STATE", "WAITING FOR"]
+    return StepResult(data=found, table=Table(header, rows, "no flow is waiting or under way"))

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from busdev_cli.invocation import Invocation
-from busdev_runner import elapsed, listed
+from busdev_runner import StepResult, Table, elapsed, listed
 from busdev_runner.ledger import CONFINED, Ledger, RunRow, Spend, StateRow, StepRow, files_changed, summary
 from busdev_workflows.changes import store, view_of
 
@@ -30,12 +30,14 @@ def run_data(inv: Invocation, ledger: Ledger, run: RunRow) -> dict[str, Any]:
     }
 
 
-def print_runs(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> None:
+def run_listing(inv: Invocation, ledger: Ledger, runs: list[RunRow]) -> StepResult:
+    found = [run_data(inv, ledger, run) for run in runs]
     rows = []
-    for data in (run_data(inv, ledger, run) for run in runs):
+    for data in found:
         started = data["started_at"][:16].replace("T", " ")
         rows.append([data["id"], started, data["state"] or data["status"], *_measures(data), data["command"]])
-    inv.out_table(["RUN", "STARTED", "STATUS", "TIME", "FILES", "TOKENS", "COST", "COMMAND"], rows)
+    header = ["RUN", "STARTED", "STATUS", "TIME", "FILES", "TOKENS", "COST", "COMMAND"]
+    return StepResult(data=found, table=Table(header, rows, "no runs yet"))
 
 
 def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
@@ -45,8 +47,8 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     view = view_of(ledger, run)
     commits = view.commits
     failure = view.failure if run.state == "failed" else None
+    states = [_state_data(inv, state) for state in ledger.states(run.id)]
     if inv.json:
-        states = [_state_data(inv, state) for state in ledger.states(run.id)]
         inv.out_json(
             {
                 **run_data(inv, ledger, run),
@@ -66,7 +68,7 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
         agents = ", ".join(f"{one['executor']} ({one['model']})" for one in step["attempts"])
         rows.append([step["name"], step["outcome"] or run.state, *_measures(step), agents])
     inv.out_table(["STEP", "OUTCOME", "TIME", "FILES", "TOKENS", "COST", "AGENT"], rows)
-    if visits := [_state_data(inv, state) for state in ledger.states(run.id) if state.outcome != "skipped"]:
+    if visits := [state for state in states if state["outcome"] != "skipped"]:
         inv.out("")
         rows = [[one["flow"], one["task"], one["name"], one["outcome"] or run.state, _took(one)] for one in visits]
         inv.out_table(["FLOW", "TASK", "STATE", "OUTCOME", "TIME"], rows)

@@ -7,27 +7,31 @@ from typing import Any
 
 import busdev_tasks as tasks
 from busdev_cli.invocation import Invocation
-from busdev_cli.views.runs import print_runs, run_data
-from busdev_runner import one_line, plural
+from busdev_cli.views.runs import run_data, run_listing
+from busdev_driver import has_worked
+from busdev_runner import Workspace, one_line, plural
 from busdev_runner.ledger import Ledger
-from busdev_runner.tasks import warn_of_unreadable
-from busdev_workflows.changes import View, flow_summaries, unfinished
+from busdev_runner.tasks import open_store, warn_of_unreadable
+from busdev_workflows.changes import View, flow_summaries, inbox, inbox_data, unfinished
 from busdev_workflows.steps import listing
-from busdev_workflows.tasks import feature_data, task_data
+from busdev_workflows.tasks import feature_data, task_data, view_of_project
 
 LAST_RUNS, READY_SHOWN = 5, 10
 # What is nearest to release comes first.
 _PHASES = ("qa", "audit", "review", "implementation", "blocked", "ready", "planned", "specified", "draft")
 
 
-def print_status(
-    inv: Invocation,
-    project: tasks.Project,
-    ledger: Ledger,
-    held: list[str],
-    stops: list[str],
-    inbox: list[dict[str, Any]],
-) -> None:
+def print_status(inv: Invocation, workspace: Workspace) -> None:
+    ledger = Ledger.of(workspace.repo)
+    files = open_store(workspace).project()
+    held: list[str] = []
+    stops: list[str] = []
+    if has_worked(ledger):
+        from busdev_driver.reports import obstacles_of
+
+        held, stops = obstacles_of(workspace, files)
+    entries = [inbox_data(workspace, view) for view in inbox(workspace)]
+    project = view_of_project(workspace, files)
     warn_of_unreadable(inv, project, "feature", "task")
     rank = {phase: number for number, phase in enumerate(_PHASES)}
     features = sorted(project.entries("feature"), key=lambda f: rank.get(tasks.next_step(project, f).phase, len(rank)))
@@ -37,7 +41,7 @@ def print_status(
     if inv.json:
         inv.out_json(
             {
-                "inbox": inbox,
+                "inbox": entries,
                 "features": [feature_data(project, feature) for feature in features],
                 "tasks": counts,
                 "ready": [task_data(project, task) for task in ready],
@@ -49,8 +53,8 @@ def print_status(
             }
         )
         return
-    _print_inbox(inv, "Running:", [entry for entry in inbox if entry["status"] == "running"])
-    _print_inbox(inv, "Waiting for you:", [entry for entry in inbox if entry["status"] != "running"])
+    _print_inbox(inv, "Running:", [entry for entry in entries if entry["status"] == "running"])
+    _print_inbox(inv, "Waiting for you:", [entry for entry in entries if entry["status"] != "running"])
     inv.out(_tally("Features", Counter(feature.status for feature in features), "feature"))
     if open_features := [feature for feature in features if feature.is_open]:
         inv.show(listing(project, "feature", open_features))
@@ -65,23 +69,18 @@ def print_status(
         inv.out("\n".join(["\nWhat stops the driver:", *(one_line(reason, 400) for reason in stops)]))
     inv.out("\nLast runs:" if runs else "\nNo runs yet.")
     if runs:
-        print_runs(inv, ledger, runs)
+        inv.show(run_listing(inv, ledger, runs))
         inv.out(f"\nSpent today: {spend if spend.uncounted or spend.usd is not None else 'nothing'}")
 
 
 def _print_inbox(inv: Invocation, title: str, entries: list[dict[str, Any]]) -> None:
-    blocks = [
-        "\n      ".join(
-            [
-                f"{one['run']:>4}  {one_line(one['title'], 100)}",
-                one_line(one["why"], 300),
-                "  |  ".join(one["commands"]),
-            ]
-        )
-        for one in entries
-    ]
-    if blocks:
-        inv.out("\n".join([title, *blocks, ""]))
+    lines = []
+    for entry in entries:
+        lines.append(f"{entry['run']:>4}  {one_line(entry['title'], 100)}")
+        lines.append(f"      {one_line(entry['why'], 300)}")
+        lines.append(f"      {'  |  '.join(entry['commands'])}")
+    if lines:
+        inv.out("\n".join([title, *lines, ""]))
 
 
 def _waits(view: View) -> list[str]:

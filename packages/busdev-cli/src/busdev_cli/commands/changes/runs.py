@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.views.runs import print_run, print_runs, run_data
-from busdev_runner import LARGEST_ID, Failure, Word, command, plain, run_number
+from busdev_cli.views.runs import print_run, run_listing
+from busdev_runner import LARGEST_ID, Failure, StepResult, Word, command, plain, run_number
 from busdev_runner.commands import last_changing_run
 from busdev_runner.events import Output
 from busdev_runner.ledger import Ledger
@@ -15,18 +15,12 @@ _Id = Annotated[int | None, run_number("Default: the latest.", "[ID]")]
 
 
 @command("runs", "bus-dev runs --limit 5")
-def runs(inv: Invocation, *, limit: Annotated[int, Word("N", "How many.", least=1)] = 20) -> None:
+def runs(inv: Invocation, *, limit: Annotated[int, Word("N", "How many.", least=1)] = 20) -> StepResult:
     """List the runs of this repository and its worktrees, the newest first."""
     workspace = inv.workspace()
     refresh(workspace)
     ledger = Ledger.of(workspace.repo)
-    found = ledger.runs(min(limit, LARGEST_ID))
-    if inv.json:
-        inv.out_json([run_data(inv, ledger, run) for run in found])
-    elif found:
-        print_runs(inv, ledger, found)
-    else:
-        inv.note("no runs yet")
+    return run_listing(inv, ledger, ledger.runs(min(limit, LARGEST_ID)))
 
 
 @command("runs show", "bus-dev runs show 12")

@@ -4,7 +4,7 @@ import webbrowser
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_runner import Word, command, switch
+from busdev_runner import StepResult, Word, command, switch
 
 
 @command("ui", "bus-dev ui", "bus-dev ui --port 7700 --no-open")
@@ -19,8 +19,5 @@ def ui(
 
     workspace = inv.workspace()
     with serving(workspace, inv.own_program(), port, browser=None if no_open else webbrowser.open) as url:
-        if inv.json:
-            inv.out_json({"url": url})
-        else:
-            inv.out(url)
+        inv.show(StepResult(text=url, data={"url": url}))
         watch(workspace)

@@ -8,7 +8,7 @@ from importlib.resources import files
 from typing import Annotated
 
 from busdev_cli.argv import global_name, takes
-from busdev_cli.command_table import COMMANDS, declared_command, subcommands
+from busdev_cli.command_table import COMMANDS, command_names, declared_command, subcommands
 from busdev_cli.flags import FLAG_VALUES, LONG
 from busdev_cli.invocation import Invocation
 from busdev_runner import (
@@ -79,9 +79,7 @@ def _after(inv: Invocation, words: list[str], current: str, awaiting: str | None
     name = words[0].removeprefix("@") if words else None
     if name is None or name == "help":
         at = "@" if current.startswith("@") else ""
-        yield from (
-            at + command for command, found in COMMANDS.items() if " " not in command and (found.yields or not at)
-        )
+        yield from (at + command for command in command_names() if COMMANDS[command].yields or not at)
     if name not in COMMANDS:
         yield from _tokens(inv, current)
     elif name == "each":

@@ -66,7 +66,7 @@ def each(
         inv.note("no module has uncommitted changes")
     names = [child.name for child in children]
     if list_only:
-        _print_names(inv, names)
+        inv.show(StepResult(text="\n".join(names), data=names))
         return
     stepping = [child for child in children if inv.flags.check or _runs_steps(top, child, words)]
     checking = replace(inv, flags=flags._replace(check=True))
@@ -118,13 +118,6 @@ def _check_words(words: Sequence[str], list_only: bool, options: Sequence[str]) 
         raise UsageError("`each --list` runs nothing, so it takes no token", "leave out one or the other")
     if not list_only and not words:
         raise UsageError("`each` needs a token or a command", "for example `bus-dev each stage commit`")
-
-
-def _print_names(inv: Invocation, names: Sequence[str]) -> None:
-    if inv.json:
-        inv.out_json(names)
-    elif names:
-        inv.out("\n".join(names))
 
 
 def _runs_steps(top: Workspace, child: Child, words: Sequence[str]) -> bool:

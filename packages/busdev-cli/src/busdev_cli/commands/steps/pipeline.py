@@ -27,12 +27,11 @@ def set_(inv: Invocation, scope: _Scope, name: _Name, tokens: Annotated[list[str
         workspace = inv.workspace()
         with defining.changing(workspace, name) as definitions:
             defining.report_written(workspace, [definitions.write_pipeline(name, tokens)])
-        defining.try_out(workspace, name)
     else:
-        around = inv.find_workspace()
-        catalog(around).check_free(name, None)
-        store_preference(around, PIPELINE + name, tokens)
-        defining.try_out(around, name)
+        workspace = inv.find_workspace()
+        catalog(workspace).check_free(name, None)
+        store_preference(workspace, PIPELINE + name, tokens)
+    defining.try_out(workspace, name)
 
 
 @command("pipeline unset", "bus-dev pipeline unset repo ci")

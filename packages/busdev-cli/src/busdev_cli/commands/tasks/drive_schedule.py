@@ -5,7 +5,7 @@ from typing import Annotated
 from busdev_cli.commands.tasks.drive import Jobs, Until, night_options
 from busdev_cli.invocation import Invocation
 from busdev_driver import SCHEDULERS, entry_for
-from busdev_runner import UsageError, Word, command
+from busdev_runner import StepResult, UsageError, Word, command
 from busdev_runner.project import catalog
 from busdev_runner.settings import FILE, seconds
 
@@ -40,8 +40,6 @@ def schedule(
         catalog(workspace).script(project.notify)
     if len(files.get("crontab", "")) > _CRON_LINE_LIMIT:
         inv.warn("many crons refuse a line of over 1,000 characters", "run this again with a shorter PATH")
-    if inv.json:
-        inv.out_json(files)
-    else:
-        inv.out("\n".join(f"# {name}\n{text}" if len(files) > 1 else text for name, text in files.items()).rstrip())
+    shown = "\n".join(f"# {name}\n{text}" if len(files) > 1 else text for name, text in files.items())
+    inv.show(StepResult(text=shown.rstrip(), data=files))
     inv.note(advice.format(name=entry.name))

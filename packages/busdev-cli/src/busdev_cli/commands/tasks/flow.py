@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
-from busdev_cli.views.flows import print_flow, print_flow_runs
+from busdev_cli.views.flows import flow_runs, print_flow
 from busdev_runner import FromFile, StepResult, Word, command, exit_code, read_input, run_number
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import unfinished
@@ -52,10 +52,10 @@ def validate(inv: Invocation, name: Annotated[str | None, Word("[NAME]")] = None
 
 
 @command("flow status", "bus-dev flow status")
-def status(inv: Invocation) -> None:
+def status(inv: Invocation) -> StepResult:
     """Show the flows that are paused, under way or were cut short, and what each waits for."""
     ledger = Ledger.of(inv.workspace().repo)
-    print_flow_runs(inv, unfinished(ledger))
+    return flow_runs(unfinished(ledger))
 
 
 @command("flow continue", "bus-dev flow continue 12 --answer yes")
