@@ -4,8 +4,7 @@ import busdev_tasks as tasks
 from busdev_driver.work import directive_work, move_work
 from busdev_runner import Failure, StepResult, Workspace, command
 from busdev_runner.tasks import open_store
-from busdev_workflows.building import start
-from busdev_workflows.commands import checked
+from busdev_workflows.commands import check_and_start
 from busdev_workflows.steps import Id, Slug, Worktree
 from busdev_workflows.tasks import Branches
 
@@ -27,7 +26,7 @@ def advance_feature(workspace: Workspace, feature: Id, *, worktree: Worktree = F
     work = work.on_the_branch_of(owner, branches) if worktree else work
     title = f"feature advance {work.title}"
     request = work.request(worktree=worktree)
-    return start(*checked(workspace, title, request, unpark=work.subjects))
+    return check_and_start(workspace, title, request, unpark=work.subjects)
 
 
 @command("milestone run", "bus-dev milestone run v1")
@@ -43,4 +42,4 @@ def start_wave(workspace: Workspace, milestone: Slug) -> StepResult:
         raise Failure(f"no feature of {entry.id} is ready", f"`bus-dev milestone show {entry.id}` shows their phases")
     work = move_work(f"milestone run {entry.id}", ready, "active")
     request = work.request(worktree=False)
-    return start(*checked(workspace, work.title, request, unpark=work.subjects))
+    return check_and_start(workspace, work.title, request, unpark=work.subjects)

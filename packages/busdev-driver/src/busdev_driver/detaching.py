@@ -38,7 +38,7 @@ def dispatch(
     """Write the lock, record the run and start the process; or give the lock that another driver wrote meanwhile."""
     ledger = memory.ledger
     request = work.request(worktree=not work.command)
-    failed = memory.earlier_attempts(work.tasks[0]) if work.tasks else []
+    failed = memory.earlier_attempts(request.tasks[0]) if request.tasks else []
     if failed:
         request = on_a_higher_tier(workspace, ledger, request, failed[-1][0])
     if not work.command:

@@ -121,7 +121,8 @@ class Memory:
                 self.ledger.update("runs", change.id, status="cancelled")
             if fate == "closed" and change.can_go_on and not change.has_waiting_branch:
                 store.apply(self.ledger, change.key, events.Abandoned())
-            counted = events.AttemptCounted(discard=fate != "closed", why=_why(self.ledger, change))
+            why = change.state.why if isinstance(change.state, Failed) else why_it_failed(self.ledger, change)
+            counted = events.AttemptCounted(discard=fate != "closed", why=why)
             for line in reconcile(workspace, store.apply(self.ledger, change.key, counted)):
                 workspace.note(f"the driver gave up run {change.id}, so it cannot be continued: {line}")
 
@@ -182,10 +183,6 @@ def _left_to_a_person(change: Change) -> str | None:
         case Rejected(how="cancelled"):
             return "was cancelled;"
     return f"was continued by hand, and is unfinished; {go_on}" if assignment_of(change).taken_over else None
-
-
-def _why(ledger: Ledger, change: Change) -> str:
-    return change.state.why if isinstance(change.state, Failed) else why_it_failed(ledger, change)
 
 
 def why_it_failed(ledger: Ledger, change: Change) -> str:

@@ -95,7 +95,7 @@ class _Night:
 
     def work(self) -> str:
         self.last_progress = self.workspace.now()
-        while not self._is_late(self.workspace.now()):
+        while self.deadline is None or self.workspace.now() < self.deadline:
             self._look_at_runs()
             if len(self.running) >= self.jobs:
                 self._wait(self.deadline)
@@ -200,9 +200,6 @@ class _Night:
             if left <= 0:
                 return
             workspace.host.clock.sleep(min(left, _POLL_SECONDS) if self.running else left, workspace.cancel)
-
-    def _is_late(self, now: datetime) -> bool:
-        return self.deadline is not None and now >= self.deadline
 
 
 def _ending(data: dict[str, object]) -> str:

@@ -114,14 +114,12 @@ WantedBy=timers.target
 
 
 def launchd(entry: Entry) -> dict[str, str]:
+    midnight = {"StartCalendarInterval": {"Hour": 0, "Minute": 0}}
+    when = midnight if entry.is_nightly else {"StartInterval": entry.seconds}
     job = {
         "Label": entry.name,
         "ProgramArguments": entry.command,
-        **(
-            {"StartCalendarInterval": {"Hour": 0, "Minute": 0}}
-            if entry.is_nightly
-            else {"StartInterval": entry.seconds}
-        ),
+        **when,
         "AbandonProcessGroup": True,
         "StandardOutPath": str(entry.log),
         "StandardErrorPath": str(entry.log),

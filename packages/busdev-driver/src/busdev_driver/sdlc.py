@@ -12,6 +12,7 @@ import busdev_tasks as tasks
 from busdev_driver.work import Work
 from busdev_runner import Tail, Workspace
 from busdev_runner.checks import check_timeout
+from busdev_workflows.changes import Request
 
 
 class Sdlc:
@@ -76,9 +77,9 @@ class Sdlc:
 
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work:
         if card := decision.card:
-            return Work(str(card.directive), (f"features/{card.slug}",), command=card.directive)
+            return Work(str(card.directive), (f"features/{card.slug}",), Request(""), card.directive)
         command = f"/sdlc-run-wave {decision.milestone}"
-        return Work(command, (f"milestones/{decision.milestone}",), command=command)
+        return Work(command, (f"milestones/{decision.milestone}",), Request(""), command)
 
     @cached_property
     def _board(self) -> tasks.Board:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
+from msgspec import structs
+
 import busdev_tasks as tasks
 from busdev_tasks import Entry
 from busdev_workflows import FlowFlags
@@ -18,28 +20,20 @@ class Work:
     title: str
     # What a failure counts against.
     subjects: tuple[str, ...]
-    flow: str = ""
-    values: tuple[tuple[str, str], ...] = ()
+    # With a slash command, it names no flow.
+    asked: Request
     command: str | None = None
-
-    # The tasks that the flow is run for, as a batch.
-    tasks: tuple[str, ...] = ()
     needs_agent: bool = True
-    # With `deliver: branch`, the feature's branch, and the title of what waits there.
-    branch: str | None = None
-    branch_title: str = ""
 
     def request(self, *, worktree: bool) -> Request:
         """A directive is always carried out with --auto."""
-        flags = FlowFlags(auto=True, worktree=worktree)
-        deliver = "branch" if self.branch else ""
-        values = dict(self.values)
-        return Request(
-            self.flow, values, flags, self.branch_title, self.tasks, deliver=deliver, branch=self.branch or ""
-        )
+        return structs.replace(self.asked, flags=FlowFlags(auto=True, worktree=worktree))
 
     def on_the_branch_of(self, feature: Entry, branches: Branches) -> Work:
-        return replace(self, branch=branches.name_of(feature), branch_title=feature.name) if branches.in_use else self
+        if not branches.in_use:
+            return self
+        asked = structs.replace(self.asked, deliver="branch", branch=branches.name_of(feature), title=feature.name)
+        return replace(self, asked=asked)
 
 
 def directive_work(project: tasks.Project, feature: tasks.Entry) -> Work | None:
@@ -47,13 +41,12 @@ def directive_work(project: tasks.Project, feature: tasks.Entry) -> Work | None:
     step = tasks.next_step(project, feature)
     title = f"{feature.id}: {step.directive}"
     if step.action == "task":
-        return Work(title, (step.target,), "task", tasks=(step.target,))
+        return Work(title, (step.target,), Request("task", tasks=(step.target,)))
     if step.action == "review":
-        return Work(title, (feature.id,), "assess", (("feature", feature.id), ("kind", step.target)))
+        return Work(title, (feature.id,), Request("assess", {"feature": feature.id, "kind": step.target}))
     return move_work(title, [feature.id], step.target) if step.action else None
 
 
 def move_work(title: str, features: list[str], status: str) -> Work:
-    return Work(
-        title, tuple(features), "move", (("features", ",".join(features)), ("status", status)), needs_agent=False
-    )
+    request = Request("move", {"features": ",".join(features), "status": status})
+    return Work(title, tuple(features), request, needs_agent=False)

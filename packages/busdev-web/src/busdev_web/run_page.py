@@ -14,7 +14,7 @@ from busdev_web.output import piece_before
 from busdev_web.patches import PAGE_ROWS, Patch, page_of
 from busdev_web.site import Site
 from busdev_workflows.changes import Done, View, refresh, view_of
-from busdev_workflows.flows import stored_flows
+from busdev_workflows.flows import stored_flow
 
 _FILES_A_PAGE, _STATES = 50, 60
 # The first few small files come with the page, and the browser asks for each other when it comes into view.
@@ -83,12 +83,10 @@ def _words(site: Site, view: View) -> dict[str, str]:
             "why": work.evidence_summary,
             "findings": work.findings,
         }
-    flows = stored_flows(site.ledger, view.run.id) if view.flow else []
-    flow = next((flow for flow in flows if view.flow and flow.key == view.flow.key), None)
+    flow = stored_flow(site.ledger, view.flow.key) if view.flow else None
     values = flow.point.vars if flow else {}
-    return {"summary": flow.said if flow else ""} | {
-        key: values.get(key, "") for key in ("evidence", "why", "findings")
-    }
+    said = {key: values.get(key, "") for key in ("evidence", "why", "findings")}
+    return {"summary": flow.said if flow else "", **said}
 
 
 def _files(workspace: Workspace, comparison: Comparison, first: int) -> dict[str, Any]:

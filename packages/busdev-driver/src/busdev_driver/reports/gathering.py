@@ -11,7 +11,7 @@ import busdev_tasks as tasks
 from busdev_driver.moments import start_of
 from busdev_driver.reports.obstacles import obstacles_of
 from busdev_runner import Workspace
-from busdev_runner.ledger import AttemptRow, Ledger, RunRow, Spend
+from busdev_runner.ledger import AttemptRow, Ledger, Spend
 from busdev_runner.tasks import open_store
 from busdev_workflows.changes import Landed, Stopped, View, commands_for, inbox, refresh, store, view_of
 from busdev_workflows.tasks import Branches
@@ -28,7 +28,8 @@ def report(workspace: Workspace, since: datetime | str = "12h") -> Data:
     refresh(workspace)
     ledger = Ledger.of(workspace.repo)
     root = str(workspace.root)
-    runs = [run for run in reversed(ledger.runs(root=root)) if _last_seen(run, workspace) >= start.timestamp()]
+    now = workspace.now().timestamp()
+    runs = [run for run in reversed(ledger.runs(root=root)) if (run.ended_at or now) >= start.timestamp()]
     recent = [view_of(ledger, run) for run in runs]
     branches = Branches(workspace)
     files = open_store(workspace).project() if branches.base_is_checked_out else branches.base
@@ -55,10 +56,6 @@ def report(workspace: Workspace, since: datetime | str = "12h") -> Data:
         "failed": [failure_data(view) for view in recent if _has_failed(view)],
         "cost": _cost(ledger, root, branches.over(files), recent, start),
     }
-
-
-def _last_seen(run: RunRow, workspace: Workspace) -> float:
-    return run.ended_at or workspace.now().timestamp()
 
 
 def _landed(ledger: Ledger, root: str, recent: Sequence[View], start: datetime) -> list[View]:

@@ -31,9 +31,8 @@ def run_batch(run: Run, call: FlowCall, change: Change) -> StepResult:
         try:
             if apart:
                 return own.report(parts.build_and_land(own, task))
-            return own.report(
-                run_states(own, call.below(f"{task}-task"), request.flow, {**request.values, "task": task})
-            )
+            values = {**request.values, "task": task}
+            return own.report(run_states(own, call.below(f"{task}-task"), request.flow, values))
         except Exception as error:  # One task's error must not stop the report of the others.
             return own.report(own.result_of_error(error))
 

@@ -35,7 +35,7 @@ def run_own_flow(run: Run, call: FlowCall, change: Change) -> StepResult:
 
 
 def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Change, StepResult]:
-    cause = "work"
+    is_environment = False
     try:
         if not change.work_branch:
             with holding_tasks(run, change.request):
@@ -48,11 +48,11 @@ def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Chang
             if result.ok:
                 return deliver(run, inner, change), result
     except Exception as error:
-        cause = "environment" if isinstance(error, EnvironmentFailure) else "work"
+        is_environment = isinstance(error, EnvironmentFailure)
         result = run.result_of_error(error)
     if store.find(run.ledger, change.key) is None:  # An agent has deleted the records for good.
         raise Failure(result.error, result.hint)
-    return store.apply(run.ledger, change.key, _event_for(run, change, result, cause == "environment")), result
+    return store.apply(run.ledger, change.key, _event_for(run, change, result, is_environment)), result
 
 
 def _finished_in_place(run: Run) -> events.Event:

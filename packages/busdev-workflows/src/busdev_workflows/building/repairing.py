@@ -9,7 +9,7 @@ from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.model import Change
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.machine import run_states
-from busdev_workflows.flows.progress import stored_flows
+from busdev_workflows.flows.progress import stored_flow
 
 
 def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
@@ -27,7 +27,7 @@ def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
         "tags": request.values.get("tags", "refactor" if change.work.evidence != "proven" else ""),
     }
     key = f"{change.key}/repair{change.repairs}"
-    begun = next((flow for flow in stored_flows(run.ledger, run.id) if flow.key == key), None)
+    begun = stored_flow(run.ledger, key)
     # The contract of an agent that was killed is still to be checked.
     if begun and call.catches_up and begun.point.vars["start"] != base and begun.change is None:
         run.note(f"{values['base']} has moved again, so the repair starts afresh")

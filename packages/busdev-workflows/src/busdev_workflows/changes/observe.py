@@ -11,7 +11,7 @@ import busdev_gitops as gitops
 from busdev_runner import Failure, Workspace
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
-from busdev_workflows.changes.branches import all_tips
+from busdev_workflows.changes.branches import all_tips, footing_of
 from busdev_workflows.changes.model import Change, Done, Landed, Ready, Work
 from busdev_workflows.changes.reconcile import has_lost_worktree, reconcile
 from busdev_workflows.changes.transitions import MovedOn
@@ -136,7 +136,8 @@ def _of_commits(
         # Whatever the branch had is on the base, but the change's own commits cannot be told from the user's.
         return events.Superseded(None)
     if is_moved:
-        start = gitops.start_after_move(repo, work.start, tip, _footing(workspace, change, tips) or base)
+        footing = tips.get(footing_of(workspace, change) or "", base)
+        start = gitops.start_after_move(repo, work.start, tip, footing)
         return events.WorkChanged(moved_work(repo, work, _past_upstream(repo, change, start, tip), tip))
     conflicts = base is not None and change.parent is None and gitops.would_conflict(repo, work.start, tip, base)
     outlooks[change.key] = {"tips": [tip, base], "conflicts": conflicts}
@@ -161,11 +162,6 @@ def _past_upstream(repo: gitops.Repository, change: Change, start: str, tip: str
     if not fork or repo.line("merge-base", start, fork) != start:
         return start
     return start if gitops.copies_in(repo, change.work.commits[:1], start, fork) else fork
-
-
-def _footing(workspace: Workspace, change: Change, tips: dict[str, str]) -> str | None:
-    parent = store.find(Ledger.of(workspace.repo), change.parent) if change.parent else None
-    return tips.get(parent.branch) if parent and parent.has_waiting_branch else None
 
 
 def _of_parent(

@@ -20,8 +20,8 @@ def reconcile(workspace: Workspace, change: Change) -> list[str]:
     lines: list[str] = []
     is_finished = True
     if change.work_branch and change.worktree:
-        if isinstance(change.state, Building):
-            _make_worktree(workspace, change)
+        if isinstance(change.state, Building) and not change.worktree.in_use:
+            gitops.add_worktree(workspace.repo, change.work_branch, start=change.worktree.start)
     elif change.work_branch:
         # A branch that was delivered is the user's to move, rename or delete.
         if change.has_waiting_branch and not store.is_reconciled(Ledger.of(workspace.repo), change.key):
@@ -46,12 +46,6 @@ def work_branches(workspace: Workspace, change: Change) -> list[str]:
 def remove_merged(workspace: Workspace, branch: str, into: str = "HEAD") -> None:
     """Remove a branch and its worktree. It refuses if `into` lacks any of their work."""
     gitops.remove_worktree(workspace.repo, branch, into=into)
-
-
-def _make_worktree(workspace: Workspace, change: Change) -> None:
-    assert change.worktree
-    if not change.worktree.in_use:
-        gitops.add_worktree(workspace.repo, change.work_branch, start=change.worktree.start)
 
 
 def _deliver(workspace: Workspace, change: Change) -> None:

@@ -4,4 +4,4 @@ from .continuing import continue_run as continue_run, is_handed_to_us as is_hand
 from .do import TEXT_LIMIT as TEXT_LIMIT, required_text as required_text
 from .doctor import examine as examine
 from .selection import failure_key as failure_key
-from .starting import MOST_JOBS as MOST_JOBS, checked as checked
+from .starting import MOST_JOBS as MOST_JOBS, check_and_start as check_and_start

@@ -23,10 +23,10 @@ from busdev_workflows.changes.view import View, view_of
 from busdev_workflows.commands.accepting import land_branches
 from busdev_workflows.commands.choosing import delivered_runs, meant_run, workspace_of
 from busdev_workflows.commands.do import change_on_branch, required_text
-from busdev_workflows.commands.stopping import refuse_agents, stop_process
+from busdev_workflows.commands.stopping import stop_process
 from busdev_workflows.flow_call import FlowCall, FlowFlags, Reply
 from busdev_workflows.flows.progress import Progress, stored_flow
-from busdev_workflows.hints import command
+from busdev_workflows.hints import command, refuse_agents
 
 _WORDS = {
     "running": "is still running",

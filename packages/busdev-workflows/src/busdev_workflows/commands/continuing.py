@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from busdev_runner import Failure, StepResult, UsageError, Workspace, listed, started_by_bus_dev
+from busdev_runner import Failure, StepResult, UsageError, Workspace, listed
 from busdev_runner.ledger import Ledger
 from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import resume
@@ -15,6 +15,7 @@ from busdev_workflows.commands.choosing import workspace_of
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.flows.progress import stored_flow
 from busdev_workflows.flows.states import gate as gate_state
+from busdev_workflows.hints import refuse_agents
 
 
 def continue_run(
@@ -30,8 +31,8 @@ def continue_run(
     is_reply = answer is not None or text is not None
     view = view_of(ledger, ledger.run(run_id)) if run_id else _the_one(ledger, workspace, is_reply=is_reply)
     change = _required_change(view)
-    if answer and started_by_bus_dev(workspace.env):
-        raise Failure("an agent that bus-dev started may not answer a gate", "say so in your answer; a person decides")
+    if answer:
+        refuse_agents(workspace, "answer a gate")
     # With several paused tasks, the reply is for the first.
     flow = stored_flow(ledger, view.flow.key) if view.flow and view.flow.waiting else None
     if answer in ("yes", "no") and not (flow and flow.waiting and flow.waiting[0] == "gate"):

@@ -19,11 +19,10 @@ from busdev_workflows.changes.model import Change, Request, Stopped
 from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.outcome import outcome_data, outcome_of
 from busdev_workflows.changes.view import view_of
-from busdev_workflows.commands.stopping import refuse_agents
 from busdev_workflows.flow_call import FlowFlags
 from busdev_workflows.flows.library import read_flow
 from busdev_workflows.flows.preflight import prepared
-from busdev_workflows.hints import command
+from busdev_workflows.hints import command, refuse_agents
 from busdev_workflows.tasks.issue_text import issue_text, title_of
 
 TEXT_LIMIT = 32_000

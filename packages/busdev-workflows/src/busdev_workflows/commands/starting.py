@@ -27,7 +27,7 @@ def run_flow(
 ) -> StepResult:
     """Run a built-in flow, or one of the module's own. The result's data says where the run has got to."""
     request = Request(name, dict(values or {}), flags or FlowFlags())
-    return start(*checked(workspace, f"flow run {name}", request))
+    return check_and_start(workspace, f"flow run {name}", request)
 
 
 def run_tasks(
@@ -60,7 +60,7 @@ def run_tasks(
     for chosen, target, name in (one for one in selections if one.tasks):
         request = Request("task", dict(values or {}), flags, name, tuple(chosen), jobs, keep_going, branch=target)
         title = f"task run {' '.join(chosen[:8])}" + " ..." * (len(chosen) > 8)
-        results.append(start(*checked(workspace, title, request, unpark=chosen)))
+        results.append(check_and_start(workspace, title, request, unpark=chosen))
         if not results[-1].ok and (not keep_going or results[-1].status == "outage"):
             break
     if not results:
@@ -72,13 +72,11 @@ def run_tasks(
     return result
 
 
-def checked(
-    workspace: Workspace, title: str, request: Request, *, unpark: Iterable[str] = ()
-) -> tuple[Workspace, str, Request]:
-    """Check a request, and give what `start` takes. What a person runs is no longer parked for the driver."""
+def check_and_start(workspace: Workspace, title: str, request: Request, *, unpark: Iterable[str] = ()) -> StepResult:
+    """What a person runs is no longer parked for the driver."""
     ready, request = prepared(workspace, request)
     if variable := read_flow(workspace, request.flow).takes_task:
         refuse_taken(workspace, request.tasks or [request.values.get(variable, "")])
     for subject in unpark:
         Ledger.of(workspace.repo).forget("failures", failure_key(workspace, subject))
-    return ready, title, request
+    return start(ready, title, request)

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 
 from busdev_agentbridge import ProcessRef
-from busdev_runner import Failure, RunId, Stamp, StepResult, UsageError, Workspace, command, started_by_bus_dev
+from busdev_runner import Failure, RunId, Stamp, StepResult, UsageError, Workspace, command
 from busdev_workflows import hints
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.transitions import MovedOn
@@ -20,7 +20,7 @@ _PATIENCE_SECONDS = 120
 @command("stop", "bus-dev stop 12")
 def stop(workspace: Workspace, run_id: RunId = None, *, stamp: Stamp = None) -> StepResult:
     """End a live run so that it can go on later. Its worktree is kept, and so are its agent's session and changes."""
-    refuse_agents(workspace, "stop a run")
+    hints.refuse_agents(workspace, "stop a run")
     view = meant_run(workspace, run_id, "stop")
     run = view.run.id
     view.require_stamp(stamp)
@@ -28,12 +28,10 @@ def stop(workspace: Workspace, run_id: RunId = None, *, stamp: Stamp = None) -> 
         raise UsageError(f"run {run} is not running", f"`{hints.command(workspace, 'status')}` shows what is")
     stop_process(workspace, view)
     change = store.find(view.ledger, run)
-    then = (
-        f"; `{hints.command(workspace, 'flow', 'continue', run)}` goes on with it"
-        if change and change.can_go_on
-        else ""
-    )
-    return StepResult(text=f"run {run} is stopped{then}", data={"run": run, "status": "stopped"})
+    text = f"run {run} is stopped"
+    if change and change.can_go_on:
+        text += f"; `{hints.command(workspace, 'flow', 'continue', run)}` goes on with it"
+    return StepResult(text=text, data={"run": run, "status": "stopped"})
 
 
 def stop_process(workspace: Workspace, view: View) -> None:
@@ -58,8 +56,3 @@ def stop_process(workspace: Workspace, view: View) -> None:
 def _is_held(view: View) -> bool:
     change = store.find(view.ledger, view.run.id)
     return view.ledger.run(view.run.id).state == "running" or bool(change and change.worker)
-
-
-def refuse_agents(workspace: Workspace, what: str) -> None:
-    if started_by_bus_dev(workspace.env):
-        raise Failure(f"an agent that bus-dev started may not {what}", "say so in your answer; a person decides")

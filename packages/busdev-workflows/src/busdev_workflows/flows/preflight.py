@@ -18,6 +18,7 @@ from busdev_workflows.flow_call import place_of
 from busdev_workflows.flows.library import find_flow, source_of, valid_flow
 from busdev_workflows.flows.states.agent_choice import choose_agent
 from busdev_workflows.flows.states.prompting import is_builtin
+from busdev_workflows.hints import refuse_agents
 
 
 def prepared(workspace: Workspace, request: Request) -> tuple[Workspace, Request]:
@@ -30,8 +31,8 @@ def prepared(workspace: Workspace, request: Request) -> tuple[Workspace, Request
     if chosen := values.pop("agent", None):
         workspace = workspace.with_options(agent=workspace.options.agent or chosen)
     request = structs.replace(request, values=values, flags=flags)
-    if started_by_bus_dev(workspace.env) and (flags.approve_taste or flags.approved):
-        raise Failure("an agent that bus-dev started may not approve a gate", "say so in your answer; a person decides")
+    if flags.approve_taste or flags.approved:
+        refuse_agents(workspace, "approve a gate")
     if started_by_bus_dev(workspace.env) and flags.worktree:
         raise UsageError("an agent that bus-dev started may not start other agents", "leave --worktree out")
     file = find_flow(workspace, request.flow)

@@ -70,10 +70,6 @@ class StepCall:
         return self.function(workspace, *words, **arguments)
 
 
-def words_of(line: str) -> list[str]:
-    return [Value(word) if word.startswith("{{") else word for word in engine.words_of(line)]
-
-
 def filled_words(line: str, values: Mapping[str, str]) -> list[str]:
     """For the command line. A word is a value if its variable could make it a flag or a command."""
     words = []
@@ -86,7 +82,7 @@ def filled_words(line: str, values: Mapping[str, str]) -> list[str]:
 
 def parse_line(workspace: Workspace, line: str) -> StepCall | None:
     """None if the line names no registered step, or has a flag that only the command line knows."""
-    words = words_of(line)
+    words = [Value(word) if word.startswith("{{") else word for word in engine.words_of(line)]
     lead = read_line(words, lambda flag, _: _GLOBAL.get(_SHORT.get(flag, flag), "word")).words
     name, length = _named(workspace, lead)
     if (found := _command(name)) is None:

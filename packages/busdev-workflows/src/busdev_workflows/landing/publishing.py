@@ -20,7 +20,6 @@ from busdev_runner import (
     plain,
     run_number,
     run_script,
-    started_by_bus_dev,
 )
 from busdev_runner.contracts import refuse_commits
 from busdev_runner.ledger import Ledger
@@ -29,6 +28,7 @@ from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import footing_of
 from busdev_workflows.changes.model import Change, Work
 from busdev_workflows.changes.observe import refresh
+from busdev_workflows.hints import refuse_agents
 
 # Where nobody could answer a prompt for a password, or stop it.
 _UNATTENDED_SECONDS = 600
@@ -51,8 +51,7 @@ def publish(
     workspace: Workspace, run: Annotated[int | None, run_number("Default: the only one that waits.")] = None
 ) -> StepResult:
     """Run the script action that the `publish` setting names again, for a delivered branch."""
-    if started_by_bus_dev(workspace.env):
-        raise Failure("an agent that bus-dev started may not publish", "say so in your answer; a person decides")
+    refuse_agents(workspace, "publish")
     if not (script := workspace.settings.publish):
         hint = "`bus-dev adopt --forge github` (or gitlab) writes a script action for it"
         raise UsageError(f"`publish` is not set in {FILE}", hint)

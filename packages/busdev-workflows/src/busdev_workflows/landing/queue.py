@@ -107,11 +107,8 @@ def _base_tip(run: Run, change: Change) -> str | None:
     else:
         return tip
     onto = workspace.repo.branch() or "BRANCH"
-    _refuse(
-        run,
-        change,
-        Refusal(why, f"say where it should land: `{command(workspace, 'accept', change.id, '--onto', onto)}`"),
-    )
+    hint = f"say where it should land: `{command(workspace, 'accept', change.id, '--onto', onto)}`"
+    _refuse(run, change, Refusal(why, hint))
     return None
 
 

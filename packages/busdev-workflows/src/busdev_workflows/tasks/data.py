@@ -69,13 +69,9 @@ def entry_data(project: Project, entry: Entry) -> dict[str, Any]:
 
 def members_of(project: Project, entry: Entry) -> Sequence[Entry]:
     """A feature's tasks, or a milestone's features."""
-    return (
-        []
-        if entry.kind == "task"
-        else project.tasks_of(entry)
-        if entry.kind == "feature"
-        else project.features_of(entry)
-    )
+    if entry.kind == "feature":
+        return project.tasks_of(entry)
+    return project.features_of(entry) if entry.kind == "milestone" else []
 
 
 def file_data(store: tasks.Store, entry: Entry) -> dict[str, Any]:

@@ -191,12 +191,11 @@ def view_of_feature(workspace: Workspace, feature: str) -> tasks.Project:
     project = open_store(workspace).project()
     if workspace.settings.deliver != "branch":
         return project
-    branches, owner = Branches(workspace), project.find("feature", feature)
-    return (
-        branches.view_of(owner)
-        if branches.tip_of(owner) and workspace.repo.branch() != branches.name_of(owner)
-        else project
-    )
+    branches = Branches(workspace)
+    owner = project.find("feature", feature)
+    if branches.tip_of(owner) and workspace.repo.branch() != branches.name_of(owner):
+        return branches.view_of(owner)
+    return project
 
 
 def _files_of(project: tasks.Project, owner: tasks.Entry) -> list[tasks.Entry]:

@@ -76,11 +76,8 @@ def _store(flow: FlowRun, save: engine.Save, text: str, values: dict[str, str]) 
         # A state that is run again after a kill must not append twice.
         if not before.endswith(text):
             write_atomic(path, f"{before}\n\n{text}\n".lstrip("\n"))
-        if (
-            flow.call.flags.worktree
-            and flow.run.workspace.root in path.parents
-            and flow.run.workspace.repo.ignores(path)
-        ):
+        workspace = flow.run.workspace
+        if flow.call.flags.worktree and workspace.root in path.parents and workspace.repo.ignores(path):
             flow.run.warn(f"Git ignores {save.file}, so it will go with the worktree", "leave --worktree out")
     elif save.section and save.of:
         kind, _, reference = engine.fill(save.of, values).partition(" ")
