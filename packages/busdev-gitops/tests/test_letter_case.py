@@ -5,7 +5,8 @@ import os
 import pytest
 
 from busdev_gitops import commit_paths
-from busdev_gitops.landing.applying import _changes, _in_the_way
+from busdev_gitops.landing.applying import _in_the_way
+from busdev_gitops.landing.checkouts import changed_versions
 
 
 @pytest.mark.parametrize(("ignores_case", "blocked"), [("true", ["new.txt"]), ("false", ["Notes.txt", "new.txt"])])
@@ -20,7 +21,7 @@ def test_the_old_file_is_not_in_the_way_of_its_new_name(project, ignores_case, b
     project.write({"new.txt": "mine\n"})
     project.git("config", "core.ignoreCase", ignores_case)
 
-    assert _in_the_way(project.repo, dict(_changes(project.repo, renamed))) == blocked
+    assert _in_the_way(project.repo, changed_versions(project.repo, "HEAD", renamed)) == blocked
 
 
 def test_the_commit_has_only_the_new_name(project):
