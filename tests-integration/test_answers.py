@@ -42,8 +42,8 @@ subprocess.Popen.__init__ = counting(subprocess.Popen.__init__)
 main()
 """
 DIE_BEFORE_REMOVING = """
-from busdev_workflows.changes import reconcile
-reconcile._remove = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
+import importlib
+importlib.import_module("busdev_workflows.changes.reconcile")._remove = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
 """
 
 

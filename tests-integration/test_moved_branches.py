@@ -2,7 +2,20 @@
 
 import pytest
 
-from harness.changes import FLAGS, JOIN, assert_tidy, deliver, feature, inbox, on_main, on_revision, ready, with_flag
+from harness.changes import (
+    FLAGS,
+    JOIN,
+    REVIEW,
+    assert_tidy,
+    branches,
+    deliver,
+    feature,
+    inbox,
+    on_main,
+    on_revision,
+    ready,
+    with_flag,
+)
 
 
 @pytest.fixture
@@ -79,3 +92,72 @@ def test_a_failed_repair_starts_afresh_on_a_newer_base_and_keeps_what_it_left(re
     assert ("<<<<<<<" in patch.read_text(), str(patch) in result.err, inbox(repo)) == (True, True, [(1, "delivered")])
     repo.ok("accept")
     assert repo.read("src/flags.txt") == with_flag("two")["src/flags.txt"]
+
+
+@pytest.mark.parametrize("look", [["switch", "-q"], ["switch", "-q", "--detach"]])
+def test_looking_at_work_from_a_detached_head_does_not_land_it(repo, look):
+    repo.git("switch", "-q", "--detach")
+    repo.git(*look, deliver(repo, "one")["branch"])
+    assert inbox(repo) == [(1, "delivered")]
+    repo.git("switch", "-q", "main")
+    repo.ok("accept", "1", "--onto", "main")
+    assert on_main(repo) == {"one"}
+
+
+def test_continuing_follows_a_branch_that_was_renamed(repo, agents):
+    branch = deliver(repo, "one")["branch"]
+    agents.on("*", {"exit": 1}, {"write": feature("two")}, containing="Add two too")
+    agents.on("review", containing="Add two too", say=REVIEW)
+    assert repo.run("revise", "Add two too", env={"BUS_DEV_BACKOFF": "none"}).code == 1
+    repo.git("branch", "-m", branch, "mine")
+    repo.ok("flow", "continue", "1")
+    assert (branches(repo), repo.git("show", "mine:src/two.txt")) == ([], "hello")
+
+
+def test_a_blocked_stack_holds_back_no_other_change_and_its_hints_work(repo):
+    deliver(repo, "one")
+    deliver(repo, "two", None, "--on", "1")
+    deliver(repo, "three", None, "--on", "2")
+    deliver(repo, "four")
+    assert "`bus-dev accept 1 2 3`" in repo.run("accept", "3").err
+    repo.ok("reject", "1")
+    assert "run 3 is left out" in repo.ok("accept", "--all").err
+    assert "`bus-dev accept 2`" in repo.run("accept", "3").err
+    repo.ok("accept", "2")
+    repo.ok("accept", "3")
+    assert on_main(repo) == {"two", "three", "four"}
+
+
+def test_a_child_follows_its_parent_onto_a_branch_that_waits(repo):
+    first = deliver(repo, "one")["branch"]
+    deliver(repo, "two", None, "--on", "1")
+    deliver(repo, "three", None, "--on", "2")
+    repo.ok("accept", "2", "--onto", first)
+    repo.ok("accept", "1")
+    repo.ok("accept", "3")
+    assert on_main(repo) == {"one", "two", "three"}
+
+
+def test_a_squash_is_noticed_after_its_lines_were_edited(repo):
+    repo.git("merge", "-q", "--squash", deliver(repo, "one")["branch"])
+    repo.git("commit", "-qm", "Squashed")
+    repo.commit({"src/one.txt": "hello again\n"})
+    assert inbox(repo) == []
+
+
+def test_a_change_follows_its_commits_to_a_second_branch(repo):
+    branch = deliver(repo, "one")["branch"]
+    repo.git("branch", "mine", branch)
+    repo.git("branch", "-D", branch)
+    repo.ok("accept", "1")
+    assert on_main(repo) == {"one"}
+
+
+def test_reject_takes_back_an_edit_of_a_check(repo):
+    repo.git("switch", "-q", deliver(repo, "one")["branch"])
+    before = repo.read(".bus/dev/test.sh")
+    repo.commit({".bus/dev/test.sh": f"{before}true\n"})
+    repo.git("switch", "-q", "main")
+    repo.ok("accept", "1")
+    repo.ok("reject", "1")
+    assert repo.read(".bus/dev/test.sh") == before

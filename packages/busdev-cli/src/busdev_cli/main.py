@@ -18,7 +18,7 @@ from busdev_cli.dispatch import execute, is_command, run_in_flow
 from busdev_cli.flags import Flags
 from busdev_cli.invocation import Invocation
 from busdev_cli.terminal import Terminal
-from busdev_runner import Cancellation, Clock, CommandLine, Failed, UsageError
+from busdev_runner import Cancellation, Clock, CommandLine, Failed, Line, UsageError
 
 _CLOSED_PIPE = 141
 
@@ -37,8 +37,11 @@ def run(
     cancel = Cancellation()
     streams = (stdin or io.StringIO(), stdout, stderr)
     try:
-        with _signals_to(cancel):
-            code = _execute(args, Path(workdir).resolve(), dict(env), streams, clock or Clock(), cancel)
+        with (
+            _signals_to(cancel),
+            _reading(args, Path(workdir).resolve(), dict(env), streams, clock or Clock(), cancel) as read,
+        ):
+            code = execute(*read).exit_code if read else 2
     except BrokenPipeError:
         code = _CLOSED_PIPE
     except OSError:
@@ -48,25 +51,28 @@ def run(
     return code if cancel.signal is None else 128 + cancel.signal
 
 
-def _execute(
+@contextmanager
+def _reading(
     args: Sequence[str],
     cwd: Path,
     env: dict[str, str],
     streams: tuple[TextIO, TextIO, TextIO],
     clock: Clock,
     cancel: Cancellation,
-) -> int:
+) -> Iterator[tuple[Line, Invocation] | None]:
+    """The command line and where it runs; None, once it is reported, for one that cannot be read."""
     try:
         flags, line = parse(args, Flags())
     except UsageError as error:
         Terminal(streams, env, Flags(), cancel).host(clock).on_event(Failed(str(error), error.hint))
-        return 2
+        yield None
+        return
     terminals = frozenset(
         name for name, stream in zip(("stdout", "stderr"), streams[1:], strict=True) if stream.isatty()
     )
     with closing(Terminal(streams, env, flags, cancel)) as terminal:
         host = replace(terminal.host(clock), command_line=CommandLine(run_in_flow, is_command))
-        return execute(line, Invocation(cwd, env, host, flags, execute, terminals)).exit_code
+        yield line, Invocation(cwd, env, host, flags, execute, terminals)
 
 
 @contextmanager

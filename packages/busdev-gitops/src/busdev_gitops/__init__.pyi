@@ -46,6 +46,7 @@ from .landing.catching_up import (
     start_after_merges as start_after_merges,
     start_after_move as start_after_move,
     start_of_work as start_of_work,
+    was_squashed as was_squashed,
     would_conflict as would_conflict,
 )
 from .landing.checkouts import finish_interrupted as finish_interrupted

@@ -73,6 +73,17 @@ def copies_in(repo: Repository, commits: Sequence[str], start: str, base: str) -
     return tuple(commit.decode() for commit in found if commit) if all(found) else ()
 
 
+def was_squashed(repo: Repository, start: str, tip: str, base: str) -> bool:
+    """Tell whether one commit of `base` made all the changes from `start` to `tip`, whose lines have changed since."""
+    if not would_conflict(repo, start, tip, base):
+        return False
+    commits = repo.git("rev-list", f"-{_MOST_SEARCHED}", base, f"^{start}", "--")
+    listed = f"{as_one_commit(repo, start, tip)}\n".encode() + commits
+    patches = repo.git("diff-tree", "--stdin", "--patch", "--binary", stdin=listed)
+    own, *others = (line.split()[0] for line in repo.git("patch-id", "--stable", stdin=patches).splitlines())
+    return own in others
+
+
 def renamed_to(repo: Repository, old: str) -> str | None:
     """Return the branch that `old` has become, as Git's reflog tells."""
     wanted = f"--grep-reflog=renamed refs/heads/{old} to "

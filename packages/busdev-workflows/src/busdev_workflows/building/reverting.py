@@ -48,10 +48,10 @@ def _undo_commits(repo: gitops.Repository, run: int, landed: Landed) -> None:
 
 
 def _keep_records(workspace: Workspace, landed: Change) -> None:
-    """Checks that came with the work stay, and so does the file of each task, which is reopened."""
+    """Checks that the change adopted stay, and so does the file of each task, which is reopened."""
     files = open_store(workspace)
     for path in map(workspace.from_repo, gitops.status(workspace.repo).staged):
-        if path.startswith(".bus/dev/") or (files.kind_of(path) == "task" and landed.request.tasks):
+        if (landed.checks and path.startswith(".bus/dev/")) or (files.kind_of(path) == "task" and landed.request.tasks):
             workspace.repo.run("checkout", "--quiet", "HEAD", "--", f":(literal){workspace.in_repo(path)}")
     for name in landed.work.tasks if landed.work else landed.request.tasks:
         for task in files.project().matches("task", name):

@@ -11,7 +11,7 @@ import busdev_gitops as gitops
 from busdev_runner import Failure, Workspace
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
-from busdev_workflows.changes.branches import all_tips, footing_of
+from busdev_workflows.changes.branches import all_tips, footing_of, waiting_on
 from busdev_workflows.changes.model import Change, Done, Landed, Ready, Work
 from busdev_workflows.changes.reconcile import has_lost_worktree, reconcile
 from busdev_workflows.changes.transitions import MovedOn
@@ -109,9 +109,19 @@ def _of_names(workspace: Workspace, change: Change, tips: dict[str, str]) -> eve
     repo = workspace.repo
     if change.base and change.base not in tips and (name := gitops.renamed_to(repo, change.base)):
         return events.BaseChanged(name, change.parent)
-    if change.has_waiting_branch and change.branch not in tips and (name := gitops.renamed_to(repo, change.branch)):
-        return events.BranchRenamed(name)
+    if change.has_waiting_branch and change.branch not in tips:
+        name = gitops.renamed_to(repo, change.branch) or _only_other_name(workspace, change, tips)
+        return events.BranchRenamed(name) if name else None
     return None
+
+
+def _only_other_name(workspace: Workspace, change: Change, tips: dict[str, str]) -> str | None:
+    """The user may have given the commits a second branch, and deleted ours."""
+    assert change.work
+    others = store.open_changes(Ledger.of(workspace.repo))
+    taken = {name for other in others for name in (other.base, other.branch, other.work_branch)}
+    names = [name for name, tip in tips.items() if tip == change.work.tip and name not in taken]
+    return names[0] if len(names) == 1 else None
 
 
 def _of_commits(
@@ -126,13 +136,14 @@ def _of_commits(
     if tip == work.tip and outlooks.get(change.key, {}).get("tips") == [tip, base]:
         return None
     is_moved = bool(change.branch) and tip not in (None, work.tip)
-    if base and _has_landed(repo, work, tip if is_moved else None, base):
-        workspace.note(f"{change.holder} has landed on {change.base or 'HEAD'}")
+    # A detached HEAD that has the work may only be looking at it.
+    if base and change.base and _has_landed(repo, work, tip if is_moved else None, base):
+        workspace.note(f"{change.holder} has landed on {change.base}")
         commits = gitops.copies_in(repo, work.commits, work.start, base) or work.commits
         return events.WorkLanded(Landed(workspace.now().timestamp(), commits, work.start, work.tip))
     if tip is None:
         return events.Abandoned()
-    if is_moved and base and gitops.is_merged(repo, tip, base):
+    if is_moved and base and change.base and gitops.is_merged(repo, tip, base):
         # Whatever the branch had is on the base, but the change's own commits cannot be told from the user's.
         return events.Superseded(None)
     if is_moved:
@@ -151,7 +162,9 @@ def _has_landed(repo: gitops.Repository, work: Work, moved_tip: str | None, base
         return False
     if gitops.is_merged(repo, work.tip, base):
         return True
-    return moved_tip is not None and bool(gitops.copies_in(repo, work.commits, work.start, base))
+    if moved_tip is None:
+        return gitops.was_squashed(repo, work.start, work.tip, base)
+    return bool(gitops.copies_in(repo, work.commits, work.start, base))
 
 
 def _past_upstream(repo: gitops.Repository, change: Change, start: str, tip: str) -> str:
@@ -171,7 +184,9 @@ def _of_parent(
         return None
     parent = store.get(Ledger.of(workspace.repo), change.parent)
     if isinstance(parent.state, Landed):
-        return events.BaseChanged(parent.base)
+        # It may have landed on a branch that waits too.
+        holder = waiting_on(Ledger.of(workspace.repo), parent.base)
+        return events.BaseChanged(holder.base, holder.id) if holder else events.BaseChanged(parent.base)
     if isinstance(parent.state, Done):
         return events.BaseChanged(parent.base, parent.state.successor)
     if not isinstance(change.state, Ready) or change.work is None:

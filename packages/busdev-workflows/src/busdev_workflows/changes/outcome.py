@@ -103,10 +103,16 @@ def _arguments(view: View, answer: str) -> list[object]:
         return [view.run.id, '"…"']
     if answer == "accept" and view.has_failed_review:
         return [view.run.id, "--reason", '"…"']
-    runs: list[object] = [view.run.id]
-    # A stacked change lands after its parents.
-    while answer == "accept" and view.status == "delivered" and view.change and view.change.parent:
+    return [*stack_of(view)] if answer == "accept" else [view.run.id]
+
+
+def stack_of(view: View) -> list[int]:
+    """A run, after those that have to land before it. If one of them has a question, that one alone."""
+    runs = [view.run.id]
+    while view.status == "delivered" and view.change and view.change.parent:
         view = view_of(view.ledger, view.ledger.run(view.change.parent))
+        if view.status == "waiting":
+            return [view.run.id]
         runs.insert(0, view.run.id)
     return runs
 

@@ -17,7 +17,7 @@ from busdev_workflows.changes import events, model, store
 from busdev_workflows.changes.branches import others_for, tip_of
 from busdev_workflows.changes.model import Change
 from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.outcome import outcome_data, outcome_of
+from busdev_workflows.changes.outcome import outcome_data, outcome_of, stack_of
 from busdev_workflows.changes.reconcile import reconcile
 from busdev_workflows.changes.view import View, view_of
 from busdev_workflows.commands.accepting import land_branches
@@ -81,6 +81,11 @@ def accept_several(workspace: Workspace, run_ids: Sequence[int] | None) -> StepR
     refresh(workspace)
     ledger = Ledger.of(workspace.repo)
     runs = sorted(set(delivered_runs(workspace) if run_ids is None else run_ids))
+    if run_ids is None:
+        blocked = [run for run in runs if not set(stack_of(view_of(ledger, ledger.run(run)))) <= set(runs)]
+        for run in blocked:
+            workspace.note(f"run {run} is left out, since a run that it builds on cannot land yet")
+        runs = [run for run in runs if run not in blocked]
     if not runs:
         raise UsageError("no branch waits for `accept`", f"`{command(workspace, 'status')}` shows what there is")
     views = [view_of(ledger, ledger.run(run)) for run in runs]
@@ -250,7 +255,7 @@ def _require_fit(
     if answer != "accept":
         return
     if view.status == "delivered" and change.parent and change.parent not in together and not retargets:
-        hint = f"`{command(workspace, 'accept', change.parent, run)}` lands both"
+        hint = f"accept from the bottom of the stack: `{command(workspace, 'accept', *stack_of(view))}`"
         raise UsageError(f"run {run} builds on run {change.parent}, which has not landed", hint)
     if reason and not view.takes_reason:
         raise UsageError(f"run {run} has nothing to overrule, so the reason would be ignored", "leave --reason out")

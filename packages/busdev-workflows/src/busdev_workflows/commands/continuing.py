@@ -10,6 +10,7 @@ from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import resume
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.model import Change
+from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.view import View, unfinished, view_of
 from busdev_workflows.commands.choosing import workspace_of
 from busdev_workflows.flow_call import FlowCall, Reply
@@ -27,6 +28,7 @@ def continue_run(
     """Go on after a pause, a crash or a failure. `answer` is for a gate; `text` is a state's answer, or a reason."""
     if answer is not None and (answer := answer.lower()) not in gate_state.ANSWERS:
         raise UsageError(f'"{answer}" is not an answer', "use yes, no or cancel")
+    refresh(workspace)
     ledger = Ledger.of(workspace.repo)
     is_reply = answer is not None or text is not None
     view = view_of(ledger, ledger.run(run_id)) if run_id else _the_one(ledger, workspace, is_reply=is_reply)

@@ -60,7 +60,8 @@ def run_tasks(
     for chosen, target, name in (one for one in selections if one.tasks):
         request = Request("task", dict(values or {}), flags, name, tuple(chosen), jobs, keep_going, branch=target)
         title = f"task run {' '.join(chosen[:8])}" + " ..." * (len(chosen) > 8)
-        results.append(check_and_start(workspace, title, request, unpark=chosen))
+        there, request = _checked(workspace, request, chosen)
+        results.append(start(there, title, request))
         if not results[-1].ok and (not keep_going or results[-1].status == "outage"):
             break
     if not results:
@@ -73,10 +74,15 @@ def run_tasks(
 
 
 def check_and_start(workspace: Workspace, title: str, request: Request, *, unpark: Iterable[str] = ()) -> StepResult:
+    ready, request = _checked(workspace, request, unpark)
+    return start(ready, title, request)
+
+
+def _checked(workspace: Workspace, request: Request, unpark: Iterable[str]) -> tuple[Workspace, Request]:
     """What a person runs is no longer parked for the driver."""
     ready, request = prepared(workspace, request)
     if variable := read_flow(workspace, request.flow).takes_task:
         refuse_taken(workspace, request.tasks or [request.values.get(variable, "")])
     for subject in unpark:
         Ledger.of(workspace.repo).forget("failures", failure_key(workspace, subject))
-    return start(ready, title, request)
+    return ready, request
