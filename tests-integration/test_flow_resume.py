@@ -13,22 +13,22 @@ from harness.flows import FAIL, PASS, add_tasks, prepare, statuses, teach, think
 DYING = """
 import os, signal, sys
 from busdev_cli.main import main
-from busdev_workflows import machine
+from busdev_workflows.flows import machine
 
 label, when = sys.argv.pop(1), sys.argv.pop(1)
 name, _, label = label.rpartition(":")
-real = machine._carry_out
+real = dict(machine._KINDS)
 
 def dying(flow):
     here = flow.progress.name == (name or "task") and flow.label == label
     if here and when == "before":
         os.kill(os.getpid(), signal.SIGKILL)
-    result = real(flow)
+    result = real[flow.state.kind](flow)
     if here:
         os.kill(os.getpid(), signal.SIGKILL)
     return result
 
-machine._carry_out = dying
+machine._KINDS.update(dict.fromkeys(real, dying))
 main()
 """
 PATH = "precheck wip implement check fix check review address check review"
