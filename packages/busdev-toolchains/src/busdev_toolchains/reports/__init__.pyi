@@ -1,0 +1,1 @@
+from .model import Case as Case, Collection as Collection, Report as Report
