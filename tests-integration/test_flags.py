@@ -131,7 +131,7 @@ def test_the_commands_that_must_start_quickly_load_nothing_heavy(repo, line):
     assert not loaded & {
         "busdev_gitops.snapshots.snapshot",
         "busdev_runner.events",
-        "busdev_prompts.toolchains",
+        "busdev_toolchains.python",
         "busdev_tasks",
     }
 

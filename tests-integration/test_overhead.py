@@ -26,7 +26,7 @@ def test_work_loads_no_task_rules_and_no_library_that_it_does_not_use(repo, agen
 
     assert "busdev_gitops.snapshots.capture" in loaded
     assert not loaded & {"typer", "rich", "pydantic", "httpx", "pygit2", "markdown_it", "ruamel.yaml"}
-    assert not loaded & {"busdev_tasks.files.store", "busdev_workflows", "busdev_prompts.toolchains"}
+    assert not loaded & {"busdev_tasks.files.store", "busdev_workflows", "busdev_toolchains.python"}
 
 
 @pytest.mark.parametrize(

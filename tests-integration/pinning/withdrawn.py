@@ -15,6 +15,10 @@ WITHDRAWN = {
         "ignored_stamps is gone",
         "leave_virtualenv is gone",
     },
+    "busdev_prompts": {
+        "adoptable is gone",
+        "setup_action is gone",
+    },
 }
 
 # The sandbox's default was each command's own, and is now `auto` for all.

@@ -4,15 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from busdev_prompts import adoptable, granted, triage_context, variables
+from busdev_prompts import granted, triage_context, variables
 
 
 @pytest.mark.parametrize("relative", [False, True])
 def test_a_root_may_be_a_string(project, monkeypatch, relative):
-    project.write({"Makefile": "test:\n", "docs/modules/a.md": "", "docs/sdd/a.md": ""})
+    project.write({"docs/modules/a.md": "", "docs/sdd/a.md": ""})
     monkeypatch.chdir(project.root)
     root = "." if relative else str(project.root)
-    assert [action.name for action in adoptable(root)] == ["test"]
     assert variables(root, "app", docs_base_url=None) == variables(project.root, "app", docs_base_url=None)
     assert triage_context(root, "app").docs_root == project.root
 

@@ -1,9 +1,4 @@
-from .adopt import (
-    ScriptAction as ScriptAction,
-    adoptable as adoptable,
-    forge_actions as forge_actions,
-    setup_action as setup_action,
-)
+from .forges import ScriptAction as ScriptAction, forge_actions as forge_actions
 from .answers import (
     CommitAnswer as CommitAnswer,
     close_fence as close_fence,

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import asdict
 from typing import Annotated
 
-from busdev_prompts import adoptable, forge_actions, setup_action
+from busdev_prompts import forge_actions
 from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
 from busdev_runner.declaration import Word, command
 from busdev_runner.errors import Failure
@@ -14,8 +14,8 @@ from busdev_runner.result import StepResult
 from busdev_runner.runs.locking import locked
 from busdev_runner.settings.project import FILE
 from busdev_runner.workspace import Workspace
+import busdev_toolchains
 
-_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
 
 
 @command("adopt", "bus-dev adopt && bus-dev check", "bus-dev adopt --forge github")
@@ -28,18 +28,24 @@ def adopt(
 
     Each is shown as it is written. A name that is already defined is left alone.
     """
-    for_forge = forge_actions(forge) if forge is not None else ()
+    forge_scripts = forge_actions(forge) if forge is not None else ()
+    for_forge = [busdev_toolchains.ScriptAction(**asdict(script)) for script in forge_scripts]
     workspace = _package_around(workspace)
     settings, tokens = workspace.settings, catalog(workspace)
-    found = adoptable(workspace.root, path=workspace.env.get("PATH"))
+    guess = busdev_toolchains.guess_checks(workspace.root, path=workspace.env.get("PATH"))
+    found = [action for action in guess.checks if action.name == "test"]
+    if lint := busdev_toolchains.lint_action(guess.checks):
+        found.append(lint)
+    for note in guess.notes:
+        workspace.note(f"adopt: {note}")
     with locked(workspace.host, workspace.env, workspace.repo, "adopt"):
         kept = [name for name in (*DEFAULT_CHECKS, *(one.name for one in for_forge)) if tokens.defines(name)]
         new = [action for action in (*found, *for_forge) if action.name not in kept]
         if not kept and not new:
             hint = "it knows make, pytest, npm, cargo and go; write your own with `bus-dev script set test < FILE`"
             raise Failure(f"adopt found no test or lint tool in {workspace.root}", hint)
-        if not settings.worktree.setup and not tokens.defines(SETUP) and (setup := setup_action(workspace.root)):
-            new.append(setup)
+        if not settings.worktree.setup and not tokens.defines(SETUP) and guess.setup:
+            new.append(guess.setup)
         for action in new:
             tokens.write(action.name, ".sh", action.text.encode())
     checks = check_names(workspace)
@@ -65,8 +71,9 @@ def adopt(
 
 def _package_around(workspace: Workspace) -> Workspace:
     """In a monorepo, the package that the user is in becomes a module."""
+    manifests = [name for each in busdev_toolchains.toolchains().values() for name in each.PROJECT_FILES]
     for folder in (workspace.cwd, *workspace.cwd.parents):
-        if workspace.root in folder.parents and any((folder / name).is_file() for name in _MANIFESTS):
+        if workspace.root in folder.parents and any((folder / name).is_file() for name in manifests):
             workspace.note(f"adopt: {folder.relative_to(workspace.repo.root)} becomes a module of its own")
             return workspace.module_at(folder)
     return workspace

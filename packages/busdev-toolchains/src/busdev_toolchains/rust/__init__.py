@@ -1,1 +1,17 @@
-"""Rust."""
+"""Rust. Each part is loaded when it is first used."""
+
+import lazy_loader
+
+RANK = 30
+PROJECT_FILES = ('Cargo.toml',)
+TEST_SETTINGS = (
+    r"\.?clippy\.toml|nextest\.toml"
+)
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__,
+    submodules=["reports"],
+    submod_attrs={
+        "commands": ['INSTALLING', 'LINTERS', 'TEST_RUNNERS', 'configured_linters', 'install', 'lint_command', 'test_command'],
+    },
+)

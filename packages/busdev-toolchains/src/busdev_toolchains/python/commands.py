@@ -1,4 +1,4 @@
-"""Python: pytest or unittest, and ruff or flake8, in a virtual environment or through uv or Poetry."""
+"""Python's test runners and linters, in a virtual environment or through uv or Poetry."""
 
 import os
 import re
@@ -7,15 +7,30 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from busdev_prompts.errors import PromptError
-from busdev_prompts.toolchains.base import Command, Summary, above, read_config, upwards
+from busdev_toolchains.errors import ToolchainError
+from collections.abc import Sequence
+from busdev_toolchains.files import above, read_config, upwards
+from busdev_toolchains.protocol import Command, Linter, Toolchain, Words
+from busdev_toolchains.words import common_flags
 
-SUMMARY = Summary("^Ran [0-9]+ tests? in|[0-9] passed.* in [0-9.]+s", "^Ran 0 ")
+LINTERS = (
+    Linter("ruff-format", "ruff format", ("--check", "--diff"), {"ruff-format": "ruff format --check"}),
+    Linter("ruff", "ruff check", hooks={"ruff": "ruff check", "ruff-check": "ruff check"}),
+    Linter("flake8", "flake8", hooks={"flake8": "flake8"}),
+    Linter("black", "black", ("--check",), {"black": "black --check ."}),
+    Linter("isort", "isort", ("--check", "--check-only", "-c"), {"isort": "isort --check ."}),
+    Linter("mypy", "mypy"),
+    Linter("pyright", "pyright"),
+    Linter("pylint", "pylint"),
+)
+LAUNCHERS = ("uv run", "uvx", "poetry run", "pdm run", "pipenv run", "python -m", "python3 -m", "coverage run")
+INSTALLING = r"(uv )?pip[3x]? install|uv (sync|tool|python|publish)|(poetry|pdm|pipenv) (install|sync|publish)|twine"
+TEST_RUNNERS = ("pytest", "unittest")
 _REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
 _CONFIG = ("pyproject.toml", "setup.cfg", "tox.ini", *_REQUIREMENTS)
 _TESTS = ("test_*.py", "test*/**/test_*.py", "test*/**/*_test.py")
 _NEEDS_PYTEST = re.compile(r"^(async )?def test|^class Test\w*:|^\s*(import|from) pytest", re.MULTILINE)
-_TOOLS = ("pytest", "ruff", "flake8")
+_TOOLS = ("pytest", *dict.fromkeys(linter.program.split()[0] for linter in LINTERS))
 _PIP = """\
 if [ ! -d {venv} ]; then
   python3 -m venv --system-site-packages {venv}
@@ -28,34 +43,40 @@ else
 fi"""
 
 
-def checks(root: Path, path: str | None) -> dict[str, Command]:
-    """With a `path`, a linter that the project configures but neither declares nor has is left out."""
-    config, venv = "".join(read_config(root, name) for name in _CONFIG), _virtualenv(root)
-    manager = _manager(root)
-    run = {"uv": f"uv run{_options(root, '--extra', '--group')} ", "poetry": "poetry run ", "": ""}[manager]
-    setup = "" if manager else f'if [ -d {venv}/bin ]; then PATH="$PWD/{venv}/bin:$PATH"; fi\n'
-
-    def has(*patterns: str) -> bool:
-        return any(next(root.glob(pattern), None) for pattern in patterns)
-
-    def lacks(tool: str) -> bool:
-        is_declared = re.search(rf"(?m)(^\s*|[\"']){tool}([\"'<>=~\s]|$)", config)
-        is_there = has(f"{venv}/bin/{tool}") or path is None or shutil.which(tool, path=path)
-        return bool(manager or has(venv)) and not is_declared and not is_there
-
-    commands = {}
-    names_pytest = "pytest" in config or has("pytest.ini", "conftest.py", "test*/conftest.py")
-    if not names_pytest and not has(f"{venv}/bin/pytest") and (start := _unittest_start(root)):
+def test_command(root: Path, said: Sequence[Words]) -> Command | None:
+    """pytest, unless the project does without it and unittest finds every test."""
+    run, setup = _launcher(root)
+    is_said = any(words[0] == "pytest" for words in said)
+    names_pytest = is_said or "pytest" in _settings(root) or _has(root, "pytest.ini", "conftest.py", "test*/conftest.py")
+    if not names_pytest and not _has(root, f"{_virtualenv(root)}/bin/pytest") and (start := _unittest_start(root)):
         # `discover` takes options such as -k, and only the plain command takes the name of a test.
         choice = f'case "${{1:--}}" in -*) start="discover -s {start}" ;; *) start= ;; esac\n'
-        commands["test"] = Command("unittest", f'{run}python3 -m unittest $start "$@"', setup + choice, SUMMARY)
-    elif names_pytest or has(*_TESTS):
-        commands["test"] = Command("pytest", f'{run}python3 -m pytest "$@"', setup)
-    if ("[tool.ruff" in config or has("ruff.toml", ".ruff.toml")) and not lacks("ruff"):
-        commands["lint"] = Command("ruff", f'{run}ruff check --no-fix "$@"', setup)
-    elif ("[flake8]" in config or has(".flake8")) and not lacks("flake8"):
-        commands["lint"] = Command("flake8", f'{run}flake8 "$@"', setup)
-    return commands
+        return Command("unittest", f'{run}python3 -m unittest $start "$@"', setup + choice)
+    if names_pytest or _has(root, *_TESTS):
+        flags = common_flags(said, "pytest", ["--doctest-modules", "--strict-markers"], ["-m", "-W", "--ignore"])
+        return Command("pytest", f'{run}python3 -m pytest{flags} "$@"', setup)
+    return None
+
+
+def lint_command(root: Path, path: str | None, words: Words) -> Command | None:
+    """With a `path`, a linter that the project neither declares nor has is left out."""
+    tool = words[0]
+    declarations = "\n".join(read_config(root, name) for name in _CONFIG if name != "tox.ini")
+    is_declared = re.search(rf"(?m)(^\s*|[\"']){tool}([\"'<>=~\s]|$)", declarations)
+    is_there = path is None or _has(root, f"{_virtualenv(root)}/bin/{tool}") or shutil.which(tool, path=path)
+    if not is_declared and not is_there:
+        return None
+    if words[:2] == ("ruff", "check") and "--no-fix" not in words:
+        words = (*words[:2], "--no-fix", *words[2:])  # Its settings may say `fix = true`.
+    run, setup = _launcher(root)
+    return Command(tool, f'{run}{shlex.join(words)} "$@"', setup)
+
+
+def configured_linters(root: Path) -> list[str]:
+    settings = _settings(root)
+    if "[tool.ruff" in settings or _has(root, "ruff.toml", ".ruff.toml"):
+        return ["ruff check"]
+    return ["flake8"] if "[flake8]" in settings or _has(root, ".flake8") else []
 
 
 def install(root: Path) -> Command | None:
@@ -70,6 +91,25 @@ def install(root: Path) -> Command | None:
         extras = ",".join(_having_tools(_table(project, "project", "optional-dependencies")))
         what += ["-e", f".[{extras}]" if extras else "."]
     return Command("pip", _PIP.format(venv=_virtualenv(root), what=shlex.join(what))) if what else None
+
+
+def _settings(root: Path) -> str:
+    return "\n".join(read_config(root, name) for name in _CONFIG)
+
+
+def _has(root: Path, *patterns: str) -> bool:
+    return any(next(root.glob(pattern), None) for pattern in patterns)
+
+
+def _launcher(root: Path) -> tuple[str, str]:
+    """The words before a tool's name, and the lines before its command."""
+    manager = _manager(root)
+    if manager == "uv":
+        return f"uv run{_options(root, '--extra', '--group')} ", ""
+    if manager == "poetry":
+        return "poetry run ", ""
+    venv = _virtualenv(root)
+    return "", f'if [ -d {venv}/bin ]; then PATH="$PWD/{venv}/bin:$PATH"; fi\n'
 
 
 def _manager(root: Path) -> str:
@@ -93,8 +133,13 @@ def _options(root: Path, for_extra: str, for_group: str) -> str:
 def _having_tools(lists: dict[str, Any]) -> list[str]:
     """For each tool the shortest list that has it, since `all` or `dev` may be far larger than `test`."""
     by_size = sorted(lists, key=lambda name: len(str(lists[name])))
-    having = ([name for name in by_size if re.search(rf"'{tool}(?![\w-])", str(lists[name]))] for tool in _TOOLS)
-    return sorted({names[0] for names in having if names})
+    chosen = set()
+    for tool in _TOOLS:
+        having = [name for name in by_size if re.search(rf"'{tool}(?![\w-])", str(lists[name]))]
+        # A plugin brings its tool along.
+        having_plugin = [name for name in by_size if f"'{tool}-" in str(lists[name])]
+        chosen.update((having or having_plugin)[:1])
+    return sorted(chosen)
 
 
 def _unittest_start(root: Path) -> str | None:
@@ -117,7 +162,7 @@ def _pyproject(root: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(read_config(root, "pyproject.toml"))
     except tomllib.TOMLDecodeError as error:
-        raise PromptError(f"pyproject.toml is not valid TOML: {error}", hint="fix it, then try again") from error
+        raise ToolchainError(f"pyproject.toml is not valid TOML: {error}", hint="fix it, then try again") from error
 
 
 def _table(table: Any, *keys: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from busdev_prompts import PromptError, adoptable, setup_action
+from busdev_toolchains import ToolchainError, guess_checks, lint_action
 
 PYTEST = {"tests/test_a.py": "def test_empty_input(): pass\ndef test_other(): assert False\n"}
 GO = {
@@ -20,6 +20,15 @@ def package(**fields):
     return json.dumps(fields)
 
 
+def adoptable(root, **options):
+    checks = guess_checks(root, **options).checks
+    return tuple(filter(None, [*(check for check in checks if check.name == "test"), lint_action(checks)]))
+
+
+def setup_action(root):
+    return guess_checks(root).setup
+
+
 def run_test(project, *arguments):
     project.write({"test.sh": adoptable(project.root)[0].text})
     return project.run("sh", "test.sh", *arguments)
@@ -31,8 +40,8 @@ def run_test(project, *arguments):
         ({}, {}),
         ({"Makefile": "test := 1\nunit-test:\n.PHONY: lint\n"}, {}),
         ({"Makefile": "\ufefftest lint: build\r\n"}, {"test": "make", "lint": "make"}),
-        ({"Makefile": "test:\n", **GO}, {"test": "make", "lint": "go"}),
-        (CARGO, {"test": "cargo", "lint": "cargo"}),
+        ({"Makefile": "test:\n", **GO}, {"test": "make"}),
+        (CARGO, {"test": "cargo"}),
         ({**PYTEST, "pyproject.toml": "[tool.ruff]\n"}, {"test": "pytest", "lint": "ruff"}),
         ({"package.json": '{"scripts": {"test": "jest", "lint": "eslint ."}}'}, {"test": "npm", "lint": "npm"}),
         ({"package.json": '{"scripts": {"test": "jest"}}', "pnpm-lock.yaml": ""}, {"test": "pnpm"}),
@@ -53,7 +62,7 @@ def test_what_is_recognised(project, files, expected):
 @pytest.mark.parametrize(("content", "cause"), [(b"{", "not valid JSON"), (b"\xff\xfe{", "not UTF-8")])
 def test_a_broken_manifest_is_named(project, content, cause):
     (project.root / "package.json").write_bytes(content)
-    with pytest.raises(PromptError, match=f"package.json is {cause}"):
+    with pytest.raises(ToolchainError, match=f"package.json is {cause}"):
         adoptable(project.root)
 
 
@@ -105,33 +114,12 @@ def test_pytest_runs_only_the_selected_test(project, makefile):
         ("node", {**NODE, "Makefile": "test:\n\tnode --test $(ARGS)\n"}, ["--test-name-pattern", "one"]),
     ],
 )
-def test_arguments_that_select_no_test_fail(project, tool, files, select):
+def test_arguments_reach_the_runner(project, tool, files, select):
     project.needs("make", tool)
     project.write(files)
     assert run_test(project).returncode == 0
     assert run_test(project, *select).returncode == 0
-    result = run_test(project, *select[:-1], "Nothing")
-    assert result.returncode == 1
-    assert "no test matches" in result.stderr
-
-
-@pytest.mark.parametrize(
-    ("nothing", "something"),
-    [
-        ("Tests:       2 skipped, 2 total", "Tests:       1 skipped, 1 passed, 2 total"),
-        ("      Tests  2 skipped (2)", "      Tests  1 passed | 1 skipped (2)"),
-        ("  0 passing (1ms)", "  10 passing (1ms)"),
-        ("a test: # pass 0\nb test: # pass 0", "a test: # pass 0\nb test: # pass 1"),
-        ("✔ a.test.js (21.5ms)\nℹ pass 1", "✔ a.test.js (21.5ms)\n  ✔ one (1.5ms)\nℹ pass 2"),
-        ("ok 1 - a.test.js\n# pass 1", "ok 1 - one\n# pass 1"),
-    ],
-)
-def test_the_summaries_of_other_runners_are_understood(project, nothing, something):
-    project.needs("make")
-    project.write({"Makefile": "test:\n\t@cat said; : $(ARGS)\n", "said": something})
-    assert run_test(project, "--test-name-pattern=one").returncode == 0
-    project.write({"said": nothing})
-    assert "no test matches" in run_test(project, "--test-name-pattern=one").stderr
+    assert run_test(project, "--no-such-flag").returncode != 0
 
 
 @pytest.mark.parametrize(

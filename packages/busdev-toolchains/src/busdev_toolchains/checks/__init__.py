@@ -1,0 +1,1 @@
+"""Scripts for the checks that a project already has."""

@@ -1,0 +1,40 @@
+"""The recipes of a Makefile. It is read, not run: even `make -n` runs some lines."""
+
+import re
+from pathlib import Path
+
+from busdev_toolchains.files import read_config
+from busdev_toolchains.protocol import Words
+
+_RULE = re.compile(r"(?m)^([^\s:=#][^:=#\n]*)::?(?![:=])([^\n]*)((?:\n(?:\t[^\n]*|#[^\n]*|(?=\n)))*)")
+_VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *[:?]*= *([^#\n]*)")
+_REFERENCE = re.compile(r"\$[({](\w+)[)}]")
+_DEEPEST_VARIABLE = 3
+
+
+def recipes(root: Path) -> dict[str, list[str]]:
+    """Return each target's shell lines. A prerequisite that is a target is given as a call of make."""
+    text = read_config(root, "GNUmakefile", "Makefile", "makefile").replace("\\\n", " ")
+    values = {"MAKE": "make", "ARGS": ""} | {name: value.strip() for name, value in _VARIABLE.findall(text)}
+    for _ in range(_DEEPEST_VARIABLE):
+        text = _REFERENCE.sub(lambda found: values.get(found[1], found[0])[:500], text)
+    rules = _RULE.findall(text)
+    found: dict[str, list[str]] = {name: [] for names, _, _ in rules for name in names.split()}
+    for names, heading, body in rules:
+        needs, _, inline = heading.partition("#")[0].partition(";")
+        lines = [f"make {name}" for name in needs.split() if name in found]
+        for line in (inline, *body.splitlines()):
+            command = line.lstrip("\t @+")
+            lines.append(f"{command.lstrip('-@')} || true" if command.startswith("-") else command)
+        for name in names.split():
+            found[name] += lines
+    return found
+
+
+def task_lines(root: Path, words: Words) -> list[str] | None:
+    """Return the lines that a call of make runs."""
+    if words[0] != "make" or "-C" in words or "-f" in words:
+        return None
+    known = recipes(root)
+    targets = [word for word in words[1:] if word in known]
+    return [line for target in targets for line in known[target]] if targets else None
