@@ -1,4 +1,3 @@
-from .forges import ScriptAction as ScriptAction, forge_actions as forge_actions
 from .answers import (
     CommitAnswer as CommitAnswer,
     close_fence as close_fence,
@@ -10,6 +9,7 @@ from .builtin import builtin_prompt as builtin_prompt, granted as granted
 from .catalog import uses_reference as uses_reference, variables as variables
 from .errors import PromptError as PromptError
 from .flows import FLOW_PROMPTS as FLOW_PROMPTS, flow_prompt as flow_prompt
+from .forges import ScriptAction as ScriptAction, forge_actions as forge_actions
 from .reference import Reference as Reference, fetch_reference as fetch_reference
 from .rendering import last_part as last_part, placeholders as placeholders, quoted as quoted, render as render
 from .scaffolding import LANGUAGES as LANGUAGES, scaffold as scaffold

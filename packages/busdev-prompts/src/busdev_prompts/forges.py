@@ -1,17 +1,13 @@
 """Script actions for a forge: `issue` and `open-pr`."""
 
-import re
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
 from busdev_prompts.errors import PromptError
 from busdev_prompts.rendering import render
 
-
 _SCRIPTS = Path(__file__).parent / "scripts"
 _FORGES = {"github": "gh", "gitlab": "glab"}
-
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,11 @@
-from .registry import toolchains as toolchains
+from .checks.guessing import Guess as Guess, guess_checks as guess_checks
+from .checks.scripts import ScriptAction as ScriptAction, lint_action as lint_action
+from .errors import ToolchainError as ToolchainError
+from .protocol import (
+    Command as Command,
+    Downloads as Downloads,
+    Linter as Linter,
+    RegistrySources as RegistrySources,
+    Toolchain as Toolchain,
+)
+from .registry import settings_pattern as settings_pattern, toolchains as toolchains

@@ -1,9 +1,7 @@
 """Reading a project's files."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
 
 from busdev_toolchains.errors import ToolchainError
 

@@ -4,6 +4,7 @@ import shutil
 from dataclasses import asdict
 from typing import Annotated
 
+import busdev_toolchains
 from busdev_prompts import forge_actions
 from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
 from busdev_runner.declaration import Word, command
@@ -14,8 +15,6 @@ from busdev_runner.result import StepResult
 from busdev_runner.runs.locking import locked
 from busdev_runner.settings.project import FILE
 from busdev_runner.workspace import Workspace
-import busdev_toolchains
-
 
 
 @command("adopt", "bus-dev adopt && bus-dev check", "bus-dev adopt --forge github")

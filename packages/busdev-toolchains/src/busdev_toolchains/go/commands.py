@@ -1,10 +1,9 @@
 """Go: a module, or a workspace of them."""
 
-from pathlib import Path
-
 import shlex
 from collections.abc import Sequence
-from busdev_toolchains.files import above, read_config, upwards
+from pathlib import Path
+
 from busdev_toolchains.protocol import Command, Linter, Toolchain, Words
 from busdev_toolchains.words import common_flags
 

@@ -1,17 +1,16 @@
 """Node.js, with npm, pnpm or yarn, and their workspaces."""
 
 import re
+import shlex
+import shutil
+from collections.abc import Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from busdev_toolchains.errors import ToolchainError
-import shlex
-import shutil
-from collections.abc import Sequence
 from busdev_toolchains.files import above, read_config, upwards
-from busdev_toolchains.protocol import Command, Linter, Toolchain, Words
-from busdev_toolchains.words import common_flags
+from busdev_toolchains.protocol import Command, Linter, Words
 
 LINTERS = (
     Linter("eslint", "eslint"),
@@ -84,7 +83,9 @@ def task_lines(root: Path, words: Words) -> list[str] | None:
 def lint_command(root: Path, path: str | None, words: Words) -> Command | None:
     """Never through npx, which downloads a tool that is missing."""
     tool = words[0]
-    is_declared = re.search(rf'["/]{"typescript" if tool == "tsc" else tool}"\s*:\s*"[\^~\d]', read_config(root, "package.json"))
+    is_declared = re.search(
+        rf'["/]{"typescript" if tool == "tsc" else tool}"\s*:\s*"[\^~\d]', read_config(root, "package.json")
+    )
     is_there = path is None or above(root, f"node_modules/.bin/{tool}") or shutil.which(tool, path=path)
     if not is_declared and not is_there:
         return None

@@ -32,8 +32,8 @@ def reached(root: Path, commands: Iterable[Said], seen: set[Words] | None = None
 
 
 def task_lines(root: Path, words: Words) -> list[str] | None:
-    for reader in (makefile, *toolchains().values()):
-        lines = reader.task_lines(root, words)
+    for read in (makefile.task_lines, *(each.task_lines for each in toolchains().values())):
+        lines = read(root, words)
         if lines is not None:
             return list(lines)
     return None

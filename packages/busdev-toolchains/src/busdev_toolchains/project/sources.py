@@ -85,7 +85,9 @@ class Sources:
                 levels = [step, *(_table(_table(each.get("defaults")).get("run")) for each in (job, workflow))]
                 folder = next((each["working-directory"] for each in levels if "working-directory" in each), ".")
                 may_fail = step.get("continue-on-error") or job.get("continue-on-error")
-                yield from commands_in(name, str(step.get("run") or ""), is_plain=folder in (".", "./") and not may_fail)
+                yield from commands_in(
+                    name, str(step.get("run") or ""), is_plain=folder in (".", "./") and not may_fail
+                )
                 action = str(step.get("uses", "")).partition("@")[0]
                 if _CHECKING_ACTION.search(action):
                     yield Said(name, (action,), False)
@@ -93,7 +95,8 @@ class Sources:
     def _yaml(self, name: str) -> dict[Any, Any]:
         if not (self._root / name).is_file():
             return {}
-        from ruamel.yaml import YAML, YAMLError
+        from ruamel.yaml import YAML
+        from ruamel.yaml.error import YAMLError
 
         try:
             # This loader leaves a tag that it does not know, such as GitLab's !reference, as data.

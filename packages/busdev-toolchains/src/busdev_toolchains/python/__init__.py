@@ -1,17 +1,24 @@
 """Python. Each part is loaded when it is first used."""
 
-import lazy_loader
+import lazy_loader  # type: ignore[import-untyped]
 
 RANK = 20
-PROJECT_FILES = ('pyproject.toml', 'setup.py')
-TEST_SETTINGS = (
-    r"\.?(?:pytest|mypy|tox)\.(?:ini|toml)|\.?ruff\.toml|noxfile\.py|\.flake8|\.?pylintrc|\.coveragerc"
-)
+PROJECT_FILES = ("pyproject.toml", "setup.py")
+TEST_SETTINGS = r"\.?(?:pytest|mypy|tox)\.(?:ini|toml)|\.?ruff\.toml|noxfile\.py|\.flake8|\.?pylintrc|\.coveragerc"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submodules=["reports"],
     submod_attrs={
-        "commands": ['INSTALLING', 'LAUNCHERS', 'LINTERS', 'TEST_RUNNERS', 'configured_linters', 'install', 'lint_command', 'test_command'],
+        "commands": [
+            "INSTALLING",
+            "LAUNCHERS",
+            "LINTERS",
+            "TEST_RUNNERS",
+            "configured_linters",
+            "install",
+            "lint_command",
+            "test_command",
+        ],
     },
 )

@@ -4,13 +4,13 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from busdev_toolchains.errors import ToolchainError
-from collections.abc import Sequence
 from busdev_toolchains.files import above, read_config, upwards
-from busdev_toolchains.protocol import Command, Linter, Toolchain, Words
+from busdev_toolchains.protocol import Command, Linter, Words
 from busdev_toolchains.words import common_flags
 
 LINTERS = (
@@ -47,7 +47,9 @@ def test_command(root: Path, said: Sequence[Words]) -> Command | None:
     """pytest, unless the project does without it and unittest finds every test."""
     run, setup = _launcher(root)
     is_said = any(words[0] == "pytest" for words in said)
-    names_pytest = is_said or "pytest" in _settings(root) or _has(root, "pytest.ini", "conftest.py", "test*/conftest.py")
+    names_pytest = (
+        is_said or "pytest" in _settings(root) or _has(root, "pytest.ini", "conftest.py", "test*/conftest.py")
+    )
     if not names_pytest and not _has(root, f"{_virtualenv(root)}/bin/pytest") and (start := _unittest_start(root)):
         # `discover` takes options such as -k, and only the plain command takes the name of a test.
         choice = f'case "${{1:--}}" in -*) start="discover -s {start}" ;; *) start= ;; esac\n'

@@ -1,11 +1,11 @@
 """Rust, with Cargo."""
 
-from pathlib import Path
-
 import shlex
 from collections.abc import Sequence
-from busdev_toolchains.files import above, read_config, upwards
-from busdev_toolchains.protocol import Command, Linter, Toolchain, Words
+from pathlib import Path
+
+from busdev_toolchains.files import read_config, upwards
+from busdev_toolchains.protocol import Command, Linter, Words
 from busdev_toolchains.words import common_flags
 
 LINTERS = (
