@@ -1,0 +1,99 @@
+"""For each language, a function's body that returns a harmless value at once. None if there is no such value.
+
+Where a compiler would refuse unused imports or parameters, the old statements stay, behind an early return.
+"""
+
+import re
+
+from ast_grep_py import SgNode
+
+_PYTHON_ZEROS = {"int": "0", "float": "0.0", "bool": "False", "str": '""', "bytes": 'b""', "dict": "{}", "list": "[]"}
+_TYPESCRIPT_ZEROS = {"number": "0", "boolean": "false", "string": '""'}
+_RUST_DEFAULTS = re.compile(
+    r"[iu](?:\d+|size)|f32|f64|bool|char|String|PathBuf|Duration|&(?:'\w+ )?(?:str|\[.*\])|\(.*\)"
+    r"|(?:Option|Vec|VecDeque|Cow|(?:Hash|BTree)(?:Map|Set))<.*>",
+    re.DOTALL,
+)
+
+
+def field_text(node: SgNode, name: str) -> str:
+    """The text of one of a node's fields, or "" if the node has no such field."""
+    child = node.field(name)
+    return child.text() if child else ""
+
+
+def python(function: SgNode, body: SgNode) -> str | None:
+    """Without its body, a decorator, a context manager or a method such as `__init__` only crashes its caller."""
+    if body.find(kind="function_definition"):
+        return None
+    if body.find(kind="yield"):
+        parent = function.parent()
+        if function.text().startswith("async") or (parent and parent.kind() == "decorated_definition"):
+            return None
+        return "yield from ()"
+    zero = _PYTHON_ZEROS.get(field_text(function, "return_type").partition("[")[0].lower())
+    if zero is None and field_text(function, "name").startswith("__"):
+        return None
+    return f"return {zero}"
+
+
+def javascript(function: SgNode, body: SgNode) -> str | None:
+    """Return `undefined`."""
+    return _script_body(function, body, "undefined")
+
+
+def typescript(function: SgNode, body: SgNode) -> str | None:
+    """Return the zero of the declared type. `never` fits any type."""
+    declared = field_text(function, "return_type").lstrip(": ")
+    zero = "[]" if declared.endswith("[]") else _TYPESCRIPT_ZEROS.get(declared, "undefined")
+    return _script_body(function, body, f"{zero} as never")
+
+
+def _script_body(function: SgNode, body: SgNode, zero: str) -> str | None:
+    parent = function.parent()
+    # An emptied callback leaves its caller waiting.
+    if field_text(function, "name") == "constructor" or (parent and parent.kind() == "arguments"):
+        return None
+    if body.kind() != "statement_block":
+        return f"(Boolean(1) ? {zero} : ({body.text()}))"
+    return f"{{ if (Boolean(1)) return {zero};{body.text()[1:]}"
+
+
+def go(function: SgNode, body: SgNode) -> str | None:
+    """Return each result's zero. A pointer points to a zero, since nil would crash the caller."""
+    if field_text(function, "name") == "init":
+        return None
+    result = function.field("result")
+    types = []
+    if result and result.kind() == "parameter_list":
+        for declaration in result.children():
+            if declaration.kind() == "parameter_declaration":
+                count = max(1, len(declaration.field_children("name")))
+                types += [field_text(declaration, "type")] * count
+    elif result:
+        types.append(result.text())
+    if any(name.startswith(("func", "chan", "<-")) for name in types):
+        return None
+    zeros = ", ".join(f"new({name[1:]})" if name.startswith("*") else f"*new({name})" for name in types)
+    return f"{{ if true {{ return {zeros} }};{body.text()[1:]}"
+
+
+def rust(function: SgNode, body: SgNode) -> str | None:
+    """Return the default of a type that is known to have one."""
+    declared = field_text(function, "return_type") or "()"
+    value = "Default::default()"
+    if result := re.fullmatch(r"(?:\w+::)*Result(?:<(.*)>)?", declared, re.DOTALL):
+        value = f"Ok({value})"
+        success = _success_type(function)
+        declared = success if result[1] else "()"
+    if not _RUST_DEFAULTS.fullmatch(declared) or re.match(r"[^{]*\bconst fn\b", function.text()):
+        return None
+    return f"{{ if true {{ return {value}; }}{body.text()[1:]}"
+
+
+def _success_type(function: SgNode) -> str:
+    """The `T` of a function that returns `Result<T, E>`."""
+    declared = function.field("return_type")
+    arguments = declared.field("type_arguments") if declared else None
+    first = arguments.child(1) if arguments else None
+    return first.text() if first else ""

@@ -1,0 +1,147 @@
+"""The table of languages. A row names the kinds of node in that language's tree-sitter grammar."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from posixpath import splitext
+
+from ast_grep_py import SgNode
+
+from busdev_toolchains.syntax import bodies
+
+
+@dataclass(frozen=True)
+class Language:
+    """What is needed to mutate a language, and to find the tests inside its source files."""
+
+    # ast-grep's name for the language.
+    name: str
+    suffixes: tuple[str, ...]
+    functions: tuple[str, ...]
+    emptied_body: Callable[[SgNode, SgNode], str | None]
+    # Statements that define nothing, the nodes that hold statements, and what a dropped one, `%s`, becomes.
+    statements: tuple[str, ...]
+    blocks: tuple[str, ...]
+    dropped: str
+    operations: tuple[str, ...]
+    numbers: tuple[str, ...]
+    strings: tuple[str, ...]
+    # Imports, types and the like, in which nothing is mutated.
+    untouched: tuple[str, ...]
+    subscripts: tuple[str, ...]
+    loops: tuple[str, ...]
+    arguments: tuple[str, ...] = ("arguments", "argument_list")
+    conditionals: tuple[str, ...] = ("if_statement", "elif_clause", "if_expression")
+    # How the kinds of identifiers end.
+    identifiers: tuple[str, ...] = ("identifier", "identifier_pattern")
+    # Whether an operator on the wrong type builds, and then crashes.
+    crashes_on_wrong_type: bool = False
+    # How an inline test begins, or an attribute that marks one; and the nodes that may hold such a test.
+    test_marker: re.Pattern[str] | None = None
+    test_scopes: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+
+
+_JAVASCRIPT = Language(
+    name="javascript",
+    suffixes=(".js", ".jsx", ".mjs", ".cjs"),
+    functions=(
+        "function_declaration",
+        "function_expression",
+        "generator_function_declaration",
+        "arrow_function",
+        "method_definition",
+    ),
+    emptied_body=bodies.javascript,
+    statements=("expression_statement", "throw_statement"),
+    blocks=("statement_block", "switch_case", "switch_default"),
+    dropped="if (Boolean(0)) { %s }",
+    operations=("binary_expression",),
+    numbers=("number",),
+    strings=("string", "template_string"),
+    untouched=(
+        "import_statement",
+        "decorator",
+        "type_annotation",
+        "type_alias_declaration",
+        "type_arguments",
+        "type_parameters",
+        "literal_type",
+        "interface_declaration",
+        "ambient_declaration",
+    ),
+    subscripts=("subscript_expression",),
+    loops=("while_statement", "do_statement", "for_statement"),
+    test_marker=re.compile(r"if\s*\(\s*import\.meta\.vitest\s*\)"),
+)
+_TYPESCRIPT = replace(_JAVASCRIPT, name="typescript", suffixes=(".ts", ".mts", ".cts"), emptied_body=bodies.typescript)
+LANGUAGES = (
+    Language(
+        name="python",
+        suffixes=(".py",),
+        functions=("function_definition",),
+        emptied_body=bodies.python,
+        statements=("expression_statement", "raise_statement", "call", "augmented_assignment"),
+        blocks=("block",),
+        dropped="if False: %s",
+        operations=("comparison_operator", "binary_operator", "boolean_operator"),
+        numbers=("integer", "float"),
+        strings=("string",),
+        untouched=("import_statement", "import_from_statement", "type", "decorator", "assert_statement"),
+        subscripts=("subscript",),
+        loops=("while_statement",),
+        crashes_on_wrong_type=True,
+    ),
+    _JAVASCRIPT,
+    _TYPESCRIPT,
+    replace(_TYPESCRIPT, name="tsx", suffixes=(".tsx",)),
+    Language(
+        name="go",
+        suffixes=(".go",),
+        functions=("function_declaration", "method_declaration"),
+        emptied_body=bodies.go,
+        statements=("expression_statement", "assignment_statement", "inc_statement", "dec_statement"),
+        blocks=("block", "statement_list", "expression_case", "default_case"),
+        dropped="if false { %s }",
+        operations=("binary_expression",),
+        numbers=("int_literal", "float_literal"),
+        strings=("interpreted_string_literal",),
+        untouched=("import_declaration", "type_declaration", "array_type", "struct_type"),
+        subscripts=("index_expression", "slice_expression"),
+        loops=("for_statement",),
+    ),
+    Language(
+        name="rust",
+        suffixes=(".rs",),
+        functions=("function_item",),
+        emptied_body=bodies.rust,
+        statements=("expression_statement",),
+        blocks=("block",),
+        dropped="if false { %s }",
+        operations=("binary_expression",),
+        numbers=("integer_literal", "float_literal"),
+        strings=("string_literal",),
+        untouched=(
+            "use_declaration",
+            "attribute_item",
+            "inner_attribute_item",
+            "array_type",
+            "type_arguments",
+            "extern_modifier",
+            "macro_definition",
+        ),
+        subscripts=("index_expression", "field_expression"),
+        loops=("while_expression", "loop_expression"),
+        test_marker=re.compile(
+            r"#\[\s*(?:cfg\(\s*(?:all\(\s*)?test\s*[,)]|(?:\w+::)*(?:test|rstest|test_case)\s*[\](])"
+        ),
+        test_scopes=("mod_item", "impl_item"),
+        attributes=("attribute_item",),
+    ),
+)
+
+
+def language_of(path: str) -> Language | None:
+    """The language of a file, by its name."""
+    suffix = splitext(path)[1].lower()
+    return next((language for language in LANGUAGES if suffix in language.suffixes), None)
