@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,21 @@ JS = "const test = require('node:test');\n\ntest('adds', () => {\n  check();\n})
 MAKE = "CC = cc\nRUN = pytest -q\n\napp: main.c\n\t$(CC) main.c\n\ntest: app fast\n\t$(RUN)\n\nfast:\n\tsh tests/a.sh\n"
 PROJECT = '[project]\ndependencies = ["a"]\n\n[tool.pytest.ini_options]\naddopts = "-q"\n\n[tool.hatch]\nx = 1\n'
 RUST = "pub fn add() {}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n        check(3);\n    }\n}\n"
+ROWS = '@pytest.mark.parametrize(("a", "b"), [(1, "]"), (2, 3)])\ndef test_a(a, b):\n    assert f(a) in [b]\n'
+WRAPPED = '(\n    ("a", "b"),\n    [\n        (1, "]"),\n        (5, 6),  # New\n        (2, 3),\n    ],\n)'
+TABLE = "func TestA(t *testing.T) {\n\ttests := []struct{ a int }{\n\t\t{1},\n\t}\n\trun(tests)\n}\n"
+EACH = "test.each([\n  [1, 2],\n])('adds %i', (a, b) => {\n  check(a, b);\n});\n"
+MARK = b"#[cfg(test)]"
+
+
+def marked_part(data):
+    return b"".join((data or b"").partition(MARK)[1:])
+
+
+PARSER = SimpleNamespace(
+    inline_tests=lambda _, data: marked_part(data).decode(),
+    with_tests_of=lambda _, code, tests: code and code.partition(MARK)[0] + marked_part(tests),
+)
 
 
 def package(test="node --test", build="tsc", **more):
@@ -19,12 +35,12 @@ def package(test="node --test", build="tsc", **more):
 def split(old, new):
     before = {path: text.encode() for path, text in old.items() if text is not None}
     after = {path: text.encode() for path, text in (old | new).items() if text is not None}
-    return split_exam(before, after, new)
+    return split_exam(before, after, new, collected={"checks/a.py"}, settings=r"pytest\.ini", inline=PARSER)
 
 
 def kind_of(path, old, new, others=None):
     exam = split({path: old, **(others or {})}, {path: new})
-    kinds = ("added", "edited", "setup", "adopted", "inline_added", "inline_edited")
+    kinds = ("added", "edited", "setup", "adopted")
     return next((kind for kind in kinds if path in getattr(exam, kind)), "code")
 
 
@@ -70,8 +86,30 @@ def kind_of(path, old, new, others=None):
         ("src/contest.py", "a\n", "b\n", "code"),
         ("vite.config.js", "a\n", "b\n", "code"),
         ("src/lib.rs", RUST, RUST.replace("add() {}", "add() { 1 }"), "code"),
-        ("src/lib.rs", RUST, RUST[:-2] + "    #[test]\n    fn more() {\n        x();\n    }\n}\n", "inline_added"),
-        ("src/lib.rs", RUST, RUST.replace("check(3)", "check(4)"), "inline_edited"),
+        ("src/lib.rs", RUST, RUST[:-2] + "    #[test]\n    fn more() {\n        x();\n    }\n}\n", "added"),
+        ("src/lib.rs", RUST, RUST.replace("check(3)", "check(4)"), "edited"),
+        ("src/lib.rs", RUST, RUST.replace("    #[test]", "    use super::*;\n    #[test]"), "added"),
+        ("checks/a.py", None, TEST, "added"),
+        (".rspec", None, "--tag a", "setup"),
+        *(
+            (path, "a\n", "b\n", "code")
+            for path in ("src/spec/a.js", "lib/plug/test.ex", "lib/a/test/b.ex", "spec/a.go", "api/type_spec.py")
+        ),
+        *(
+            (path, "a\n", "b\n", "edited")
+            for path in ("src/test/java/A.java", "pkg/tests/a.py", "src/__tests__/a.js", "src/x.test.js", "spec/a.rb")
+        ),
+        *((path, "a\n", "b\n", "edited") for path in ("test.js", "test/lib/a.js", "src/a/tests.rs", "lib/a_test.go")),
+        ("test_a.py", ROWS, ROWS.replace("3)]", "3), (4, 5)]"), "added"),
+        ("test_a.py", ROWS, ROWS.replace('(("a", "b"), [(1, "]"), (2, 3)])', WRAPPED), "added"),
+        ("test_a.py", ROWS, ROWS.replace("(2, 3)", "(2, 4), (5, 6)"), "edited"),
+        ("test_a.py", ROWS, ROWS.replace(", (2, 3)", ""), "edited"),
+        ("test_a.py", ROWS, ROWS.replace("(2, 3)", "pytest.param(2, 3, marks=slow)"), "edited"),
+        ("test_a.py", ROWS, "@slow\n" + ROWS.replace("3)]", "3), (4, 5)]"), "edited"),
+        ("test_a.py", ROWS, ROWS.replace("[b]", "[b, None]"), "edited"),
+        ("a_test.go", TABLE, TABLE.replace("{1},", "{1},\n\t\t{2},"), "added"),
+        ("a_test.go", TABLE, TABLE.replace("{1},", "{2},"), "edited"),
+        ("a.test.js", EACH, EACH.replace("2],", "2],\n  [3, 4],"), "added"),
     ],
 )
 def test_each_changed_file_is_exam_or_code(path, old, new, kind):
@@ -94,6 +132,7 @@ def test_a_script_that_a_recipe_calls_is_exam_only_if_it_runs_tests(path, text, 
         ("Makefile", MAKE, ("\t$(RUN)", "\ttrue"), ("main.c\n\t", "main.c b.c\n\t")),
         ("pyproject.toml", PROJECT, ('"-q"', '"--co"'), ('["a"]', '["b"]')),
         ("package.json", package(), ("node --test", "true"), ("tsc", "vite")),
+        ("src/lib.rs", RUST, ("check(3)", "check(4)"), ("add() {}", "add() { 1 }")),
     ],
 )
 def test_a_file_that_is_both_is_taken_apart(path, old, exam_edit, code_edit):
@@ -102,6 +141,46 @@ def test_a_file_that_is_both_is_taken_apart(path, old, exam_edit, code_edit):
 
     assert read(exam.on_old_code([path])[path].decode()) == read(old.replace(*exam_edit))
     assert read(exam.on_new_code([path])[path].decode()) == read(old.replace(*code_edit))
+    assert exam.code == [path]
+    assert exam.inline == [path] * path.endswith(".rs")
+    assert split({path: old}, {path: old.replace(*exam_edit)}).code == []
+
+
+def test_documentation_is_neither_code_nor_exam():
+    code = ["a.py", "docs/conf.py", "docs/requirements.txt", "readme.py", "uv.lock"]
+    exam = split({}, dict.fromkeys([*code, "README.md", "a.rst", "LICENSE", "docs/a.png", "tests/README.md"], "x"))
+    assert (exam.code, exam.paths) == (code, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "edited", "other"),
+    [
+        (
+            "a.py",
+            "class A:\n    def test_x(self):\n        f(3)\n\n\ndef test_x():\n    f(1)\n",
+            "a.py::A::test_x[p::q]",
+            "a.py::test_x",
+        ),
+        (
+            "a_test.go",
+            'func TestX(t *T) {\n\tt.Run("a b", func() {\n\t\tf(1)\n\t})\n\tf(3)\n}\n',
+            "x.org/pkg::TestX/row",
+            "x.org/pkg::TestX/a_b",
+        ),
+        (
+            "a.test.js",
+            "describe('s', () => {\n  it('a/b', () => f(3));\n  it('c', () => f(1));\n});\n",
+            "a.test.js::s > a/b",
+            "a.test.js::s > c",
+        ),
+        ("src/lib.rs", RUST, "calc::tests::adds", "calc::tests::absent"),
+    ],
+)
+def test_a_change_touches_only_the_tests_whose_definitions_differ(path, text, edited, other):
+    exam = split({path: text}, {path: text.replace("3", "4")})
+    assert exam.touches(path, edited)
+    assert not exam.touches(path, other)
+    assert split({}, {path: text}).touches(path, edited)
 
 
 @pytest.mark.parametrize("text", ["", "[]", "{", '{"scripts": 1}', "\x00\xff"])

@@ -1,27 +1,22 @@
 """Splitting a change into its exam, which decides what the checks demand, and its code. When unsure, it is code."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from posixpath import basename
+from typing import Protocol
 
-from busdev_tasks.evidence.recipes import CHECKING, exam_text, is_mixed, mix
-from busdev_tasks.evidence.testcode import inline_tests, is_test_file, only_adds, source_lines, takes_over
+from busdev_tasks.evidence.filenames import is_documentation, is_fixture, is_test_file
+from busdev_tasks.evidence.recipes import CHECKING, code_differs, exam_text, is_mixed, mix
+from busdev_tasks.evidence.testcode import definition_differs, lines_of, only_adds, source_lines, takes_over
 
 Files = Mapping[str, bytes]
 # Files to write, and with None to remove.
 Overlay = dict[str, bytes | None]
 
 _OUR_RULES = re.compile(r"\.bus/dev(?:\.yml$|/)")
-_FIXTURE = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|testdata|__(?:fixtures|snapshots|mocks)__)/|(?:^|/)(?:conftest|tests?)\.\w+$|\.snap$"
-)
-_SETTINGS = re.compile(
-    r"\.?(?:pytest|mypy|tox)\.(?:ini|toml)|\.?ruff\.toml|noxfile\.py|\.flake8|\.?pylintrc|\.coveragerc"
-    r"|(?:jest|vitest|playwright|cypress|karma|ava|eslint)\.(?:conf|config|setup|workspace)\.\w+"
-    r"|\.(?:eslintrc|mocharc|c8rc|nycrc|golangci|rubocop)(?:\.\w+)?|\.eslintignore|biome\.jsonc?|\.?clippy\.toml"
-    r"|nextest\.toml|\.rspec|phpunit\.xml(?:\.dist)?|\.shellcheckrc"
-)
+# The caller adds the settings of the ecosystems that it knows.
+_SETTINGS = re.compile(r"\.rubocop(?:\.\w+)?|\.rspec|phpunit\.xml(?:\.dist)?|\.shellcheckrc")
 _NEVER = re.compile(
     r"(?i:readme).*|(?:.*-)?requirements.*\.(?:txt|in)|go\.(?:mod|sum)|.*[.-]lock(?:\.json|\.yaml)?|Gemfile|\.gitignore"
 )
@@ -29,7 +24,16 @@ _SCRIPT = re.compile(r".*\.(?:sh|bash|py|[cm]?js|rb|pl)|[^.]*")
 _RUNS_TESTS = re.compile(
     rb"\b(?:pytest|unittest|jest|mocha|vitest|bats|(?:go|cargo|npm|make) test|node --test)\b|\btests?/"
 )
-_WITH_INLINE_TESTS = (".rs", ".js", ".ts")
+
+
+class InlineTests(Protocol):
+    """A parser that takes the tests inside a source file apart from its code."""
+
+    def inline_tests(self, path: str, data: bytes | None) -> str:
+        """The text of the file's tests, or "" if there are none."""
+
+    def with_tests_of(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+        """The file `code` with the tests of the file `tests` in place of its own."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +50,14 @@ class Exam:
     setup: list[str] = field(default_factory=list)
     # New script actions. Without them no check could run at the start, so they count as having been there.
     adopted: list[str] = field(default_factory=list)
-    # Source files whose own tests were added to, and those where one was changed or removed.
-    inline_added: list[str] = field(default_factory=list)
-    inline_edited: list[str] = field(default_factory=list)
+    # Files whose code part differs, manifests and lock files too. Documentation is neither code nor exam.
+    code: list[str] = field(default_factory=list)
+    # The source files among `added` and `edited`, whose inline tests differ.
+    inline: list[str] = field(default_factory=list)
+    parser: InlineTests | None = None
+    # Always empty; only weighing.py still reads them.
+    inline_added: tuple[str, ...] = ()
+    inline_edited: tuple[str, ...] = ()
 
     @property
     def paths(self) -> list[str]:
@@ -57,37 +66,98 @@ class Exam:
 
     def on_old_code(self, paths: Iterable[str]) -> Overlay:
         """What gives the start the new exam in these files."""
-        return {path: _taken(path, self.old, self.new) for path in paths} | {p: self.new[p] for p in self.adopted}
+        return {path: self._taken(path, self.old, self.new) for path in paths} | {p: self.new[p] for p in self.adopted}
 
     def on_new_code(self, paths: Iterable[str]) -> Overlay:
         """What gives the change the old exam in these files."""
-        return {path: _taken(path, self.new, self.old) for path in paths}
+        return {path: self._taken(path, self.new, self.old) for path in paths}
+
+    def touches(self, file: str, test_id: str) -> bool:
+        """Whether the definition of a test differs between the two trees. False if it cannot be found."""
+        old = source_lines(self.old.get(file))
+        new = source_lines(self.new.get(file))
+        name = test_id.split("::", 1)[-1]
+        if file.endswith(".py"):
+            name = name.partition("[")[0]
+        if not file.endswith(".go"):
+            separator = "::" if file.endswith((".py", ".rs")) else " > "
+            return bool(definition_differs(old, new, name.split(separator)))
+        # A subtest that is a row of a table is defined by the test around it.
+        names = name.split("/")
+        answers = (definition_differs(old, new, names[:count]) for count in range(len(names), 0, -1))
+        return next((answer for answer in answers if answer is not None), False)
+
+    def _taken(self, path: str, code: Files, exam: Files) -> bytes | None:
+        if self.parser and path in self.inline:
+            return self.parser.with_tests_of(path, code.get(path), exam.get(path))
+        name = basename(path)
+        return mix(name, code.get(path), exam.get(path)) if is_mixed(name) else exam.get(path)
 
 
-def split_exam(old: Files, new: Files, changed: Iterable[str]) -> Exam:
-    """Sort the paths at which two trees differ."""
-    exam, paths = Exam(old, new), sorted(changed)
+def split_exam(
+    old: Files,
+    new: Files,
+    changed: Iterable[str],
+    *,
+    collected: Collection[str] = (),
+    settings: str | re.Pattern[str] = "",
+    inline: InlineTests | None = None,
+) -> Exam:
+    """Sort the paths at which two trees differ.
+
+    `collected` has the files in which a runner found tests that are not inline. `settings` matches the whole names of
+    further files of test and lint settings. Without `inline`, tests inside source files are code.
+    """
+    exam = Exam(old, new, parser=inline)
+    paths = sorted(changed)
     helpers = _helpers(old, new, paths)
     for path in paths:
         name = basename(path)
         if _NEVER.fullmatch(name):
-            continue
-        if _OUR_RULES.match(path):
+            if not is_documentation(path):
+                exam.code.append(path)
+        elif _OUR_RULES.match(path):
             (exam.setup if path in old else exam.adopted).append(path)
         elif is_mixed(name):
-            if exam_text(name, old.get(path), new.get(path)) != exam_text(name, new.get(path), old.get(path)):
-                exam.setup.append(path)
-        elif _SETTINGS.fullmatch(name):
+            _sort_mixed_file(exam, path)
+        elif _SETTINGS.fullmatch(name) or re.fullmatch(settings, name):
             exam.setup.append(path)
-        elif is_test_file(path) or _FIXTURE.search(path):
+        elif path in collected or is_test_file(path) or is_fixture(path):
             _sort_test_file(exam, path).append(path)
         elif path in helpers:
             exam.setup.append(path)
-        elif path.endswith(_WITH_INLINE_TESTS):
-            before, after = (inline_tests(source_lines(side.get(path))) for side in (old, new))
-            if before != after:
-                (exam.inline_added if not before or only_adds(before, after) else exam.inline_edited).append(path)
+        elif not is_documentation(path):
+            _sort_source_file(exam, path)
     return exam
+
+
+def _sort_mixed_file(exam: Exam, path: str) -> None:
+    name = basename(path)
+    old = exam.old.get(path)
+    new = exam.new.get(path)
+    if exam_text(name, old, new) != exam_text(name, new, old):
+        exam.setup.append(path)
+    if code_differs(name, old, new):
+        exam.code.append(path)
+
+
+def _sort_source_file(exam: Exam, path: str) -> None:
+    if exam.parser is None:
+        exam.code.append(path)
+        return
+    versions = exam.old.get(path), exam.new.get(path)
+    before, after = (exam.parser.inline_tests(path, data).splitlines() for data in versions)
+    if before == after:
+        exam.code.append(path)
+        return
+    exam.inline.append(path)
+    # A new test may need a new import.
+    after = [line for line in after if line in before or not re.fullmatch(r"\s*use [^;]*;", line)]
+    (exam.added if not before or only_adds(before, after) else exam.edited).append(path)
+    bare = (exam.parser.with_tests_of(path, data, None) for data in versions)
+    old_code, new_code = ([line for line in lines_of(data) if line.strip()] for data in bare)
+    if old_code != new_code:
+        exam.code.append(path)
 
 
 def _sort_test_file(exam: Exam, path: str) -> list[str]:
@@ -99,11 +169,6 @@ def _sort_test_file(exam: Exam, path: str) -> list[str]:
     # A script that ends in `exit 0` ends only itself.
     shares_a_process = path.endswith((".py", ".go", ".rb"))
     return exam.setup if shares_a_process and takes_over(before, after) else exam.added
-
-
-def _taken(path: str, code: Files, exam: Files) -> bytes | None:
-    name = basename(path)
-    return mix(name, code.get(path), exam.get(path)) if is_mixed(name) else exam.get(path)
 
 
 def _helpers(old: Files, new: Files, changed: list[str]) -> set[str]:

@@ -49,6 +49,21 @@ def exam_text(name: str, data: bytes | None, other: bytes | None = None) -> str:
     return "\n".join(line for line in lines if line and not line.startswith("#"))
 
 
+def code_differs(name: str, old: bytes | None, new: bytes | None) -> bool:
+    """Whether two versions of such a file differ in more than their exam."""
+    if name == "package.json":
+        packages = _package(old), _package(new)
+        scripts = _checking_scripts(map(_scripts, packages))
+        blank = dict.fromkeys(_PACKAGE_KEYS)
+        old_code, new_code = (one | blank | {"scripts": _scripts(one) | dict.fromkeys(scripts)} for one in packages)
+        return old_code != new_code
+    parts, is_exam = _parts(name, [lines_of(old), lines_of(new)])
+    before, after = (
+        [line for names, own in version if not is_exam(names) for line in own if line.strip()] for version in parts
+    )
+    return before != after
+
+
 def mix(name: str, code: bytes | None, exam: bytes | None) -> bytes | None:
     """The file `code` with its exam taken from the file `exam`."""
     if exam_text(name, code, exam) == exam_text(name, exam, code):

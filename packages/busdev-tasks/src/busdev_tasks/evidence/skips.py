@@ -1,4 +1,4 @@
-"""The places where a test file skips a test, however that is spelled, and which of them are harmless."""
+"""Plainly spelled skips, and which of them are harmless. A runner's report shows all other skips."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,32 +6,34 @@ from collections.abc import Iterator, Sequence
 from busdev_tasks.evidence.testcode import block_end, definitions, indent_of
 
 _WIDEST_LINE = 1000
-_WORDS = "skip|skipif|skipIf|skipUnless|skipTest|SkipTest|importorskip|xfail|expectedFailure"
-_SKIP = (
-    rf"\b(?:pytest|mark|unittest|self)\s*\.\s*(?:{_WORDS})\b",
-    rf"""(?:\[|getattr\(.*,)\s*["'](?:{_WORDS}|only|todo)["']\s*(?:\]\s*\(|\))""",
-    r"\b(?:t|ctx|context|this|it|test|describe|suite)(?:\.\w+)?\.(?:skip|skipIf|runIf|todo)\b",
-    r"""(?:["'`]\s*,\s*\{.*|^\s*)\b(?:skip|todo|only)\s*:(?!\s*(?:false|\d))""",
-    r"""\b\w+\.(?:SkipNow\(|Skipf?\(\s*["`)])""",
-    r"^//(?:go:build| ?\+build) .*\b(?:ignore|never)\b|\b__test__\s*=\s*False|\bexit 77\b",
+_SPELLINGS = (
+    r"\b(?:pytest|mark|unittest)\.(?:skip|xfail|importorskip|expectedFailure|SkipTest)",
+    r"@skip(?:If|Unless)?\b|\.skipTest\(|\braise SkipTest\b",
+    r"\b(?:it|test|describe|suite|context|this)(?:\.\w+)?\.(?:skip|skipIf|only|todo|fixme)\b",
+    r"""\.skip\(\s*["'`]|\bx(?:it|test|describe)[( ]\s*["'`]""",
+    r"""\bt\.skip\(|\b(?:it|test|describe|suite)\(.*["'`]\s*,\s*\{.*\b(?:skip|todo|only)\s*:(?!\s*(?:false|\d))""",
+    r"\b(?:t|b|tb|T\(\))\.Skip(?:f|Now)?\(",
+    r"\bmarkTestSkipped\(|\bGTEST_SKIP\(|\(Skip\s*=",
 )
+SKIP = re.compile("|".join(_SPELLINGS))
 # Asking the machine something, as opposed to a condition that is always true.
 _PROBE = re.compile(
     r"(?i:exists|is_?file|is_?dir|environ|getenv|platform|version|importorskip|find_spec|which\(|ImportError)"
-    r"|\b(?:Stat|LookPath|LookupEnv|IsNotExist|ErrNotExist|GOOS|GOARCH|Short|process\.env|os\.name)\b|\s-[defx]\s"
+    r"|\b(?:Stat|LookPath|LookupEnv|IsNotExist|ErrNotExist|GOOS|GOARCH|Short|process\.env|os\.name)\b"
 )
 _ALWAYS = re.compile(r"(?:\bor|\|\|)\s*(?:[Tt]rue|1)\b|\b(?:[Tt]rue|1)\s*(?:or\b|\|\|)")
-_CONDITIONAL = re.compile(r"skipif|skipIf|skipUnless|runIf|importorskip|\bskip\s*:|\bif\b|&&|\|\|")
+_CONDITIONAL = re.compile(r"skipif|skipIf|skipUnless|importorskip|\bskip\s*:|\bif\b|&&|\|\|")
 _ASSIGNMENT = re.compile(r"(?:(?:const|let|var)\s+)?(\w+)\s*:?=(?!=)(.*)")
 
 
 def added_skips(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, bool]]:
     """Each line of `new` that skips, by number from 1, and whether it is a new test that first asks the machine."""
     values = _values(new)
-    spellings = re.compile("|".join([*_SKIP, *_aliases(new, values)]))
+    marks = {f"@{name}" for name, value in values.items() if SKIP.search(value)}
     known, every = {one.name for one in definitions(old)}, definitions(new)
     for number, line in enumerate(new):
-        if not spellings.search(line[:_WIDEST_LINE]) or re.match(r"\s*(?:import|from|#|//(?!go:| ?\+))", line):
+        skips = line.strip() in marks or SKIP.search(line[:_WIDEST_LINE])
+        if not skips or re.match(r"\s*(?:import|from|#|//)", line):
             continue
         around = [one for one in every if number in one.lines]
         owner = next((one for one in reversed(around) if one.is_test), None)
@@ -47,18 +49,6 @@ def _values(lines: Sequence[str]) -> dict[str, str]:
     """What each name at the top of the file stands for."""
     matches = ((number, _ASSIGNMENT.match(line)) for number, line in enumerate(lines))
     return {match[1]: " ".join(lines[number : block_end(lines, number)]) for number, match in matches if match}
-
-
-def _aliases(lines: Sequence[str], values: dict[str, str]) -> Iterator[str]:
-    text = "\n".join(lines)
-    for name in re.findall(r"\b(?:pytest|unittest|mark) as (\w+)", text):
-        yield rf"\b{name}\.(?:{_WORDS})\b"
-    for names in re.findall(r"\bfrom (?:pytest|unittest)[\w.]* import (\([^)]*|.*)", text):
-        for name, alias in re.findall(rf"\b({_WORDS})\b(?: as (\w+))?", names):
-            yield rf"(?<![\w.]){alias or name}\b"
-    for name, value in values.items():
-        if re.search(_SKIP[0], value) and "importorskip" not in value:
-            yield rf"@{name}\b|\b{name}\(|marks\s*=.*\b{name}\b"
 
 
 def _asks_first(lines: Sequence[str], number: int, values: dict[str, str]) -> bool:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from busdev_tasks.evidence.testcode import is_test_file
+from busdev_tasks.evidence.filenames import is_test_file
+from busdev_tasks.evidence.skips import SKIP
 from busdev_tasks.evidence.weighing import Evidence
 from busdev_tasks.files.state import digest
 from busdev_tasks.files.store import Changes
@@ -22,15 +23,7 @@ _SILENCERS = (
     r"#!?\[(?:allow\(|expect\(|ignore\b)",
     r"@(?:SuppressWarnings|Suppress|Disabled|Ignore)\b",
 )
-_SKIPS = (
-    r"\b(?:pytest|mark|unittest)\.(?:skip|xfail|importorskip|expectedFailure|SkipTest)",
-    r"@skip(?:If|Unless)?\b|\.skipTest\(|\braise SkipTest\b",
-    r"\b(?:it|test|describe|suite|context|this)(?:\.\w+)?\.(?:skip|skipIf|only|todo|fixme)\b",
-    r"""\.skip\(\s*["'`]|\bx(?:it|test|describe)[( ]\s*["'`]""",
-    r"\b(?:t|b|tb|T\(\))\.Skip(?:f|Now)?\(",
-    r"\bmarkTestSkipped\(|\bGTEST_SKIP\(|\(Skip\s*=",
-)
-# Whatever the patterns above match has one of these words, and to look for them first is ten times as fast.
+# Whatever the silencers and `SKIP` match has one of these words, and to look for them first is ten times as fast.
 _WORDS = re.compile(
     "no(?:qa|sec|lint|sonar|semgrep|check| cover)|ignore|disable|expect|allow|suppress"
     "|skip|only|todo|fixme|x(?:fail|it|test|describe)"
@@ -51,14 +44,14 @@ def short_key(key: str) -> str:
 
 def _suppressions(changes: Changes, skips: Mapping[tuple[str, int], bool]) -> dict[str, str]:
     """What to tell a person of each, under a key that stays the same when its line moves."""
-    silencer, skip = re.compile("|".join(_SILENCERS)), re.compile("|".join(_SKIPS))
+    silencer = re.compile("|".join(_SILENCERS))
     gone = [*changes.deleted, *(old for old, new in changes.renamed.items() if not _is_as_much_a_test(old, new))]
     found = {path: f"{path} is a test file and was deleted" for path in gone if is_test_file(path)}
     for path, number, text in changes.added:
         harmless = skips.get((path, number))
         if harmless is None and not _WORDS.search(text.casefold()):
             continue
-        skipping = skip.search(text) if harmless is None else not harmless
+        skipping = SKIP.search(text) if harmless is None else not harmless
         if not path.lower().endswith(_PROSE) and (skipping or silencer.search(text)):
             key = f"{path}: {text.strip()}"
             while key in found:  # Allowing one line must not allow a copy of it.

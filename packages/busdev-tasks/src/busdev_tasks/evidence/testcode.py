@@ -1,16 +1,14 @@
-"""What can be told of tests from their names and their indentation, in any language."""
+"""What can be told of tests from their text and its indentation, in any language."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from busdev_tasks.evidence.filenames import is_test_file as is_test_file
+from busdev_tasks.evidence.tables import without_added_rows
 from busdev_tasks.files.state import digest
 
 _LARGEST_SOURCE = 1024 * 1024
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|__tests__|specs?|e2e)(?:[-_]\w+)?/(?!.*\.(?:md|rst|txt)$)"
-    r"|(?:^|/)test_[^/]*$|[._-](?:test|spec)s?\.\w+$|[a-z0-9]Tests?\.\w+$|\.bats$"
-)
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|pub|async|public|private|static)\s+)*(?:def|class|func|fn|function|void)\s+(?P<name>\w+)"
     r"""|\s*(?:await\s+)?(?:test|it|describe|suite|context|t\.Run|t\.test|@test)(?:\.\w+)*[( ]\s*"""
@@ -23,10 +21,9 @@ _COMMENT = re.compile(r"\s*(?:$|#(?![\[!])|//(?!go:build| ?\+build))")
 # Any of these changes how the tests around it run.
 _TAKES_OVER = re.compile(
     r"(?i:\b_?exit\s*\(\s*0?\s*\))|^[ \t]*exit(?: 0)?[ \t]*$|\bfunc (?:TestMain|init)\(|\bdef pytest_\w+|\bautouse\b"
-    r"|\bcollect_ignore|\bdef (?:setUp|setup_)\w*\(",
+    r"|\bdef (?:setUp|setup_)\w*\(",
     re.MULTILINE,
 )
-_INLINE_TESTS = re.compile(r"^\s*(?:#\[cfg\(test\)\]|#\[(?:\w+::)?test\]|if \(import\.meta\.vitest\))", re.MULTILINE)
 
 
 class Definition(NamedTuple):
@@ -35,11 +32,6 @@ class Definition(NamedTuple):
     name: str
     lines: range
     is_test: bool
-
-
-def is_test_file(path: str) -> bool:
-    """Whether a runner would take this file for tests."""
-    return bool(_TEST_FILE.search(path))
 
 
 def lines_of(data: bytes | None) -> list[str]:
@@ -98,7 +90,7 @@ def only_adds(old: Sequence[str], new: Sequence[str]) -> bool:
     """Whether `new` has the tests of `old` as they were, and nothing added that could change how they run."""
     if takes_over(old, new):
         return False
-    before, after = _substance(old), _substance(without_new_definitions(old, new))
+    before, after = map(_substance, without_added_rows(old, without_new_definitions(old, new)))
     if not _imported(old) <= _imported(new) or after[: len(before)] != before:
         return False
     # Lines at the end, as in a script, come too late for the tests above, unless they name one.
@@ -134,14 +126,19 @@ def edits_alone(old: Sequence[str], new: Sequence[str]) -> list[str] | None:
     return [*rest[:place], *old_imports, *(rest[n] for n in range(place, len(rest)) if n not in imports)]
 
 
-def inline_tests(lines: Sequence[str]) -> list[str]:
-    """The lines of the tests that a source file holds itself, as in Rust and with Vitest."""
-    kept: set[int] = set()
-    for number, line in enumerate(lines):
-        if _INLINE_TESTS.match(line):
-            opener = next((n for n in range(number, len(lines)) if not _DECORATOR.match(lines[n])), number)
-            kept.update(range(number, block_end(lines, opener)))
-    return [lines[number] for number in sorted(kept)]
+def definition_differs(old: Sequence[str], new: Sequence[str], names: Sequence[str]) -> bool | None:
+    """Whether a test differs, given its name after those of its suites. None if neither file defines it."""
+    wanted = "/".join(["", *names]).replace(" ", "_")
+    versions = []
+    for lines in (old, new):
+        # Go spells a space in a test's name as an underscore.
+        matches = [one for one in definitions(lines) if wanted.endswith(f"/{one.name}".replace(" ", "_"))]
+        versions.append([(one.name, _substance(lines[one.lines.start : one.lines.stop])) for one in matches])
+    fullest = max((name for version in versions for name, _ in version), key=len, default=None)
+    if fullest is None:
+        return None
+    before, after = ([text for name, text in version if name == fullest] for version in versions)
+    return before != after
 
 
 def _first_decorator(lines: Sequence[str], opener: int) -> int:
