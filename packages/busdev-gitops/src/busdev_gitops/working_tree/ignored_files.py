@@ -35,11 +35,11 @@ class Needed(NamedTuple):
 
 def needed(source: Repository, skip: Collection[str]) -> Needed:
     """Choose what a new checkout gets. What is not known to be needed stays behind: it may be a build, or a secret."""
-    from busdev_gitops.working_tree.ecosystems import ECOSYSTEMS
+    from busdev_gitops.working_tree.ecosystems import ecosystems
 
     @cache
     def installer(folder: str) -> str | None:
-        return next((name for name, each in ECOSYSTEMS.items() if each.is_install(source.root / folder)), None)
+        return next((name for name, each in ecosystems().items() if each.is_install(source.root / folder)), None)
 
     hooks, skipped = _hook_folders(source), {path.rstrip("/") for path in skip}
     paths, installs, complete = [], {}, True
@@ -61,7 +61,7 @@ def needed(source: Repository, skip: Collection[str]) -> Needed:
             complete = False
         elif not _SECRET.search(name := Path(path).name) and not is_tool_cache(path):
             is_generated = entry.endswith("/") and _GENERATED_FOLDER.fullmatch(name)
-            if is_generated or any(each.is_needed(source.root / path) for each in ECOSYSTEMS.values()):
+            if is_generated or any(each.is_needed(source.root / path) for each in ecosystems().values()):
                 paths.append(path)
     return Needed(paths, installs, complete)
 

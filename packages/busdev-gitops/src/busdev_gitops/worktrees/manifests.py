@@ -64,7 +64,7 @@ def manifest_digests(repo: Repository, scope: str) -> dict[str, str]:
     """Map `ecosystem:path`, for each manifest in or above `scope`, to a digest of what it declares."""
     import hashlib
 
-    from busdev_gitops.working_tree.ecosystems import ECOSYSTEMS
+    from busdev_gitops.working_tree.ecosystems import ecosystems
 
     digests = {}
     for name, paths in find_manifests(repo).items():
@@ -74,7 +74,7 @@ def manifest_digests(repo: Repository, scope: str) -> dict[str, str]:
                     text = (repo.root / path).read_text(encoding="utf-8-sig", errors="replace")
                 content: object = text
                 with suppress(ValueError, RecursionError):
-                    content = ECOSYSTEMS[name].declared(path.name, text)
+                    content = ecosystems()[name].declared(path.name, text)
                 declared = json.dumps([str(path), content], sort_keys=True, default=str)
                 digests[f"{name}:{path.as_posix()}"] = hashlib.sha256(declared.encode()).hexdigest()[:24]
     return digests
@@ -82,12 +82,14 @@ def manifest_digests(repo: Repository, scope: str) -> dict[str, str]:
 
 def find_manifests(repo: Repository) -> dict[str, list[str]]:
     """Return each ecosystem's manifests, committed or not, but for ignored ones."""
-    from busdev_gitops.working_tree.ecosystems import ECOSYSTEMS
+    from busdev_gitops.working_tree.ecosystems import ecosystems
 
-    pathspecs = [f":(glob)**/{name}" for ecosystem in ECOSYSTEMS.values() for name in ecosystem.MANIFESTS]
+    pathspecs = [f":(glob)**/{name}" for ecosystem in ecosystems().values() for name in ecosystem.MANIFESTS]
+    if not pathspecs:
+        return {name: [] for name in ecosystems()}
     listed = split_paths(repo.git("ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *pathspecs))
     paths = sorted({path for path in listed if not _SAMPLES.search(path) and (repo.root / path).is_file()})
     return {
         name: [path for path in paths if any(map(Path(path).match, ecosystem.MANIFESTS))]
-        for name, ecosystem in ECOSYSTEMS.items()
+        for name, ecosystem in ecosystems().items()
     }

@@ -34,7 +34,7 @@ def prepare_checkout(
     """
     if load_prepared(checkout):
         return
-    from busdev_gitops.working_tree.ecosystems import ECOSYSTEMS, Checkouts
+    from busdev_gitops.working_tree.ecosystems import ecosystems, Checkouts
 
     source = prepared_from(source)  # Never from a worktree, where an agent may have changed the copies.
     checkouts, wanted = Checkouts(source.root, checkout.root, scope, source.env), needed(source, skip)
@@ -43,7 +43,7 @@ def prepare_checkout(
         copied = _copy(source, checkout, wanted.paths)
         _copy(source, checkout, ignored_instructions(source, skip))
         copy_ignored(source, checkout, copy)
-        for name, ecosystem in ECOSYSTEMS.items():
+        for name, ecosystem in ecosystems().items():
             own = [at for at, owner in wanted.installs.items() if owner == name and (checkout.root / at).is_dir()]
             outside = ecosystem.finish(checkouts, own, copied)
             installs[name] = [*own, *outside]
@@ -60,8 +60,8 @@ def checkout_environment(
 ) -> dict[str, str]:
     """Return `env` for what runs in a checkout that was prepared from `source`: nothing in it leads to other code."""
     from busdev_gitops.disk.copying import Moves
-    from busdev_gitops.working_tree.ecosystems import ECOSYSTEMS, Checkouts
-    from busdev_gitops.working_tree.ecosystems.base import search_path
+    from busdev_gitops.working_tree.ecosystems import ecosystems, Checkouts
+    from busdev_gitops.working_tree.ecosystems import search_path
 
     source = prepared_from(source)
     # `env` may be that of another checkout already.
@@ -76,7 +76,7 @@ def checkout_environment(
         result["PATH"] = search_path(to for each in folders for to in (moves.apply(each), each) if to not in foreign)
     record, manifests = load_prepared(checkout), find_manifests(checkout)
     seen = {**result, "VIRTUAL_ENV": moves.apply(env.get("VIRTUAL_ENV", ""))}
-    for name, ecosystem in ECOSYSTEMS.items():
+    for name, ecosystem in ecosystems().items():
         installs = record.installs.get(name, []) if record else []
         result |= ecosystem.environment(Checkouts(source.root, checkout.root, scope, seen), installs, manifests[name])
     return {**result, "PORT": str(record.port)} if record else result

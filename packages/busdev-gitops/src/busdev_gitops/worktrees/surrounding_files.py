@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from busdev_gitops.disk.stamping import Stamp
 from busdev_gitops.repository import Repository, split_paths
-from busdev_gitops.working_tree.ecosystems import ECOSYSTEMS, Checkouts
+from busdev_gitops.working_tree.ecosystems import ecosystems, Checkouts
 from busdev_gitops.working_tree.ignored_files import is_tool_cache, needed
 from busdev_gitops.working_tree.sparse import left_out
 from busdev_gitops.worktrees.preparing import BUILD_CACHES
@@ -53,7 +53,7 @@ def surroundings(
         if not is_tool_cache(path):
             stamp.add_tree(source.root / path, BUILD_CACHES)
     checkouts = Checkouts(source.root, source.root, scope, source.env)
-    for name, ecosystem in ECOSYSTEMS.items():
+    for name, ecosystem in ecosystems().items():
         installs = [folder for folder, owner in wanted.installs.items() if owner == name]
         for used in ecosystem.also_used(checkouts, installs):
             if not source.root.is_relative_to(used):

@@ -10,35 +10,9 @@ from typing import NamedTuple
 
 from busdev_runner.confinement.home import folder_of, home_of
 from busdev_sandbox import SandboxError, host_rule
+from busdev_toolchains import toolchains
 
 _URL = re.compile(r"https?://[^\s\"',|\]]*(?:\][^\s\"',|\]]*(?<=\d))?", re.IGNORECASE)
-_CARGO_FOLDER = re.compile(r"^\s*(?:directory|local-registry)\s*=\s*[\"']([^\"']+)", re.MULTILINE)
-_LOGIN = re.compile(r"\s*(?://([^/:]+)\S*:)?_(?:auth|authToken|password)\s*=", re.IGNORECASE)
-
-
-class Sources(NamedTuple):
-    """Where an ecosystem's tools are told of a registry."""
-
-    variables: str
-    in_project: tuple[str, ...]
-    # What names one in those files: a key, or a table and its key.
-    keys: str
-
-
-SOURCES = {
-    "python": Sources(
-        r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX(_URL)?|FIND_LINKS)",
-        ("pyproject.toml", "uv.toml", "requirements.txt"),
-        r"(--)?(extra[-_])?index[-_]url|-i|(--)?find[-_]links|(tool\.(uv\.index|poetry\.source|pdm\.source)|index) url",
-    ),
-    "node": Sources(
-        r"(npm_config|yarn|corepack_npm)_(.*:)?(npm_)?registry(_server)?",
-        (".npmrc", ".yarnrc", ".yarnrc.yml"),
-        r"(@\S+:)?registry|npmRegistryServer",
-    ),
-    "go": Sources("GOPROXY|GOSUMDB", (), "GOPROXY|GOSUMDB"),
-    "rust": Sources(r"CARGO_REGISTRIES_\w+_INDEX", (".cargo/config.toml",), r"index|registry|registries \S+"),
-}
 
 
 class Registries(NamedTuple):
@@ -51,12 +25,14 @@ def configured(ecosystems: Collection[str], env: Mapping[str, str], project_fold
     """From variables, and from the user's and the project's settings files."""
     values: list[str] = []
     folders: list[Path] = []
-    for name in filter(SOURCES.__contains__, ecosystems):
-        sources = SOURCES[name]
+    for name in filter(toolchains().__contains__, ecosystems):
+        toolchain = toolchains()[name]
+        sources = toolchain.REGISTRY_SOURCES
         values += [value for variable, value in env.items() if re.fullmatch(sources.variables, variable, re.IGNORECASE)]
-        for file in (*_users_files(env)[name], *(at / one for at in project_folders for one in sources.in_project)):
+        in_project = [folder / file for folder in project_folders for file in sources.in_project]
+        for file in (*toolchain.registry_settings(env), *in_project):
             values += _values(text := text_of(file), sources.keys)
-            folders += [file.parent.parent / path for path in _CARGO_FOLDER.findall(text)] if name == "rust" else []
+            folders += toolchain.registry_folders(file, text)
     folders += [Path(path) for path in re.findall(r"file://(/[^\s\"',|]+)", " ".join(values))]
     urls = []
     for url in dict.fromkeys(_URL.findall(" ".join(values))):
@@ -67,37 +43,16 @@ def configured(ecosystems: Collection[str], env: Mapping[str, str], project_fold
 
 
 def settings_files(env: Mapping[str, str]) -> list[Path]:
-    return [file for files in _users_files(env).values() for file in files]
+    return [file for each in toolchains().values() for file in each.registry_settings(env)]
 
 
 def without_other_logins(env: Mapping[str, str], urls: Sequence[str]) -> dict[Path, bytes]:
-    """npm's settings with the logins for `urls` alone. Public installs need none, and it could publish."""
-    hosts, file = {host_rule(url).host for url in urls}, _npmrc(env)
-    lines = text_of(file).splitlines()
-    kept = [line for line in lines if not (login := _LOGIN.match(line)) or (login[1] in hosts if login[1] else hosts)]
-    return {file: "".join(f"{line}\n" for line in kept).encode()} if kept != lines else {}
-
-
-def _npmrc(env: Mapping[str, str]) -> Path:
-    return Path(env.get("npm_config_userconfig") or folder_of(env, "NPM_CONFIG_USERCONFIG", ".npmrc"))
-
-
-def _users_files(env: Mapping[str, str]) -> dict[str, list[Path]]:
-    home, config = home_of(env), folder_of(env, "XDG_CONFIG_HOME", ".config")
-    cargo, system = folder_of(env, "CARGO_HOME", ".cargo"), Path("/etc")
-    pip = [folder_of(env, "PIP_CONFIG_FILE", ".pip/pip.conf"), config / "pip/pip.conf"]
-    return {
-        "python": [
-            *pip,
-            config / "uv/uv.toml",
-            system / "pip.conf",
-            system / "xdg/pip/pip.conf",
-            system / "uv/uv.toml",
-        ],
-        "node": [_npmrc(env), home / ".yarnrc", home / ".yarnrc.yml", config / "pnpm/rc", system / "npmrc"],
-        "go": [Path(env.get("GOENV") or config / "go/env")],
-        "rust": [cargo / "config.toml", cargo / "config"],
-    }
+    """Stand-ins for settings files, with the logins for `urls` alone."""
+    hosts = {host_rule(url).host for url in urls}
+    stand_ins: dict[Path, bytes] = {}
+    for toolchain in toolchains().values():
+        stand_ins.update(toolchain.without_other_logins(env, hosts))
+    return stand_ins
 
 
 def _values(text: str, keys: str) -> Iterator[str]:

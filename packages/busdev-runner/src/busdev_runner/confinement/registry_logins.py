@@ -10,15 +10,10 @@ from typing import NamedTuple
 import busdev_gitops as gitops
 from busdev_runner.confinement import registries
 from busdev_runner.workspace import Workspace
+from busdev_toolchains import toolchains
 
-_LOGIN = re.compile(
-    r"NPM_(AUTH_)?TOKEN|NODE_AUTH_TOKEN|P?NPM_CONFIG_.*_(AUTH|AUTHTOKEN|PASSWORD)|YARN_NPM_AUTH_(TOKEN|IDENT)"
-    r"|COREPACK_NPM_(TOKEN|PASSWORD)|BUN_CONFIG_TOKEN|DENO_AUTH_TOKENS"
-    r"|UV_INDEX_\w+_(USERNAME|PASSWORD)|POETRY_HTTP_BASIC_\w+|CARGO_REGISTRIES_\w+_TOKEN"
-    r"|BUNDLE_\w+__\w+|COMPOSER_AUTH",
-    re.IGNORECASE,
-)
-
+# Of package managers that belong to no toolchain.
+_LOGINS = r"BUN_CONFIG_TOKEN|DENO_AUTH_TOKENS|BUNDLE_\w+__\w+|COMPOSER_AUTH"
 _REFERENCE = re.compile(r"\$\{(\w+)")
 _IN_PROJECT = (".npmrc", ".yarnrc", ".yarnrc.yml", "requirements.txt", "Pipfile", "pdm.toml")
 
@@ -31,12 +26,13 @@ class Variables(NamedTuple):
 
 
 def is_login(name: str) -> bool:
-    return _LOGIN.fullmatch(name) is not None
+    patterns = [_LOGINS, *(each.REGISTRY_SOURCES.logins for each in toolchains().values())]
+    return any(re.fullmatch(pattern, name, re.IGNORECASE) for pattern in patterns)
 
 
 def is_address(name: str) -> bool:
     """Whether the variable holds a registry's URL, which may have a login in it."""
-    return any(re.fullmatch(sources.variables, name, re.IGNORECASE) for sources in registries.SOURCES.values())
+    return any(re.fullmatch(each.REGISTRY_SOURCES.variables, name, re.IGNORECASE) for each in toolchains().values())
 
 
 def variables(workspace: Workspace, env: Mapping[str, str]) -> Variables:

@@ -11,7 +11,7 @@ TEST_SETTINGS = (
 
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
-    submodules=["reports"],
+    submodules=["checkout", "reports"],
     submod_attrs={
         "commands": [
             "INSTALLING",
@@ -24,5 +24,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "task_lines",
             "test_command",
         ],
+        "packages": ['REGISTRY_SOURCES', 'cache_folders', 'downloads', 'public_hosts', 'registry_settings', 'shared_downloads', 'without_other_logins'],
     },
 )

@@ -8,7 +8,7 @@ TEST_SETTINGS = r"\.?(?:pytest|mypy|tox)\.(?:ini|toml)|\.?ruff\.toml|noxfile\.py
 
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
-    submodules=["reports"],
+    submodules=["checkout", "reports"],
     submod_attrs={
         "commands": [
             "INSTALLING",
@@ -20,5 +20,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "lint_command",
             "test_command",
         ],
+        "packages": ['REGISTRY_SOURCES', 'cache_folders', 'downloads', 'public_hosts', 'registry_settings', 'shared_downloads'],
     },
 )

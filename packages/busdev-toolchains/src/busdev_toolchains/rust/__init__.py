@@ -8,7 +8,7 @@ TEST_SETTINGS = r"\.?clippy\.toml|nextest\.toml"
 
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
-    submodules=["reports"],
+    submodules=["checkout", "reports"],
     submod_attrs={
         "commands": [
             "INSTALLING",
@@ -19,5 +19,6 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "lint_command",
             "test_command",
         ],
+        "packages": ['REGISTRY_SOURCES', 'cache_folders', 'cache_locks', 'downloads', 'public_hosts', 'registry_folders', 'registry_settings'],
     },
 )

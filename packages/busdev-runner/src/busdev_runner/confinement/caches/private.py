@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_toolchains import Downloads
 from busdev_runner.confinement import home
 from busdev_runner.confinement.caches import hard_links, known, store
 from busdev_runner.confinement.caches.seeding import seed
@@ -34,7 +35,7 @@ class PrivateCaches:
         self._folder = store.folder_for(repo.common_dir if repo else top, workspace.env).resolve()
         self._projects = {top, workspace.root, *((top / path).parent for paths in manifests.values() for path in paths)}
 
-        self._files = list(filter(self._can_replace, known.cargo_locks(env)))
+        self._files = list(filter(self._can_replace, known.cache_locks(env)))
         folders = list(filter(self._can_replace, known.cache_folders(env)))
         real_folders = {path.resolve() for path in folders}
         outermost = [path for path in (*folders, *self._files) if real_folders.isdisjoint(path.resolve().parents)]
@@ -82,7 +83,7 @@ class PrivateCaches:
                 with suppress(OSError):
                     path.mkdir(exist_ok=True)
 
-    def _seed(self, downloads: known.Downloads) -> None:
+    def _seed(self, downloads: Downloads) -> None:
         if found := self._place_of(downloads.folder):
             seed(*found, downloads, self._folder / f"{store.name_for(downloads.folder)}.links")
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_lock import lock_file
-from busdev_runner.confinement.caches.known import Downloads
+from busdev_toolchains import Downloads
 from busdev_sandbox import Replacement, original_path
 
 # A tool has to be able to write these.

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
-from busdev_gitops.working_tree.ecosystems.base import Checkouts, search_path
-from busdev_gitops.working_tree.ecosystems.virtualenvs import (
+from busdev_toolchains.checkouts import Checkouts, search_path
+from busdev_toolchains.python.virtualenvs import (
     bring_outside,
     editable_projects,
     environments_of,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from busdev_gitops.working_tree.ecosystems.base import Checkouts
+from busdev_toolchains.checkouts import Checkouts
 
 _LOCKS = ("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock")
 MANIFESTS = ("package.json", "pnpm-workspace.yaml", *_LOCKS)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from busdev_gitops.working_tree.ecosystems.base import Checkouts, hide_from_git
+from busdev_toolchains.checkouts import Checkouts, hide_from_git
 
 MANIFESTS = ("Cargo.toml", "Cargo.lock")
 _VARIABLES = ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")

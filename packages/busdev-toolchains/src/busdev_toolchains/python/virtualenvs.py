@@ -8,8 +8,7 @@ import shlex
 from collections.abc import Collection
 from pathlib import Path
 
-from busdev_gitops.disk.copying import Moves, copy_path, replace_text
-from busdev_gitops.working_tree.ecosystems.base import Checkouts, hide_from_git
+from busdev_toolchains.checkouts import Checkouts, hide_from_git
 
 _NAMING_PATHS = (
     "*.pth",
@@ -32,13 +31,13 @@ def is_virtualenv(folder: Path) -> bool:
 
 def repoint(checkouts: Checkouts, original: Path, copy: Path) -> None:
     """Make the programs and editable installs of a copied environment use the copy, and the new checkout."""
-    moves = Moves({original: copy, original.resolve(): copy, checkouts.source: checkouts.target})
+    moves = checkouts.moves_with({original: copy, original.resolve(): copy})
     installs = (path for name in _NAMING_PATHS for path in copy.glob(f"lib/*/site-packages/{name}"))
     for path in [copy / "pyvenv.cfg", *installs]:
         moves.rewrite(path)
     for path in list(copy.glob("bin/*")):
         moves.rewrite(path)
-        _mend_shebang(path, copy)
+        _mend_shebang(checkouts, path, copy)
 
 
 def environments_of(checkouts: Checkouts, project: Path, but: Collection[str] = ()) -> list[Path]:
@@ -66,8 +65,7 @@ def bring_outside(checkouts: Checkouts, project: Path) -> dict[str, Path]:
     original = found[0]
     copy = checkouts.target / project / ".venv"
     if not copy.exists():
-        moves = Moves({original: copy, checkouts.source: checkouts.target})
-        copy_path(original, copy, moves, (checkouts.target / ".git").stat().st_mtime_ns - 10**9)
+        checkouts.copy(original, copy)
     hide_from_git(copy)
     repoint(checkouts, original, copy)
     return {(project / ".venv").as_posix(): original}
@@ -85,7 +83,7 @@ def _of_poetry(checkouts: Checkouts, project: Path) -> list[Path]:
     return sorted(found, key=lambda path: -path.stat().st_mtime)
 
 
-def _mend_shebang(path: Path, environment: Path) -> None:
+def _mend_shebang(checkouts: Checkouts, path: Path, environment: Path) -> None:
     start = os.fsencode(f"#!{environment}/")
     if path.is_symlink() or not path.is_file():
         return
@@ -97,4 +95,5 @@ def _mend_shebang(path: Path, environment: Path) -> None:
             return
         rest = os.fsdecode(file.read())
     # As pip writes it: to sh the second line is a command, and to Python the start of a string.
-    replace_text(path, f"#!/bin/sh\n'''exec' {shlex.join([python, *options])} \"$0\" \"$@\"\n' '''\n{rest}")
+    script = f"#!/bin/sh\n'''exec' {shlex.join([python, *options])} \"$0\" \"$@\"\n' '''\n{rest}"
+    checkouts.replace_text(path, script)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from busdev_runner.confinement.registries import text_of
+from busdev_toolchains.machine import text_of
 
 # Any word in these may be the name of a package.
 _NAMING = ("pyproject.toml", "*requirements*.txt", "tox.ini", "noxfile.py", "Makefile", "[Jj]ustfile", ".bus/dev/*")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from busdev_gitops.working_tree.ecosystems.base import Checkouts, hide_from_git
+from busdev_toolchains.checkouts import Checkouts, hide_from_git
 
 MANIFESTS = ("go.mod", "go.sum", "go.work")
 _OWN_WORKSPACE = ".bus/.go/go.work"
