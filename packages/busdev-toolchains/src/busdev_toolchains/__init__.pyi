@@ -1,3 +1,4 @@
+from .checkouts import CheckoutNeeds as CheckoutNeeds, Checkouts as Checkouts
 from .checks.guessing import Guess as Guess, guess_checks as guess_checks
 from .checks.scripts import ScriptAction as ScriptAction, lint_action as lint_action
 from .errors import ToolchainError as ToolchainError

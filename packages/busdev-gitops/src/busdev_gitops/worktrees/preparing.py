@@ -34,7 +34,7 @@ def prepare_checkout(
     """
     if load_prepared(checkout):
         return
-    from busdev_gitops.working_tree.ecosystems import ecosystems, Checkouts
+    from busdev_gitops.working_tree.ecosystems import Checkouts, ecosystems
 
     source = prepared_from(source)  # Never from a worktree, where an agent may have changed the copies.
     checkouts, wanted = Checkouts(source.root, checkout.root, scope, source.env), needed(source, skip)
@@ -60,8 +60,7 @@ def checkout_environment(
 ) -> dict[str, str]:
     """Return `env` for what runs in a checkout that was prepared from `source`: nothing in it leads to other code."""
     from busdev_gitops.disk.copying import Moves
-    from busdev_gitops.working_tree.ecosystems import ecosystems, Checkouts
-    from busdev_gitops.working_tree.ecosystems import search_path
+    from busdev_gitops.working_tree.ecosystems import Checkouts, ecosystems, search_path
 
     source = prepared_from(source)
     # `env` may be that of another checkout already.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from busdev_gitops.disk.stamping import Stamp
 from busdev_gitops.repository import Repository, split_paths
-from busdev_gitops.working_tree.ecosystems import ecosystems, Checkouts
+from busdev_gitops.working_tree.ecosystems import Checkouts, ecosystems
 from busdev_gitops.working_tree.ignored_files import is_tool_cache, needed
 from busdev_gitops.working_tree.sparse import left_out
 from busdev_gitops.worktrees.preparing import BUILD_CACHES

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from busdev_runner.confinement.home import folder_of, home_of
 from busdev_sandbox import SandboxError, host_rule
 from busdev_toolchains import toolchains
 

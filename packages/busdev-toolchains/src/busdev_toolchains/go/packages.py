@@ -1,15 +1,10 @@
 """Where packages come from, and the caches that keep them."""
 
-import base64
 import os
-import re
-import sys
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from busdev_toolchains.machine import HOST, cache_home, config_home, data_home, folder_of, found_in, home_of, hosts_in, named_folders, prefixes, text_of
+from busdev_toolchains.machine import HOST, config_home, folder_of, hosts_in, named_folders, prefixes
 from busdev_toolchains.protocol import Downloads, RegistrySources
 
 REGISTRY_SOURCES = RegistrySources("GOPROXY|GOSUMDB", (), "GOPROXY|GOSUMDB")
@@ -38,5 +33,3 @@ def public_hosts(env: Mapping[str, str]) -> Iterator[str]:
 
 def _go_packages(env: Mapping[str, str]) -> Path:
     return Path(str(folder_of(env, "GOPATH", "go")).partition(os.pathsep)[0], "pkg")
-
-

@@ -24,6 +24,14 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "task_lines",
             "test_command",
         ],
-        "packages": ['REGISTRY_SOURCES', 'cache_folders', 'downloads', 'public_hosts', 'registry_settings', 'shared_downloads', 'without_other_logins'],
+        "packages": [
+            "REGISTRY_SOURCES",
+            "cache_folders",
+            "downloads",
+            "public_hosts",
+            "registry_settings",
+            "shared_downloads",
+            "without_other_logins",
+        ],
     },
 )

@@ -1,22 +1,33 @@
 """Where packages come from, and the caches that keep them."""
 
 import base64
-import os
 import re
-import sys
-import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from busdev_toolchains.machine import HOST, cache_home, config_home, data_home, folder_of, found_in, home_of, hosts_in, named_folders, prefixes, text_of
+from busdev_toolchains.machine import (
+    HOST,
+    cache_home,
+    config_home,
+    data_home,
+    folder_of,
+    found_in,
+    home_of,
+    hosts_in,
+    named_folders,
+    prefixes,
+    text_of,
+)
 from busdev_toolchains.protocol import Downloads, RegistrySources
 
 REGISTRY_SOURCES = RegistrySources(
-        r"(npm_config|yarn|corepack_npm)_(.*:)?(npm_)?registry(_server)?",
-        (".npmrc", ".yarnrc", ".yarnrc.yml"),
-        r"(@\S+:)?registry|npmRegistryServer", r"NPM_(AUTH_)?TOKEN|NODE_AUTH_TOKEN|P?NPM_CONFIG_.*_(AUTH|AUTHTOKEN|PASSWORD)|YARN_NPM_AUTH_(TOKEN|IDENT)"
- r"|COREPACK_NPM_(TOKEN|PASSWORD)")
+    r"(npm_config|yarn|corepack_npm)_(.*:)?(npm_)?registry(_server)?",
+    (".npmrc", ".yarnrc", ".yarnrc.yml"),
+    r"(@\S+:)?registry|npmRegistryServer",
+    r"NPM_(AUTH_)?TOKEN|NODE_AUTH_TOKEN|P?NPM_CONFIG_.*_(AUTH|AUTHTOKEN|PASSWORD)|YARN_NPM_AUTH_(TOKEN|IDENT)"
+    r"|COREPACK_NPM_(TOKEN|PASSWORD)",
+)
 _LOGIN = re.compile(r"\s*(?://([^/:]+)\S*:)?_(?:auth|authToken|password)\s*=", re.IGNORECASE)
 # As npm, Debian and older versions lay it out.
 _NPM_DEFAULTS = (
@@ -77,5 +88,3 @@ def _npm_archives(folders: Sequence[Path]) -> Iterator[str]:
         with suppress(ValueError):
             digest = base64.b64decode(encoded).hex()
             yield f"content-v2/sha512/{digest[:2]}/{digest[2:4]}/{digest[4:]}"
-
-

@@ -20,6 +20,13 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "lint_command",
             "test_command",
         ],
-        "packages": ['REGISTRY_SOURCES', 'cache_folders', 'downloads', 'public_hosts', 'registry_settings', 'shared_downloads'],
+        "packages": [
+            "REGISTRY_SOURCES",
+            "cache_folders",
+            "downloads",
+            "public_hosts",
+            "registry_settings",
+            "shared_downloads",
+        ],
     },
 )

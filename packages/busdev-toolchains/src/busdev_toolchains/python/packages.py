@@ -1,22 +1,32 @@
 """Where packages come from, and the caches that keep them."""
 
-import base64
-import os
 import re
 import sys
 import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from busdev_toolchains.machine import HOST, cache_home, config_home, data_home, folder_of, found_in, home_of, hosts, hosts_in, named_folders, prefixes, text_of
+from busdev_toolchains.machine import (
+    HOST,
+    cache_home,
+    config_home,
+    data_home,
+    folder_of,
+    hosts,
+    hosts_in,
+    named_folders,
+    prefixes,
+)
 from busdev_toolchains.protocol import Downloads, RegistrySources
 from busdev_toolchains.python import uv_packages
 
 REGISTRY_SOURCES = RegistrySources(
-        r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX(_URL)?|FIND_LINKS)",
-        ("pyproject.toml", "uv.toml", "requirements.txt"),
-        r"(--)?(extra[-_])?index[-_]url|-i|(--)?find[-_]links|(tool\.(uv\.index|poetry\.source|pdm\.source)|index) url", r"UV_INDEX_\w+_(USERNAME|PASSWORD)|POETRY_HTTP_BASIC_\w+")
+    r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX(_URL)?|FIND_LINKS)",
+    ("pyproject.toml", "uv.toml", "requirements.txt"),
+    r"(--)?(extra[-_])?index[-_]url|-i|(--)?find[-_]links|(tool\.(uv\.index|poetry\.source|pdm\.source)|index) url",
+    r"UV_INDEX_\w+_(USERNAME|PASSWORD)|POETRY_HTTP_BASIC_\w+",
+)
 _PIP_INDEX = "pip/_internal/models/index.py"
 _UV_GIT = ("git-v*/db/*", "git-v*/checkouts/*/*")
 

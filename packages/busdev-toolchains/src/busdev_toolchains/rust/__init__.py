@@ -19,6 +19,14 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "lint_command",
             "test_command",
         ],
-        "packages": ['REGISTRY_SOURCES', 'cache_folders', 'cache_locks', 'downloads', 'public_hosts', 'registry_folders', 'registry_settings'],
+        "packages": [
+            "REGISTRY_SOURCES",
+            "cache_folders",
+            "cache_locks",
+            "downloads",
+            "public_hosts",
+            "registry_folders",
+            "registry_settings",
+        ],
     },
 )

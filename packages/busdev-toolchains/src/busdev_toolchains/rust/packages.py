@@ -1,18 +1,18 @@
 """Where packages come from, and the caches that keep them."""
 
-import base64
-import os
 import re
-import sys
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from busdev_toolchains.machine import HOST, cache_home, config_home, data_home, folder_of, found_in, home_of, hosts_in, named_folders, prefixes, text_of
+from busdev_toolchains.machine import HOST, folder_of, found_in, hosts_in, named_folders, prefixes
 from busdev_toolchains.protocol import Downloads, RegistrySources
 
-REGISTRY_SOURCES = RegistrySources(r"CARGO_REGISTRIES_\w+_INDEX", (".cargo/config.toml",), r"index|registry|registries \S+", r"CARGO_REGISTRIES_\w+_TOKEN")
+REGISTRY_SOURCES = RegistrySources(
+    r"CARGO_REGISTRIES_\w+_INDEX",
+    (".cargo/config.toml",),
+    r"index|registry|registries \S+",
+    r"CARGO_REGISTRIES_\w+_TOKEN",
+)
 _CARGO_FOLDER = re.compile(r"^\s*(?:directory|local-registry)\s*=\s*[\"']([^\"']+)", re.MULTILINE)
 
 

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-import base64
 import os
-import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from busdev_runner.confinement.home import folder_of, home_of
 from busdev_toolchains import Downloads, toolchains
 
 # Of tools that belong to no toolchain.
-_VARIABLES = ("BUN_INSTALL_CACHE_DIR", "CYPRESS_CACHE_FOLDER", "PLAYWRIGHT_BROWSERS_PATH", "PRE_COMMIT_HOME", "PREK_HOME")
+_VARIABLES = (
+    "BUN_INSTALL_CACHE_DIR",
+    "CYPRESS_CACHE_FOLDER",
+    "PLAYWRIGHT_BROWSERS_PATH",
+    "PRE_COMMIT_HOME",
+    "PREK_HOME",
+)
 # Whole programs and models, in folders of ~/.cache that no variable above moves.
 _PROGRAMS = {
     "bazelisk": ("downloads/*/*",),

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_toolchains import Downloads
 from busdev_runner.confinement import home
 from busdev_runner.confinement.caches import hard_links, known, store
 from busdev_runner.confinement.caches.seeding import seed
 from busdev_runner.workspace import Workspace
 from busdev_sandbox import Policy, original_path
+from busdev_toolchains import Downloads
 
 
 class PrivateCaches:

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_lock import lock_file
-from busdev_toolchains import Downloads
 from busdev_sandbox import Replacement, original_path
+from busdev_toolchains import Downloads
 
 # A tool has to be able to write these.
 _IN_PROGRESS = (".lock", ".lastUpdated", ".part", ".partial", ".tmp")
