@@ -96,6 +96,8 @@ def test_each_source_is_read(guess, files):
         workflow("./tools/spelling"),
         {"Makefile": "lint:\n\tblack .\n"},
         package(lint="eslint --fix ."),
+        package(test="pnpm install && mocha"),
+        {**package(), "pnpm-workspace.yaml": "- a", "a/package.json": '{"scripts": {"lint": "eslint --fix"}}'},
     ],
 )
 def test_what_cannot_be_a_check_is_left_out_with_a_note(guess, files):
@@ -131,6 +133,11 @@ def test_a_test_script_that_lints_is_the_only_check(guess, test):
 def test_a_package_is_built_only_for_tests_that_load_the_build(guess, loaded, builds):
     found = guess({**package("dist/a.js", test="mocha", build="tsc"), "test/a.js": f'require("{loaded}")'})
     assert ("pnpm run build" in found.checks[0].text) == builds
+
+
+def test_an_audit_after_the_tests_is_not_run(guess):
+    found = guess({"package.json": json.dumps({"scripts": {"test": "tape", "posttest": "npm audit"}})})
+    assert lines(found) == {"test": 'npm run test --ignore-scripts -- "$@"'}
 
 
 def test_an_extra_that_names_only_plugins_is_installed(guess):

@@ -65,8 +65,7 @@ class _Choice:
         native = _highest(each.test_command(self._root, said) for each in toolchains().values())
         if "test" in self._targets and self._take("make test", _is_offline):
             self.checks.append(through_make("test", "test", native))
-        elif native:
-            self._running += [command.words for command in self._reached(native.setup + native.line)]
+        elif native and self._take(native.setup + native.line, _is_offline):
             self.checks.append(direct("test", native))
 
     def add_lint_task(self) -> list[Said]:
@@ -126,7 +125,8 @@ class _Choice:
         commands = [command.words for command in self._reached(line)]
         for words in commands:
             if not is_allowed(words):
-                self.notes.append(f"left out `{_shown(commands[0])}`, since it runs `{_shown(words)}`")
+                called = line.splitlines()[-1].partition(' "$@"')[0].removesuffix(" --")
+                self.notes.append(f"left out `{called}`, since it runs `{_shown(words)}`")
                 return False
         self._running += commands
         return True

@@ -22,9 +22,12 @@ LINTERS = (
     Linter("xo", "xo"),
 )
 LAUNCHERS = ("npx", "npm exec", "pnpm exec", "yarn exec")
-INSTALLING = r"(npm|pnpm|yarn) (ci|i|install|add|publish|audit|dlx|--frozen-lockfile|--immutable)|yarn$|corepack"
+INSTALLING = (
+    r"aud|(npm(@\S+)?|pnpm|yarn) (ci|i|install|add|publish|audit|dlx|--frozen-lockfile|--immutable)|yarn$|corepack"
+)
 TEST_RUNNERS = ("jest", "vitest", "mocha", "node --test")
 _TEST_FILES = ("test*/**/*.*[jt]s*", "__tests__/**/*.*[jt]s*", "src/**/*.test.*", "src/**/*.spec.*", "*.test.*")
+_EVERY_MEMBER = {"--workspaces", "--recursive", "-r", "workspaces"}
 _BUILDING = re.compile(r"build|\b(tsc(?! --noEmit)|tsup|rollup|webpack)\b")
 _BUILT = re.compile(r"[\"/](dist|build|lib|out)/")
 _WATCHES = re.compile(r"\b(craco|react-scripts|vitest)\b")
@@ -52,6 +55,9 @@ def test_command(root: Path, said: Sequence[Words]) -> Command | None:
         setup += f"{_running(root, 'build')}\n"
     if _WATCHES.search(scripts.get("test", "")):
         setup += "export CI=true  # Or it may go on watching for changes.\n"
+    hooks = f"{scripts.get('pretest', '')} && {scripts.get('posttest', '')}"
+    if command.tool == "npm" and re.search(rf"\b(?:{INSTALLING})\b", hooks):
+        command = command._replace(line=command.line.replace(" test", " test --ignore-scripts", 1))
     return command._replace(setup=setup, selecting=_selecting(scripts))
 
 
@@ -72,9 +78,14 @@ def task_lines(root: Path, words: Words) -> list[str] | None:
     if words[0] not in _SIGNS.values() or not names:
         return None
     scripts = _scripts(root)
+    if not _EVERY_MEMBER.isdisjoint(words[: words.index(names[0]) + 2]):
+        lines = (_scripts(member).get(names[-1]) for member in _members(root))
+        return [f"cd member && {line}" for line in lines if line]
     if names[0] not in scripts:
         is_program = words[0] != "npm" and any(linter.program == words[1] for linter in LINTERS)
         return [shlex.join(words[1:])] if is_program else None
+    if "--ignore-scripts" in words:
+        return [scripts[names[0]]]
     given = shlex.join(word for word in words[words.index(names[0]) + 1 :] if word != "--")
     name = names[0]
     return [scripts.get(f"pre{name}", ""), f"{scripts[name]} {given}", scripts.get(f"post{name}", "")]
