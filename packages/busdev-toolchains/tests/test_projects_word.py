@@ -69,6 +69,7 @@ def test_what_ci_and_tox_both_run_is_one_check(guess):
     "files",
     [
         {".gitlab-ci.yml": "lint:\n  before_script: !reference [.a, b]\n  script:\n    - black --check . # why\n"},
+        {"pyproject.toml": '[tool.tox.env.style]\ncommands = [["black", "--check", {default = ["."]}]]\n'},
         {"noxfile.py": 'def lint(session):\n    session.run("black", "--check", ".", *session.posargs)\n'},
         {".pre-commit-config.yaml": "repos:\n- hooks:\n  - id: black\n"},
         {"Makefile": "PY = python3\nstyle:\n\t@$(PY) -m black --check .\n", **workflow("make style")},
@@ -106,8 +107,15 @@ def test_what_cannot_be_a_check_is_left_out_with_a_note(guess, files):
     assert found.notes[0].startswith("left out `")
 
 
-def test_a_scheduled_workflow_says_nothing_of_the_checks(guess):
-    assert guess(workflow("mypy .", on="schedule")).checks == ()
+@pytest.mark.parametrize("event", ["schedule", {"push": {"tags": ["*"]}}])
+def test_a_scheduled_or_release_workflow_says_nothing_of_the_checks(guess, event):
+    assert guess(workflow("mypy .", on=event)).checks == ()
+
+
+def test_a_lint_target_whose_linter_is_not_installed_is_left_out(guess):
+    found = guess({"Makefile": "lint:\n\tgolangci-lint run\n"}, path="")
+    assert found.checks == ()
+    assert "not installed" in found.notes[0]
 
 
 def test_a_linter_that_only_pre_commit_installs_is_left_out(guess):
@@ -138,6 +146,12 @@ def test_a_package_is_built_only_for_tests_that_load_the_build(guess, loaded, bu
 def test_an_audit_after_the_tests_is_not_run(guess):
     found = guess({"package.json": json.dumps({"scripts": {"test": "tape", "posttest": "npm audit"}})})
     assert lines(found) == {"test": 'npm run test --ignore-scripts -- "$@"'}
+
+
+@pytest.mark.parametrize(("needs", "names"), [("ready", ["test", "lint-make"]), ("lint", ["test"])])
+def test_a_lint_target_is_a_check_unless_the_test_target_runs_it(guess, needs, names):
+    found = guess({"Makefile": f"test: {needs}\n\tpytest\nlint: ready\n\tmypy .\nready:\n\ttest -d src\n"})
+    assert list(lines(found)) == names
 
 
 def test_an_extra_that_names_only_plugins_is_installed(guess):

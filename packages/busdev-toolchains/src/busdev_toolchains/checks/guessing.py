@@ -15,7 +15,7 @@ from busdev_toolchains.words import Said, commands_in
 # What a workflow does around its checks.
 _UNREMARKABLE = re.compile(
     r"cd|pushd|popd|echo|printf|export|set|source|\.|mkdir|cp|mv|rm|ls|cat|chmod|git|exit|true|env"
-    r"|if|then|else|elif|fi|for|while|do|done|case|esac|[{}]|\w+=.*"
+    r"|if|then|else|elif|fi|for|while|do|done|case|esac|[{}]|\w+=.*|\$\((info|warning)"
 )
 _MOST_NOTED = 10
 _LONGEST_NOTED = 100
@@ -39,7 +39,9 @@ def guess_checks(root: str | Path, *, path: str | None = None) -> Guess:
     ci = list(meaning.reached(root, sources.ci()))
     linters = [linter for each in toolchains().values() for linter in each.LINTERS]
     hooks = {name: line for linter in linters for name, line in linter.hooks.items()}
-    others = list(meaning.reached(root, [*sources.tox(), *sources.nox(), *sources.pre_commit(hooks)]))
+    others = list(
+        meaning.reached(root, [*sources.tox(), *sources.tox_tables(), *sources.nox(), *sources.pre_commit(hooks)])
+    )
     choice = _Choice(root, path)
     choice.add_test([command.words for command in ci if command.is_plain])
     said = [*ci, *others, *choice.add_lint_task()]
@@ -80,7 +82,11 @@ class _Choice:
         else:
             return []
         commands = self._reached(line)
-        repeats = any(self._runs_already(command.words) for command in commands)
+        if line == "make lint" and any(self._is_missing(command.words) for command in commands):
+            self.notes.append("left out `make lint`, since a linter that it runs is not installed")
+            return commands
+        linting = [commands[0], *(command for command in commands if meaning.linter_of(command.words))]
+        repeats = any(self._runs_already(command.words) for command in linting)
         has_unknown = any(self._is_unknown(command.words) for command in commands)
         if (has_unknown or not repeats) and self._take(line, _is_harmless):
             self.checks.append(action)
@@ -139,6 +145,10 @@ class _Choice:
         if found := meaning.linter_of(words):
             return found in map(meaning.linter_of, self._running)
         return words in self._running
+
+    def _is_missing(self, words: Words) -> bool:
+        found = meaning.linter_of(words)
+        return found is not None and found[0].lint_command(self._root, self._path, words) is None
 
     def _is_unknown(self, words: Words) -> bool:
         """Tell whether a command does something that only its own task can do for us."""

@@ -82,7 +82,7 @@ def task_lines(root: Path, words: Words) -> list[str] | None:
         lines = (_scripts(member).get(names[-1]) for member in _members(root))
         return [f"cd member && {line}" for line in lines if line]
     if names[0] not in scripts:
-        is_program = words[0] != "npm" and any(linter.program == words[1] for linter in LINTERS)
+        is_program = words[0] != "npm" and words[1] in (*TEST_RUNNERS, *(linter.program for linter in LINTERS))
         return [shlex.join(words[1:])] if is_program else None
     if "--ignore-scripts" in words:
         return [scripts[names[0]]]

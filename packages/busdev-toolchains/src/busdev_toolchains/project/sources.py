@@ -4,6 +4,7 @@ import ast
 import configparser
 import re
 import shlex
+import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from busdev_toolchains.words import Said, commands_in
 _CHECKING_EVENTS = {"push", "pull_request", "pull_request_target", "merge_group", "workflow_call"}
 _CHECKING_ACTION = re.compile(r"lint|ruff|clippy|black|mypy|pyright|check(?!out)|fmt", re.IGNORECASE)
 _POSITIONAL = re.compile(r"\{posargs(?::([^{}]*))?\}")
+_TOX_ELSEWHERE = {"changedir", "change_dir", "ignore_outcome"}
 _HOOKS = ".pre-commit-config.yaml"
 _FIXING = ("--fix", "--exit-non-zero-on-fix", "--show-fixes", "--unsafe-fixes", "--write")
 
@@ -46,8 +48,25 @@ class Sources:
                 section = settings[name]
                 script = _POSITIONAL.sub(lambda found: found[1] or "", section.get("commands", ""))
                 script = script.replace("{envpython}", "python").replace("{toxinidir}", ".")
-                is_plain = not {"changedir", "change_dir", "ignore_outcome"} & set(section)
+                is_plain = _TOX_ELSEWHERE.isdisjoint(section)
                 yield from commands_in("tox.ini", script, is_plain=is_plain)
+
+    def tox_tables(self) -> Iterator[Said]:
+        """tox's settings in TOML, where each command is a list of words."""
+        for name in ("tox.toml", "pyproject.toml"):
+            try:
+                settings = tomllib.loads(read_config(self._root, name))
+            except (tomllib.TOMLDecodeError, ToolchainError):
+                self.notes.append(f"{name} was not read: it is not valid TOML")
+                continue
+            if name == "pyproject.toml":
+                settings = _table(_table(settings.get("tool")).get("tox"))
+            for table in _tables([settings.get("env_run_base"), *_table(settings.get("env")).values()]):
+                commands = table.get("commands")
+                for command in commands if isinstance(commands, list) else ():
+                    if words := tuple(_tox_words(command)):
+                        is_plain = _TOX_ELSEWHERE.isdisjoint(table) and "{" not in "".join(words)
+                        yield Said(name, words, is_plain)
 
     def nox(self) -> Iterator[Said]:
         try:
@@ -78,6 +97,8 @@ class Sources:
     def _github(self, name: str) -> Iterator[Said]:
         workflow = self._yaml(name)
         events = workflow.get("on", "push")
+        if isinstance(events, dict) and set(_table(events.get("push"))) == {"tags"}:
+            events = [event for event in events if event != "push"]  # That makes a release.
         if _CHECKING_EVENTS.isdisjoint(events if isinstance(events, dict) else _strings(events)):
             return
         for job in _tables(list(_table(workflow.get("jobs")).values())):
@@ -104,6 +125,12 @@ class Sources:
         except (YAMLError, ValueError, RecursionError, ToolchainError):
             self.notes.append(f"{name} was not read: it is not valid YAML")
             return {}
+
+
+def _tox_words(command: object) -> list[str]:
+    """A table among the words stands for the user's arguments, and may have a default."""
+    parts = command if isinstance(command, list) else []
+    return _strings([part.get("default") if isinstance(part, dict) else part for part in parts])
 
 
 def _table(value: object) -> dict[Any, Any]:
