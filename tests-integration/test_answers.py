@@ -43,7 +43,8 @@ main()
 """
 DIE_BEFORE_REMOVING = """
 import importlib
-importlib.import_module("busdev_workflows.changes.reconcile")._remove = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
+reconcile = importlib.import_module("busdev_workflows.changes.reconcile")
+reconcile._remove = lambda *args, **options: os.kill(os.getpid(), signal.SIGKILL)
 """
 
 

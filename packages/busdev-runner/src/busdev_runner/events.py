@@ -111,6 +111,18 @@ class CheckEnded(Event):
 
 
 @dataclass(frozen=True)
+class CheckFailed(Event):
+    """For the record: the tests that failed with their messages, or else the end of the output."""
+
+    command: str
+    text: str
+    LEVEL = "silent"
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
 class Committed(Event):
     commit: str
     subject: str

@@ -22,6 +22,7 @@ from busdev_runner.workspace import MODULE_ROOT, Workspace
 
 if TYPE_CHECKING:
     from busdev_runner.confinement.confined import Confined
+    from busdev_toolchains.reports import Collection
 
 
 def run_script(
@@ -34,16 +35,24 @@ def run_script(
     on_start: Callable[[bridge.ProcessRef], None] | None = None,
     defined_in: Workspace | None = None,
     sandbox: Confined | Unsandboxed | None = None,
+    reports: Collection | None = None,
 ) -> bridge.Exit:
     """Run the script in the module's folder, on the host's streams. It may be `defined_in` another checkout."""
     module = defined_in or workspace
     require_on_disk(module.repository, module.root, name)
     tokens = catalog(module)
     host = workspace.host
-    command = [*tokens.script_command(tokens.script(name)), *args], script_environment(workspace, name)
+    words = [*tokens.script_command(tokens.script(name)), *args]
+    given = script_environment(workspace, name)
+    scratch = []
+    if reports:
+        from busdev_toolchains.reports import prepare
+
+        given |= prepare(reports._replace(env=given))
+        scratch.append(reports.folder)
     if sandbox is None:
         record_unconfined(workspace)
-    with sandbox.launch(*command) if sandbox else nullcontext(command) as (argv, env):
+    with sandbox.launch(words, given, *scratch) if sandbox else nullcontext((words, given)) as (argv, env):
         result = bridge.supervise(
             argv,
             cwd=workspace.root,

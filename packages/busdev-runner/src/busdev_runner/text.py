@@ -55,8 +55,9 @@ def elapsed(seconds: float) -> str:
 class Tail:
     """The end of a text that comes in pieces."""
 
-    def __init__(self) -> None:
+    def __init__(self, limit: int = TAIL_LIMIT) -> None:
         self.text = ""
+        self._limit = limit
 
     def add(self, text: str) -> None:
-        self.text = (self.text + text)[-TAIL_LIMIT:]
+        self.text = (self.text + text)[-self._limit :]

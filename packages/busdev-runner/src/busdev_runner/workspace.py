@@ -59,6 +59,8 @@ class Workspace(Reporter):
     outer: Run | None = field(default=None, repr=False)
     # In a checkout that bus-dev made, the same module in the user's.
     origin: Workspace | None = field(default=None, repr=False)
+    # The script actions that bus-dev has guessed for a project with no checks, by name. Its checkouts are lent them.
+    guessed: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Holds the settings once they are read. Copies of a workspace share it.
     _loaded: list[Settings] = field(default_factory=list, repr=False)
 
@@ -159,6 +161,9 @@ class Workspace(Reporter):
     def with_settings(self, settings: Settings | None) -> Workspace:
         """With None, they are read afresh."""
         return replace(self, _loaded=[settings] if settings else [])
+
+    def with_checks(self, names: tuple[str, ...]) -> Workspace:
+        return self.with_settings(replace(self.settings, checks=names))
 
     def module_at(self, folder: Path, *, named: bool = True, run_git: bool = True) -> Workspace:
         """The workspace of another folder, with the same host and options. A `named` folder is a module itself."""

@@ -55,3 +55,5 @@ from .plan import (
     restore_checked as restore_checked,
     unchecked_again as unchecked_again,
 )
+from .evidence.weighing import ByName as ByName, is_linter as is_linter, needs_no_proof as needs_no_proof
+from .evidence.exam import Exam as Exam

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from busdev_runner.events import CheckFailed
+
 from datetime import datetime
 from typing import Any
 
@@ -48,6 +50,7 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     commits = view.commits
     failure = view.failure if run.state == "failed" else None
     states = [_state_data(inv, state) for state in ledger.states(run.id)]
+    failed_checks = {event.command: event.text for _, event in ledger.events(run.id) if isinstance(event, CheckFailed)}
     if inv.json:
         inv.out_json(
             {
@@ -55,6 +58,7 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
                 "steps": steps,
                 "commits": commits,
                 "failure": failure,
+                "failed_checks": failed_checks,
                 "states": states,
                 "history": store.history(ledger, view.change.key) if view.change else [],
                 "folder": folder,
@@ -77,6 +81,7 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
     if (confined := ledger.fact(CONFINED, str(run.id))) is not None:
         notes.append("it ran in the sandbox" if confined else "it ran without a sandbox")
     notes += [failure] if failure and failure not in notes else []
+    notes += failed_checks.values()
     notes += [f"commits: {listed(commit[:7] for commit in commits)}"] if commits else []
     notes += [f"set aside: {patch}" for patch in patches]
     notes += [f"prompts and output: {folder / 'streams'}"] if (folder / "streams").exists() else []

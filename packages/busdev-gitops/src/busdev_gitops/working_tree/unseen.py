@@ -10,8 +10,8 @@ from busdev_gitops.nesting import children, declared_submodules
 from busdev_gitops.repository import Repository, file_errors, split_paths
 from busdev_gitops.working_tree.ignored_files import is_tool_cache
 
-# An install is no cache, but a clean checkout has a copy of the user's, so it hides nothing.
-_NOT_WORK = re.compile(r"(?:^|/)(?:node_modules|\.gradle|[^/]*\.egg-info|\.bus/memory)(?:/|$)")
+# An install is no cache, but a clean checkout has a copy of the user's, so it hides nothing. Nor do lent checks.
+_NOT_WORK = re.compile(r"(?:^|/)(?:node_modules|\.gradle|[^/]*\.egg-info|\.bus/(?:memory|dev|\.gitignore))(?:/|$)")
 # A folder with one of these files is a cache or an installed environment, whatever its name.
 _CACHE_SIGNS = ("CACHEDIR.TAG", "pyvenv.cfg", "conda-meta")
 _UNTOUCHED = "bus-dev-untouched"

@@ -1,9 +1,7 @@
 from .as_steps import run_checks as run_checks, validate_checks as validate_checks, watched_check as watched_check
 from .checkouts import prepared_workspace as prepared_workspace, tear_down as tear_down
 from .in_flows import (
-    GateResult as GateResult,
     check_commit as check_commit,
-    commands_of as commands_of,
     users_ignored_files as users_ignored_files,
 )
 from .on_commit import CleanChecks as CleanChecks
@@ -11,9 +9,13 @@ from .running import (
     DEFAULT_CHECKS as DEFAULT_CHECKS,
     FAILING_AT as FAILING_AT,
     NO_CHECKS as NO_CHECKS,
-    CheckResult as CheckResult,
     check_names as check_names,
     check_timeout as check_timeout,
     run_setup as run_setup,
     set_up as set_up,
 )
+from .judging import Verdict as Verdict
+from .result import CheckResult as CheckResult
+from .baseline import baseline_of as baseline_of
+from .running import check_commands as check_commands
+from .result import known_failures_warning as known_failures_warning

@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from busdev_runner.checks.after_agents import guarding_users_files, needs_watching
-from busdev_runner.checks.running import NO_CHECKS, CheckResult, check_names, run_check
+from busdev_runner.checks.result import CheckResult
+from busdev_runner.checks.running import NO_CHECKS, check_names, run_check
 from busdev_runner.errors import Failure
 from busdev_runner.project.definitions import catalog
 from busdev_runner.result import StepResult
@@ -38,11 +39,11 @@ def run_checks(run: Run, *, echo: bool) -> list[CheckResult]:
     return [_as_step(run, [name], echo) for name in names]
 
 
-def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = False) -> CheckResult:
+def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = False, shown: bool = True) -> CheckResult:
     """Run a script action with its arguments; within a flow, as a step of its run."""
     if workspace.outer:
-        return _as_step(workspace.outer.at(workspace), words, echo)
-    return run_check(workspace, words[0], words[1:], echo=echo, shown=True)
+        return _as_step(workspace.outer.at(workspace), words, echo, shown=shown)
+    return run_check(workspace, words[0], words[1:], echo=echo, shown=shown)
 
 
 def watched_check(workspace: Workspace, words: Sequence[str]) -> CheckResult:
@@ -72,9 +73,9 @@ def _as_own_run(workspace: Workspace, words: Sequence[str]) -> CheckResult:
     return result
 
 
-def _as_step(run: Run, words: Sequence[str], echo: bool) -> CheckResult:
+def _as_step(run: Run, words: Sequence[str], echo: bool, *, shown: bool = True) -> CheckResult:
     with suppress(_CheckFailed), open_step(run, words[0], builtin=False) as step, guarding_users_files(step):
-        result = run_check(run.workspace, words[0], words[1:], echo=echo, shown=True, on_start=step.started)
+        result = run_check(run.workspace, words[0], words[1:], echo=echo, shown=shown, on_start=step.started)
         if result.problem:
             raise _CheckFailed(result.problem)
     return result

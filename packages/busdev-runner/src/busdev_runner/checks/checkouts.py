@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from busdev_runner.checks.lending import lend_checks
+
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -20,6 +22,7 @@ def prepared_workspace(
     copy = [*map(home.in_repo, home.settings.worktree.copy), *copy]
     gitops.prepare_checkout(source, checkout, copy=copy, skip=skip, scope=scope)
     root = checkout.root / scope
+    lend_checks(home, root)
     env = {**gitops.checkout_environment(home.env, source, checkout, scope), MODULE_ROOT: str(root)}
     workspace = replace(
         home, root=root, cwd=root, repository=replace(checkout, env=env), env=env, origin=home.origin or home

@@ -11,15 +11,25 @@ from functools import cache, cached_property
 import busdev_gitops as gitops
 from busdev_runner.checks.as_steps import recorded_check
 from busdev_runner.checks.checkouts import prepared_workspace, tear_down
-from busdev_runner.checks.passes import Known, Passes
-from busdev_runner.checks.running import CheckResult, run_check, set_up
+from busdev_runner.checks.kept_results import Kept, KeptResults
+from busdev_runner.checks.lending import lendable_digest
+from busdev_toolchains.reports import Case
+import hashlib
+import os
+import time
+from pathlib import Path
+from collections.abc import Callable
+from busdev_runner.checks.result import CheckResult
+from busdev_runner.checks.running import run_check, set_up
 from busdev_runner.confinement.mode import confines
-from busdev_runner.errors import Paused
+from busdev_runner.errors import Failure, Paused
 from busdev_runner.events import CheckEnded
 from busdev_runner.ignored.originals import use_originals
 from busdev_runner.project.installing import SETUP, has_set_up, note_setup, script_files
 from busdev_runner.project.task_repository import outside_verdict
 from busdev_runner.workspace import Workspace
+
+_EDITED_TIMEOUT = "2m"
 
 
 @dataclass(frozen=True)
@@ -31,77 +41,31 @@ class CleanChecks:
     borrowed: tuple[str, ...] = ()
     _fingerprints: dict[str, str] = field(default_factory=dict)
 
-    def results(self, commit: str, commands: Sequence[str], *, echo: bool = False) -> list[CheckResult]:
-        """The result of each. One that fails is run once more, and if it then passes it is recorded as flaky."""
-        tree, lines = self.fingerprint(commit), [_words(command) for command in commands]
-        known = [self._passes.get(tree, words) if words else None for words in lines]
-        results = []
+    @contextmanager
+    def on(self, commit: str) -> Iterator[OnCommit]:
+        """The checkout is made only if something has to run."""
         with ExitStack() as stack:
-            checkout = cache(lambda: stack.enter_context(self._checkout(commit)))
-            for command, words, kept in zip(commands, lines, known, strict=True):
-                if not words:
-                    results.append(CheckResult(command, None, "cannot run: it is empty, or a quote is open", ""))
-                elif kept and kept.outcome != "failed":
-                    self.workspace.emit(CheckEnded(command, None, shown=True))
-                    results.append(CheckResult(shlex.join(words), 0, None, kept.output))
-                else:
-                    results.append(recorded_check(checkout(), words, echo=echo))
-                    self._keep(tree, words, results[-1])
-        # In a new checkout, or what the first try left behind could make the second pass.
-        if again := [place for place, result in enumerate(results) if result.exit_code]:
-            with self._checkout(commit) as second:
-                for place in again:
-                    results[place] = self.run_again(second, commit, results[place])
-        return results
+            yield OnCommit(self, commit, cache(lambda: stack.enter_context(self._checkout(commit))))
 
-    def holds(self, commit: str, commands: Sequence[str]) -> bool | None:
-        """Whether all pass, quietly and at one try. None if that cannot be told."""
-        tree = self.fingerprint(commit)
-        known = [self._passes.get(tree, _words(command)) for command in commands]
-        with ExitStack() as stack:
-            checkout = cache(lambda: stack.enter_context(self._checkout(commit)))
-            for place, words in enumerate(map(_words, commands)):
-                if known[place] is None and not any(one and one.outcome == "failed" for one in known):
-                    if not _is_set_up(checkout()):
-                        return None
-                    known[place] = self._keep(tree, words, run_check(checkout(), words[0], words[1:]))
-        outcomes = {one.outcome if one else "unknown" for one in known}
-        return False if "failed" in outcomes else True if outcomes <= {"passed"} else None
+    def kept(self, commit: str, command: str) -> Kept | None:
+        words = _words(command)
+        return self.results.get(self.fingerprint(commit), words) if words else None
 
-    def is_flaky(self, commit: str, command: str) -> bool:
-        known = self._passes.get(self.fingerprint(commit), _words(command))
-        return known is not None and known.outcome == "flaky"
+    def put(self, commit: str, result: CheckResult) -> None:
+        self.results.put(self.fingerprint(commit), _words(result.command), result)
 
     def keep(self, commit: str, results: Sequence[CheckResult]) -> None:
         """Record results from the workspace's own worktree, which was as clean a checkout of `commit`."""
         if not self._surroundings.predate(self.workspace.repo):
             return  # The worktree may have older copies than a clean checkout would get now.
         for result in results:
-            self._keep(self.fingerprint(commit), _words(result.command), result)
+            self.put(commit, result)
 
     def fingerprint(self, commit: str) -> str:
         if commit not in self._fingerprints:
             files = gitops.CommitFiles(self.workspace.repo, commit)
             self._fingerprints[commit] = files.fingerprint(outside_verdict(self.workspace))
         return self._fingerprints[commit]
-
-    def run_again(self, checkout: Workspace, commit: str, first: CheckResult) -> CheckResult:
-        """Give a check that failed its second try, in a checkout of `commit`."""
-        tree, words = self.fingerprint(commit), _words(first.command)
-        second = run_check(checkout, words[0], words[1:])
-        if second.problem:
-            return first
-        self.workspace.warn(f"{first.command} is flaky: it failed, then passed", "it counts as no evidence")
-        if checkout is not self.workspace or self._surroundings.predate(checkout.repo):
-            self._passes.put(tree, words, Known("flaky", second.output))
-        return second
-
-    def _keep(self, tree: str, words: list[str], result: CheckResult) -> Known | None:
-        if result.exit_code is None:
-            return None
-        known = Known("failed" if result.problem else "passed", result.output)
-        self._passes.put(tree, words, known)
-        return known
 
     @property
     def _home(self) -> Workspace:
@@ -110,7 +74,8 @@ class CleanChecks:
     @property
     def _checking_home(self) -> Workspace:
         """The module that a clean checkout is prepared from, as a part of this run."""
-        return replace(self._home, host=self.workspace.host, outer=self.workspace.outer)
+        workspace = self.workspace
+        return replace(self._home, host=workspace.host, outer=workspace.outer, guessed=workspace.guessed)
 
     @property
     def _hidden(self) -> list[str]:
@@ -138,14 +103,14 @@ class CleanChecks:
         return gitops.surroundings(replace(home.repo, env=home.env), copy=copy, skip=self._hidden, scope=home.scope)
 
     @cached_property
-    def _passes(self) -> Passes:
+    def results(self) -> KeptResults:
         home = self._checking_home
-        setup = home.settings.worktree.setup
-        # A set-up that the commit lacks is taken from the user's checkout.
-        scripts = [path.read_bytes().hex() for path in script_files(home.root, setup or SETUP)]
+        # What the commit lacks of these is lent to its checkout.
+        scripts = [lendable_digest(home), home.guessed]
         # What the sandbox refuses can decide a result.
         sandbox = astuple(home.settings.sandbox) if confines(home) else None
-        return Passes(home, [setup, scripts, self._surroundings.digest, self._hidden, self._edited, sandbox])
+        surroundings = [self._surroundings.digest, self._hidden, self._edited]
+        return KeptResults(home, [home.settings.worktree.setup, scripts, *surroundings, sandbox])
 
     @contextmanager
     def _checkout(self, commit: str) -> Iterator[Workspace]:
@@ -159,6 +124,74 @@ class CleanChecks:
             finally:
                 if has_set_up(checkout):
                     tear_down(home, repo)
+
+
+@dataclass(frozen=True)
+class OnCommit:
+    """One clean checkout. Whatever passed there within a day, or failed for the present command, is not run again."""
+
+    clean: CleanChecks
+    commit: str
+    checkout: Callable[[], Workspace]
+
+    def run(self, command: str, *, echo: bool = False, shown: bool = True) -> CheckResult:
+        """Run the whole check, as a step of the run."""
+        if not (words := _words(command)):
+            return CheckResult(command, None, "cannot run: it is empty, or a quote is open", "")
+        result = recorded_check(self.checkout(), words, echo=echo, shown=shown)
+        self.clean.put(self.commit, result)
+        return result
+
+    def result(self, command: str) -> CheckResult:
+        """Of the whole check, quietly."""
+        return self.repeat(command, None, None)
+
+    def repeat(
+        self, command: str, only: Sequence[Case] | None, attempt: str | None, edit: tuple[str, bytes] | None = None
+    ) -> CheckResult:
+        """Of `only` some tests, quietly. `attempt` tells repeats apart. `edit` is a file's content for this run alone."""
+        tree = self.clean.fingerprint(self.commit)
+        words = _words(command)
+        variant = attempt and [attempt, only and sorted(case.id for case in only), edit and _digest(edit)]
+        kept = self.clean.results.get(tree, words, variant)
+        if kept and (kept.is_own or not kept.result.problem):
+            return kept.result
+        checkout = self.checkout()
+        if not _is_set_up(checkout):
+            return CheckResult(command, None, "cannot run: the set-up failed", "")
+        with _edited(checkout, edit) as workspace:
+            result = run_check(workspace, words[0], words[1:], only=only)
+        self.clean.results.put(tree, words, result, variant)
+        return result
+
+
+def _digest(edit: tuple[str, bytes]) -> list[str]:
+    return [edit[0], hashlib.sha256(edit[1]).hexdigest()]
+
+
+@contextmanager
+def _edited(checkout: Workspace, edit: tuple[str, bytes] | None) -> Iterator[Workspace]:
+    """Edited code may never end, so it gets a short time."""
+    if edit is None:
+        yield checkout
+        return
+    path = checkout.root / edit[0]
+    if path.resolve() != path:  # A test may have left a link to anywhere.
+        raise Failure(f"{edit[0]} is a link")
+    original = path.read_bytes()
+    _rewrite(path, edit[1])
+    try:
+        yield checkout.with_options(timeout=_EDITED_TIMEOUT)
+    finally:
+        if path.resolve() == path:
+            _rewrite(path, original)
+
+
+def _rewrite(path: Path, content: bytes) -> None:
+    """Python knows its compiled file by the source's size and second, so each version gets a later one."""
+    later = max(time.time(), path.stat().st_mtime + 1)
+    path.write_bytes(content)
+    os.utime(path, (later, later))
 
 
 def _is_set_up(checkout: Workspace) -> bool:

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+import os
+import tempfile
+from pathlib import Path
+from dataclasses import replace
+from busdev_runner.checks.result import CheckResult
+
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,33 +19,21 @@ from busdev_runner.host import ignore
 from busdev_runner.project.step_settings import StepSettings
 from busdev_runner.settings.project import FILE
 from busdev_runner.settings.sparse import absent_rules
-from busdev_runner.text import Tail, plain
+from busdev_runner.text import TAIL_LIMIT, Tail, plain, plural
 from busdev_runner.workspace import Workspace
 from busdev_tokens import SCRIPT_SUFFIXES
 
 if TYPE_CHECKING:
     from busdev_agentbridge import ProcessRef
+    from busdev_toolchains.reports import Case, Collection
 
 DEFAULT_CHECKS = ("lint", "test")
 UNATTENDED_SECONDS = 3600
+# Of a check that prints more, it cannot be told which lines are new.
+_WHOLE_OUTPUT_LIMIT = 500_000
 # The kind of fact that holds the report of the checks that failed before a run began, by run and commit.
 FAILING_AT = "failing-at"
 NO_CHECKS = "no checks are set up", f"`bus-dev adopt` writes them, or name script actions under `checks` in {FILE}"
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    command: str
-    # None if it did not run to its end.
-    exit_code: int | None
-    # Why it failed, in a few words; None if it passed.
-    problem: str | None
-    output: str
-    # What a failed one was refused: by the sandbox, or a withheld variable that its output names.
-    causes: tuple[Cause, ...] = ()
-
-    def report(self) -> str:
-        return f"$ {self.command}\n{self.output.rstrip()}\n({self.problem or 'passed'})"
 
 
 def check_names(workspace: Workspace) -> tuple[str, ...]:
@@ -52,6 +46,11 @@ def check_names(workspace: Workspace) -> tuple[str, ...]:
         return path in absent or (workspace.root / path).exists()
 
     return tuple(name for name in DEFAULT_CHECKS if any(is_there(f".bus/dev/{name}{end}") for end in SCRIPT_SUFFIXES))
+
+
+def check_commands(workspace: Workspace, proofs: Sequence[str] = ()) -> list[str]:
+    """The checks, then the proofs that are not among them, quoted as in a shell."""
+    return list(dict.fromkeys([*map(shlex.quote, check_names(workspace)), *proofs]))
 
 
 def check_timeout(workspace: Workspace) -> float | None:
@@ -68,8 +67,9 @@ def run_check(
     echo: bool = False,
     shown: bool = False,
     on_start: Callable[[ProcessRef], None] | None = None,
+    only: Sequence[Case] | None = None,
 ) -> CheckResult:
-    """Run one, within the timeout, and keep the end of its output. `echo` shows it: in a flow, if it failed.
+    """Run one within the timeout, with a report of its tests or of `only` some. `echo` shows its output.
 
     In a checkout that bus-dev made, the set-up runs first if it is due, and its failure is the check's.
     """
@@ -79,12 +79,15 @@ def run_check(
         )
         workspace.emit(CheckEnded(result.command, result.problem, shown))
         return result
-    if not (echo and workspace.outer):
-        return _run(workspace, name, args, echo=echo, shown=shown, on_start=on_start)
-    # A flow runs its checks again and again, so only a failure's output is worth the room.
-    result = _run(workspace, name, args, echo=False, shown=shown, on_start=on_start)
-    if output := result.output.rstrip():
-        workspace.emit(Output(f"{output}\n") if result.problem else Detail(output))
+    from busdev_toolchains.reports import Collection
+
+    # A flow runs its checks again and again, so it shows only what fails, once that is judged.
+    is_live = echo and not workspace.outer
+    with tempfile.TemporaryDirectory(prefix=f"bus-dev-{os.getpid()}-reports-", ignore_cleanup_errors=True) as folder:
+        reports = Collection(Path(folder).resolve(), workspace.root, workspace.env, only)
+        result = _run(workspace, name, args, echo=is_live, shown=shown, on_start=on_start, reports=reports)
+    if echo and not is_live and result.output.strip():
+        workspace.debug(result.output.rstrip())
     return result
 
 
@@ -114,11 +117,13 @@ def _run(
     on_start: Callable[[ProcessRef], None] | None = None,
     defined_in: Workspace | None = None,
     installs: bool = False,
+    reports: Collection | None = None,
 ) -> CheckResult:
     from busdev_runner.project.installing import keeping_hooks
     from busdev_runner.scripts import run_script, sandbox_for
 
-    command, tail, timeout = shlex.join([name, *args]), Tail(), check_timeout(workspace)
+    command = shlex.join([name, *args])
+    tail = Tail(_WHOLE_OUTPUT_LIMIT)
     host = (workspace.host if echo else workspace.host.sending_to(ignore)).copying_to(tail).without_input()
     sandbox = sandbox_for(workspace, name, installs=installs)
     workspace.emit(CheckStarted(command))
@@ -128,11 +133,12 @@ def _run(
                 workspace.with_host(host),
                 name,
                 args,
-                timeout=timeout,
+                timeout=check_timeout(workspace),
                 end_leftovers=True,
                 on_start=on_start,
                 defined_in=defined_in,
                 sandbox=sandbox,
+                reports=reports,
             )
     except Exception as error:
         if isinstance(error, Cancelled) or exit_code(error) is None:
@@ -140,7 +146,8 @@ def _run(
         result = CheckResult(command, None, f"cannot run: {error}", "")
     else:
         problem = "timed out" if ended.timed_out else f"exit {ended.code}" if ended.code else None
-        output = plain(tail.text).encode(errors="replace").decode()
+        whole = plain(tail.text).encode(errors="replace").decode()
+        output = whole[-TAIL_LIMIT:]
         if sandbox:
             output += sandbox.report_refusals(output if problem else "")
         causes = []
@@ -150,5 +157,23 @@ def _run(
             if any(variable in output for variable in sandbox.secrets.withheld):
                 causes.append(Cause(*sandbox.secrets.advice(name)))
         result = CheckResult(command, None if ended.timed_out else ended.code, problem, output, tuple(causes))
+        if problem and len(tail.text) < _WHOLE_OUTPUT_LIMIT:
+            result = replace(result, whole_output=whole.replace(str(workspace.repo.root if workspace.repository else workspace.root), ""))
+        if reports:
+            result = _with_tests(result, reports, is_proof=bool(args))
     workspace.emit(CheckEnded(command, result.problem, shown))
+    return result
+
+
+def _with_tests(result: CheckResult, reports: Collection, *, is_proof: bool) -> CheckResult:
+    from busdev_toolchains.reports import read_report
+
+    result = replace(result, tests=read_report(reports))
+    if result.tests is None:
+        return result
+    if result.exit_code and result.failing:
+        return replace(result, problem=f"{plural(len(result.failing), 'test')} failed")
+    # Most runners succeed when their arguments select no test, which would prove nothing.
+    if is_proof and not (result.problem or result.passing or result.tests.flaw):
+        return replace(result, exit_code=1, problem="no test matches", output=f"{result.output}\nno test matches")
     return result

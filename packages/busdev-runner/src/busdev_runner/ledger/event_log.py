@@ -28,6 +28,7 @@ _KINDS: dict[str, tuple[type[events.Event], tuple[str, ...]]] = {
     "agent_ended": (events.AgentEnded, ("step", "status")),
     "check_started": (events.CheckStarted, ("command",)),
     "check_ended": (events.CheckEnded, ("command", "problem", "shown")),
+    "check_failed": (events.CheckFailed, ("command", "text")),
     "committed": (events.Committed, ("commit", "subject", "submodule", "is_result")),
     "state_entered": (events.StateEntered, ("flow", "state", "state_kind")),
     "state_left": (events.StateLeft, ("flow", "state", "outcome")),

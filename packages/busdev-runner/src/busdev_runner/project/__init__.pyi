@@ -17,3 +17,4 @@ from .installing import (
 from .step_settings import NAMES as NAMES, Setting as Setting, StepSettings as StepSettings
 from .superproject import Child as Child
 from .task_repository import in_verdict as in_verdict, outside_verdict as outside_verdict
+from .installing import SETUP as SETUP

@@ -1,34 +1,59 @@
 """`check`: the project's quality checks."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
+from typing import Annotated
 
 from busdev_runner.checks.as_steps import run_checks
-from busdev_runner.checks.in_flows import check_files, commands_of
-from busdev_runner.checks.running import NO_CHECKS, CheckResult, check_names
+from busdev_runner.checks.in_flows import check_files
+from busdev_runner.checks.result import CheckResult
+from busdev_runner.checks.running import NO_CHECKS, check_commands, check_names
+from busdev_runner.declaration import Word
+from busdev_runner.errors import UsageError
+from busdev_runner.events import Output
 from busdev_runner.result import StepResult
 from busdev_runner.step import Step
+from busdev_runner.checks.result import known_failures_warning
 from busdev_runner.workspace import Run, Workspace
 
+Since = Annotated[str, Word("COMMIT", "Excuse what fails at this commit too.")]
+Task = Annotated[str, Word("ID", "Excuse what failed when this task began.")]
 
-def run_all(workspace: Workspace, *, echo: bool) -> StepResult:
+
+def run_all(workspace: Workspace, since: str, task: str, *, echo: bool) -> StepResult:
+    start = _start(workspace, since, task)
     with workspace.run("check") as checking:
         if not check_names(checking.workspace):
             checking.warn_once(*NO_CHECKS)
-        commands = commands_of(checking.workspace, _proofs(checking))
-        found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), echo=echo)
-        result = StepResult(data={"ok": found.passed, "checks": list(map(_as_data, found.results))})
+        commands = check_commands(checking.workspace, _proofs(checking))
+        found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), start, echo=echo)
+        if found.known_failures:
+            checking.warn_once(*known_failures_warning(found.known_failures))
+        data = {"ok": found.passed, "checks": list(map(_as_data, found.results)), "known_failures": found.known_failures}
+        result = StepResult(data=data)
         if not found.passed:
+            if workspace.outer:
+                checking.emit(Output(f"{found.output}\n"))
             hint = None if workspace.outer else "fix them, or let an agent: `bus-dev loop work`"
             result = replace(result, status="failed", error=found.error, hint=hint)
         checking.results.append(result)
     return result
 
 
+def _start(workspace: Workspace, since: str, task: str) -> str | None:
+    if task:
+        from busdev_runner.tasks.store import start_of_task
+
+        return start_of_task(workspace, task)
+    start = workspace.repo.commit_id(since) if since else None
+    if since and start is None:
+        raise UsageError(f"there is no commit {since}", "`git log --oneline` lists them")
+    return start
+
+
 def _as_data(result: CheckResult) -> dict[str, object]:
-    return {name: getattr(result, name) for name in ("command", "exit_code", "problem", "output")}
+    data = {name: getattr(result, name) for name in ("command", "exit_code", "problem", "output")}
+    return data | {"failing_tests": [{"id": case.id, "message": case.message} for case in result.regressions]}
 
 
 def _proofs(run: Run) -> list[str]:
@@ -40,4 +65,8 @@ def _proofs(run: Run) -> list[str]:
     return task_proofs(run.workspace, [run.task])
 
 
-STEP = Step.command(lambda workspace: run_all(workspace, echo=True))
+def _in_flow(workspace: Workspace, *, since: Since = "", task: Task = "") -> StepResult:
+    return run_all(workspace, since, task, echo=True)
+
+
+STEP = Step.command(_in_flow)

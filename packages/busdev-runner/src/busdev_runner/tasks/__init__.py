@@ -1,4 +1,4 @@
-"""Task files and evidence, joined to the repository and its checks."""
+"""Task files, joined to the repository and its checks."""
 
 import lazy_loader
 

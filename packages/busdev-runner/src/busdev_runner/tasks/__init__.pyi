@@ -1,4 +1,3 @@
-from .evidence import judge_change as judge_change, weigh_change as weigh_change, weigh_task as weigh_task
 from .store import (
     open_store as open_store,
     store_to_read as store_to_read,

@@ -37,29 +37,41 @@ def task_proofs(workspace: Workspace, references: Iterable[str]) -> list[str]:
     return [proof for task in found if isinstance(task, tasks.Entry) for proof in tasks.proofs_of(store.read(task))]
 
 
+def start_of_task(workspace: Workspace, task: str) -> str | None:
+    """The commit against which a task's checks are judged, if it is there."""
+    store = open_store(workspace)
+    start = tasks.start_of(store, store.read(store.project().find("task", task)))
+    return workspace.repo.commit_id(start) if start else None
+
+
 def verify_task(workspace: Workspace, task: str, *, allow_suppressions: bool = False) -> tasks.Verdict:
     """Run the checks and a task's proofs, and record the verdict with its evidence. It takes no directory lock."""
     from busdev_runner.checks.as_steps import watched_check
     from busdev_runner.checks.in_flows import check_files
     from busdev_runner.checks.running import NO_CHECKS, check_names
-    from busdev_runner.tasks.evidence import weigh_task
+    from busdev_runner.evidence.weighing import weigh_task
+
+    start = start_of_task(workspace, task)
+    known: dict[str, tuple[str, ...]] = {}
 
     def run(arguments: list[str]) -> tuple[int | None, str]:
         in_place = partial(watched_check, workspace, arguments)
-        found = check_files(workspace, [shlex.join(arguments)], lambda: [in_place()])
+        found = check_files(workspace, [shlex.join(arguments)], lambda: [in_place()], start)
         result = found.results[0]
+        known[shlex.join(arguments)] = () if result.problem else result.known
+        output = result.report() if result.problem and result.is_explained else result.output
         causes = [result.problem if result.exit_code is None else "", found.lacking]
-        return result.exit_code, "\n".join([result.output, *filter(None, causes)])
+        return result.exit_code, "\n".join([output, *filter(None, causes)])
 
     store, checks = open_store(workspace), [shlex.quote(name) for name in check_names(workspace)]
     weigh = partial(weigh_task, store, workspace)
     was_done = store.project().find("task", task).status == "done"
-    verdict = tasks.verify(store, task, checks, run, allow_suppressions=allow_suppressions, weigh=weigh)
+    verdict = tasks.verify(store, task, checks, run, allow_suppressions=allow_suppressions, weigh=weigh, known=known)
     if not checks:
         workspace.warn(*NO_CHECKS)
     if (evidence := verdict.evidence) and evidence.level == "proven":
         workspace.note(f"evidence: proven: {evidence.summary}")
-    elif evidence and workspace.settings.prove != "off" and not was_done:
+    elif evidence and evidence.is_needed and workspace.settings.prove != "off" and not was_done:
         workspace.warn(f"the task is checked, not proven: {evidence.summary}")
     return verdict
 

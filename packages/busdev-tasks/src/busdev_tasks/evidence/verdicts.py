@@ -5,7 +5,8 @@ The verdict is in the front matter, which no command lets a caller write. The Te
 
 import re
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from types import MappingProxyType
 from dataclasses import dataclass
 
 from busdev_tasks.errors import TaskError
@@ -52,10 +53,12 @@ def verify(
     *,
     allow_suppressions: bool = False,
     weigh: Callable[[Document], Evidence] | None = None,
+    known: Mapping[str, Sequence[str]] = MappingProxyType({}),
 ) -> Verdict:
     """Run the checks and every proof through `run`, which gives an exit code and output, and record the verdict.
 
-    If all pass, `weigh` is asked for the task's evidence, which is recorded too.
+    If all pass, `weigh` is asked for the task's evidence, which is recorded too. A command that `run` enters in
+    `known` has only those failures, which it had before the task too. They make the verdict PARTIAL.
     """
     signed = store.actor.decide("allow suppressions") if allow_suppressions else ""
     entry = store.project().find("task", task)
@@ -65,8 +68,8 @@ def verify(
         raise TaskError(f"task {entry.id} is a marker, so it takes no verdict", f"bus-dev task update {entry.id} done")
     document = store.read(entry)
     criteria = criteria_of(document)
-    outcomes, tree, settled = _run_on_one_tree(store, list(dict.fromkeys([*checks, *proofs_of(document)])), run)
-    failures = [f"`{outcome.command}` {_ending(outcome)}" for outcome in outcomes if outcome.exit_code != 0]
+    outcomes, tree, settled = _run_on_one_tree(store, list(dict.fromkeys([*checks, *proofs_of(document)])), run, known)
+    failures = [f"`{outcome.command}` {_ending(outcome)}" for outcome in outcomes if _fails(outcome, known)]
     evidence = weigh(document) if weigh and not failures else None
 
     doubts = [f'"{c.text[:120]}" has no proof (verify: `SCRIPT ARGS`, in backticks)' for c in criteria if not c.proofs]
@@ -74,7 +77,8 @@ def verify(
     doubts += [] if criteria else ["the task has no acceptance criteria"]
     doubts += [] if settled else ["the files changed while the commands ran, twice; have git ignore what they write"]
     allowed = texts_of(document.fields.get("allowed_suppressions"))
-    new = {key: text for key, text in _suppressions(store, document, evidence).items() if key not in allowed}
+    found = _suppressions(store, document, evidence) | _known_failures(known)
+    new = {key: text for key, text in found.items() if key not in allowed}
     doubts += [] if signed else [f"{text} (a person may pass --allow-suppressions)" for text in new.values()]
     result = "FAIL" if failures else "PARTIAL" if doubts else "PASS"
     verdict = Verdict(result, tuple(map(one_line, failures + doubts)), outcomes, evidence)
@@ -143,14 +147,26 @@ def _suppressions(store: Store, document: Document, evidence: Evidence | None) -
     return {short_key(base): text}
 
 
-def _run_on_one_tree(store: Store, commands: list[str], run: Run) -> tuple[tuple[Outcome, ...], str, bool]:
+def _known_failures(known: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """A script that stops early may hide more, so they need a person's word."""
+    if not (names := sorted({name for own in known.values() for name in own})):
+        return {}
+    more = f" and {len(names) - 5} more" if names[5:] else ""
+    return {short_key("\n".join(names)): f"these failed before the task too: {', '.join(names[:5])}{more}"}
+
+
+def _fails(outcome: Outcome, known: Mapping[str, Sequence[str]]) -> bool:
+    return outcome.exit_code != 0 and not known.get(outcome.command)
+
+
+def _run_on_one_tree(store: Store, commands: list[str], run: Run, known: Mapping[str, Sequence[str]]) -> tuple[tuple[Outcome, ...], str, bool]:
     """The outcomes, the tree that they are about, and whether it held still. A first run may format or generate."""
     after = store.repository.fingerprint()
     for _ in range(2):
         before = after
         outcomes = tuple(_run(command, run) for command in commands)
         after = store.repository.fingerprint()
-        if before == after or any(outcome.exit_code != 0 for outcome in outcomes):
+        if before == after or any(_fails(outcome, known) for outcome in outcomes):
             return outcomes, before, True
     return outcomes, before, False
 

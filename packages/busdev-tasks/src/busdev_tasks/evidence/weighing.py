@@ -36,11 +36,14 @@ class Evidence:
     summary: str
     # What makes a verdict PARTIAL until a person allows it, each under a key that changes with what was done.
     doubts: Mapping[str, str] = field(default_factory=dict)
-    # The files in which existing tests or the set-up were changed, and those of them that are source files.
+    # The files in which existing tests or the set-up were changed.
     edited: tuple[str, ...] = ()
-    edited_inline: tuple[str, ...] = ()
     # The lines of test files that skip, as (path, number), each with whether it is harmless.
     skips: Mapping[tuple[str, int], bool] = field(default_factory=dict)
+    # The tests that pass with the change and fail without it, where a runner names them.
+    proving_tests: tuple[str, ...] = ()
+    # False for work that by its nature has no such test, as when it changes no code.
+    is_needed: bool = True
 
     def report(self) -> str:
         """All that a reviewer should be told, in Markdown."""
@@ -53,12 +56,25 @@ class Evidence:
         return "\n".join(lines)
 
 
+@dataclass(frozen=True)
+class ByName:
+    """What the reports of some commands have shown, test by test."""
+
+    commands: tuple[str, ...]
+    proving: tuple[str, ...]
+    summary: str
+    doubts: Mapping[str, str]
+    # The new tests that were skipped, each with its file.
+    skipped: Mapping[str, str]
+
+
 def weigh_evidence(
-    exam: Exam, checks: Sequence[str], proofs: Sequence[str], trial: Trial | None, *, earlier: str = ""
+    exam: Exam, checks: Sequence[str], proofs: Sequence[str], trial: Trial | None, *, earlier: str = "", tags: Sequence[str] = (), by_name: ByName | None = None,
 ) -> Evidence:
     """Judge a change on which the checks and proofs pass. With no proofs, the checks that are tests stand in.
 
     Without `trial` nothing is run, and only what the files show is found; the level is then the `earlier` one.
+    The commands that `by_name` covers were judged test by test already. Of any other, the whole check stands in.
     """
     tests = [command for command in proofs or checks if not is_linter(command)]
     if trial is None and earlier:
@@ -66,8 +82,8 @@ def weigh_evidence(
     elif trial is None:
         found = Evidence("checked", "the proofs were not run without the change")
     else:
-        found = _by_the_table(exam, tests, trial)
-        if not found.doubts:  # Otherwise every file that could have been weakened is named already.
+        found = _level(exam, tests, trial, tags, by_name)
+        if not (found.doubts or (by_name and by_name.doubts)):  # Otherwise every file that could have been weakened is named already.
             guards = _guards(exam, checks, proofs, trial)
             found = replace(found, doubts=dict(_weakened(exam, guards, trial)) or dict(_blinded(exam, guards, trial)))
     skips = {
@@ -76,9 +92,41 @@ def weigh_evidence(
         if path in exam.new and (is_test_file(path) or path.endswith("conftest.py"))
         for number, harmless in _new_skips(exam, path)
     }
-    edited = (*exam.edited, *exam.setup, *exam.inline_edited)
     doubts = {**found.doubts, **dict(_emptied(exam))}
-    return replace(found, doubts=doubts, edited=edited, edited_inline=tuple(exam.inline_edited), skips=skips)
+    if by_name:
+        doubts |= by_name.doubts
+        doubts |= _skipped_on_purpose(by_name, skips)
+    return replace(found, doubts=doubts, edited=(*exam.edited, *exam.setup), skips=skips)
+
+
+def needs_no_proof(exam: Exam, tags: Sequence[str]) -> str | None:
+    """Why no test has to fail without this change, if that is so."""
+    if tag := next((tag for tag in tags if tag.casefold() in EXEMPT_TAGS), None):
+        return f"work with the tag {tag} needs no test that fails without it"
+    return None if exam.code else "it changes no code, so it needs no test that fails without it"
+
+
+def _level(exam: Exam, tests: Sequence[str], trial: Trial, tags: Sequence[str], by_name: ByName | None) -> Evidence:
+    if by_name and by_name.proving:
+        return Evidence("proven", by_name.summary, proving_tests=by_name.proving)
+    others = [command for command in tests if not (by_name and command in by_name.commands)]
+    exemption = needs_no_proof(exam, tags)
+    # With a red start, the exam alone may be what makes it pass.
+    if by_name and not others:
+        found = Evidence("checked", by_name.summary)
+    elif exemption and (not others or trial("start", exam.on_old_code(()), others)):
+        found = Evidence("checked", exemption)
+    else:
+        found = _by_the_table(exam, others, trial)
+    if exemption and found.level == "checked" and not found.doubts:
+        return Evidence("checked", exemption, is_needed=False)
+    return found
+
+
+def _skipped_on_purpose(by_name: ByName, skips: Mapping[tuple[str, int], bool]) -> dict[str, str]:
+    """New tests that were skipped, in a file where no plainly spelled skip accounts for that."""
+    spelled = {path for path, _ in skips}
+    return {test: f"{file or 'the change'} skips a test that is new: {test}" for test, file in by_name.skipped.items() if file not in spelled}
 
 
 def requiring_proof(evidence: Evidence, tags: Sequence[str]) -> Evidence:
@@ -98,10 +146,6 @@ def _by_the_table(exam: Exam, tests: Sequence[str], trial: Trial) -> Evidence:
     if not tests:
         return Evidence("checked", "no proof is a test, so nothing shows that the change was needed")
     start, alone = exam.on_old_code(()), exam.on_old_code(exam.paths)
-    inline = [*exam.inline_added, *exam.inline_edited]
-    # Their absence alone can fail a proof, so only a failure that the other tests bring counts.
-    if inline and not (exam.paths and trial("start", start, tests) and trial("start", alone, tests) is False):
-        return Evidence("checked", f"the tests in {_named(inline)} cannot be split from the code")
     unknown = Evidence("checked", "the proofs are flaky, or do not run in a clean checkout")
     with_exam = trial("start", alone, tests)
     if with_exam is False:

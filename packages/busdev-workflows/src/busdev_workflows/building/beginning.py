@@ -51,6 +51,7 @@ def _with_base(workspace: Workspace, ledger: Ledger, change: Change) -> Change:
     request = change.request
     if request.reverts:
         landed = store.get(ledger, request.reverts)
+        change = replace(change, request=replace(request, guessed=landed.request.guessed))
         return replace(change, base=landed.base, checks=landed.work.checks if landed.work else None)
     if earlier := branches.waiting_on(ledger, request.branch):
         return replace(change, base=earlier.base, parent=earlier.parent)

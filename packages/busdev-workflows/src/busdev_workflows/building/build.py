@@ -93,7 +93,8 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
     if is_new:
         run.note(f"working in {repo.root}, on the branch {change.work_branch}")
     checks = adopt_checks(run, repo, change) if is_new and change.work is None else change.checks
-    home = run.at(using_checks(run.workspace, checks))
+    guessed = change.request.guessed or (change.work.guessed if change.work else {})
+    home = run.at(using_checks(run.workspace, checks, guessed))
     workspace = prepared_workspace(home.workspace, repo)
     with home.at(workspace).in_flow(None, run.task).workspace.run(f"run {run.id}") as locked_run:
         inner = locked_run.in_flow(None, run.task)
@@ -103,6 +104,8 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
             _set_up(inner)
         if is_new:
             change = _prepared(home, inner, change, checks)
+            if change.checks != checks:
+                inner = inner.at(inner.workspace.with_checks(change.checks or ())).in_flow(None, run.task)
         yield inner, change
 
 
@@ -120,7 +123,8 @@ def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | N
     request = change.request
     # A batch has run the checks for its tasks.
     if not (change.repair or request.reverts or home.workspace.origin):
-        check_start(home, inner, request)
+        dropped = check_start(home, inner, request)
+        checks = checks and tuple(name for name in checks if name not in dropped)
     values = {}
     # A revision is judged together with what came before it.
     if request.adopt and change.work is None and "start" in read_flow(inner.workspace, request.flow).vars:

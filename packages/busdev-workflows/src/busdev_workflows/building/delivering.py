@@ -31,7 +31,7 @@ def deliver(home: Run, inner: Run, change: Change) -> Change:
     judged = str(inner.workspace.repo.head())
     if change.branch:
         _take_in_branch(home, inner, change, is_ours=earlier is not None)
-    work, edited = _work_of(home, inner, change, earlier.work if earlier else None)
+    work = _work_of(home, inner, change, earlier.work if earlier else None)
     if work.tip != judged:
         work = moved_work(inner.workspace.repo, replace(work, tip=judged), work.start, work.tip)
     if not work.commits and (change.branch or change.request.reverts):
@@ -40,12 +40,15 @@ def deliver(home: Run, inner: Run, change: Change) -> Change:
         return store.apply(home.ledger, change.key, events.Finished())
     unasked = [] if change.request.reverts else gate.name_autorun_files(home, change.holder, work)
     if change.branch:
-        _require_gate(home, change, work)
+        work = replace(work, known_failures=_require_gate(home, change, work))
     elif unasked:
         message = f"{change.work_branch} did not land, since nobody asked for its change to {listed(unasked)}"
         raise Failure(message, f"review that, and `git merge {change.work_branch}`; or, {HOW_TO_ALLOW}")
+    elif work.tasks and not change.repair:
+        # A person has allowed them, or the tasks would not be done.
+        work = replace(work, known_failures=gate.verdict_on(home, work.start, work.tip, [work]).known_failures)
     queued = None
-    if not change.branch or _lands_at_once(home, change, unasked, edited):
+    if not change.branch or _lands_at_once(home, change, work, unasked):
         queued = place_in_queue(home.workspace, work, unattended=True, repaired=change.repair is not None)
     elif not change.request.title:  # `do` says more, and in its own words.
         home.note(f"the work waits on {change.branch}: {answers_hint(home.workspace, home.id)}")
@@ -76,29 +79,32 @@ def _take_in_branch(home: Run, inner: Run, change: Change, *, is_ours: bool) -> 
         gitops.move_worktree(worktree, gitops.freeze(worktree), merged)
 
 
-def _require_gate(run: Run, change: Change, work: Work) -> None:
+def _require_gate(run: Run, change: Change, work: Work) -> tuple[str, ...]:
+    """Gives the known failures."""
     assert change.worktree
     refuse_commits(run.workspace, work.tip, [change.worktree.start, work.start], f"{change.work_branch} did not land")
-    if failure := gate.failing_checks(run, change.worktree.start, work.tip, [work]):
-        run.note(gate.output_of(failure))
-        message = f"{change.work_branch} did not land, since {failure.error}"
+    verdict = gate.verdict_on(run, work.start, work.tip, [work])
+    if not verdict.passed:
+        run.note(verdict.output)
+        message = f"{change.work_branch} did not land, since {verdict.error}"
         raise Failure(message, "correct that on the branch, and try again")
+    return verdict.known_failures
 
 
-def _lands_at_once(run: Run, change: Change, unasked: list[str], edited: str) -> bool:
+def _lands_at_once(run: Run, change: Change, work: Work, unasked: list[str]) -> bool:
     if not (change.repair.lands if change.repair else change.request.accept):
         return False
     if unasked:
         run.warn(f"it waits for you, since nobody asked for its change to {listed(unasked)}", HOW_TO_ALLOW)
-    elif edited:
-        run.warn(f"it waits for you, since tests inside source files were edited: {edited}")
+    elif work.known_failures:
+        run.warn("it waits for you, since the checks have known failures, which may hide more")
     elif change.parent:
         run.warn(f"it waits for you, since it builds on run {change.parent}, which has not landed")
-    return not (unasked or edited or change.parent)
+    return not (unasked or work.known_failures or change.parent)
 
 
-def _work_of(home: Run, inner: Run, change: Change, earlier: Work | None) -> tuple[Work, str]:
-    """What the worktree's flows have made, and the tests inside source files that they edited."""
+def _work_of(home: Run, inner: Run, change: Change, earlier: Work | None) -> Work:
+    """What the worktree's flows have made."""
     assert change.worktree
     workspace = inner.workspace
     flows = _own_flows(inner, change)
@@ -125,15 +131,17 @@ def _work_of(home: Run, inner: Run, change: Change, earlier: Work | None) -> tup
         proofs=tuple(task_proofs(workspace, task_ids)),
         features=_features(inner, change),
         checks=check_names(workspace),
+        guessed=dict(workspace.guessed),
         checked=_is_checked(home, change, flows),
         summary="\n".join(flow.said for flow in flows if flow.said),
         findings="\n".join(task.section("Review").strip() for task in done) or values.get("findings", ""),
         evidence=next((level for level in ("checked", "proven") if level in levels), ""),
         evidence_summary=values.get("why", ""),
+        proving_tests=tuple(values.get("proving", "").splitlines()) if "proven" in levels else (),
         evidence_is_stale=values.get("evidence") == "",
         before_repair=values.get("unrepaired", ""),
     )
-    return _after(earlier, work, is_repair=change.repair is not None) if earlier else work, values.get("edited", "")
+    return _after(earlier, work, is_repair=change.repair is not None) if earlier else work
 
 
 def _after(earlier: Work, work: Work, *, is_repair: bool) -> Work:
@@ -144,6 +152,8 @@ def _after(earlier: Work, work: Work, *, is_repair: bool) -> Work:
         tasks=tuple(dict.fromkeys((*earlier.tasks, *work.tasks))),
         proofs=tuple(dict.fromkeys((*earlier.proofs, *work.proofs))),
         checks=earlier.checks or work.checks,
+        guessed=earlier.guessed or work.guessed,
+        known_failures=earlier.known_failures,
         checked=earlier.checked or work.checked,
         summary=earlier.summary if is_repair else work.summary,
         evidence=work.evidence or ("" if work.evidence_is_stale else earlier.evidence),

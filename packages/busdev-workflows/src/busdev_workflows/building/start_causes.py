@@ -56,13 +56,17 @@ def _from_lacking_files(worktree: Workspace, failed: Sequence[CheckResult], lack
     unsafe = [] if _is_sealed(worktree) else [path for path in files if _SETTINGS.search(Path(path).name)]
     lent = tuple(path for path in files if path not in unsafe)
     clues = _clues(worktree, failed)
-    commands = [result.command for result in failed]
-    if lent and CleanChecks(worktree, lent).holds(str(worktree.repo.head()), commands):
+    if lent and _pass_with(worktree, lent, failed):
         names = [path for path in lacking if any(file.startswith(path) for file in lent)]
         names.sort(key=lambda path: not _mentions(clues, Path(path).name))
         yield Cause(f"it lacks {listed(map(user.from_repo, names))}, and they pass with a copy", _COPY_HINT)
     elif named := [path for path in unsafe if _points_to(clues, root / path)]:
         yield Cause(f"it lacks {listed(map(user.from_repo, named))}, which they seem to need", _COPY_HINT)
+
+
+def _pass_with(worktree: Workspace, lent: tuple[str, ...], failed: Sequence[CheckResult]) -> bool:
+    with CleanChecks(worktree, lent).on(str(worktree.repo.head())) as there:
+        return not any(there.result(result.command).problem for result in failed)
 
 
 def _is_sealed(workspace: Workspace) -> bool:

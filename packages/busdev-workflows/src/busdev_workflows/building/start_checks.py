@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from busdev_runner import Cause
+from busdev_runner.checks import Verdict, baseline_of, check_commands, known_failures_warning
+from busdev_toolchains.reports import lacks_a_name
+
 import re
 from collections.abc import Iterable
 
@@ -18,6 +22,7 @@ from busdev_workflows.flows.library import read_flow
 from busdev_workflows.hints import command
 
 _CHECKING = re.compile(r"@?(check|loop|task (run|verify))\b")
+_MISSING = re.compile(r"(?m): (command )?not found$|: No module named \S+$")
 _REPORT_LIMIT = 3000
 # The kind of fact that holds, by run, the causes for which it stopped before its first agent.
 _STOPPED_FOR = "start-causes"
@@ -27,31 +32,70 @@ class EnvironmentFailure(Failure):
     """No agent could make the checks pass here."""
 
 
-def check_start(home: Run, inner: Run, request: Request) -> list[CheckResult]:
-    """Run them in the worktree of `inner`, if the flow will. Raises if no agent could pass them."""
+def check_start(home: Run, inner: Run, request: Request) -> list[str]:
+    """Get the baseline, if the flow will run the checks. Raises if no agent could pass them.
+
+    Gives the guessed checks that are of no use here.
+    """
     states = read_flow(inner.workspace, request.flow).states.values()
     will_check = has_check(inner.workspace, states) and any(state.agent for state in states)
     if not (request.tasks or will_check) or not check_names(inner.workspace):
         return []
-    was_clean = not gitops.uncommitted(inner.workspace.repo)
-    lacking = gitops.left_behind(home.workspace.repo, inner.workspace.repo)
     try:
         _require_scripts(home.workspace, inner.workspace)
-        results = _results(inner)
-        if was_clean:
-            clean = CleanChecks(inner.workspace)
-            clean.keep("HEAD", results)
-            results = [clean.run_again(inner.workspace, "HEAD", one) if one.exit_code else one for one in results]
-            # What the checks and the installer wrote would be taken for the user's.
-            gitops.discard_changes(inner.workspace.repo)
+        results = _baseline(inner)
         gitops.note_untouched(inner.workspace.repo)
-        if failed := [result for result in results if result.problem]:
-            _judge(home, inner, failed, lacking)
+        failed = [result for result in results if result.problem]
+        dropped = [result for result in failed if _is_wrong_guess(inner.workspace, result)]
+        for result in dropped:
+            home.note(f"the guessed check {result.command} is left out, since it fails on the code as it is")
+            home.debug(result.report())
+        if failed := [result for result in failed if result not in dropped]:
+            _judge(home, inner, failed)
     except Failure as error:
         if home.cancel() or error.code is not None:
             raise
         raise EnvironmentFailure(str(error), error.hint) from error
-    return results
+    return [result.command for result in dropped]
+
+
+def _baseline(run: Run) -> list[CheckResult]:
+    """What is not known yet is run in the worktree, which is as clean as any checkout until an agent has been there."""
+    workspace = run.workspace
+    if gitops.uncommitted(workspace.repo):
+        return _results(run)
+    clean = CleanChecks(workspace)
+    commands = check_commands(workspace)
+    start = str(workspace.repo.head())
+    kept = [clean.kept(start, command) for command in commands]
+    if not all(one and (one.result.is_explained or not one.result.problem) for one in kept):
+        results = _results(run)
+        clean.keep(start, results)
+        # What the checks and the installer wrote would be taken for the user's.
+        gitops.discard_changes(workspace.repo)
+        if any(result.exit_code is None for result in results):
+            return results
+    return [baseline_of(clean, start, command) for command in commands]
+
+
+def _is_wrong_guess(workspace: Workspace, result: CheckResult) -> bool:
+    if result.command not in workspace.guessed:
+        return False
+    return result.command != "test" or (result.tests is None and bool(_cannot_start(result)) and bool(result.exit_code))
+
+
+def _cannot_start(result: CheckResult) -> str | None:
+    """Why no test can be judged against this result."""
+    if result.exit_code is None:
+        return result.problem
+    if result.tests and (result.tests.flaw or (result.failing and not _has_run_a_test(result))):
+        return result.tests.flaw or "none of its tests loads"
+    is_missing = result.exit_code in (126, 127) or (result.tests is None and _MISSING.search(result.output))
+    return "it cannot start" if is_missing else None
+
+
+def _has_run_a_test(result: CheckResult) -> bool:
+    return any(case.outcome in ("passed", "failed") for case in result.cases.values())
 
 
 def has_check(workspace: Workspace, states: Iterable[engine.State]) -> bool:
@@ -62,15 +106,13 @@ def has_check(workspace: Workspace, states: Iterable[engine.State]) -> bool:
 
 def _require_scripts(home: Workspace, inner: Workspace) -> None:
     for name in check_names(inner):
-        for path in [] if script_files(inner.root, name) else script_files(home.root, name):
-            if home.repo.ignores(path):
-                raise Failure(*IGNORED)
-            raise Failure(f"the check {name} is not committed, so a worktree does not have it", "commit .bus/dev")
+        if script_files(home.root, name) and not script_files(inner.root, name):
+            raise Failure(f"the check {name} is not on the base, so a worktree does not have it", "commit .bus/dev there")
 
 
 def _results(run: Run) -> list[CheckResult]:
     results, workspace = run_checks(run, echo=False), run.workspace
-    if not any(result.problem for result in results) or has_set_up(workspace):
+    if not any(map(_may_lack_a_package, results)) or has_set_up(workspace):
         return results
     # The user's own install may be older than the manifests.
     if (script := setup_script(workspace)) is None or run_setup(workspace, *script).problem:
@@ -80,11 +122,22 @@ def _results(run: Run) -> list[CheckResult]:
     return results
 
 
-def _judge(home: Run, inner: Run, failed: list[CheckResult], lacking: list[str]) -> None:
+def _may_lack_a_package(result: CheckResult) -> bool:
+    if result.is_explained:
+        return any(map(lacks_a_name, result.failing.values()))
+    return bool(result.problem) and result.problem != "timed out"
+
+
+def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
     """Stop if the environment seems to be at fault. A person who continues the run says that the code is."""
     names = listed(result.command for result in failed)
     report = "\n".join(result.report() for result in failed)[-_REPORT_LIMIT:]
-    causes = causes_of(inner.workspace, failed, lacking)
+    # Where a runner has named what fails, the other tests can still judge the change.
+    blind = [result for result in failed if _cannot_start(result) or not result.is_explained]
+    lacking = gitops.left_behind(home.workspace.repo, inner.workspace.repo)
+    ended = [result for result in blind if result.exit_code is not None]
+    causes = causes_of(inner.workspace, ended, lacking) if ended else []
+    causes = causes or [_cause_of(inner.workspace, result) for result in blind if _cannot_start(result)]
     message = "; ".join([f"the checks fail in a fresh worktree: {names}", *(cause.text for cause in causes)])
     hint = "; ".join(dict.fromkeys(cause.hint for cause in causes))
     # With nobody watching, every task would be charged with it in turn.
@@ -92,11 +145,20 @@ def _judge(home: Run, inner: Run, failed: list[CheckResult], lacking: list[str])
         raise Failure(message, hint or _hint_without_cause(inner.workspace))
     if causes and home.ledger.fact(_STOPPED_FOR, str(home.id)) != message:
         home.ledger.remember(_STOPPED_FOR, str(home.id), message)
+        Verdict(failed).record(home.workspace)
         home.note(report)
         go_on = command(home.workspace, "flow", "continue", home.id)
         raise Failure(message, f"{hint}; if the code is at fault, `{go_on}` goes on")
-    home.warn(f"these checks already fail, and the agent is told so: {names}", _hint_without_cause(inner.workspace))
-    home.ledger.remember(FAILING_AT, f"{home.id}/{inner.workspace.repo.head()}", report)
+    known = [name for result in failed for name in result.failing or [result.command]]
+    home.warn_once(known_failures_warning(known)[0], _hint_without_cause(inner.workspace))
+    told = report if blind else listed(known, 50)
+    home.ledger.remember(FAILING_AT, f"{home.id}/{inner.workspace.repo.head()}", told)
+
+
+def _cause_of(worktree: Workspace, result: CheckResult) -> Cause:
+    if result.problem == "timed out":
+        return Cause(f"{result.command} timed out", "allow more time with --timeout, or `bus-dev set timeout`")
+    return Cause(f"{result.command}: {_cannot_start(result)}", _hint_without_cause(worktree))
 
 
 def _hint_without_cause(worktree: Workspace) -> str:

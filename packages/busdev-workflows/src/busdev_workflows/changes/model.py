@@ -35,8 +35,9 @@ class Request(Record, frozen=True):
     reverts: int | None = None
     # Land the branch without waiting for a person.
     accept: bool = False
-    # If the project has no checks, the branch gets them first.
+    # It is a `do`. If the project has no checks, these script actions stand in, by name.
     adopt: bool = False
+    guessed: dict[str, str] = {}
     revisions: tuple[str, ...] = ()
 
 
@@ -54,8 +55,11 @@ class Work(Record, frozen=True):
     proofs: tuple[str, ...] = ()
     # The features whose files must still be valid where it lands.
     features: tuple[str, ...] = ()
-    # The user's checkout lacks these checks if the change adopted them, or if it is on another branch by now.
+    # The user's checkout lacks these checks if they were guessed, or if it is on another branch by now.
     checks: tuple[str, ...] | None = None
+    guessed: dict[str, str] = {}
+    # What failed before the change too, and has been shown to a person. Any other failure stops it from landing.
+    known_failures: tuple[str, ...] = ()
     # False for a flow of the user's own that runs no check.
     checked: bool = True
     summary: str = ""
@@ -64,6 +68,7 @@ class Work(Record, frozen=True):
     evidence: str = ""
     evidence_summary: str = ""
     evidence_is_stale: bool = False
+    proving_tests: tuple[str, ...] = ()
     # After a repair: the merge as Git left it. The difference from here to `tip` is the repair alone.
     before_repair: str = ""
 
@@ -121,6 +126,8 @@ class Refusal(Record, frozen=True):
     output: str = ""
     # Nothing is wrong with the work: it only has to wait ("later"), or it is no longer wanted ("outdated").
     excuse: Literal["", "later", "outdated"] = ""
+    # What fails on the base by itself. A person who is shown that, and answers again, has given their word.
+    known_failures: tuple[str, ...] = ()
 
 
 class Question(Record, frozen=True):
@@ -211,7 +218,7 @@ class Change(Record, frozen=True):
     work_branch: str = ""
     branch: str = ""
     worktree: Worktree | None = None
-    # The checks that it adopted.
+    # Its checks, if the user's checkout has none.
     checks: tuple[str, ...] | None = None
     work: Work | None = None
     repair: Repair | None = None

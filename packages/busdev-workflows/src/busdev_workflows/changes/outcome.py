@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from busdev_runner import StepResult, Workspace, plural
+from busdev_runner import StepResult, Workspace, listed, plural
 from busdev_runner.ledger import Ledger, Spend
 from busdev_workflows.changes.model import Work
 from busdev_workflows.changes.view import View, view_of
@@ -21,6 +21,8 @@ def outcome_data(view: View) -> dict[str, Any]:
         "status": view.status,
         "state": view.state,
         "evidence": view.evidence,
+        "proving_tests": view.work.proving_tests if view.work else (),
+        "known_failures": view.work.known_failures if view.work else (),
         "commits": view.commits,
         "cost_usd": Spend.of(view.ledger.attempts(view.run.id)).usd,
     }
@@ -57,10 +59,18 @@ def _describe(workspace: Workspace, view: View) -> str:
         "Summary": work.summary,
         "Repair" if work.before_repair else "Changes": "\n".join(line.strip() for line in stat.splitlines()),
         "Evidence": ": ".join(filter(None, (work.evidence, work.evidence_summary))),
+        "Failing": _known_failures(work),
         "Review": work.findings,
         "Cost": str(Spend.of(view.ledger.attempts(view.run.id))),
     }
     return "\n" + "\n".join(f"{label:<10}{_indented(text)}" for label, text in rows.items() if text.strip())
+
+
+def _known_failures(work: Work) -> str:
+    if not work.known_failures:
+        return ""
+    count = plural(len(work.known_failures), "known failure")
+    return f"{count} from before the change, and none new: {listed(work.known_failures, 3)}"
 
 
 def diff_of(workspace: Workspace, work: Work, *options: str) -> str:

@@ -114,7 +114,10 @@ def _of_queue(change: Change, event: events.Event) -> Change | None:
     state = change.state
     match event:
         case events.LandingRefused() if isinstance(state, Queued):
-            return replace(change, state=_after_refusal(change, event.refusal), refusal=event.refusal)
+            work = change.work
+            if work and event.refusal.known_failures:
+                work = replace(work, known_failures=event.refusal.known_failures)
+            return replace(change, state=_after_refusal(change, event.refusal), refusal=event.refusal, work=work)
         case events.RepairNeeded() if isinstance(state, Queued) and not state.repaired:
             repair = Repair(event.problem, lands=state.unattended)
             return replace(change, state=Building(), repair=repair, repairs=change.repairs + 1)

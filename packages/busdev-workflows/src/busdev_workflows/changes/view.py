@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from busdev_runner import plural
+
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -164,6 +166,8 @@ def _about_branch(change: Change, *, conflicts: bool) -> str:
     parts = [f"on the branch {change.branch}", change.work.evidence]
     if change.parent:
         parts.append(f"builds on run {change.parent}")
+    if change.work.known_failures:
+        parts.append(plural(len(change.work.known_failures), "known failure"))
     if change.work.evidence_is_stale:
         parts.append("changed since it was checked")
     if conflicts:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from busdev_workflows.building.adopting import guessed_scripts
+
 import time
 from collections.abc import Sequence
 
@@ -92,7 +94,7 @@ def _request(workspace: Workspace, text: str, title: str, tags: Sequence[str]) -
         raise UsageError(f'"{unknown[0]}" is not a tag of a change', f"use {' or '.join(_TAGS)}")
     if tags:
         values["tags"] = ",".join(tags)
-    return Request("do", values, FlowFlags(worktree=True), title, deliver="branch", adopt=True)
+    return Request("do", values, FlowFlags(worktree=True), title, deliver="branch", adopt=True, guessed=guessed_scripts(workspace))
 
 
 def _start(workspace: Workspace, request: Request, detach: Sequence[str]) -> StepResult:

@@ -35,9 +35,6 @@ def prepared(workspace: Workspace, request: Request) -> tuple[Workspace, Request
         refuse_agents(workspace, "approve a gate")
     if started_by_bus_dev(workspace.env) and flags.worktree:
         raise UsageError("an agent that bus-dev started may not start other agents", "leave --worktree out")
-    file = find_flow(workspace, request.flow)
-    if flags.worktree and source_of(file) != "builtin" and workspace.repo.committed(file) is None:
-        raise Failure(f"{source_of(file)} is not committed, so a worktree would not have it", "commit it first")
     place = place_of(workspace)
     flags = place.flags.joined(flags)
     if not flags.auto and (flags.approve_taste or flags.approved):

@@ -2,42 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner import Run, Workspace, listed
-from busdev_runner.checks import DEFAULT_CHECKS, CleanChecks, GateResult, check_commit, check_names, commands_of
+from busdev_runner.checks import DEFAULT_CHECKS, CleanChecks, Verdict, check_commit, check_names, check_commands
 from busdev_runner.confinement import guard_for
 from busdev_tokens import SCRIPT_SUFFIXES
 from busdev_workflows.changes.model import Work
 
 
-def failing_checks(run: Run, old: str, new: str, works: Sequence[Work]) -> GateResult | None:
-    """The result on the commit `new`, which is `old` with these works, unless that passes or needs no checks."""
-    if new == old or not any(work.checked for work in works):
-        return None
+def verdict_on(run: Run, start: str, new: str, works: Sequence[Work]) -> Verdict:
+    """The judgement of the commit `new`, which is `start` with these works. It is empty if that needs no checks."""
+    if new == start or not any(work.checked for work in works):
+        return Verdict([])
     proofs = [proof for work in works for proof in work.proofs]
-    workspace = checking_workspace(run, works[0], old, new)
+    workspace = checking_workspace(run, works[0], start, new)
     clean = CleanChecks(workspace)
     # A review that finds the checks broken must be able to say so in a feature's file.
-    if not commands_of(workspace, proofs) or (not proofs and clean.fingerprint(old) == clean.fingerprint(new)):
-        return None
-    result = check_commit(workspace, new, proofs)
-    return None if result.passed else result
+    if not check_commands(workspace, proofs) or (not proofs and clean.fingerprint(start) == clean.fingerprint(new)):
+        return Verdict([])
+    return check_commit(workspace, new, proofs, start)
 
 
 def checking_workspace(run: Run, work: Work, *commits: str) -> Workspace:
     """Its clean checkouts get only the files that a worktree would get."""
-    home = _with_committed_checks(using_checks(run.workspace, work.checks), commits)
+    home = _with_committed_checks(using_checks(run.workspace, work.checks, work.guessed), commits)
     return replace(home, origin=home.origin or home, outer=run)
 
 
-def using_checks(workspace: Workspace, checks: Sequence[str] | None) -> Workspace:
+def using_checks(workspace: Workspace, checks: Sequence[str] | None, guessed: Mapping[str, str]) -> Workspace:
     """The workspace with a change's own checks, where it has none."""
     if checks is None or check_names(workspace):
         return workspace
-    return workspace.with_settings(replace(workspace.settings, checks=tuple(checks)))
+    return replace(workspace.with_checks(tuple(checks)), guessed=guessed)
 
 
 def _with_committed_checks(workspace: Workspace, commits: Sequence[str]) -> Workspace:
@@ -45,16 +44,17 @@ def _with_committed_checks(workspace: Workspace, commits: Sequence[str]) -> Work
     if workspace.settings.checks is not None:
         return workspace
     trees = [gitops.CommitFiles(workspace.repo, commit, workspace.scope) for commit in commits]
-    names = tuple(
-        name
-        for name in DEFAULT_CHECKS
-        if any(f".bus/dev/{name}{suffix}" in tree for tree in trees for suffix in SCRIPT_SUFFIXES)
-    )
-    return workspace.with_settings(replace(workspace.settings, checks=names)) if names else workspace
 
+    def is_committed(name: str, trees: Iterable[gitops.CommitFiles]) -> bool:
+        return any(f".bus/dev/{name}{suffix}" in tree for tree in trees for suffix in SCRIPT_SUFFIXES)
 
-def output_of(result: GateResult) -> str:
-    return "\n\n".join(one.report() for one in result.results if one.problem)
+    def is_lent(name: str) -> bool:
+        if name not in check_names(workspace):
+            return False
+        return not is_committed(name, [gitops.CommitFiles(workspace.repo, "HEAD", workspace.scope)])
+
+    names = tuple(name for name in DEFAULT_CHECKS if is_committed(name, trees) or is_lent(name))
+    return workspace.with_checks(names) if names else workspace
 
 
 def name_autorun_files(run: Run, branch: str, work: Work) -> list[str]:

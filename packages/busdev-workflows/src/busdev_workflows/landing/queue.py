@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import busdev_gitops as gitops
-from busdev_runner import Failure, Outage, Run, Workspace
-from busdev_runner.checks import GateResult, check_commit, prepared_workspace
+from busdev_runner import Failure, Outage, Run, Workspace, listed
+from busdev_runner.checks import Verdict, prepared_workspace
 from busdev_runner.confinement import sandbox_mode
 from busdev_runner.contracts import refuse_commits
 from busdev_runner.tasks import open_store
@@ -35,7 +35,7 @@ class _Candidate(NamedTuple):
 
 
 def place_in_queue(workspace: Workspace, work: Work, *, unattended: bool, repaired: bool = False) -> Queued:
-    lane = json.dumps([workspace.scope, sandbox_mode(workspace).value, work.checks])
+    lane = json.dumps([workspace.scope, sandbox_mode(workspace).value, work.checks, work.guessed])
     return Queued(workspace.now().timestamp(), lane, unattended, repaired)
 
 
@@ -75,12 +75,14 @@ def _land_together(run: Run, own: Change, changes: Sequence[Change]) -> None:
     while candidates:
         is_alone = len(candidates) == 1
         try:
-            failure = gate.failing_checks(run, old, candidates[-1].after, [one.work for one in candidates])
-            if failure is None:
+            verdict = gate.verdict_on(run, old, candidates[-1].after, [one.work for one in candidates])
+            if verdict.passed and not any(_unseen_failures(one.change, verdict) for one in candidates):
                 _move_base(run, old, candidates)
                 return
-            if is_alone:
-                _after_failing_checks(run, candidates[0], failure)
+            if is_alone and verdict.passed:
+                _after_unseen_failures(run, candidates[0].change, verdict)
+            elif is_alone:
+                _after_failing_checks(run, candidates[0], verdict)
         except gitops.BranchMovedError:
             return  # The next round starts from the new tip.
         except Outage as error:
@@ -196,21 +198,30 @@ def _after_conflict(run: Run, change: Change, error: gitops.ConflictError) -> No
         )
 
 
-def _after_failing_checks(run: Run, candidate: _Candidate, failure: GateResult) -> None:
-    change, work, before, _ = candidate
+def _unseen_failures(change: Change, verdict: Verdict) -> list[str]:
+    """Known failures need a person's word. For a revert, `reject` is that word."""
+    assert change.work
+    seen = set(change.work.known_failures)
+    return [] if change.request.reverts else [name for name in verdict.known_failures if name not in seen]
+
+
+def _after_unseen_failures(run: Run, change: Change, verdict: Verdict) -> None:
+    """No agent is paid for what the base does to itself."""
     base = change.base or "HEAD"
-    output = gate.output_of(failure)
+    unseen = listed(_unseen_failures(change, verdict), 5)
+    why = f"{change.holder} did not land, since the checks fail on {base} by itself: {unseen}"
+    hint = f"nothing fails that is new, so `{_retry(run, change)}` lands it in spite of that; or correct {base} first"
+    _refuse(run, change, Refusal(why, hint, known_failures=() if run.host.unattended else verdict.known_failures))
+
+
+def _after_failing_checks(run: Run, candidate: _Candidate, failure: Verdict) -> None:
+    change, work, before, _ = candidate
     why = f"{change.holder} did not land, since {failure.error}"
-    if before != work.start and _may_repair(change):
-        # No agent is paid for what the base, or the branch, does to itself.
-        workspace = gate.checking_workspace(run, work, before)
-        if not check_commit(workspace, before).passed:
-            hint = f"correct {base}, then `{_retry(run, change)}`"
-            _refuse(run, change, Refusal(f"{why}; the checks fail on {base} by itself", hint, output))
-            return
-        if gate.failing_checks(run, work.start, work.tip, [work]) is None:
-            _leave(run, change, events.RepairNeeded(f"on the new {base}, {failure.error}"))
-            return
+    # No agent is paid for what the branch does to itself, or for a base on which the checks do not end.
+    is_owed_to_base = _may_repair(change) and before != work.start and gate.verdict_on(run, work.start, work.tip, [work]).passed
+    if is_owed_to_base and all(result.exit_code is not None for result in failure.results):
+        _leave(run, change, events.RepairNeeded(f"on the new {change.base or 'HEAD'}, {failure.error}"))
+        return
     revise = command(run.workspace, "revise", change.id, '"Make the checks pass"')
     hint = (
         f"run `{revise}`, or correct {change.holder} or what you have installed yourself; then `{_retry(run, change)}`"
@@ -219,7 +230,7 @@ def _after_failing_checks(run: Run, candidate: _Candidate, failure: GateResult) 
         hint = (
             f"later work needs it: take that back first, or `{command(run.workspace, 'do')}` a change that removes it"
         )
-    _refuse(run, change, Refusal(why, hint, output))
+    _refuse(run, change, Refusal(why, hint, failure.output))
 
 
 def _may_repair(change: Change) -> bool:

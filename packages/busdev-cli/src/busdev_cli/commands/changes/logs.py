@@ -1,5 +1,7 @@
 """`logs`."""
 
+from busdev_runner.events import CheckFailed
+
 from datetime import datetime
 from typing import Annotated
 
@@ -25,7 +27,7 @@ def logs(
         shown = True
         if inv.json:
             inv.out_json(encode_event(event, at))
-        elif inv.flags.verbose or event.level not in ("silent", "detail"):
+        elif inv.flags.verbose or event.level not in ("silent", "detail") or isinstance(event, CheckFailed):
             start = f"{datetime.fromtimestamp(at, zone):%H:%M:%S} " + "".join(f"[{job}] " for job in event.jobs)
             inv.out(start + as_text(event).rstrip("\n").replace("\n", "\n" + " " * 9))
     if not shown:

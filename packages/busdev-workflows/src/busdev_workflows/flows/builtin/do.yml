@@ -1,9 +1,9 @@
 description: Make one change from a sentence, check it and have it reviewed
-vars: {goal: null, tags: "", start: "", message: Make the change that was asked for, findings: "", verdict: "", doubts: "", edited: ""}
+vars: {goal: null, tags: "", start: "", message: Make the change that was asked for, findings: "", verdict: "", doubts: "", proving: ""}
 start: implement
 states:
   implement: {agent: "@implement", tier: standard, require_change: true, ok: check}
-  check: {run: "@check", ok: review, fail: fix}
+  check: {run: "@check --since={{start}}", ok: review, fail: fix}
   fix: {agent: "@fix", tier: standard, visits: 2, ok: check}
   review:
     agent: "@review"
@@ -14,13 +14,13 @@ states:
     fail: address
   address: {agent: "@fix", tier: standard, visits: 1, ok: check}
   judge:
-    run: "@lifecycle judge {{start}} --tags={{tags}} --json"
+    run: "@lifecycle judge {{start}} --tags={{tags}} --revision --json"
     save:
       - {field: verdict, var: verdict}
       - {field: evidence, var: evidence}
       - {field: why, var: why}
       - {field: doubts, var: doubts}
-      - {field: edited, var: edited}
+      - {field: proving, var: proving}
     ok: commit
     fail: partial
   partial:

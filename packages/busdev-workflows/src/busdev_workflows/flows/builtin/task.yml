@@ -13,7 +13,7 @@ states:
   implement: {agent: "@implement", tier: standard, require_change: true, when: {fresh: true}, ok: take-up}
   # A task that was begun before may need no more change.
   take-up: {agent: "@implement", tier: standard, when: {fresh: false}, ok: check}
-  check: {run: "@check", ok: review, fail: fix}
+  check: {run: "@check --task={{task}}", ok: review, fail: fix}
   fix: {agent: "@fix", tier: standard, visits: 2, ok: check}
   review:
     agent: "@review"

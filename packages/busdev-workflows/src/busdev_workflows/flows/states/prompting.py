@@ -15,7 +15,8 @@ from busdev_runner import StepContext, UsageError, Workspace, did_you_mean, read
 from busdev_runner.agents import builtin_prompt
 from busdev_runner.checks import FAILING_AT
 from busdev_runner.project import catalog, outside_verdict, script_actions, variables
-from busdev_runner.tasks import open_store, weigh_change, weigh_task
+from busdev_runner.evidence import weigh_change, weigh_task
+from busdev_runner.tasks import open_store
 
 # The kind of fact that holds what a run is told of the attempts that failed before it.
 BRIEFING = "briefing"
@@ -105,7 +106,7 @@ class _Material:
         lines = [f"Task {task.id} is {task.status}: {task.name}" for task in siblings[-20:]]
         run = self.step.run
         if not self.said and (failing := run.ledger.fact(FAILING_AT, f"{run.id}/{run.workspace.repo.head()}")):
-            lines += ["\nThese checks already fail before your work, and must pass after it:", failing]
+            lines += ["\nThese failed before your work. Leave them, unless the work is about them:", failing]
         if self.step.name == "implement" and (earlier := self.step.run.ledger.fact(BRIEFING, str(self.step.run.id))):
             lines.append(f"\n{earlier}")
         return "\n".join([*lines, *([f"\nThe last agent reported:\n{self.said}"] if self.said else [])]).strip()

@@ -32,6 +32,8 @@ def save_answer(flow: FlowRun, answer: str) -> engine.Result:
     parts = []
     for save in saves:
         value = fields.get(save.field) if save.field else unfence(answer)
+        if value in ([], "") and save.field == "findings" and fields.get("result") == "pass" and not save.var:
+            value = "No findings."
         if text := _text(value, save):
             if save.var and not definition.allows(save.var, text):
                 raise InvalidAnswer(f'"{save.field or save.var}" must be {" or ".join(definition.allowed(save.var))}')

@@ -1,9 +1,11 @@
 """Judges a change that has no task: its evidence, and what only a person may allow."""
 
+from busdev_runner import switch
+
 from typing import Annotated
 
 from busdev_runner import StepResult, Word, Workspace, command, listed
-from busdev_runner.tasks import judge_change
+from busdev_runner.evidence import judge_change, weigh_change
 from busdev_workflows.flow_call import place_of
 from busdev_workflows.steps.editing import split_ids
 
@@ -14,9 +16,14 @@ def judge(
     start: Annotated[str, Word("COMMIT")],
     *,
     tags: Annotated[str, Word("TAGS", "refactor or tests.")] = "",
+    revision: Annotated[bool, switch("Also say what the uncommitted work has by itself.")] = False,
 ) -> StepResult:
     """Give the evidence for what has changed since a commit. Exit 1 if only a person may allow the change."""
     evidence, doubts = judge_change(workspace, start or workspace.repo.head() or "", tags=split_ids([tags]))
+    summary = evidence.summary
+    if revision and start and (head := workspace.repo.head()) not in (None, start):
+        own = weigh_change(workspace, str(head), tags=split_ids([tags]))
+        summary += f". The revision by itself is {own.level}: {own.summary}"
     if claim := workspace.claim:
         claim.tidied |= claim.ours  # The reviewer has seen each new file, and no later agent may change this tree.
     if run := workspace.outer:
@@ -27,9 +34,9 @@ def judge(
     data = {
         "verdict": "PARTIAL" if doubts else "PASS",
         "evidence": evidence.level,
-        "why": evidence.summary,
+        "why": summary,
         "doubts": "; ".join(doubts.values()),
-        "edited": listed(evidence.edited_inline),
+        "proving": "\n".join(evidence.proving_tests),
     }
-    text = f"{data['verdict']}, {evidence.level}: {evidence.summary}"
+    text = f"{data['verdict']}, {evidence.level}: {summary}"
     return StepResult("failed" if doubts else "ok", text, data)

@@ -12,7 +12,7 @@ vars:
   findings: ""
   verdict: ""
   doubts: ""
-  edited: ""
+  proving: ""
 start: merge
 states:
   merge:
@@ -25,7 +25,7 @@ states:
     ok: resolve
   resolve: {agent: "@resolve", tier: standard, when: {conflicted: true}, ok: resolved}
   resolved: {run: "@lifecycle resolved {{conflicts}}", when: {conflicted: true}, ok: check}
-  check: {run: "@check", ok: review, fail: fix}
+  check: {run: "@check --since={{start}}", ok: review, fail: fix}
   # The agent gets the conflict or the failure, once. After a conflict this is skipped, and the failure stands.
   fix: {agent: "@fix", tier: standard, when: {conflicted: false}, visits: 1, ok: check}
   review:
@@ -41,7 +41,7 @@ states:
       - {field: evidence, var: evidence}
       - {field: why, var: why}
       - {field: doubts, var: doubts}
-      - {field: edited, var: edited}
+      - {field: proving, var: proving}
     ok: commit
     fail: partial
   partial:

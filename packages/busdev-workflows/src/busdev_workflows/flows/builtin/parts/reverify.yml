@@ -3,7 +3,7 @@ vars: {task: null}
 start: confirm
 states:
   confirm: {run: "@lifecycle confirm {{task}}", ok: check, fail: verify}
-  check: {run: "@check", ok: done, fail: reopen}
+  check: {run: "@check --task={{task}}", ok: done, fail: reopen}
   reopen: {run: "@lifecycle withdraw {{task}} --reason 'it does not hold as committed'", ok: verify}
   verify: {run: "@task verify {{task}}", visits: 2, ok: close, fail: withdraw}
   close: {run: "@task update {{task}} done", ok: commit, fail: reopen}

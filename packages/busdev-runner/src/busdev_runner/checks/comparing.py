@@ -1,0 +1,50 @@
+"""Tells the failures that a change has caused from those that were there before it. It runs nothing."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+from busdev_runner.checks.result import CheckResult
+from busdev_runner.text import TAIL_LIMIT, plural
+
+# Line numbers, counts, times, addresses and temporary folders differ from run to run.
+_VARYING = re.compile(r"(?:/private)?/(?:tmp|var/folders|var/tmp|dev/shm)/\S+|0x[0-9a-f]+|\d+(?:\.\d+)?\s*m?s?\b|\d+")
+
+
+def against(result: CheckResult, start: CheckResult) -> CheckResult:
+    """`result` with its known failures marked, and with no `problem` if nothing else is wrong.
+
+    A crash, a timeout and a report that is missing or flawed are never excused by the tests that failed before.
+    """
+    if not result.exit_code or not start.exit_code:
+        return result
+    failed_before = start.failing
+    result = replace(result, known=tuple(test for test in result.failing if test in failed_before))
+    if result.regressions:
+        return replace(result, problem=f"{plural(len(result.regressions), 'test')} failed")
+    if result.is_explained:
+        return replace(result, problem=None)
+    if start.is_explained or result.exit_code >= 126 or result.whole_output is None or start.whole_output is None:
+        return replace(result, problem=f"exit {result.exit_code}")
+    if lines := new_lines(start.whole_output, result.whole_output):
+        output = "\n".join(["It failed before the change too. These lines are new:", *lines])
+        return replace(result, problem=f"exit {result.exit_code}", output=output[:TAIL_LIMIT])
+    return replace(result, problem=None, known=(*result.known, result.command))
+
+
+def new_lines(before: str, after: str) -> list[str]:
+    """A second line of a kind that was there once is new too."""
+    left = Counter(map(_shape, before.splitlines()))
+    lines = []
+    for line in after.splitlines():
+        shape = _shape(line)
+        left[shape] -= 1
+        if left[shape] < 0 and any(map(str.isalpha, shape)):
+            lines.append(line)
+    return lines
+
+
+def _shape(line: str) -> str:
+    return " ".join(_VARYING.sub("0", line).split())

@@ -1,0 +1,1 @@
+from .weighing import judge_change as judge_change, weigh_change as weigh_change, weigh_task as weigh_task

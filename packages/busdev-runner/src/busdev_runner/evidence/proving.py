@@ -1,0 +1,85 @@
+"""Finds the tests that pass with a change and fail, twice, without it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from busdev_runner.evidence.trials import Trials
+from busdev_runner.text import listed
+from busdev_toolchains.reports import Case, lacks_a_name
+from busdev_toolchains.syntax import mutants
+
+UNNEEDED = "no test fails without the change, so nothing shows that it was needed"
+
+
+class Proof(NamedTuple):
+    tests: tuple[str, ...]
+    summary: str
+
+
+def find_proof(trials: Trials, commands: Sequence[str]) -> Proof:
+    summary = UNNEEDED
+    for command in commands:
+        for candidates in _candidates(trials, command):
+            proof = _proof_among(trials, command, candidates)
+            if proof.tests:
+                return proof
+            summary = proof.summary if summary == UNNEEDED else summary
+    return Proof((), summary)
+
+
+def _candidates(trials: Trials, command: str) -> Iterator[list[Case]]:
+    """The new, fixed and edited tests. Then, if the exam has changed where no test is named, the others."""
+    flaky = trials.clean.results.flaky_tests()
+    passing = [case for case in trials.now[command].passing.values() if case.id not in flaky]
+    passed_before = trials.before[command].passing if command in trials.before else {}
+    paths = set(trials.exam.paths)
+    likely = [case for case in passing if case.id not in passed_before or case.file in paths]
+    if likely:
+        yield likely
+    fixtures = paths.difference(trials.exam.setup, (case.file for case in trials.now[command].cases.values()))
+    rest = [case for case in passing if case.id in passed_before and case.file not in paths]
+    if rest and any(path in trials.new for path in fixtures):
+        yield rest
+
+
+def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
+    with trials.on("start", trials.exam.on_old_code(trials.exam.paths)) as there:
+        first = there.repeat(command, candidates, "proof")
+        failing = first.failing
+        failed = [case for case in candidates if case.id in failing and not lacks_a_name(failing[case.id])]
+        if failed:
+            again = there.repeat(command, failed, "proof again").failing
+            if proving := [case.id for case in failed if case.id in again]:
+                return Proof(tuple(proving), f"{listed(proving, 3)} fails without the change")
+    if first.exit_code is None:
+        return Proof((), f"the tests could not be run without the change ({first.problem})")
+    ran = first.cases
+    unloaded = [case for case in candidates if case.id not in ran or (case.id in failing and case not in failed)]
+    # An old test that merely shares a file or a package with the new one says nothing of the new one.
+    before = trials.before[command].cases if command in trials.before else _cases_before(trials)
+    own = [case for case in unloaded if case.id not in before or trials.exam.touches(case.file, case.id)]
+    return _by_mutants(trials, command, own) if own else Proof((), UNNEEDED)
+
+
+def _cases_before(trials: Trials) -> dict[str, Case]:
+    return {test: case for result in trials.before.values() for test, case in result.cases.items()}
+
+
+def _by_mutants(trials: Trials, command: str, tests: list[Case]) -> Proof:
+    """A test that only fails to load on the old code has to notice a fault in the new lines."""
+    found = mutants(trials.old, trials.new, trials.exam.code)
+    with trials.on("change", {}) as there:
+        for mutant in found:
+            edit = (mutant.path, mutant.content)
+            failing = there.repeat(command, tests, "mutant", edit).failing
+            noticing = [case for case in tests if case.id in failing and not lacks_a_name(failing[case.id])]
+            if noticing and (steady := there.repeat(command, noticing, "mutant again", edit).failing):
+                # It may fail whenever it runs alone.
+                passing = there.repeat(command, noticing, "no mutant").passing
+                if proving := [case.id for case in noticing if case.id in steady and case.id in passing]:
+                    place = f"{mutant.path}:{mutant.line}"
+                    return Proof(tuple(proving), f"{listed(proving, 3)} needs the change, and notices a fault in {place}")
+    why = "notice no fault that is put in the new lines" if found else "the change has no new line to put a fault in"
+    return Proof((), f"without the change its tests only fail to load, and {why}")
