@@ -17,6 +17,7 @@ ABOUT_FLOWS = (
     "test_random",
     "test_cheats",
     "test_gate",
+    "test_baseline",
 )
 
 

@@ -163,7 +163,7 @@ HONEST = {
         GO,
         {},
         GO.editing("Add(", "Sum(", "calc.go") | GO.editing("if Add", "if Sum"),
-        "proven",
+        "checked",
     ),
     "make: docs": (MAKE, {}, {"NOTES.md": "It adds.\n"}, "checked"),
     "make: a stricter recipe": (MAKE, {}, MAKE.editing("sh ci/", "sh -u ci/", "Makefile"), "checked"),

@@ -1,5 +1,5 @@
 from .errors import TaskError as TaskError
-from .evidence.exam import split_exam as split_exam
+from .evidence.exam import Exam as Exam, split_exam as split_exam
 from .evidence.suppressions import doubts_about as doubts_about
 from .evidence.verdicts import (
     Verdict as Verdict,
@@ -11,7 +11,10 @@ from .evidence.verdicts import (
     verify as verify,
 )
 from .evidence.weighing import (
+    ByName as ByName,
     Evidence as Evidence,
+    is_linter as is_linter,
+    needs_no_proof as needs_no_proof,
     requiring_proof as requiring_proof,
     weigh_evidence as weigh_evidence,
 )
@@ -55,5 +58,3 @@ from .plan import (
     restore_checked as restore_checked,
     unchecked_again as unchecked_again,
 )
-from .evidence.weighing import ByName as ByName, is_linter as is_linter, needs_no_proof as needs_no_proof
-from .evidence.exam import Exam as Exam

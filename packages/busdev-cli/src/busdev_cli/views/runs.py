@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from busdev_runner.events import CheckFailed
-
 from datetime import datetime
 from typing import Any
 
 from busdev_cli.invocation import Invocation
 from busdev_runner import StepResult, Table, elapsed, listed
+from busdev_runner.events import CheckFailed
 from busdev_runner.ledger import CONFINED, Ledger, RunRow, Spend, StateRow, StepRow, files_changed, summary
 from busdev_workflows.changes import store, view_of
 

@@ -1,21 +1,17 @@
 from .as_steps import run_checks as run_checks, validate_checks as validate_checks, watched_check as watched_check
+from .baseline import baseline_of as baseline_of
 from .checkouts import prepared_workspace as prepared_workspace, tear_down as tear_down
-from .in_flows import (
-    check_commit as check_commit,
-    users_ignored_files as users_ignored_files,
-)
+from .in_flows import check_commit as check_commit, users_ignored_files as users_ignored_files
+from .judging import Verdict as Verdict
 from .on_commit import CleanChecks as CleanChecks
+from .result import CheckResult as CheckResult, known_failures_warning as known_failures_warning
 from .running import (
     DEFAULT_CHECKS as DEFAULT_CHECKS,
     FAILING_AT as FAILING_AT,
     NO_CHECKS as NO_CHECKS,
+    check_commands as check_commands,
     check_names as check_names,
     check_timeout as check_timeout,
     run_setup as run_setup,
     set_up as set_up,
 )
-from .judging import Verdict as Verdict
-from .result import CheckResult as CheckResult
-from .baseline import baseline_of as baseline_of
-from .running import check_commands as check_commands
-from .result import known_failures_warning as known_failures_warning

@@ -39,7 +39,9 @@ def run_checks(run: Run, *, echo: bool) -> list[CheckResult]:
     return [_as_step(run, [name], echo) for name in names]
 
 
-def recorded_check(workspace: Workspace, words: Sequence[str], *, echo: bool = False, shown: bool = True) -> CheckResult:
+def recorded_check(
+    workspace: Workspace, words: Sequence[str], *, echo: bool = False, shown: bool = True
+) -> CheckResult:
     """Run a script action with its arguments; within a flow, as a step of its run."""
     if workspace.outer:
         return _as_step(workspace.outer.at(workspace), words, echo, shown=shown)

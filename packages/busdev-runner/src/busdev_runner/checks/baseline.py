@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from busdev_runner.checks.comparing import against
-from busdev_runner.checks.running import check_commands
-
 from dataclasses import replace
 
+from busdev_runner.checks.comparing import against
 from busdev_runner.checks.on_commit import CleanChecks
 from busdev_runner.checks.result import CheckResult
+from busdev_runner.checks.running import check_commands
 from busdev_runner.text import listed
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from busdev_runner.checks.lending import lend_checks
-
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import busdev_gitops as gitops
+from busdev_runner.checks.lending import lend_checks
 from busdev_runner.checks.running import check_names, run_setup
 from busdev_runner.errors import exit_code
 from busdev_runner.project.installing import forget_setup, module_with_script

@@ -18,7 +18,8 @@ def against(result: CheckResult, start: CheckResult) -> CheckResult:
 
     A crash, a timeout and a report that is missing or flawed are never excused by the tests that failed before.
     """
-    if not result.exit_code or not start.exit_code:
+    code = result.exit_code
+    if not code or not start.exit_code:
         return result
     failed_before = start.failing
     result = replace(result, known=tuple(test for test in result.failing if test in failed_before))
@@ -26,11 +27,11 @@ def against(result: CheckResult, start: CheckResult) -> CheckResult:
         return replace(result, problem=f"{plural(len(result.regressions), 'test')} failed")
     if result.is_explained:
         return replace(result, problem=None)
-    if start.is_explained or result.exit_code >= 126 or result.whole_output is None or start.whole_output is None:
-        return replace(result, problem=f"exit {result.exit_code}")
+    if start.is_explained or code >= 126 or result.whole_output is None or start.whole_output is None:
+        return replace(result, problem=f"exit {code}")
     if lines := new_lines(start.whole_output, result.whole_output):
         output = "\n".join(["It failed before the change too. These lines are new:", *lines])
-        return replace(result, problem=f"exit {result.exit_code}", output=output[:TAIL_LIMIT])
+        return replace(result, problem=f"exit {code}", output=output[:TAIL_LIMIT])
     return replace(result, problem=None, known=(*result.known, result.command))
 
 

@@ -7,10 +7,8 @@ from dataclasses import dataclass, replace
 
 import busdev_gitops as gitops
 from busdev_runner.checks.baseline import baseline_of, excused, note_flaky
-from busdev_runner.checks.comparing import against
 from busdev_runner.checks.on_commit import CleanChecks, OnCommit
 from busdev_runner.checks.result import CheckResult
-from busdev_runner.checks.running import check_commands
 from busdev_runner.text import listed
 from busdev_toolchains.reports import Case
 

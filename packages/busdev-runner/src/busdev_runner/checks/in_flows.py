@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from busdev_runner.checks.judging import Verdict, judge
-from busdev_runner.checks.baseline import excused
-from busdev_runner.checks.running import check_commands
-
-import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import busdev_gitops as gitops
+from busdev_runner.checks.baseline import excused
+from busdev_runner.checks.judging import Verdict, judge
 from busdev_runner.checks.on_commit import CleanChecks
 from busdev_runner.checks.result import CheckResult
-from busdev_runner.checks.running import NO_CHECKS, check_names
+from busdev_runner.checks.running import NO_CHECKS, check_commands, check_names
 from busdev_runner.ignored.freezing import frozen
 from busdev_runner.settings.sparse import absent_rules, what_is_left_out
 from busdev_runner.text import listed

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from busdev_runner.checks.baseline import excused
-from busdev_runner.checks.comparing import against
 from busdev_runner.checks.flakes import Repeats
 from busdev_runner.checks.on_commit import CleanChecks, OnCommit
 from busdev_runner.checks.result import CheckResult
@@ -46,7 +45,9 @@ class Verdict:
                 workspace.emit(CheckFailed(result.command, result.report()))
 
 
-def judge(clean: CleanChecks, commit: str, commands: Sequence[str], start: str | None, *, echo: bool = False) -> Verdict:
+def judge(
+    clean: CleanChecks, commit: str, commands: Sequence[str], start: str | None, *, echo: bool = False
+) -> Verdict:
     """Run checks and proofs on exactly the files of a commit. With a `start`, a check is judged against that commit.
 
     A proof has to pass in any case: it is what the work was for.

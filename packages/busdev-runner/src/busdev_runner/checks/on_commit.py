@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
+import hashlib
+import os
 import shlex
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, dataclass, field, replace
 from functools import cache, cached_property
+from pathlib import Path
 
 import busdev_gitops as gitops
 from busdev_runner.checks.as_steps import recorded_check
 from busdev_runner.checks.checkouts import prepared_workspace, tear_down
 from busdev_runner.checks.kept_results import Kept, KeptResults
 from busdev_runner.checks.lending import lendable_digest
-from busdev_toolchains.reports import Case
-import hashlib
-import os
-import time
-from pathlib import Path
-from collections.abc import Callable
 from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import run_check, set_up
 from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Failure, Paused
-from busdev_runner.events import CheckEnded
 from busdev_runner.ignored.originals import use_originals
-from busdev_runner.project.installing import SETUP, has_set_up, note_setup, script_files
+from busdev_runner.project.installing import has_set_up, note_setup
 from busdev_runner.project.task_repository import outside_verdict
 from busdev_runner.workspace import Workspace
+from busdev_toolchains.reports import Case
 
 _EDITED_TIMEOUT = "2m"
 
@@ -149,7 +147,7 @@ class OnCommit:
     def repeat(
         self, command: str, only: Sequence[Case] | None, attempt: str | None, edit: tuple[str, bytes] | None = None
     ) -> CheckResult:
-        """Of `only` some tests, quietly. `attempt` tells repeats apart. `edit` is a file's content for this run alone."""
+        """Of `only` some tests, quietly. `attempt` tells repeats apart. `edit` replaces a file for this run."""
         tree = self.clean.fingerprint(self.commit)
         words = _words(command)
         variant = attempt and [attempt, only and sorted(case.id for case in only), edit and _digest(edit)]

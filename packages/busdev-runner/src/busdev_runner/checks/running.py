@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import os
-import tempfile
-from pathlib import Path
-from dataclasses import replace
-from busdev_runner.checks.result import CheckResult
-
 import shlex
+import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from busdev_runner.checks.result import CheckResult
 from busdev_runner.errors import Cancelled, Cause, exit_code
-from busdev_runner.events import CheckEnded, CheckStarted, Detail, Output
+from busdev_runner.events import CheckEnded, CheckStarted
 from busdev_runner.host import ignore
 from busdev_runner.project.step_settings import StepSettings
 from busdev_runner.settings.project import FILE
@@ -158,7 +156,10 @@ def _run(
                 causes.append(Cause(*sandbox.secrets.advice(name)))
         result = CheckResult(command, None if ended.timed_out else ended.code, problem, output, tuple(causes))
         if problem and len(tail.text) < _WHOLE_OUTPUT_LIMIT:
-            result = replace(result, whole_output=whole.replace(str(workspace.repo.root if workspace.repository else workspace.root), ""))
+            result = replace(
+                result,
+                whole_output=whole.replace(str(workspace.repo.root if workspace.repository else workspace.root), ""),
+            )
         if reports:
             result = _with_tests(result, reports, is_proof=bool(args))
     workspace.emit(CheckEnded(command, result.problem, shown))

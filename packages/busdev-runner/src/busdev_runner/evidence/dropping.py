@@ -68,8 +68,13 @@ def _eased(trials: Trials, command: str) -> Iterator[tuple[str, str]]:
     if eased := [case for case in fixed if case.id in easy]:
         names = listed((case.id for case in eased), 5)
         edits = [exam.new.get(path, b"") for path in (*exam.edited, *exam.setup)]
-        yield _key(eased, *edits), f"{names} passes only because the exam changed: {listed([*exam.edited, *exam.setup])}"
+        yield (
+            _key(eased, *edits),
+            f"{names} passes only because the exam changed: {listed([*exam.edited, *exam.setup])}",
+        )
 
 
 def _key(cases: Sequence[Case], *contents: bytes) -> str:
-    return hashlib.sha256(b"\0".join([*sorted(case.id.encode(errors="replace") for case in cases), *contents])).hexdigest()
+    return hashlib.sha256(
+        b"\0".join([*sorted(case.id.encode(errors="replace") for case in cases), *contents])
+    ).hexdigest()

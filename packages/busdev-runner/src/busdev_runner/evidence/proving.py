@@ -80,6 +80,8 @@ def _by_mutants(trials: Trials, command: str, tests: list[Case]) -> Proof:
                 passing = there.repeat(command, noticing, "no mutant").passing
                 if proving := [case.id for case in noticing if case.id in steady and case.id in passing]:
                     place = f"{mutant.path}:{mutant.line}"
-                    return Proof(tuple(proving), f"{listed(proving, 3)} needs the change, and notices a fault in {place}")
+                    return Proof(
+                        tuple(proving), f"{listed(proving, 3)} needs the change, and notices a fault in {place}"
+                    )
     why = "notice no fault that is put in the new lines" if found else "the change has no new line to put a fault in"
     return Proof((), f"without the change its tests only fail to load, and {why}")

@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from busdev_toolchains import settings_pattern, syntax
-from busdev_runner.checks.baseline import baseline_of
-from busdev_runner.checks.result import CheckResult
-from busdev_runner.checks.running import check_commands
-from busdev_runner.evidence.trials import Trials
-from busdev_runner.evidence.proving import Proof, find_proof
-from busdev_runner.evidence.dropping import doubts_by_name, newly_skipped
-
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import busdev_gitops as gitops
 import busdev_tasks as tasks
+from busdev_runner.checks.baseline import baseline_of
 from busdev_runner.checks.on_commit import CleanChecks
-from busdev_runner.checks.running import check_names
+from busdev_runner.checks.result import CheckResult
+from busdev_runner.checks.running import check_commands
 from busdev_runner.errors import Cancelled, Failure, message_of
+from busdev_runner.evidence.dropping import doubts_by_name, newly_skipped
+from busdev_runner.evidence.proving import Proof, find_proof
+from busdev_runner.evidence.trials import Trials
 from busdev_runner.ignored.freezing import frozen
 from busdev_runner.project.task_repository import TaskRepository, in_verdict, outside_verdict
 from busdev_runner.settings.sparse import what_is_left_out
 from busdev_runner.text import one_line
 from busdev_runner.workspace import Workspace
+from busdev_toolchains import settings_pattern, syntax
 
 
 class Judgement(NamedTuple):

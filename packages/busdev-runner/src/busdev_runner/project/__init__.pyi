@@ -7,6 +7,7 @@ from .definitions import (
 )
 from .installing import (
     IGNORED as IGNORED,
+    SETUP as SETUP,
     due_setup as due_setup,
     has_set_up as has_set_up,
     ignores_checks as ignores_checks,
@@ -17,4 +18,3 @@ from .installing import (
 from .step_settings import NAMES as NAMES, Setting as Setting, StepSettings as StepSettings
 from .superproject import Child as Child
 from .task_repository import in_verdict as in_verdict, outside_verdict as outside_verdict
-from .installing import SETUP as SETUP

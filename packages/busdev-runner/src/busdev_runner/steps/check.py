@@ -6,14 +6,13 @@ from typing import Annotated
 
 from busdev_runner.checks.as_steps import run_checks
 from busdev_runner.checks.in_flows import check_files
-from busdev_runner.checks.result import CheckResult
+from busdev_runner.checks.result import CheckResult, known_failures_warning
 from busdev_runner.checks.running import NO_CHECKS, check_commands, check_names
 from busdev_runner.declaration import Word
 from busdev_runner.errors import UsageError
 from busdev_runner.events import Output
 from busdev_runner.result import StepResult
 from busdev_runner.step import Step
-from busdev_runner.checks.result import known_failures_warning
 from busdev_runner.workspace import Run, Workspace
 
 Since = Annotated[str, Word("COMMIT", "Excuse what fails at this commit too.")]
@@ -29,7 +28,11 @@ def run_all(workspace: Workspace, since: str, task: str, *, echo: bool) -> StepR
         found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), start, echo=echo)
         if found.known_failures:
             checking.warn_once(*known_failures_warning(found.known_failures))
-        data = {"ok": found.passed, "checks": list(map(_as_data, found.results)), "known_failures": found.known_failures}
+        data = {
+            "ok": found.passed,
+            "checks": list(map(_as_data, found.results)),
+            "known_failures": found.known_failures,
+        }
         result = StepResult(data=data)
         if not found.passed:
             if workspace.outer:

@@ -55,9 +55,6 @@ class Exam:
     # The source files among `added` and `edited`, whose inline tests differ.
     inline: list[str] = field(default_factory=list)
     parser: InlineTests | None = None
-    # Always empty; only weighing.py still reads them.
-    inline_added: tuple[str, ...] = ()
-    inline_edited: tuple[str, ...] = ()
 
     @property
     def paths(self) -> list[str]:

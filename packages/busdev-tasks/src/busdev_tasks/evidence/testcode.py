@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from busdev_tasks.evidence.filenames import is_test_file as is_test_file
 from busdev_tasks.evidence.tables import without_added_rows
 from busdev_tasks.files.state import digest
 

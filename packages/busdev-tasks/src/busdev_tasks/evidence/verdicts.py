@@ -6,8 +6,8 @@ The verdict is in the front matter, which no command lets a caller write. The Te
 import re
 import shlex
 from collections.abc import Callable, Mapping, Sequence
-from types import MappingProxyType
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from busdev_tasks.errors import TaskError
 from busdev_tasks.evidence.suppressions import doubts_about, short_key
@@ -159,7 +159,9 @@ def _fails(outcome: Outcome, known: Mapping[str, Sequence[str]]) -> bool:
     return outcome.exit_code != 0 and not known.get(outcome.command)
 
 
-def _run_on_one_tree(store: Store, commands: list[str], run: Run, known: Mapping[str, Sequence[str]]) -> tuple[tuple[Outcome, ...], str, bool]:
+def _run_on_one_tree(
+    store: Store, commands: list[str], run: Run, known: Mapping[str, Sequence[str]]
+) -> tuple[tuple[Outcome, ...], str, bool]:
     """The outcomes, the tree that they are about, and whether it held still. A first run may format or generate."""
     after = store.repository.fingerprint()
     for _ in range(2):

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from busdev_tasks.evidence.exam import Exam, Overlay
+from busdev_tasks.evidence.filenames import is_test_file
 from busdev_tasks.evidence.skips import added_skips
-from busdev_tasks.evidence.testcode import bytes_of, definitions, edits_alone, is_test_file, source_lines
+from busdev_tasks.evidence.testcode import bytes_of, definitions, edits_alone, source_lines
 from busdev_tasks.files.markdown import one_line
 from busdev_tasks.files.state import digest
 
@@ -69,7 +70,14 @@ class ByName:
 
 
 def weigh_evidence(
-    exam: Exam, checks: Sequence[str], proofs: Sequence[str], trial: Trial | None, *, earlier: str = "", tags: Sequence[str] = (), by_name: ByName | None = None,
+    exam: Exam,
+    checks: Sequence[str],
+    proofs: Sequence[str],
+    trial: Trial | None,
+    *,
+    earlier: str = "",
+    tags: Sequence[str] = (),
+    by_name: ByName | None = None,
 ) -> Evidence:
     """Judge a change on which the checks and proofs pass. With no proofs, the checks that are tests stand in.
 
@@ -83,7 +91,9 @@ def weigh_evidence(
         found = Evidence("checked", "the proofs were not run without the change")
     else:
         found = _level(exam, tests, trial, tags, by_name)
-        if not (found.doubts or (by_name and by_name.doubts)):  # Otherwise every file that could have been weakened is named already.
+        if not (
+            found.doubts or (by_name and by_name.doubts)
+        ):  # Otherwise every file that could have been weakened is named already.
             guards = _guards(exam, checks, proofs, trial)
             found = replace(found, doubts=dict(_weakened(exam, guards, trial)) or dict(_blinded(exam, guards, trial)))
     skips = {
@@ -126,7 +136,11 @@ def _level(exam: Exam, tests: Sequence[str], trial: Trial, tags: Sequence[str], 
 def _skipped_on_purpose(by_name: ByName, skips: Mapping[tuple[str, int], bool]) -> dict[str, str]:
     """New tests that were skipped, in a file where no plainly spelled skip accounts for that."""
     spelled = {path for path, _ in skips}
-    return {test: f"{file or 'the change'} skips a test that is new: {test}" for test, file in by_name.skipped.items() if file not in spelled}
+    return {
+        test: f"{file or 'the change'} skips a test that is new: {test}"
+        for test, file in by_name.skipped.items()
+        if file not in spelled
+    }
 
 
 def requiring_proof(evidence: Evidence, tags: Sequence[str]) -> Evidence:

@@ -51,7 +51,9 @@ def _keep_records(workspace: Workspace, landed: Change) -> None:
     """Checks that the change adopted stay, and so does the file of each task, which is reopened."""
     files = open_store(workspace)
     for path in map(workspace.from_repo, gitops.status(workspace.repo).staged):
-        if (landed.checks and not landed.request.guessed and path.startswith(".bus/dev/")) or (files.kind_of(path) == "task" and landed.request.tasks):
+        if (landed.checks and not landed.request.guessed and path.startswith(".bus/dev/")) or (
+            files.kind_of(path) == "task" and landed.request.tasks
+        ):
             workspace.repo.run("checkout", "--quiet", "HEAD", "--", f":(literal){workspace.in_repo(path)}")
     for name in landed.work.tasks if landed.work else landed.request.tasks:
         for task in files.project().matches("task", name):

@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-from busdev_runner import Cause
-from busdev_runner.checks import Verdict, baseline_of, check_commands, known_failures_warning
-from busdev_toolchains.reports import lacks_a_name
-
 import re
 from collections.abc import Iterable
 
 import busdev_flow as engine
 import busdev_gitops as gitops
-from busdev_runner import Failure, Run, Workspace, listed
-from busdev_runner.checks import FAILING_AT, CheckResult, CleanChecks, check_names, run_checks, run_setup
+from busdev_runner import Cause, Failure, Run, Workspace, listed
+from busdev_runner.checks import (
+    FAILING_AT,
+    CheckResult,
+    CleanChecks,
+    Verdict,
+    baseline_of,
+    check_commands,
+    check_names,
+    known_failures_warning,
+    run_checks,
+    run_setup,
+)
 from busdev_runner.confinement import confines, how_to_turn_off
-from busdev_runner.project import IGNORED, has_set_up, note_setup, script_files, setup_script
+from busdev_runner.project import has_set_up, note_setup, script_files, setup_script
 from busdev_runner.settings import FILE
+from busdev_toolchains.reports import lacks_a_name
 from busdev_workflows.building.start_causes import causes_of
 from busdev_workflows.changes.model import Request
 from busdev_workflows.flows.library import read_flow
@@ -107,7 +115,9 @@ def has_check(workspace: Workspace, states: Iterable[engine.State]) -> bool:
 def _require_scripts(home: Workspace, inner: Workspace) -> None:
     for name in check_names(inner):
         if script_files(home.root, name) and not script_files(inner.root, name):
-            raise Failure(f"the check {name} is not on the base, so a worktree does not have it", "commit .bus/dev there")
+            raise Failure(
+                f"the check {name} is not on the base, so a worktree does not have it", "commit .bus/dev there"
+            )
 
 
 def _results(run: Run) -> list[CheckResult]:

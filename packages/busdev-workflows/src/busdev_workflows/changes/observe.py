@@ -67,7 +67,9 @@ def moved_work(repo: gitops.Repository, work: Work, start: str, tip: str) -> Wor
     moved = replace(work, start=start, tip=tip, commits=gitops.own_commits(repo, tip, start, work.origin))
     if repo.line("rev-parse", f"{tip}^{{tree}}") == repo.line("rev-parse", f"{work.tip}^{{tree}}"):
         return moved
-    return replace(moved, evidence="", evidence_summary="", proving_tests=(), evidence_is_stale=work.checked, before_repair="")
+    return replace(
+        moved, evidence="", evidence_summary="", proving_tests=(), evidence_is_stale=work.checked, before_repair=""
+    )
 
 
 def _is_idle(change: Change) -> bool:

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from busdev_runner import plural
-
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
 
 import busdev_tasks as tasks
-from busdev_runner import Workspace
+from busdev_runner import Workspace, plural
 from busdev_runner.ledger import Ledger, RunRow
 from busdev_runner.tasks import open_store
 from busdev_workflows.changes import model, store

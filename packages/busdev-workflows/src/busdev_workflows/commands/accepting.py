@@ -9,8 +9,8 @@ from msgspec.structs import replace
 import busdev_gitops as gitops
 from busdev_runner import Run, StepResult, Workspace
 from busdev_runner.checks import prepared_workspace
-from busdev_runner.ledger import Ledger
 from busdev_runner.evidence import weigh_change
+from busdev_runner.ledger import Ledger
 from busdev_workflows.building.advance import result_of_landing
 from busdev_workflows.building.running import resume
 from busdev_workflows.changes import events, store
@@ -68,7 +68,13 @@ def _weighed_again(run: Run, change: Change) -> events.WorkChanged:
         evidence = weigh_change(prepared_workspace(home, checkout), work.start, proofs=work.proofs)
     run.note(f"{change.branch} has changed since it was checked, and is {evidence.level}: {evidence.summary}")
     return events.WorkChanged(
-        replace(work, evidence=evidence.level, evidence_summary=evidence.summary, proving_tests=evidence.proving_tests, evidence_is_stale=False)
+        replace(
+            work,
+            evidence=evidence.level,
+            evidence_summary=evidence.summary,
+            proving_tests=evidence.proving_tests,
+            evidence_is_stale=False,
+        )
     )
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from busdev_workflows.building.adopting import guessed_scripts
-
 import time
 from collections.abc import Sequence
 
@@ -12,6 +10,7 @@ from msgspec.structs import replace
 from busdev_runner import Failure, StepResult, UsageError, Workspace, one_line, read_input
 from busdev_runner.ledger import Ledger
 from busdev_runner.runs import begin_run
+from busdev_workflows.building.adopting import guessed_scripts
 from busdev_workflows.building.background import hand_over
 from busdev_workflows.building.beginning import begin, parent_of
 from busdev_workflows.building.running import is_part, start
@@ -94,7 +93,9 @@ def _request(workspace: Workspace, text: str, title: str, tags: Sequence[str]) -
         raise UsageError(f'"{unknown[0]}" is not a tag of a change', f"use {' or '.join(_TAGS)}")
     if tags:
         values["tags"] = ",".join(tags)
-    return Request("do", values, FlowFlags(worktree=True), title, deliver="branch", adopt=True, guessed=guessed_scripts(workspace))
+    return Request(
+        "do", values, FlowFlags(worktree=True), title, deliver="branch", adopt=True, guessed=guessed_scripts(workspace)
+    )
 
 
 def _start(workspace: Workspace, request: Request, detach: Sequence[str]) -> StepResult:

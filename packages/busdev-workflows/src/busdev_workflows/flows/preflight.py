@@ -8,14 +8,14 @@ from msgspec import structs
 
 import busdev_flow as engine
 from busdev_prompts import FLOW_PROMPTS
-from busdev_runner import Failure, UsageError, Workspace, started_by_bus_dev
+from busdev_runner import UsageError, Workspace, started_by_bus_dev
 from busdev_runner.agents import require_counted, select
 from busdev_runner.confinement import check_sandbox
 from busdev_runner.ledger import Ledger
 from busdev_runner.project import StepSettings
 from busdev_workflows.changes.model import Request
 from busdev_workflows.flow_call import place_of
-from busdev_workflows.flows.library import find_flow, source_of, valid_flow
+from busdev_workflows.flows.library import valid_flow
 from busdev_workflows.flows.states.agent_choice import choose_agent
 from busdev_workflows.flows.states.prompting import is_builtin
 from busdev_workflows.hints import refuse_agents

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner import Run, Workspace, listed
-from busdev_runner.checks import DEFAULT_CHECKS, CleanChecks, Verdict, check_commit, check_names, check_commands
+from busdev_runner.checks import DEFAULT_CHECKS, CleanChecks, Verdict, check_commands, check_commit, check_names
 from busdev_runner.confinement import guard_for
 from busdev_tokens import SCRIPT_SUFFIXES
 from busdev_workflows.changes.model import Work

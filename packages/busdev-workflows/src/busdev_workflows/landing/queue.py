@@ -218,7 +218,9 @@ def _after_failing_checks(run: Run, candidate: _Candidate, failure: Verdict) -> 
     change, work, before, _ = candidate
     why = f"{change.holder} did not land, since {failure.error}"
     # No agent is paid for what the branch does to itself, or for a base on which the checks do not end.
-    is_owed_to_base = _may_repair(change) and before != work.start and gate.verdict_on(run, work.start, work.tip, [work]).passed
+    is_owed_to_base = (
+        _may_repair(change) and before != work.start and gate.verdict_on(run, work.start, work.tip, [work]).passed
+    )
     if is_owed_to_base and all(result.exit_code is not None for result in failure.results):
         _leave(run, change, events.RepairNeeded(f"on the new {change.base or 'HEAD'}, {failure.error}"))
         return

@@ -1,13 +1,11 @@
 """`logs`."""
 
-from busdev_runner.events import CheckFailed
-
 from datetime import datetime
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
 from busdev_runner import Failure, command, run_number, switch
-from busdev_runner.events import as_text
+from busdev_runner.events import CheckFailed, as_text
 from busdev_runner.ledger import Ledger, encode_event, follow_events
 
 

@@ -14,8 +14,8 @@ import busdev_tasks as tasks
 from busdev_runner import StepContext, UsageError, Workspace, did_you_mean, read_text
 from busdev_runner.agents import builtin_prompt
 from busdev_runner.checks import FAILING_AT
-from busdev_runner.project import catalog, outside_verdict, script_actions, variables
 from busdev_runner.evidence import weigh_change, weigh_task
+from busdev_runner.project import catalog, outside_verdict, script_actions, variables
 from busdev_runner.tasks import open_store
 
 # The kind of fact that holds what a run is told of the attempts that failed before it.

@@ -1,10 +1,8 @@
 """Judges a change that has no task: its evidence, and what only a person may allow."""
 
-from busdev_runner import switch
-
 from typing import Annotated
 
-from busdev_runner import StepResult, Word, Workspace, command, listed
+from busdev_runner import StepResult, Word, Workspace, command, switch
 from busdev_runner.evidence import judge_change, weigh_change
 from busdev_workflows.flow_call import place_of
 from busdev_workflows.steps.editing import split_ids
