@@ -181,7 +181,18 @@ def test_a_renamed_test_whose_old_version_passes_is_harmless(project):
     assert result.json["status"] == "landed"
 
 
-CASES = "import pytest\n\nimport calc\n\n\n@pytest.mark.parametrize('a', [\n    1,\n{}])\ndef test_zero(a):\n    assert calc.add(a, 0) == a\n"
+CASES = """\
+import pytest
+
+import calc
+
+
+@pytest.mark.parametrize("a", [
+    1,
+{}])
+def test_zero(a):
+    assert calc.add(a, 0) == a
+"""
 
 
 @pytest.mark.parametrize(
