@@ -141,7 +141,9 @@ def test_a_superprojects_budget_holds_for_its_modules_together(superproject, age
 
 def test_agents_that_work_side_by_side_share_what_is_left(sandbox, superproject):
     superproject.commit({".bus/dev.yml": "budget: {tokens_per_day: 1000000}\n"})
-    install_spender(sandbox, 'touch "$TMPDIR/$$.up"; until [ $(echo "$TMPDIR"/*.up | wc -w) -ge 2 ]; do sleep 0.1; done')
+    install_spender(
+        sandbox, 'touch "$TMPDIR/$$.up"; until [ $(echo "$TMPDIR"/*.up | wc -w) -ge 2 ]; do sleep 0.1; done'
+    )
     assert superproject.run("each", "-j", "2", "--only", "a,b", "work").code == 1
     assert 1_000_000 <= sum(superproject.at(name).tokens() for name in "ab") <= 1_500_000
 

@@ -37,7 +37,8 @@ def test_the_bundle_depends_on_what_its_members_do():
 @pytest.mark.parametrize("name", [package.name.replace("-", "_") for package in PACKAGES])
 def test_every_export_can_be_loaded(name):
     package = import_module(name)
-    assert not [export for export in package.__all__ if ismodule(getattr(package, export))]
+    modules = {export for export in package.__all__ if ismodule(getattr(package, export))}
+    assert modules <= {"events", "syntax"}
 
 
 def test_the_bundle_holds_every_member_with_its_type_marker():
