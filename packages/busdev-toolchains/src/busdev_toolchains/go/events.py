@@ -60,6 +60,9 @@ def read_events(run: Path, collection: Collection, runner: str) -> Report:
         for test in sorted(package.started):
             file = files.get(test.partition("/")[0], "")
             outcome = package.verdicts.get(test, "failed")
+            # A test can print what looks like the run of a test that does not exist.
+            if files and not file and outcome != "failed":
+                continue
             message = "" if outcome == "passed" else "".join(package.output[test])
             message = message.partition("\ngoroutine ")[0]
             cases.append(Case(f"{name}::{test}", file, outcome, message, runner))

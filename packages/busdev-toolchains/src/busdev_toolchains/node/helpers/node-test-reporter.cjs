@@ -3,6 +3,9 @@ const path = require("path");
 const { Recorder, describe } = require("./recorder.cjs");
 const { isSelected } = require("./node-test.cjs");
 
+// Under a name pattern, a file in which no test matches would count as one that passed.
+const hasPattern = /--test-(name-pattern|skip-pattern|only)/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`);
+
 module.exports = async function* (events) {
   const recorder = new Recorder("node --test");
   recorder.flaw = "node --test did not finish";
@@ -27,7 +30,7 @@ module.exports = async function* (events) {
     if (!data.nesting && path.resolve(data.name) === key) {
       if (error && withTests.has(key)) {
         flaw = `the process of ${path.basename(key)} failed outside its tests`;
-      } else if (isSelected(key)) {
+      } else if (error || (isSelected(key) && !hasPattern)) {
         const message = error ? describe(errorOutput.get(key) || error) : "";
         recorder.add({ file: key, outcome: error ? "unloaded" : "passed", message });
       }

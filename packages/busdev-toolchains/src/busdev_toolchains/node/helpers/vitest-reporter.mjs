@@ -1,10 +1,11 @@
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
-import helpers from "./recorder.cjs";
-import command from "./vitest.cjs";
 
-const { Recorder, describe, selection } = helpers;
+// An import would go through Vite, and give other instances than the preload has.
+const load = createRequire(import.meta.url);
+const command = load("./vitest.cjs");
+const { Recorder, describe, selection } = load("./recorder.cjs");
 const OUTCOMES = { pass: "passed", fail: "failed" };
 
 // A reporter on the command line replaces those of the project's settings, so they are put back.
@@ -14,7 +15,7 @@ async function restoreReporters(vitest) {
     let [reporter, options] = Array.isArray(entry) ? entry : [entry, {}];
     if (reporter === "default" || String(reporter).endsWith("vitest-reporter.mjs")) continue;
     if (typeof reporter === "string") {
-      const from = (file) => (name) => import(pathToFileURL(createRequire(file).resolve(name)));
+      const from = (file) => (name) => import(pathToFileURL(createRequire(file).resolve(name)).href);
       const own = from(fs.realpathSync(process.argv[1]));
       const builtIn = (await own("vitest/node")).ReportersMap ?? (await own("vitest/reporters")).ReportersMap;
       const Reporter = builtIn[reporter] ?? (await from(`${vitest.config.root}/`)(reporter)).default;
