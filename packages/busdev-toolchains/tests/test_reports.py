@@ -68,6 +68,21 @@ def test_each_test_is_reported_and_can_be_selected(run, line, separator):
     assert outcomes(run(command_for(cases["fails"]))) == {prefix + "fails": "failed"}
 
 
+@pytest.mark.parametrize("line", ["pytest", "python -m unittest"])
+def test_a_failing_subtest_hides_no_other_row(run, line):
+    tests = (
+        "import os, unittest\nclass T(unittest.TestCase):\n    def test_rows(self):\n        for row in 1, 2:\n"
+        "            with self.subTest(row=row):\n                self.assertNotIn(str(row), os.environ['BAD'])\n"
+    )
+    before = run(line, {"test_a.py": tests}, BAD="1")
+    (new,) = [case for case in run(line, BAD="12").cases if case.id not in outcomes(before)]
+
+    assert (new.outcome, before.flaw) == ("failed", "")
+    assert "row=" in new.id
+    assert outcomes(run(line, only=[new], BAD="1"))[new.id] == "passed"
+    assert "subtest" not in command_for(new)
+
+
 def test_a_runner_with_nothing_selected_lets_the_script_go_on(run):
     wanted = Case("tests/test_b.py", "tests/test_b.py", "unloaded", runner="unittest")
     assert outcomes(run("pytest && python -m unittest", SUITE, only=[wanted])) == {"tests/test_b.py": "unloaded"}

@@ -24,6 +24,7 @@ def prepare(collection: Collection) -> dict[str, str]:
 
 
 def command_for(case: Case) -> str:
+    case = case._replace(id=case.id.partition("[subtest: ")[0])
     if case.runner == "pytest":
         return shlex.join(["python", "-m", "pytest", case.id])
     if case.inline:

@@ -117,12 +117,24 @@ class Reporter:
     def pytest_runtest_logreport(self, report):
         # A subtest that passes or is skipped says nothing of its test. An attempt that is retried is none of these.
         is_subtest = hasattr(report, "context")
+        if is_subtest:
+            self.record_subtest(report)
         if report.failed:
             self.record(report, "failed")
         elif report.skipped and not is_subtest:
             self.record(report, "skipped")
         elif report.passed and report.when == "call" and not is_subtest:
             self.record(report, "skipped" if hasattr(report, "wasxfail") else "passed")
+
+    def record_subtest(self, report) -> None:
+        """A row that fails is a case of its own, so that it hides no other row."""
+        request = self.selector.request
+        parent, file = self.selector.name(report.nodeid)
+        test_id = request.subtest_id(parent, report.context.msg, report.context.kwargs)
+        if report.failed:
+            self.recorder.case(test_id, file, "failed", report.longreprtext)
+        elif report.passed and test_id in request.ids:
+            self.recorder.case(test_id, file, "passed")
 
     def record(self, report, outcome: str) -> None:
         self.failures += report.failed

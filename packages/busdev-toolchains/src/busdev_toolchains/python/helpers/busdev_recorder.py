@@ -4,9 +4,11 @@
 from __future__ import annotations
 
 import os
+import re
 from json import dumps, load
 
 FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+SUBTEST = "[subtest: "
 
 
 def claim() -> bool:
@@ -31,6 +33,7 @@ class Request:
         self.selects = request["only"] is not None
         cases = [case for case in request["only"] or () if case["runner"] == runner]
         self.ids = {case["id"] for case in cases}
+        self.parents = {each.partition(SUBTEST)[0] for each in self.ids}
         self.files = {case["file"] for case in cases}
         # A conftest.py or an __init__.py that did not load stands for its folder.
         self.whole = set()
@@ -46,7 +49,22 @@ class Request:
         return not self.selects or any(each in ("", ".", file) or file.startswith(each + "/") for each in self.whole)
 
     def wants(self, test_id: str, file: str) -> bool:
-        return test_id in self.ids or self.wants_whole(file)
+        return test_id in self.parents or self.wants_whole(file)
+
+    def subtest_id(self, parent: str, title: object, parameters: dict) -> str:
+        words = [str(title)] if title else []
+        words += [f"{name}={_shown(value)}" for name, value in parameters.items()]
+        text = re.sub(r" at 0x[0-9a-f]+", "", ", ".join(words)).replace(self.root, ".")
+        return f"{parent}{SUBTEST}{text[:500]}]"
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, (set, frozenset)):
+        return str(sorted(map(_shown, value)))
+    try:
+        return repr(value)
+    except Exception:
+        return type(value).__name__
 
 
 class Recorder:

@@ -99,6 +99,8 @@ class Reporter:
 
         def add(test, *details):
             detail = details[-1] if details else None
+            if method == "addSubTest":
+                self.record_subtest(test, details[0], detail and result._exc_info_to_string(detail, test))
             is_skipped_subtest = method == "addSkip" and type(test).__name__ == "_SubTest"
             if not is_skipped_subtest and not (method == "addSubTest" and detail is None):
                 message = result._exc_info_to_string(detail, test) if isinstance(detail, tuple) else str(detail or "")
@@ -106,6 +108,17 @@ class Reporter:
             return original(test, *details)
 
         return add
+
+    def record_subtest(self, test, subtest, failure: str | None) -> None:
+        """A row that fails is a case of its own, so that it hides no other row."""
+        parent, file = self.names.get(test.id()) or self.name(test)
+        # Without a title, this is a bare object.
+        title = None if type(subtest._message) is object else subtest._message
+        test_id = self.request.subtest_id(parent, title, dict(subtest.params))
+        if failure:
+            self.recorder.case(test_id, file, "failed", failure)
+        elif test_id in self.request.ids:
+            self.recorder.case(test_id, file, "passed")
 
     def record(self, test, outcome: str, message: str) -> None:
         if type(test).__name__ == "_FailedTest":
