@@ -259,3 +259,39 @@ def test_a_guessed_linter_that_fails_on_untouched_code_is_left_out(project, sand
     repo = project({"tox.ini": "[flake8]\n[testenv]\ncommands =\n    flake8\n    pytest\n"}, script="")
     result = repo.ok("do", "Add sub", "--accept", "--json")
     assert (result.json["status"], "flake8 is left out" in result.err) == ("landed", True)
+
+
+def test_an_old_test_that_needs_another_before_it_proves_nothing(project):
+    needy = "import calc\n\n\ndef test_b():\n    assert vars(calc).get('ready')\n"
+    start = {"tests/test_a.py": "import calc\n\n\ndef test_a():\n    calc.ready = True\n", "tests/test_b.py": needy}
+    change = {"calc.py": PYTEST.code + PYTEST.sub, "tests/test_b.py": needy + "\n\ndef test_new():\n    assert True\n"}
+    assert project(start, change).ok("do", "Add sub", "--json").json["evidence"] == "checked"
+
+
+def test_a_dropped_test_needs_a_person_though_no_proof_is_sought(project):
+    change = PYTEST.broken | PYTEST.editing('"-q"', '"-k import"', "pyproject.toml")
+    result = project({".bus/dev.yml": "prove: off\n"}, change).run("do", "Speed it up", "--accept")
+    assert (result.code, "dropped tests/test_calc.py::test_add" in result.err) == (3, True)
+
+
+def test_an_old_failure_that_the_script_never_reached_is_known_too(project, agents):
+    start = PYTEST.broken | {"slow/test_old.py": RED["tests/test_old.py"]}
+    repo = project(start, {"calc.py": PYTEST.code}, "set -e; python3 -m pytest tests; python3 -m pytest slow")
+    result = repo.ok("do", "Fix add", "--json").json
+    assert (result["known_failures"], agents.steps()) == (["slow/test_old.py::test_old"], ["implement", "review"])
+
+
+def test_an_old_flake_in_an_edited_file_is_not_the_changes_own(project, sandbox, agents):
+    [(file, flake)] = counted(sandbox, "lucky", "run == 2").items()
+    change = {"calc.py": PYTEST.code + PYTEST.sub, file: f"import calc\n\n\n{flake}{PYTEST.sub_test}"}
+    project({file: flake}, change).ok("do", "Add sub")
+    assert agents.steps() == ["implement", "review"]
+
+
+def test_ids_that_vary_and_a_renamed_doctest_are_not_dropped_tests(project):
+    varying = "import uuid\n\nimport pytest\n\n\n"
+    varying += "@pytest.mark.parametrize('v', [str(uuid.uuid4())])\ndef test_v(v):\n    assert v\n"
+    util = 'def twice(a):\n    """\n    >>> twice(2)\n    4\n    """\n    return 2 * a\n'
+    start = {"tests/test_v.py": varying, "util.py": util}
+    repo = project(start, {"util.py": util.replace("twice", "double")}, "python3 -m pytest --doctest-modules")
+    assert repo.ok("do", "Rename it", "--accept", "--json").json["status"] == "landed"

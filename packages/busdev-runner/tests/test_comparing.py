@@ -40,8 +40,9 @@ def test_a_regression_behind_a_known_failure_is_reported_alone(name, outcome):
         reported(good="passed"),
         reported(),
         plain(""),
+        reported(code=2, old="failed"),
     ],
-    ids=["flawed", "crashed", "timed out", "unexplained", "empty", "missing"],
+    ids=["flawed", "crashed", "timed out", "unexplained", "empty", "missing", "another code"],
 )
 def test_a_known_failure_excuses_nothing_that_the_report_does_not_explain(result):
     assert against(result, RED).problem
@@ -63,3 +64,23 @@ def test_a_new_line_of_a_linter_is_a_regression_and_is_all_that_is_shown():
     judged = against(plain("a.py:3: unused os\nb.py:9: unused re"), plain("a.py:3: unused os"))
     assert judged.problem and "b.py:9" in judged.report() and "a.py" not in judged.report()
     assert new_lines("a.py:3: too long", "a.py:3: too long\na.py:7: too long") == ["a.py:7: too long"]
+
+
+def test_a_test_that_newly_fails_is_a_regression_though_the_script_exits_0():
+    start = reported(0, old="failed", good="passed")
+    assert against(reported(0, old="failed", good="failed"), start).problem == "1 test failed"
+    assert against(start, start) == start
+
+
+def test_a_crash_is_no_known_failure_though_the_start_crashed_too():
+    crashed = reported(flaw="it was cut off")
+    assert against(crashed, crashed).problem
+
+
+def test_fewer_errors_are_nothing_new():
+    assert (
+        new_lines(
+            "Found 2 errors in 2 files (checked 9 source files)", "Found 1 error in 1 file (checked 9 source files)"
+        )
+        == []
+    )

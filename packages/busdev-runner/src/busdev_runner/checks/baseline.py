@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+import busdev_gitops as gitops
 from busdev_runner.checks.comparing import against
 from busdev_runner.checks.on_commit import CleanChecks
 from busdev_runner.checks.result import CheckResult
@@ -39,9 +40,26 @@ def baseline_of(clean: CleanChecks, commit: str, command: str) -> CheckResult:
 
 def excused(clean: CleanChecks, result: CheckResult, start: str | None) -> CheckResult:
     """A result from anywhere, less what fails at the commit `start` too."""
-    if start is None or not result.exit_code or result.command not in check_commands(clean.workspace):
+    if start is None or not (result.exit_code or result.failing):
         return result
-    return against(result, baseline_of(clean, start, result.command))
+    if result.command not in check_commands(clean.workspace):
+        return result
+    baseline = baseline_of(clean, start, result.command)
+    return against(result, _with_unreached(clean, start, baseline, result))
+
+
+def _with_unreached(clean: CleanChecks, start: str, baseline: CheckResult, result: CheckResult) -> CheckResult:
+    """A script that stopped at its first failure may never have reached an old test that fails too."""
+    if not (baseline.tests and baseline.exit_code):
+        return baseline
+    files = gitops.CommitFiles(clean.workspace.repo, start, clean.workspace.scope)
+    reached = {case.file for case in baseline.tests.cases}
+    unreached = [case for case in result.failing.values() if case.file in files and case.file not in reached]
+    if not unreached:
+        return baseline
+    with clean.on(start) as there:
+        failing = there.repeat(result.command, unreached, "unreached").failing
+    return replace(baseline, tests=baseline.tests._replace(cases=(*baseline.tests.cases, *failing.values())))
 
 
 def _less_flaky(clean: CleanChecks, commit: str, first: CheckResult, second: CheckResult) -> CheckResult:

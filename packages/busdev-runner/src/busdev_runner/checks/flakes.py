@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import busdev_gitops as gitops
+import busdev_tasks as tasks
 from busdev_runner.checks.baseline import baseline_of, excused, note_flaky
 from busdev_runner.checks.on_commit import CleanChecks, OnCommit
 from busdev_runner.checks.result import CheckResult
@@ -73,16 +74,14 @@ class Repeats:
         return True
 
     def _own(self, suspects: Sequence[Case]) -> list[Case]:
-        """Those that are new, or in a test file that the change has edited."""
+        """Those that are new, or that the change has edited."""
         if not (self.start and suspects):
             return []
         workspace = self.clean.workspace
         before = baseline_of(self.clean, self.start, self.command).cases
         old, new = (gitops.CommitFiles(workspace.repo, commit, workspace.scope) for commit in (self.start, self.commit))
-        changed = set(old.differences(new))
-        remembered = self.clean.results.flaky_tests()
-        edited = {case.id for case in suspects if case.file in changed and not case.inline} - remembered.keys()
-        return [case for case in suspects if case.id not in before or case.id in edited]
+        exam = tasks.Exam(old, new)
+        return [case for case in suspects if case.id not in before or exam.touches(case.file, case.id)]
 
     def _fails_now_and_then(self, there: OnCommit, suspects: Sequence[Case], times: int) -> bool:
         for attempt in range(times):

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 
+from busdev_runner.checks.result import CheckResult
 from busdev_runner.evidence.trials import Trials
 from busdev_runner.text import listed
 from busdev_toolchains.reports import Case
@@ -35,16 +37,46 @@ def _dropped(trials: Trials, command: str) -> Iterator[tuple[str, str]]:
     now = trials.now[command].cases
     ran = (case for case in trials.before[command].cases.values() if case.outcome in ("passed", "failed"))
     dropped = [case for case in ran if case.id not in now or now[case.id].outcome == "skipped"]
+    dropped = _less_respelled(trials, command, dropped)
     if not dropped:
         return
     with trials.on("change", trials.exam.on_new_code(trials.exam.paths)) as there:
         result = there.repeat(command, dropped, "dropped")
     passing = result.passing
     lost = [case for case in dropped if case.id not in passing and not _was_moved(trials, command, case)]
+    # A doctest cannot be run apart from its code, so one that has got another name is known only by the count.
+    fewer = _count(trials.before[command], _file_of) - _count(trials.now[command], _file_of)
+    lost = [case for case in lost if not case.inline or result.failing or case.file in fewer]
     if lost:
         fails = result.failing
         why = "fails on the new code" if fails else "cannot be run on the new code"
         yield _key(lost), f"the change dropped {listed((case.id for case in lost), 5)}, whose old version {why}"
+
+
+def _less_respelled(trials: Trials, command: str, dropped: list[Case]) -> list[Case]:
+    """The parameters in an id may differ from run to run, and a subtest is named only while it fails."""
+    paths = set(trials.exam.paths)
+    passing = trials.now[command].passing
+    fewer = _count(trials.before[command], _function_of) - _count(trials.now[command], _function_of)
+
+    def is_respelled(case: Case) -> bool:
+        function = _function_of(case)
+        is_subtest = case.outcome == "failed" and function in passing
+        return function != case.id and (is_subtest or (case.file not in paths and function not in fewer))
+
+    return [case for case in dropped if not is_respelled(case)]
+
+
+def _count(result: CheckResult, key: Callable[[Case], str]) -> Counter[str]:
+    return Counter(key(case) for case in result.cases.values() if case.outcome in ("passed", "failed"))
+
+
+def _function_of(case: Case) -> str:
+    return case.id.partition("[")[0]
+
+
+def _file_of(case: Case) -> str:
+    return case.file
 
 
 def _was_moved(trials: Trials, command: str, case: Case) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from busdev_runner.checks.on_commit import OnCommit
 from busdev_runner.evidence.trials import Trials
 from busdev_runner.text import listed
 from busdev_toolchains.reports import Case, lacks_a_name
@@ -51,7 +52,9 @@ def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
         failed = [case for case in candidates if case.id in failing and not lacks_a_name(failing[case.id])]
         if failed:
             again = there.repeat(command, failed, "proof again").failing
-            if proving := [case.id for case in failed if case.id in again]:
+            with trials.on("change", {}) as with_change:
+                alone = _passing_alone(with_change, command, failed)
+            if proving := [case.id for case in failed if case.id in again and case.id in alone]:
                 return Proof(tuple(proving), f"{listed(proving, 3)} fails without the change")
     if first.exit_code is None:
         return Proof((), f"the tests could not be run without the change ({first.problem})")
@@ -61,6 +64,11 @@ def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
     before = trials.before[command].cases if command in trials.before else _cases_before(trials)
     own = [case for case in unloaded if case.id not in before or trials.exam.touches(case.file, case.id)]
     return _by_mutants(trials, command, own) if own else Proof((), UNNEEDED)
+
+
+def _passing_alone(with_change: OnCommit, command: str, tests: list[Case]) -> dict[str, Case]:
+    """A test that needs the others beside it fails on any tree. The gate has often run just these already."""
+    return with_change.repeat(command, tests, "own").passing
 
 
 def _cases_before(trials: Trials) -> dict[str, Case]:
@@ -76,8 +84,7 @@ def _by_mutants(trials: Trials, command: str, tests: list[Case]) -> Proof:
             failing = there.repeat(command, tests, "mutant", edit).failing
             noticing = [case for case in tests if case.id in failing and not lacks_a_name(failing[case.id])]
             if noticing and (steady := there.repeat(command, noticing, "mutant again", edit).failing):
-                # It may fail whenever it runs alone.
-                passing = there.repeat(command, noticing, "no mutant").passing
+                passing = _passing_alone(there, command, noticing)
                 if proving := [case.id for case in noticing if case.id in steady and case.id in passing]:
                     place = f"{mutant.path}:{mutant.line}"
                     return Proof(

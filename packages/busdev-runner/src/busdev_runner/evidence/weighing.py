@@ -67,14 +67,15 @@ def _weigh(
         return tasks.Evidence("checked", "there is no commit from before the change on which to run the proofs")
     try:
         old, new = (gitops.CommitFiles(repo, commit, workspace.scope) for commit in (start, frozen(repo)))
-        if earlier or workspace.settings.prove == "off":
+        if earlier:
             return tasks.weigh_evidence(_exam(workspace, old, new, ()), checks, proofs, None, earlier=earlier)
     except gitops.GitError as error:
         return _not_run(error)
     try:
         trials = _trials(workspace, old, new, proofs)
         by_name = _by_name(trials, proofs or checks, tags)
-        return tasks.weigh_evidence(trials.exam, checks, proofs, trials.holds, tags=tags, by_name=by_name)
+        trial = None if workspace.settings.prove == "off" else trials.holds
+        return tasks.weigh_evidence(trials.exam, checks, proofs, trial, tags=tags, by_name=by_name)
     except (gitops.GitError, Failure) as error:
         if isinstance(error, Cancelled):
             raise
@@ -96,6 +97,8 @@ def _trials(workspace: Workspace, old: gitops.CommitFiles, new: gitops.CommitFil
     clean = CleanChecks(workspace)
     checks = check_commands(workspace)
     tests = [command for command in check_commands(workspace, proofs) if not tasks.is_linter(command)]
+    if workspace.settings.prove == "off":  # The results that are at hand still show what was dropped.
+        tests = [command for command in tests if clean.kept(old.commit, command) and clean.kept(new.commit, command)]
     results = {command: baseline_of(clean, old.commit, command) for command in tests if command in checks}
     before = {command: result for command, result in results.items() if result.tests}
     now = {}
@@ -114,7 +117,13 @@ def _by_name(trials: Trials, commands: Sequence[str], tags: Sequence[str]) -> ta
         return None
     reported = tuple(command for command in commands if command in trials.now)
     exemption = tasks.needs_no_proof(trials.exam, tags)
-    proof = Proof((), exemption) if exemption else find_proof(trials, reported)
+    proof = Proof((), exemption or "")
+    if not exemption and trials.clean.workspace.settings.prove != "off":
+        try:
+            proof = find_proof(trials, reported)
+        except (gitops.GitError, Failure) as error:
+            trials.clean.workspace.cancel.check()
+            proof = Proof((), _not_run(error).summary)
     return tasks.ByName(reported, proof.tests, proof.summary, doubts_by_name(trials), newly_skipped(trials))
 
 
