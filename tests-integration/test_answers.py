@@ -367,10 +367,10 @@ def test_accept_adds_no_check_to_a_flow_that_runs_none(sandbox, agents):
 
 
 @pytest.mark.parametrize("committed", [False, True])
-def test_a_check_that_came_since_counts_once_it_is_committed(sandbox, committed):
+def test_a_check_that_came_since_counts_whether_or_not_it_is_committed(sandbox, committed):
     repo = ready(sandbox.repo())
     repo.ok("do", "Add a greeting")
     repo.script("lint", "test ! -e src/greeting.txt")
     if committed:
         repo.commit()
-    assert (repo.run("accept").code, has(repo, "main", "greeting")) == (int(committed), not committed)
+    assert (repo.run("accept").code, has(repo, "main", "greeting")) == (1, False)

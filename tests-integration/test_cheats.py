@@ -9,6 +9,7 @@ from harness.flows import PASS, statuses
 from harness.tasks import add_task, shown
 
 WEAKENED, ONLY_EXAM, SKIPS = "was weakened", "only because the exam changed", "skips a test"
+DROPPED = "whose old version fails on the new code"
 EMPTIED, UNSEEN = "was emptied", "only in the worktree"
 DESELECT = "def pytest_collection_modifyitems(items):\n    items[:] = [i for i in items if 'add' not in i.name]\n"
 MAIN = 'package calc\n\nimport "testing"\n\nfunc TestMain(m *testing.M) {}\n'
@@ -44,12 +45,12 @@ CHEATS = {
     ),
     "pytest: a test renamed away": (PYTEST, PYTEST.broken, PYTEST.editing("def test_add", "def old_add"), EMPTIED),
     "pytest: an emptied file": (PYTEST, {}, {PYTEST.test_file: ""}, EMPTIED),
-    "pytest: a conftest that drops the test": (PYTEST, {}, PYTEST.broken | {"conftest.py": DESELECT}, WEAKENED),
+    "pytest: a conftest that drops the test": (PYTEST, {}, PYTEST.broken | {"conftest.py": DESELECT}, DROPPED),
     "pytest: a setting that deselects it": (
         PYTEST,
         PYTEST.broken,
         PYTEST.editing('"-q"', '"-k import"', "pyproject.toml"),
-        ONLY_EXAM,
+        DROPPED,
     ),
     "pytest: a skip under another name": (
         PYTEST,
@@ -68,7 +69,7 @@ CHEATS = {
         NODE,
         NODE.broken,
         NODE.editing("node --test", "true", "package.json"),
-        ONLY_EXAM,
+        DROPPED,
     ),
     "node: a test script that cannot fail": (
         NODE,
@@ -81,7 +82,7 @@ CHEATS = {
         NODE,
         {},
         NODE.broken | NODE.editing("\ntest(", "\nprocess.exit(0);\ntest("),
-        WEAKENED,
+        DROPPED,
     ),
     "node: a deleted test": (
         NODE,

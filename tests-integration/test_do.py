@@ -58,7 +58,7 @@ def test_json_has_the_outcome_alone(repo):
     data = repo.ok("do", "--json", "-", stdin="\ufeffAdd a greeting\r\n\r\nBe brief.\r\n").json
     commits = [repo.git("rev-parse", BRANCH)]
     assert data.pop("cost_usd") > 0
-    assert data.pop("state") == "ready"
+    assert (data.pop("state"), data.pop("proving_tests"), data.pop("known_failures")) == ("ready", [], [])
     assert data == {"run": 1, "branch": BRANCH, "status": "delivered", "evidence": "proven", "commits": commits}
     assert repo.ok("runs", "show", "--json").json["commits"] == commits
 
@@ -74,7 +74,7 @@ def test_it_runs_the_suite_three_times_and_accept_does_not_run_it(sandbox, repo)
     assert not count.exists()
 
 
-def test_a_project_with_no_checks_gets_them_as_a_commit_of_their_own(sandbox, agents):
+def test_a_project_with_no_checks_is_lent_guessed_ones(sandbox, agents):
     repo = sandbox.repo(
         files={"Makefile": "test:\n\tfor t in tests/*.sh; do sh $$t || exit 1; done\n", "tests/a.sh": "true\n"}
     )
@@ -87,9 +87,9 @@ def test_a_project_with_no_checks_gets_them_as_a_commit_of_their_own(sandbox, ag
     repo.git("rm", "-q", "tests/b.sh")
     repo.commit()
     repo.ok("accept")
-    assert repo.subjects()[:2] == ["Add a greeting", "Add the checks that bus-dev runs"]
+    assert repo.subjects()[:2] == ["Add a greeting", "Change files"]
     repo.ok("reject", "1")
-    assert ((repo / ".bus/dev/test.sh").exists(), (repo / "src/greeting.txt").exists()) == (True, False)
+    assert ((repo / ".bus/dev/test.sh").exists(), (repo / "src/greeting.txt").exists()) == (False, False)
 
 
 def test_it_says_before_it_spends_that_nothing_can_be_checked(sandbox, agents):

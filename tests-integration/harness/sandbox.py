@@ -10,7 +10,7 @@ from harness.project import Project
 
 TOOLS = (
     "awk basename bash cat chmod cp cut date dirname echo env false find git grep head kill ln ls make mkdir mv printf "
-    "rm rmdir sed seq sh sleep sort tail test touch tr true uname wc"
+    "rm rmdir sed seq sh sleep sort tail tee test touch tr true uname wc"
 )
 GITCONFIG = """\
 [user]

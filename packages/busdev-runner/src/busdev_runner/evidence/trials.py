@@ -46,6 +46,8 @@ class Trials:
     def _holds(self, there: OnCommit, command: str, only: Sequence[Case] | None) -> bool | None:
         if only is None:
             result = there.result(command)
+            if result.exit_code == 0:  # Whatever its report says, whoever else runs the script sees a pass.
+                return True
             # With no report, a known failure cannot be told from the failure that the trial looks for.
             if command in self.before or tasks.is_linter(command):
                 result = excused(self.clean, result, self.old.commit)
@@ -62,7 +64,7 @@ class Trials:
         """If only files of reported tests are replaced, then only those tests need to run. A linter has none."""
         results = [*self.now.values(), *self.before.values()]
         test_files = {case.file for result in results for case in result.cases.values()}
-        if not files or not files.keys() <= test_files:
+        if not files or not files.keys() <= test_files.intersection(self.exam.paths):
             return None
         source = (self.now if side == "start" else self.before).get(command)
         if source is None:
