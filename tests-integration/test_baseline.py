@@ -295,3 +295,14 @@ def test_ids_that_vary_and_a_renamed_doctest_are_not_dropped_tests(project):
     start = {"tests/test_v.py": varying, "util.py": util}
     repo = project(start, {"util.py": util.replace("twice", "double")}, "python3 -m pytest --doctest-modules")
     assert repo.ok("do", "Rename it", "--accept", "--json").json["status"] == "landed"
+
+
+def test_a_cached_baseline_that_has_turned_red_costs_no_agent(project, sandbox, agents):
+    down = sandbox.root / "service-is-down"
+    repo = project(
+        {"tests/test_service.py": f"import os\n\n\ndef test_up():\n    assert not os.path.exists('{down}')\n"}
+    )
+    repo.ok("do", "Add sub")
+    down.touch()
+    assert repo.ok("do", "Add sub", "--json").json["known_failures"] == ["tests/test_service.py::test_up"]
+    assert "fix" not in agents.steps()

@@ -180,12 +180,12 @@ def test_a_worktree_gets_its_copies_and_set_up_and_a_virtual_environment_of_its_
     assert str(repo / ".venv") not in seen["PATH"]
 
 
-def test_a_check_that_is_not_committed_fails_in_the_worktree_instead_of_vanishing(repo):
+def test_a_check_that_is_not_committed_runs_in_the_worktree(repo):
     add_tasks(repo, "one")
-    repo.script("lint", "exit 0")
+    repo.script("lint", "test ! -e src/one.py")
     result = repo.run(*RUN)
     assert result.code == 1
-    assert "the check lint is not committed" in result.err
+    assert "checks failed: lint" in result.err and "without your changes" not in result.err
 
 
 def test_a_task_that_is_not_committed_is_refused(repo):
@@ -214,10 +214,10 @@ def test_a_submodules_commits_survive_a_merge_by_hand(repo, agents, then):
     assert library.read("new.py") == "pass\n"
 
 
-def test_a_flow_that_is_not_committed_makes_no_worktree(repo):
+def test_a_flow_that_is_not_committed_runs_in_a_worktree(repo):
     repo.write({".bus/dev/flows/mine.yml": "start: a\nstates: {a: {run: '@check', ok: done}}"})
-    assert "mine.yml is not committed" in repo.run("flow", "run", "mine", "--worktree").err
-    assert worktrees(repo) == []
+    assert "check test: passed" in repo.ok("flow", "run", "mine", "--worktree").err
+    assert (worktrees(repo), repo.status()) == ([], ["?? .bus/dev/flows/mine.yml"])
 
 
 def test_an_answer_that_would_go_with_the_worktree_is_warned_of(repo):

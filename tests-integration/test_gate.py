@@ -235,13 +235,13 @@ def test_a_flow_of_the_users_own_that_runs_no_check_gains_none(repo, agents):
     [
         ("", [], "PASS", True),
         ("prove: require", [], "PARTIAL", True),
-        ("prove: require", ["refactor"], "PASS", True),
+        ("prove: require", ["refactor"], "PASS", False),
         ("prove: off", [], "PASS", False),
     ],
 )
 def test_a_proof_that_passed_before_the_task_is_only_checked(repo, settings, tags, verdict, warned):
     with_task(repo, settings=settings, tags=tags)
-    bring_to_testing(repo, "1", {"NOTES.md": "Done.\n"})
+    bring_to_testing(repo, "1", {"more.sh": "true\n"})
 
     result = repo.run("task", "verify", "1", "--json")
 
@@ -250,7 +250,7 @@ def test_a_proof_that_passed_before_the_task_is_only_checked(repo, settings, tag
         *["checked"] * 2,
     )
     assert ("nothing shows that it was needed" in result.err) == warned
-    assert len(suites(repo)) == 1 + warned
+    assert len(suites(repo)) == 1 + (settings != "prove: off")
 
 
 def test_a_tag_that_was_added_after_the_start_excuses_nothing(repo):

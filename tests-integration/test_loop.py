@@ -33,9 +33,10 @@ def test_check_runs_lint_and_test_even_after_a_failure(repo):
     assert "checks failed: lint (exit 4)" in result.err
     assert repo.run("check", "--json").json == {
         "ok": False,
+        "known_failures": [],
         "checks": [
-            {"command": "lint", "exit_code": 4, "problem": "exit 4", "output": "linting\n"},
-            {"command": "test", "exit_code": 0, "problem": None, "output": "testing\n"},
+            {"command": "lint", "exit_code": 4, "problem": "exit 4", "output": "linting\n", "failing_tests": []},
+            {"command": "test", "exit_code": 0, "problem": None, "output": "testing\n", "failing_tests": []},
         ],
     }
 

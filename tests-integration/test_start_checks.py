@@ -22,7 +22,7 @@ def test_a_red_suite_that_resets_a_database_leaves_the_users_alone(sandbox, repo
         allow_confining(sandbox)
     project(repo, "echo reset > dev.db", RED, {"dev.db": "mine", ".env": "COLOUR=red\n"})
     made = repo.ok("do", "Greet", "--json").json
-    assert repo.read("dev.db") == "mine" and "already fail" in agents.calls("implement")[0].prompt
+    assert repo.read("dev.db") == "mine" and "failed before your work" in agents.calls("implement")[0].prompt
     assert repo.ok("runs", "show", str(made["run"]), "--json").json["confined"] is confined
 
 
@@ -40,7 +40,7 @@ def test_a_lacking_file_is_found_by_trying_a_copy(repo, agents):
     assert "lacks dev.db, and they pass with a copy" in result.err and "`worktree.copy`" in result.err
     repo.write({".bus/dev.yml": "worktree: {copy: [dev.db]}\n"})
     repo.ok("flow", "continue", "1")
-    assert "already fail" not in agents.calls("implement")[0].prompt and repo.read("dev.db") == "mine"
+    assert "known failure" not in agents.calls("implement")[0].prompt and repo.read("dev.db") == "mine"
 
 
 def test_the_trial_is_of_the_runs_own_commit_which_may_have_just_got_its_checks(repo, agents):
@@ -51,7 +51,7 @@ def test_the_trial_is_of_the_runs_own_commit_which_may_have_just_got_its_checks(
     assert (result.code, agents.calls()) == (1, []) and "lacks data/" in result.err
     repo.write({".bus/dev.yml": "worktree: {copy: [data]}\n"})
     repo.ok("flow", "continue", "1")
-    assert "already fail" not in agents.calls("implement")[0].prompt
+    assert "known failure" not in agents.calls("implement")[0].prompt
 
 
 @pytest.mark.parametrize("confined", [True, False])
@@ -74,16 +74,17 @@ def test_a_refused_port_stops_the_run_and_a_person_can_go_on(sandbox, repo, agen
         for named in (f"port {server.port}", "`sandbox.ports`", "`--sandbox off`", "`bus-dev flow continue 1` goes on"):
             assert named in result.err
         repo.ok("flow", "continue", "1")
-    assert "already fail" in agents.calls("implement")[0].prompt
+    assert "failed before your work" in agents.calls("implement")[0].prompt
 
 
 def test_a_revision_that_stops_keeps_its_branch_and_gets_a_new_worktree(repo, agents):
     project(repo, "[ ! -e ../strict ] || test -e dev.db || exit 1", ignored={"dev.db": ""}).ok("do", "Greet")
     (repo / "../strict").touch()
+    (repo.sandbox.bin / "upgraded").touch()
     agents.on("implement", write={"more.txt": ""})
     assert "lacks dev.db" in repo.run("revise", "Add more").err
     repo.write({".bus/dev.yml": "worktree: {copy: [dev.db]}\n"})
-    assert "already fail" not in repo.ok("flow", "continue", "1").err
+    assert "known failure" not in repo.ok("flow", "continue", "1").err
     repo.ok("accept")
     assert (repo / "more.txt").exists() and (repo / "src/greeting.txt").exists()
 

@@ -102,14 +102,12 @@ def test_a_failure_of_the_code_is_told_to_the_agent(repo, agents, clean):
     assert "BROKEN is here" in agents.calls("implement")[0].prompt
 
 
-def test_ignored_checks_are_noticed(repo, agents):
-    repo.commit({".gitignore": ".bus/\n", "Makefile": "test:\n"})
-    for command in ("adopt", "doctor"):
-        result = repo.run(command)
-        assert "Git ignores .bus/dev" in result.out + result.err
+def test_ignored_checks_run_in_a_worktree(repo, agents):
+    repo.commit({".gitignore": ".bus/\n", "Makefile": "test:\n\ttest ! -e bad\n"})
+    repo.ok("adopt")
+    agents.on("implement", write={"bad": ""})
     result = repo.run("flow", "run", "basic", "--var", "goal=Greet", "--worktree")
-    assert (result.code, paid(agents), worktrees(repo)) == (1, [], [])
-    assert "Git ignores .bus/dev" in result.err
+    assert (result.code, "checks failed: test" in result.err) == (1, True)
 
 
 def test_the_worktrees_code_is_tested_and_not_an_editable_install_of_the_users(repo, agents, sandbox):

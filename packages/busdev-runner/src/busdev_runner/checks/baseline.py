@@ -45,7 +45,25 @@ def excused(clean: CleanChecks, result: CheckResult, start: str | None) -> Check
     if result.command not in check_commands(clean.workspace):
         return result
     baseline = baseline_of(clean, start, result.command)
-    return against(result, _with_unreached(clean, start, baseline, result))
+    judged = against(result, _with_unreached(clean, start, baseline, result))
+    if judged.problem and _is_out_of_date(clean, start, judged):
+        with clean.on(start) as there:
+            clean.put(start, there.repeat(result.command, None, "baseline"))
+        return against(result, baseline_of(clean, start, result.command))
+    return judged
+
+
+def _is_out_of_date(clean: CleanChecks, start: str, result: CheckResult) -> bool:
+    """Whether what passed at the start for an earlier command fails there now, as when a service has gone down."""
+    kept = clean.kept(start, result.command)
+    if kept is None or kept.is_own:
+        return False
+    passed = [case for case in result.regressions if case.id in kept.result.passing]
+    if result.is_explained and not passed:
+        return False
+    with clean.on(start) as there:
+        again = there.repeat(result.command, passed or None, "baseline")
+    return any(case.id in again.failing for case in passed) if passed else bool(again.exit_code)
 
 
 def _with_unreached(clean: CleanChecks, start: str, baseline: CheckResult, result: CheckResult) -> CheckResult:

@@ -152,7 +152,8 @@ class OnCommit:
         words = _words(command)
         variant = attempt and [attempt, only and sorted(case.id for case in only), edit and _digest(edit)]
         kept = self.clean.results.get(tree, words, variant)
-        if kept and (kept.is_own or not kept.result.problem):
+        # Only a pass that a landing needs again is taken from an earlier command.
+        if kept and (kept.is_own or (attempt in (None, "own") and not kept.result.problem)):
             return kept.result
         checkout = self.checkout()
         if not _is_set_up(checkout):

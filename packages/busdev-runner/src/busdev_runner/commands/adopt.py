@@ -10,7 +10,7 @@ from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
 from busdev_runner.declaration import Word, command
 from busdev_runner.errors import Failure
 from busdev_runner.project.definitions import catalog
-from busdev_runner.project.installing import IGNORED, SETUP, ignores_checks
+from busdev_runner.project.installing import SETUP
 from busdev_runner.result import StepResult
 from busdev_runner.runs.locking import locked
 from busdev_runner.settings.project import FILE
@@ -56,8 +56,6 @@ def adopt(
         elif name not in checks:
             why = "it is not a script action" if settings.checks is None else f"`checks` in {FILE} does not name it"
             workspace.warn(f"`bus-dev check` will not run {name}: {why}")
-    if ignores_checks(workspace):
-        workspace.warn(*IGNORED)
     if new:
         workspace.note("adopt: try them with `bus-dev check`, then commit .bus/dev")
     if for_forge and not shutil.which(tool := for_forge[0].tool, path=workspace.env.get("PATH", "")):

@@ -6,11 +6,9 @@ from .definitions import (
     variables as variables,
 )
 from .installing import (
-    IGNORED as IGNORED,
     SETUP as SETUP,
     due_setup as due_setup,
     has_set_up as has_set_up,
-    ignores_checks as ignores_checks,
     note_setup as note_setup,
     script_files as script_files,
     setup_script as setup_script,

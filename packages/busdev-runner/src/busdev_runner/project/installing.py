@@ -15,10 +15,6 @@ from busdev_runner.workspace import Workspace
 from busdev_tokens import SCRIPT_SUFFIXES
 
 SETUP = "worktree-setup"
-IGNORED = (
-    "Git ignores .bus/dev, so a worktree has no checks",
-    "change the rule that `git check-ignore -v .bus/dev/*` names, and commit the folder",
-)
 
 
 def is_prepared(workspace: Workspace) -> bool:
@@ -81,12 +77,6 @@ def has_set_up(workspace: Workspace) -> bool:
 
 def script_files(root: Path, name: str) -> list[Path]:
     return [path for suffix in SCRIPT_SUFFIXES if (path := root / ".bus" / "dev" / f"{name}{suffix}").exists()]
-
-
-def ignores_checks(workspace: Workspace) -> bool:
-    """Whether an ignore rule keeps a script action out of commits."""
-    scripts = (path for path in workspace.root.glob(".bus/dev/*") if path.suffix in SCRIPT_SUFFIXES)
-    return any(map(workspace.repo.ignores, scripts))
 
 
 @contextmanager

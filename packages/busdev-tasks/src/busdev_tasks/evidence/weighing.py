@@ -147,7 +147,7 @@ def requiring_proof(evidence: Evidence, tags: Sequence[str]) -> Evidence:
     """The evidence under `prove: require`, for work that had these tags before it was begun."""
     if evidence.level == "proven" or any(tag.casefold() in EXEMPT_TAGS for tag in tags):
         return evidence
-    text = f"it is only checked, and `prove` is `require`: {evidence.summary}"
+    text = "it is only checked, and `prove` is `require`" + f": {evidence.summary}" * evidence.is_needed
     return replace(evidence, doubts={**evidence.doubts, "not proven": text})
 
 

@@ -29,11 +29,21 @@ def begin(
     change = Change(key, workspace.scope, request, Building(), worker=worker, assignment=assignment)
     if not apart:
         return store.add(ledger, replace(change, base=workspace.repo.branch()))
-    if not workspace.host.unattended and not request.reverts and (dirty := sorted(workspace.uncommitted())):
+    if not workspace.host.unattended and not request.reverts and (dirty := _left_out(workspace)):
         workspace.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
     change = _with_base(workspace, ledger, change)
     with in_turn(workspace, "naming"):
         return store.add(ledger, _with_branches(workspace, ledger, change))
+
+
+def _left_out(workspace: Workspace) -> list[str]:
+    """The uncommitted files, less the new ones in `.bus/dev`, which a worktree is lent."""
+
+    def is_lent(path: str) -> bool:
+        repo = workspace.repo
+        return workspace.from_repo(path).startswith(".bus/dev/") and repo.committed(repo.root / path) is None
+
+    return sorted(path for path in workspace.uncommitted() if not is_lent(path))
 
 
 def parent_of(workspace: Workspace, request: Request) -> Change | None:

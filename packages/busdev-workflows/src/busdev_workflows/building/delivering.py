@@ -44,9 +44,8 @@ def deliver(home: Run, inner: Run, change: Change) -> Change:
     elif unasked:
         message = f"{change.work_branch} did not land, since nobody asked for its change to {listed(unasked)}"
         raise Failure(message, f"review that, and `git merge {change.work_branch}`; or, {HOW_TO_ALLOW}")
-    elif work.tasks and not change.repair:
-        # A person has allowed them, or the tasks would not be done.
-        work = replace(work, known_failures=gate.verdict_on(home, work.start, work.tip, [work]).known_failures)
+    elif not change.repair and _has_a_persons_word(inner, work):
+        work = replace(work, known_failures=gate.verdict_on(inner, work.start, work.tip, [work]).known_failures)
     queued = None
     if not change.branch or _lands_at_once(home, change, work, unasked):
         queued = place_in_queue(home.workspace, work, unattended=True, repaired=change.repair is not None)
@@ -56,6 +55,12 @@ def deliver(home: Run, inner: Run, change: Change) -> Change:
     if earlier and earlier.key != change.key:
         happenings.append((earlier.key, events.Superseded(change.id)))
     return store.apply_all(home.ledger, happenings)[0]
+
+
+def _has_a_persons_word(run: Run, work: Work) -> bool:
+    """A task with known failures is done only once a person has allowed them."""
+    files = open_store(run.workspace)
+    return any(files.read(files.project().find("task", task)).fields.get("allowed_suppressions") for task in work.tasks)
 
 
 def _take_in_branch(home: Run, inner: Run, change: Change, *, is_ours: bool) -> None:

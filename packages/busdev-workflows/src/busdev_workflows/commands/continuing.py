@@ -9,7 +9,7 @@ from busdev_runner.ledger import Ledger
 from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import resume
 from busdev_workflows.changes import events, store
-from busdev_workflows.changes.model import Change
+from busdev_workflows.changes.model import Change, Rejected
 from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.view import View, unfinished, view_of
 from busdev_workflows.commands.choosing import workspace_of
@@ -28,10 +28,11 @@ def continue_run(
     """Go on after a pause, a crash or a failure. `answer` is for a gate; `text` is a state's answer, or a reason."""
     if answer is not None and (answer := answer.lower()) not in gate_state.ANSWERS:
         raise UsageError(f'"{answer}" is not an answer', "use yes, no or cancel")
-    refresh(workspace)
     ledger = Ledger.of(workspace.repo)
     is_reply = answer is not None or text is not None
-    view = view_of(ledger, ledger.run(run_id)) if run_id else _the_one(ledger, workspace, is_reply=is_reply)
+    run_id = run_id or _the_one(ledger, workspace, is_reply=is_reply).run.id
+    refresh(workspace)
+    view = view_of(ledger, ledger.run(run_id))
     change = _required_change(view)
     if answer:
         refuse_agents(workspace, "answer a gate")
@@ -65,6 +66,8 @@ def _required_change(view: View) -> Change:
     if change.is_under_way:
         if not is_handed_to_us(change):
             raise Failure(f"run {run.id} is still running", f"`bus-dev runs show {run.id}` shows how far it is")
+    elif change.state == Rejected("abandoned"):
+        raise Failure(f"the worktree or the branch of run {run.id} is gone, so it cannot go on", "start a new run")
     elif not change.can_go_on:
         raise UsageError(f"run {run.id} has ended", "`bus-dev flow status` lists those that can go on")
     return change

@@ -16,7 +16,7 @@ from busdev_runner import Cancelled, Workspace, did_you_mean, exit_code, plural
 from busdev_runner.agents import missing, named_executor, select
 from busdev_runner.confinement import confines, refuse_obstacles, runtime_needs, sandbox_mode, sandbox_problem
 from busdev_runner.ledger import Ledger
-from busdev_runner.project import IGNORED, NAMES, StepSettings, catalog, ignores_checks, variables
+from busdev_runner.project import NAMES, StepSettings, catalog, variables
 from busdev_runner.settings import (
     FILE,
     NAMESPACE,
@@ -153,8 +153,6 @@ def _project(workspace: Workspace, exam: _Exam) -> Iterator[Finding]:
     for key, names in scripts.items():
         for name in filter(None, names):
             exam.attempt(f"{FILE}: {key}", partial(tokens.script, name))
-    if workspace.repository and ignores_checks(workspace):
-        yield Finding("warning", "checks", *IGNORED)
     for name in sorted(missing(workspace, project.executors)):
         remedy = f"install or enable its runtime, or take it out of {FILE}"
         yield Finding("warning", f"{FILE}: executors", f"{name} is not installed, or is disabled", remedy)
