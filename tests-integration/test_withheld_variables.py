@@ -35,7 +35,7 @@ def test_do_gives_the_agent_its_own_login_and_the_checks_none(sandbox, either):
     either.commit(message="Add the check")
     either.agents.on("implement", write={"hello.txt": "hello\n"})
     either.agents.on("review", say=REVIEW)
-    assert "already fail" not in either.ok("do", "Greet").err
+    assert "known failure" not in either.ok("do", "Greet").err
     assert "implement" in either.agents.steps()
     for call in either.agents.calls():
         assert [name for name, value in call.env.items() if "made-up" in value] == ["ANTHROPIC_API_KEY"]
@@ -118,7 +118,7 @@ def test_the_set_up_gets_the_login_that_the_users_checkout_names(sandbox, repo):
     repo.agents.on("implement", write={"hello.txt": "hello\n"})
     repo.agents.on("review", say=REVIEW)
     err = repo.ok("do", "Greet").err
-    assert "running install" in err and "already fail" not in err
+    assert "running install" in err and "known failure" not in err
 
 
 @pytest.mark.parametrize("way", ["project", "preference", "variable", "env-for"])

@@ -55,7 +55,7 @@ def test_a_users_install_that_is_out_of_date_costs_no_agent(repo, agents):
     node_project(repo, f"{INSTALL}; echo noise >>README.md").commit({"package.json": TWO})
     repo.ok(*RUN)
     assert paid(agents) == ["implement", "review"]
-    assert "already fail" not in agents.calls("implement")[0].prompt
+    assert "failed before your work" not in agents.calls("implement")[0].prompt
 
 
 def test_a_dependency_that_cannot_be_installed_is_the_agents_to_fix(repo, agents):

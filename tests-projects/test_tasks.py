@@ -51,5 +51,5 @@ def test_a_change_that_breaks_the_code_does_not_land_beside_a_stale_build(adopte
     assert adopted.agents.steps()[:2] == ["implement", "fix"]
     assert "review" not in adopted.agents.steps()
     # The checks passed before the change, so it was the change that failed them.
-    assert "already fail" not in result.err
+    assert "known failure" not in result.err
     assert (statuses(adopted), adopted.subjects()[0]) == (["todo"], "chore: add a task")
