@@ -173,6 +173,7 @@ def test_documentation_is_neither_code_nor_exam():
             "a.test.js::s > a/b",
             "a.test.js::s > c",
         ),
+        ("a.py", "class A:\n    def test_x(self):\n        f(3)\n", "a.py::A.test_x[subtest: n=1.5]", "a.py::B.test_x"),
         ("src/lib.rs", RUST, "calc::tests::adds", "calc::tests::absent"),
     ],
 )

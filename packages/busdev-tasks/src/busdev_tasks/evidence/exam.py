@@ -75,7 +75,7 @@ class Exam:
         new = source_lines(self.new.get(file))
         name = test_id.split("::", 1)[-1]
         if file.endswith(".py"):
-            name = name.partition("[")[0]
+            name = name.partition("[")[0].replace(".", "::")  # unittest joins a class and its method with a dot.
         if not file.endswith(".go"):
             separator = "::" if file.endswith((".py", ".rs")) else " > "
             return bool(definition_differs(old, new, name.split(separator)))
