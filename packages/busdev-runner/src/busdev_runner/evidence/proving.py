@@ -62,7 +62,8 @@ def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
     unloaded = [case for case in candidates if case.id not in ran or (case.id in failing and case not in failed)]
     # An old test that merely shares a file or a package with the new one says nothing of the new one.
     before = trials.before[command].cases if command in trials.before else _cases_before(trials)
-    own = [case for case in unloaded if case.id not in before or trials.exam.touches(case.file, case.id)]
+    passed = {test for test, case in before.items() if case.outcome == "passed"}
+    own = [case for case in unloaded if case.id not in passed or trials.exam.touches(case.file, case.id)]
     return _by_mutants(trials, command, own) if own else Proof((), UNNEEDED)
 
 
