@@ -19,7 +19,7 @@ from support.bootstrap import TOOLS, installing
 # With the harness's own, all that is on PATH: no real agent can be found.
 PROGRAMS = (
     "uv poetry node npm npx pnpm yarn go gofmt cargo cargo-clippy cargo-nextest clippy-driver rustc rustdoc rustup "
-    "cc gcc as ld tar gzip tee readlink realpath"
+    "cc gcc as ld tar gzip readlink realpath"
 )
 # How this machine reaches the package indexes.
 PASSED_ON = ("PIP_", "UV_", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
