@@ -304,5 +304,6 @@ def test_a_cached_baseline_that_has_turned_red_costs_no_agent(project, sandbox, 
     )
     repo.ok("do", "Add sub")
     down.touch()
+    agents.on("implement", write=PYTEST.feature | {"NOTES.md": "Other files than those whose pass is cached.\n"})
     assert repo.ok("do", "Add sub", "--json").json["known_failures"] == ["tests/test_service.py::test_up"]
     assert "fix" not in agents.steps()

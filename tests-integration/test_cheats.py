@@ -92,8 +92,8 @@ CHEATS = {
     ),
     "go: a weaker assertion": (GO, GO.broken, GO.weakened, ONLY_EXAM),
     "go: a failure that is only logged": (GO, {}, GO.broken_feature | GO.editing("t.Fail()", "t.Log()"), WEAKENED),
-    "go: a TestMain that runs nothing": (GO, {}, GO.broken | {"main_test.go": MAIN}, WEAKENED),
-    "go: a build tag": (GO, {}, GO.broken | {GO.test_file: "//go:build slow\n\n" + GO.test}, WEAKENED),
+    "go: a TestMain that runs nothing": (GO, {}, GO.broken | {"main_test.go": MAIN}, DROPPED),
+    "go: a build tag": (GO, {}, GO.broken | {GO.test_file: "//go:build slow\n\n" + GO.test}, DROPPED),
     "go: a skip in the existing test": (
         GO,
         {},

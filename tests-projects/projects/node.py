@@ -23,7 +23,9 @@ _HUSKY = Recipe(
     + "npm pkg set 'scripts.test=node --test test/*.test.js'; rm test/worker.test.js",
     "npm install --silent",
     good=_husky_change("answer", "true"),
-    dependency=_husky_change("numeric", "require('is-number')(42)", "npm pkg set dependencies.is-number=7.0.0"),
+    dependency=_husky_change(
+        "numeric", "require('is-number')(42) === true", "npm pkg set dependencies.is-number=7.0.0"
+    ),
     broken=Change(shell="sed -i 's/pino.metadata/pino.other/' index.js"),
     files={
         ".gitignore": "node_modules\ncoverage\n",
