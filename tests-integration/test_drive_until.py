@@ -183,8 +183,9 @@ def test_it_sleeps_through_a_cooldown_only_if_that_ends_in_time(repo, agents):
 
 
 def test_work_that_cannot_begin_is_given_up_and_blames_no_task(repo, agents):
-    # A program that has changed keeps the tick's result from standing in for the worktree's.
-    repo.script("test", f'echo >> {repo.sandbox.bin}/program; case "$PWD" in *bus-dev-run-*) exit 1;; esac')
+    repo.script("test", "true")
+    repo.script("install", 'case "$PWD" in *bus-dev-run-*) exit 1;; esac')
+    repo.commit({".bus/dev.yml": "worktree: {setup: install}\n"})
     add_active_feature(repo, "Base", "one")
 
     lines = night(repo)

@@ -101,7 +101,7 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
         if call.catches_up and not change.repair:
             change = catch_up(inner, change)
         if not has_set_up(workspace):
-            _set_up(inner)
+            _set_up(inner, has_work=not is_new or change.work is not None)
         if is_new:
             change = _prepared(home, inner, change, checks)
             if change.checks != checks:
@@ -132,7 +132,7 @@ def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | N
     return store.apply(home.ledger, change.key, events.WorktreePrepared(checks, values))
 
 
-def _set_up(run: Run) -> None:
+def _set_up(run: Run, *, has_work: bool) -> None:
     """A worktree that has work in it is left to the checks, where a set-up that fails can be given to an agent."""
     workspace = run.workspace
     is_untouched = not gitops.uncommitted(workspace.repo)
@@ -140,6 +140,7 @@ def _set_up(run: Run) -> None:
         return
     with open_step(run, script[0], builtin=False):
         if (result := set_up(workspace, echo=True)) and result.problem:
-            raise Failure(f"the worktree's set-up, {result.command}, failed ({result.problem})", "see `worktree.setup`")
+            failure = Failure if has_work or run.cancel() else EnvironmentFailure
+            raise failure(f"the worktree's set-up, {result.command}, failed ({result.problem})", "see `worktree.setup`")
     if not workspace.settings.worktree.setup:  # Another version of an installer may respell the lock file.
         gitops.discard_changes(workspace.repo)
