@@ -5,6 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from busdev_runner.errors import Cause
@@ -37,15 +38,15 @@ class CheckResult:
     # It has both failed and passed on this tree, and has no report to say which test did.
     is_flaky: bool = False
 
-    @property
+    @cached_property
     def cases(self) -> dict[str, Case]:
         return {case.id: case for case in self.tests.cases} if self.tests else {}
 
-    @property
+    @cached_property
     def failing(self) -> dict[str, Case]:
         return {case.id: case for case in self.cases.values() if case.outcome in ("failed", "unloaded")}
 
-    @property
+    @cached_property
     def passing(self) -> dict[str, Case]:
         return {case.id: case for case in self.cases.values() if case.outcome == "passed"}
 
