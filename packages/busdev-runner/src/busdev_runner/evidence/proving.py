@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from busdev_runner.checks.on_commit import OnCommit
+from busdev_runner.checks.result import CheckResult
 from busdev_runner.evidence.trials import Trials
 from busdev_runner.text import listed
 from busdev_toolchains.reports import Case, lacks_a_name
@@ -48,9 +49,7 @@ def _candidates(trials: Trials, command: str) -> Iterator[list[Case]]:
 def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
     with trials.on("start", trials.exam.on_old_code(trials.exam.paths)) as there:
         first = there.repeat(command, candidates, "proof")
-        failing = first.failing
-        failed = [case for case in candidates if case.id in failing and not lacks_a_name(failing[case.id])]
-        if failed:
+        if failed := _ran_and_failed(first, candidates):
             again = there.repeat(command, failed, "proof again").failing
             with trials.on("change", {}) as with_change:
                 alone = _passing_alone(with_change, command, failed)
@@ -58,13 +57,20 @@ def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
                 return Proof(tuple(proving), f"{listed(proving, 3)} fails without the change")
     if first.exit_code is None:
         return Proof((), f"the tests could not be run without the change ({first.problem})")
-    ran = first.cases
-    unloaded = [case for case in candidates if case.id not in ran or (case.id in failing and case not in failed)]
+    unloaded = [case for case in candidates if case.id not in first.cases or _lacked_a_name(first, case)]
     # An old test that merely shares a file or a package with the new one says nothing of the new one.
     before = trials.before[command].cases if command in trials.before else _cases_before(trials)
     passed = {test for test, case in before.items() if case.outcome == "passed"}
     own = [case for case in unloaded if case.id not in passed or trials.exam.touches(case.file, case.id)]
     return _by_mutants(trials, command, own) if own else Proof((), UNNEEDED)
+
+
+def _ran_and_failed(result: CheckResult, tests: list[Case]) -> list[Case]:
+    return [case for case in tests if case.id in result.failing and not _lacked_a_name(result, case)]
+
+
+def _lacked_a_name(result: CheckResult, case: Case) -> bool:
+    return case.id in result.failing and lacks_a_name(result.failing[case.id])
 
 
 def _passing_alone(with_change: OnCommit, command: str, tests: list[Case]) -> dict[str, Case]:
@@ -82,8 +88,7 @@ def _by_mutants(trials: Trials, command: str, tests: list[Case]) -> Proof:
     with trials.on("change", {}) as there:
         for mutant in found:
             edit = (mutant.path, mutant.content)
-            failing = there.repeat(command, tests, "mutant", edit).failing
-            noticing = [case for case in tests if case.id in failing and not lacks_a_name(failing[case.id])]
+            noticing = _ran_and_failed(there.repeat(command, tests, "mutant", edit), tests)
             if noticing and (steady := there.repeat(command, noticing, "mutant again", edit).failing):
                 passing = _passing_alone(there, command, noticing)
                 if proving := [case.id for case in noticing if case.id in steady and case.id in passing]:
