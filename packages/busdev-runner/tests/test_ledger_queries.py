@@ -1,6 +1,9 @@
 """The queries that stay quick however many runs there are."""
 
-from busdev_runner.ledger.ledger import Ledger
+import pytest
+
+from busdev_runner import Failure
+from busdev_runner.ledger.ledger import Ledger, StateEnd
 from busdev_runner.ledger.records import Total
 
 
@@ -27,3 +30,15 @@ def test_totals_count_each_call_in_one_span_and_keep_an_unknown_cost_unknown(tmp
         [Total("a", 1, 0, 9, 4)],
         [],
     ]
+
+
+def test_a_state_ends_together_with_its_checkpoint_or_not_at_all(tmp_path):
+    ledger = Ledger(tmp_path / "bus-dev")
+    ending = StateEnd(ledger.insert("states", run=1, name="implement"), {"outcome": "ok"})
+
+    with pytest.raises(Failure):
+        ledger.remember("checkpoint", object(), "check", ending=ending)
+    assert ledger.states(1)[0].outcome is None
+
+    ledger.remember("checkpoint", "1/", "check", ending=ending)
+    assert (ledger.states(1)[0].outcome, ledger.fact("checkpoint", "1/")) == ("ok", "check")

@@ -6,6 +6,7 @@ from .records import (
     AttemptRow as AttemptRow,
     RunRow as RunRow,
     Spend as Spend,
+    StateEnd as StateEnd,
     StateRow as StateRow,
     StepRow as StepRow,
     Total as Total,

@@ -18,7 +18,7 @@ from busdev_runner.errors import Failure, UsageError
 from busdev_runner.events import Event
 from busdev_runner.ledger import event_log
 from busdev_runner.ledger.database import require_sound, transaction
-from busdev_runner.ledger.records import AttemptRow, ChangeRow, RunRow, Spend, StateRow, StepRow, Total
+from busdev_runner.ledger.records import AttemptRow, ChangeRow, RunRow, Spend, StateEnd, StateRow, StepRow, Total
 from busdev_runner.ledger.spare import Spare
 
 # The kind of fact that holds, by run, whether all that could run an agent's code was confined.
@@ -27,6 +27,8 @@ CONFINED = "confined"
 COOLDOWN = "rest"
 # The columns that hold a folder. Callers see an absolute path, and the file has the name that `Places` gives it.
 _FOLDERS = ("root", "tree")
+# SQL, and its values.
+_Statement = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,7 @@ class Ledger:
         return self._write(statement, *values.values())
 
     def update(self, table: str, row: int, **values: object) -> None:
-        values = self._with_names(values)
-        columns = ", ".join(f"{name} = ?" for name in values)
-        self._write(f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row)
+        self._write(*self._updating(table, row, values))
 
     def delete_rows(self, run: int) -> None:
         with transaction(self._path) as connection:
@@ -188,8 +188,10 @@ class Ledger:
     def steps_of_task(self, task: str) -> list[StepRow]:
         return [StepRow(*row) for row in self._read("SELECT * FROM steps WHERE task = ? ORDER BY id", task)]
 
-    def remember(self, kind: str, key: str, value: object) -> None:
-        self._write("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", kind, key, json.dumps(value))
+    def remember(self, kind: str, key: str, value: object, *, ending: StateEnd | None = None) -> None:
+        """Store a fact. `ending` goes in the same transaction, so that a kill leaves both or neither."""
+        first = [self._updating("states", ending.row, ending.columns)] if ending else []
+        self._write_all(*first, ("INSERT OR REPLACE INTO facts VALUES (?, ?, ?)", kind, key, json.dumps(value)))
 
     def forget(self, kind: str, key: str) -> None:
         self._write("DELETE FROM facts WHERE kind = ? AND key = ?", kind, key)
@@ -243,21 +245,30 @@ class Ledger:
         with transaction(self._path) as connection:
             return connection.execute(query, _storable(values)).fetchall()
 
+    def _updating(self, table: str, row: int, values: dict[str, object]) -> _Statement:
+        values = self._with_names(values)
+        columns = ", ".join(f"{name} = ?" for name in values)
+        return (f"UPDATE {table} SET {columns} WHERE id = ?", *values.values(), row)
+
     def _write(self, statement: str, *values: object) -> int:
+        return self._write_all((statement, *values))
+
+    def _write_all(self, *statements: _Statement) -> int:
         if not self.exists() and self.store.folder.exists():
             # A person has deleted the records, and what only they needed goes too.
             self.spare.clear()
             self.store.sweep(self.folder.glob("runs/*/snapshots"))
         try:
-            return self._execute(statement, values)
+            return self._execute(statements)
         except Failure:
             if self._path.exists() or not self.spare.revive_ledger():
                 raise
-            return self._execute(statement, values)  # An agent deleted it under our hands.
+            return self._execute(statements)  # An agent deleted it under our hands.
 
-    def _execute(self, statement: str, values: tuple[object, ...]) -> int:
+    def _execute(self, statements: Sequence[_Statement]) -> int:
         with transaction(self._path) as connection:
-            return connection.execute(statement, _storable(values)).lastrowid or 0
+            cursors = [connection.execute(each[0], _storable(each[1:])) for each in statements]
+            return cursors[-1].lastrowid or 0
 
     def exists(self) -> bool:
         """A ledger that an agent has deleted is put back first."""

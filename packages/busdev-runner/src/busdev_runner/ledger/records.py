@@ -131,3 +131,10 @@ class Spend(NamedTuple):
         if self.uncounted:
             parts.append(f"cost uncounted for {', '.join(self.uncounted)}")
         return ", ".join(parts)
+
+
+class StateEnd(NamedTuple):
+    """How a flow's state ended: its row, and the columns to set."""
+
+    row: int
+    columns: dict[str, object]

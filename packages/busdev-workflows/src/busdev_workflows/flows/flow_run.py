@@ -8,6 +8,7 @@ from pathlib import Path
 
 import busdev_flow as engine
 from busdev_runner import Run, one_line
+from busdev_runner.ledger import StateEnd
 from busdev_runner.project import in_verdict, variables
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.flows.progress import Progress
@@ -60,8 +61,8 @@ class FlowRun:
         (self.run.note if shown else self.run.debug)(f"{self.title}: {text}")
         self.progress.notes.append(one_line(text, 400))
 
-    def save(self) -> None:
+    def save(self, ending: StateEnd | None = None) -> None:
         try:
             write_notes(self.run, self.progress)  # First, since the checkpoint holds the copy's name.
         finally:
-            self.progress.save(self.run.ledger)
+            self.progress.save(self.run.ledger, ending)

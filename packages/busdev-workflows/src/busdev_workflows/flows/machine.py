@@ -11,6 +11,7 @@ import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_runner import Claim, Run, StepResult, listed
 from busdev_runner.events import StateEntered, StateLeft
+from busdev_runner.ledger import StateEnd
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.after_kill import catch_up, heartbeat
 from busdev_workflows.flows.flow_run import FlowRun
@@ -41,6 +42,8 @@ def run_states(outer: Run, call: FlowCall, name: str, values: Mapping[str, str])
         _record_bypassed(flow, 0)
     catch_up(flow)
     try:
+        progress.active = True
+        flow.save()
         while not progress.point.ended:
             if stop := _one_state(flow):
                 return stop
@@ -85,8 +88,6 @@ def _one_state(flow: FlowRun) -> StepResult | None:
     """Carry out the present state and move on; or give the result with which the flow stays where it is."""
     progress, label = flow.progress, flow.label
     flow.run.cancel.check()
-    progress.active = True
-    flow.save()
     row = _record_start(flow, label)
     flow.run.emit(StateEntered(flow.title, label, flow.state.kind))
     try:
@@ -103,7 +104,7 @@ def _one_state(flow: FlowRun) -> StepResult | None:
     if isinstance(result, StepResult):
         _record_end(flow, row, label, result.status, result.error)
         return result
-    _record_end(flow, row, label, _OUTCOMES.get(result.outcome, "ok"), result.output)
+    ending = _leave(flow, row, label, _OUTCOMES.get(result.outcome, "ok"), result.output)
     if not flow.state.gate:
         progress.allowed = ""
     left = len(progress.point.history)
@@ -114,6 +115,8 @@ def _one_state(flow: FlowRun) -> StepResult | None:
     progress.worked &= progress.point.state == "failed"
     progress.notes.append(f"{label}: {result.outcome}")
     _record_bypassed(flow, left + 1)
+    # With the checkpoint, so that a state which is on record as ended is never run again.
+    flow.save(ending)
     return None
 
 
@@ -136,9 +139,12 @@ def _record_start(flow: FlowRun, label: str) -> int:
 
 
 def _record_end(flow: FlowRun, row: int, label: str, outcome: str, detail: str = "") -> None:
-    run = flow.run
-    run.ledger.update("states", row, ended_at=run.now().timestamp(), outcome=outcome, detail=detail[-2000:] or None)
-    run.emit(StateLeft(flow.title, label, outcome))
+    flow.run.ledger.update("states", row, **_leave(flow, row, label, outcome, detail).columns)
+
+
+def _leave(flow: FlowRun, row: int, label: str, outcome: str, detail: str) -> StateEnd:
+    flow.run.emit(StateLeft(flow.title, label, outcome))
+    return StateEnd(row, {"ended_at": flow.run.now().timestamp(), "outcome": outcome, "detail": detail[-2000:] or None})
 
 
 def _record_bypassed(flow: FlowRun, since: int) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct, convert, field, to_builtins
 
 import busdev_flow as engine
 from busdev_runner import Claim, Failure, one_line
-from busdev_runner.ledger import Ledger
+from busdev_runner.ledger import Ledger, StateEnd
 from busdev_workflows.changes.view import View
 
 _VERSION = 1
@@ -65,11 +65,11 @@ class Progress(Struct):
         self.invalid = 0
         self.late = []
 
-    def save(self, ledger: Ledger) -> None:
+    def save(self, ledger: Ledger, ending: StateEnd | None = None) -> None:
         # For those who read it without the engine.
         derived = {"maker": engine.maker_of(self.point), "failed_review": engine.failed_review(self.point)}
         data = to_builtins(self, enc_hook=engine.Checkpoint.dump)
-        ledger.remember("checkpoint", self.key, {"version": _VERSION, **data, **derived})
+        ledger.remember("checkpoint", self.key, {"version": _VERSION, **data, **derived}, ending=ending)
 
 
 def stored_flows(ledger: Ledger, run: int) -> list[Progress]:
