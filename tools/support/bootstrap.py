@@ -45,7 +45,9 @@ def base_python() -> str:
 @contextlib.contextmanager
 def installing(name: str, *wanted: str) -> Iterator[Path | None]:
     """Give an empty folder in /.tools to fill, or None if it already holds what is wanted."""
-    folder, stamp = TOOLS / name, "\n".join([str(ROOT), *wanted])
+    folder = TOOLS / name
+    # What is installed names its own place, so it cannot be moved.
+    stamp = "\n".join([str(folder.resolve()), *wanted])
     with _turn(name):
         if (folder / "installed").is_file() and (folder / "installed").read_text() == stamp:
             yield None
