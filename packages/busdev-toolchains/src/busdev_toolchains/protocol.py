@@ -58,7 +58,7 @@ class Toolchain:
 
     # Of several toolchains in one project, the highest gives the `test` check.
     RANK: int = 50
-    # Names of files that make a folder a package.
+    # Names of files that make a folder a package, as globs.
     PROJECT_FILES: tuple[str, ...] = ()
     # A regular expression for the names of the settings files of its test runners and linters.
     TEST_SETTINGS: str = ""
@@ -103,6 +103,10 @@ class Toolchain:
     def install(self, root: Path) -> Command | None:
         """Return what installs the project's dependencies into its own folder."""
         return None
+
+    def home_files(self, env: Mapping[str, str]) -> Iterable[Path]:
+        """Return what its tools must read in the user's home folder, which a confined process cannot see."""
+        return ()
 
     def cache_folders(self, env: Mapping[str, str]) -> Iterable[Path]:
         """Return the caches of which a confined process gets its own."""

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+import busdev_toolchains
+
 # Those that PATH does not lead to by itself.
 _TOOLCHAINS = (
     *(
@@ -74,6 +76,7 @@ def toolchains(env: Mapping[str, str], root: Path, is_writable: Callable[[Path],
     data, config = folder_of(env, "XDG_DATA_HOME", ".local/share"), folder_of(env, "XDG_CONFIG_HOME", ".config")
     found = [*(home / name for name in _TOOLCHAINS), *(data / name for name in _IN_DATA)]
     found += [config / name for name in _IN_CONFIG]
+    found += [path for each in busdev_toolchains.toolchains().values() for path in each.home_files(env)]
     found += [folder / name for folder in root.parents for name in _ABOVE]
     found += [Path(path) for name in _TOOLCHAIN_VARIABLES for path in env.get(name, "").split(os.pathsep)]
     # The first entry is the folder that we were started from.
