@@ -160,6 +160,12 @@ def test_a_suite_that_hangs_at_the_start_costs_one_timeout_and_no_agent(project,
     assert "timed out" in result.err and "flow continue 1" in result.err
 
 
+def test_a_suite_that_fails_with_an_empty_report_at_the_start_costs_no_agent(project, agents):
+    repo = project(script='echo "<testsuites/>" >"$BUS_DEV_REPORTS/none.xml"; exit 1')
+    result = repo.run("do", "Add sub")
+    assert (result.code, "test: it ran no test" in result.err, agents.calls()) == (1, True, [])
+
+
 def test_checks_are_not_repeated_after_a_fix_that_changed_nothing(project, sandbox, agents):
     repo = project(counted(sandbox, "all", "False"), PYTEST.broken_feature)
     assert repo.run("do", "Add sub").code == 1

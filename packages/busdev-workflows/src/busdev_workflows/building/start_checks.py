@@ -98,6 +98,8 @@ def _cannot_start(result: CheckResult) -> str | None:
         return result.problem
     if result.tests and (result.tests.flaw or (result.failing and not _has_run_a_test(result))):
         return result.tests.flaw or "none of its tests loads"
+    if result.tests and result.exit_code and not result.cases:
+        return "it ran no test"
     is_missing = result.exit_code in (126, 127) or (result.tests is None and _MISSING.search(result.output))
     return "it cannot start" if is_missing else None
 
