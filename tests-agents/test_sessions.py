@@ -63,3 +63,11 @@ def test_a_step_is_stopped_near_its_budget_and_can_go_on(repo, model, runtime):
 
 def test_so_is_one_through_the_agent_client_protocol(repo, model, acp_runtime):
     stopped_near_the_budget_and_goes_on(repo, model, acp_runtime)
+
+
+def test_a_full_context_is_known_and_one_fresh_agent_takes_over(repo, model, runtime):
+    model.on("work", {"shell": "echo half > half.txt"}, {"error": "context"})
+    result = repo.run("work")
+    assert result.code == 1 and "ask for less at a time" in result.err, result.err
+    assert result.err.count("so a fresh agent takes over") == 1
+    assert any("An earlier agent was cut off" in seen.text for seen in model.requests)

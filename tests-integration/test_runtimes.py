@@ -88,6 +88,17 @@ def test_in_a_worktree_the_main_checkout_is_refused_and_so_is_a_reviewers_edit(r
     assert (statuses(repo), repo.status(), result.err.count("was refused")) == (["done"], [], 2)
 
 
+def test_the_only_runtime_on_path_is_used(sandbox, repo, agents):
+    agents.install()
+    folder = sandbox.folder("acp")
+    folder.write({"script.json": json.dumps({"turns": [[edit("new.py"), {"say": "Done."}]]})})
+    program = shlex.join([sys.executable, "-S", str(ACP_AGENT), str(folder / "script.json")])
+    (sandbox.bin / "opencode").write_text(f"#!/bin/sh\nexec {program}\n")
+    (sandbox.bin / "opencode").chmod(0o755)
+    assert "opencode" in repo.ok("work").err
+    assert repo.status() == ["?? new.py"]
+
+
 def test_the_bare_protocol_is_no_agent(repo):
     result = repo.run("--agent", "acp", "work")
     assert result.code == 2 and "script: SCRIPT" in result.err

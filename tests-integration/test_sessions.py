@@ -55,6 +55,32 @@ def test_a_lost_session_gives_a_fresh_agent_the_task_and_the_last_report(repo, a
     assert all(words in agents.calls("fix")[1].prompt for words in ("Build one", "I made it.", "BROKEN is here"))
 
 
+def overflowing(tokens, **move):
+    begun = {"type": "system", "subtype": "init", "session_id": "s1"}
+    said = {"type": "assistant", "message": {"content": [{"type": "text", "text": "Working."}]}}
+    result = {"type": "result", "is_error": True, "result": "Prompt is too long", "usage": {"input_tokens": tokens}}
+    return {"stdout": stream(begun, *([said] if tokens else []), result), **move}
+
+
+def test_a_full_context_gives_a_fresh_agent_the_task_and_the_half_done_files(repo, agents):
+    agents.on("implement", overflowing(900, write={"src/half.py": "half\n"}), WORK)
+    agents.on("fix", overflowing(0), {"shell": "rm BROKEN"})
+
+    result = repo.ok("task", "run", "1", "--auto")
+
+    assert [resumed(agents, step) for step in ("implement", "fix")] == [[False, False], [True, False]]
+    assert all(words in agents.calls("implement")[1].prompt for words in ("Build one", "src/half.py"))
+    assert result.err.count("ran out of context, so a fresh agent") == 2
+
+
+@pytest.mark.parametrize(("tokens", "calls"), [(0, 1), (900, 2)])
+def test_work_that_fits_in_no_context_is_not_paid_for_again_and_again(repo, agents, tokens, calls):
+    agents.on("work", **overflowing(tokens))
+    result = repo.run("work")
+    assert (result.code, len(agents.calls("work"))) == (1, calls)
+    assert "ask for less at a time" in result.err
+
+
 def test_another_executor_starts_fresh(repo, agents):
     agents.install("claude", "gemini")
     repo.ok("set", "agent-for", "fix", "gemini")

@@ -38,10 +38,14 @@ def play(moves):
             call = {"toolCallId": "t", "kind": move["ask"], "locations": [{"path": p} for p in move.get("paths", [])]}
             # The request itself names no path, as with a rename by Codex.
             update("tool_call", **call)
-            send(
-                id=1, method="session/request_permission", params={"toolCall": {"toolCallId": "t"}, "options": OPTIONS}
-            )
-            if receive()["result"]["outcome"]["optionId"] != "allow_once":
+            question = {"toolCall": {"toolCallId": "t"}, "options": move.get("options", OPTIONS)}
+            send(id=1, method="session/request_permission", params=question)
+            answer = receive()
+            if answer.get("method") == "session/cancel":
+                assert receive()["result"]["outcome"] == {"outcome": "cancelled"}
+                play([{"say": "Cancelled."}])
+                return {"result": {"stopReason": "cancelled"}}
+            if answer["result"]["outcome"]["optionId"] != "allow_once":
                 if end := move.get("refused", END):
                     return end
                 continue

@@ -73,7 +73,8 @@ def test_a_text_only_turn_is_allowed_nothing_and_keeps_no_session(bench, run):
         ([{"say": "Error: 429 Rate limit reached."}], "quota"),
         ([{"ask": "execute"}, {"say": "exceeded retry limit, last status: 503"}], "overloaded"),
         ([{"say": "Now the rest."}, {"say": "Error: Authentication failed (HTTP 401)."}], "login"),
-        ([DONE, {"result": {"stopReason": "max_tokens"}}], "other"),
+        ([DONE, {"result": {"stopReason": "max_tokens"}}], "context"),
+        ([DONE, {"result": {"stopReason": "refusal"}}], "other"),
         ([DONE, {"result": {}}], "other"),
         ([], "other"),
         ([{"say": "Error: 429 is what"}, {"say": " the client now raises."}], None),
@@ -119,7 +120,9 @@ def test_model_and_effort_are_set_as_the_agent_offers(bench, run):
     ]
     replies = {"session/new": {"result": {"sessionId": "s1", "configOptions": options}}}
     run([DONE], script={"replies": replies}, model="big", effort="low")
-    run([DONE], model="small", effort="low")
+    listing = {"session/new": {"result": {"sessionId": "s1", "models": {"currentModelId": "big"}}}}
+    run([DONE], script={"replies": listing}, model="small", effort="low")
+    assert bench.seen(Notice) == [Notice("the agent does not offer the effort low, so it keeps its own")]
     assert [(each["configId"], each["value"]) for each in sent(bench, "session/set_config_option")] == [
         ("m", "big"),
         ("e", "low"),
@@ -163,3 +166,63 @@ def test_the_size_of_the_context_is_not_added_to_tokens_that_were_stated(run):
 def test_a_refusal_is_not_forgotten_when_a_call_beside_it_is_allowed(run):
     first = [{"ask": "fetch", "refused": None}, {"ask": "execute"}]
     assert run(first, [DONE]).answer == "Done."
+
+
+def introduced(**fields):
+    return {"replies": {"initialize": {"result": {"protocolVersion": 1, **fields}}}}
+
+
+def test_an_agent_that_offers_no_models_is_not_asked_to_set_one(bench, run):
+    assert "offers no choice of model" in run([DONE], model="big").detail
+    assert sent(bench, "session/set_model") == sent(bench, "session/prompt") == []
+
+
+def test_options_may_come_in_groups_and_depend_on_the_model(bench, run):
+    def grouped(category, value):
+        group = {"group": "g", "name": "Group", "options": [{"value": value, "name": value.title()}]}
+        return {"id": category, "category": category, "currentValue": value, "options": [group]}
+
+    replies = {
+        "session/new": {"result": {"sessionId": "s1", "configOptions": [grouped("model", "small")]}},
+        "session/set_config_option": {"result": {"configOptions": [grouped("thought_level", "high")]}},
+    }
+    assert run([DONE], script={"replies": replies}).model == "Small"
+    run([DONE], script={"replies": replies}, model="big", effort="high")
+    assert [each["value"] for each in sent(bench, "session/set_config_option")] == ["big", "high"]
+
+
+@pytest.mark.parametrize("kind", ["fetch", "execute"])
+def test_a_question_with_no_fitting_answer_cancels_the_turn_and_the_work_goes_on(bench, run, kind):
+    outcome = run([{"ask": kind, "options": [{"optionId": "a", "kind": "allow_always"}]}], [DONE])
+    assert (outcome.cause, outcome.answer) == (None, "Done.")
+    assert sent(bench, "session/cancel") == [{"sessionId": "s1"}]
+
+
+@pytest.mark.parametrize(("name", "second", "counted"), [("new", 250, 250), ("new", 40, 140), ("gemini-cli", 250, 350)])
+def test_usage_is_a_running_total_unless_it_is_known_not_to_be(run, name, second, counted):
+    first, last = ({"result": {"stopReason": "end_turn", "usage": {"inputTokens": n}}} for n in (100, second))
+    outcome = run([{"ask": "fetch", "refused": first}], [DONE, last], script=introduced(agentInfo={"name": name}))
+    assert outcome.usage.input_tokens == counted
+
+
+def test_an_agent_that_only_resumes_sessions_goes_on_in_them(bench, run):
+    script = introduced(agentCapabilities={"sessionCapabilities": {"resume": {}}})
+    assert run([DONE], script=script).session == "s1"
+    assert run([DONE], script=script, session="s1").cause is None
+    assert run([DONE], script=introduced(), session="s1").cause == "lost"
+    assert (len(sent(bench, "session/resume")), sent(bench, "session/load")) == (1, [])
+
+
+def test_more_folders_are_named_only_to_an_agent_that_takes_them(bench, run):
+    script = introduced(agentCapabilities={"sessionCapabilities": {"additionalDirectories": {}}})
+    run([DONE], script=script, writable_dirs=[bench.home])
+    run([DONE], writable_dirs=[bench.home])
+    assert [each.get("additionalDirectories") for each in sent(bench, "session/new")] == [[str(bench.home)], None]
+
+
+def test_a_missing_login_names_the_agents_ways_to_log_in_and_starts_none(bench, run):
+    script = introduced(authMethods=[{"id": "a", "name": "Browser", "description": "Run `acme login`"}])
+    script["replies"]["session/new"] = {"error": {"code": -32000, "message": "Authentication required"}}
+    outcome = run(script=script)
+    assert outcome.cause == "login" and "Run `acme login`" in outcome.detail
+    assert sent(bench, "authenticate") == []

@@ -24,14 +24,20 @@ def register(tmp_path, monkeypatch):
 
 def test_the_runtimes_are_those_that_the_standard_library_finds():
     assert set(bridge.runtime_names()) == entry_points(group="busdev.runtimes").names
-    assert set(registry.AUTOMATIC_RUNTIMES) < set(bridge.runtime_names()) == set(registry.loadable_runtimes())
+    assert set(registry.MAIN_RUNTIMES) < set(bridge.runtime_names()) == set(registry.loadable_runtimes())
 
 
-def test_only_the_automatic_runtimes_are_chosen_unasked(bench):
-    bench.install("opencode")
+def test_any_installed_runtime_is_chosen_unasked_in_a_fixed_order(bench, register):
+    register("from busdev_agentbridge.runtimes.presets import *\nIT = Acp('other', '', None, Preset())")
+    for name in ("other", "copilot", "kimi", "qwen", "opencode", "gemini"):
+        bench.install(name)
+        assert bridge.select_runtime([], bench.env).runtime == name
+
+
+def test_a_variant_does_not_take_the_place_of_its_disabled_runtime(bench):
+    bench.install("codex")
     with pytest.raises(bridge.NoRuntime):
-        bridge.select_runtime([], bench.env)
-    assert bridge.select_runtime([], bench.env | {"BUS_AGENT_ORDER": "opencode"}).runtime == "opencode"
+        bridge.select_runtime([], bench.env | {"BUS_AGENT_DISABLE": "codex"})
 
 
 @pytest.mark.parametrize(("code", "words"), [("1 / 0", "ZeroDivisionError"), ("IT = 3", "not an instance of Runtime")])

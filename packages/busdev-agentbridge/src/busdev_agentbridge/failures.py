@@ -15,13 +15,19 @@ _STATED_STATUS = (
     rf"(?i)(?:status|code|error|http|rejected|required)\W{{1,3}}{_STATUS}|^{_STATUS} [a-z]"
     rf"|\b{_STATUS} (?:too many|unauthorized|service unavailable|bad gateway|gateway time)"
 )
+# These come with a 429, but are no limit of the account: a short wait helps.
+_THROTTLED = r"temporarily limiting requests|not your usage limit|no capacity available"
 _PHRASES: dict[Cause, str] = {
+    "context": r"(prompt|input) is too long|ran out of room|context.?(window|length|limit).?exceeded"
+    r"|maximum context length|exceed\w* .{0,30}context (window|length|limit|size)"
+    r"|(input|prompt) token count.{0,30}exceeds|exceeded model token limit",
     "quota": r"(usage|rate|weekly|session|spend) limit|rate_limit|hit your .{0,20}limit|too many requests"
     r"|resource.{1,10}exhausted|(exceeded|exhausted|insufficient).{1,30}quota|(?<!disk )quota exceeded"
-    r"|credit balance|out of (credits|extra usage)|spend(ing)? cap",
+    r"|credit balance|out of (credits|extra usage)|spend(ing)? cap|usage (credits|allocation)"
+    r"|exhausted your capacity",
     "login": r"not (logged|signed) in|unauthori[sz]ed|unauthenticated|authenticat|auth method|api.?key|\blog ?in\b"
-    r"|token (could not be refreshed|has expired)|sign in again",
-    "overloaded": r"overloaded|at capacity|high demand|service unavailable|internal server error",
+    r"|token (could not be refreshed|has expired)|sign in again|credentials (have |are )?(expired|invalid)",
+    "overloaded": r"overloaded|at capacity|capacity (is )?unavailable|high demand|service unavailable|internal server error",
     "network": r"connection (refused|reset|error)|unable to connect|econn|enotfound|eai_again|etimedout|fetch failed"
     r"|waiting for network|stream disconnected|error sending request|no running ollama",
 }
@@ -54,22 +60,30 @@ def diagnose(error: str, status: int | None) -> tuple[Cause, str]:
     """Give the cause of an error, and one line that names its HTTP status if there was one."""
     if status is None and (stated := re.search(_STATED_STATUS, error)):
         status = int(stated[1] or stated[2] or stated[3])
-    by_phrase = (cause for cause, phrases in _PHRASES.items() if re.search(phrases, error, re.IGNORECASE))
-    worded: Cause = next(by_phrase, "other")
-    cause = _STATUSES.get(status or 0, worded)
-    # A gateway may pass on a spent quota as a server error, and a short wait would not help.
-    if cause == "overloaded" and worded == "quota":
-        cause = worded
+    cause = _cause(error, status)
     # Codex words a 429 as a usage limit, without the number.
-    status = status or (429 if re.search(r"(?i)usage limit", error) else None)
+    if status is None and cause == "quota" and re.search(r"(?i)usage limit", error):
+        status = 429
     detail = one_line(error, _DETAIL_CHARS)
     return cause, f"{detail} (HTTP {status})".lstrip() if status and str(status) not in detail else detail
+
+
+def _cause(error: str, status: int | None) -> Cause:
+    if re.search(_THROTTLED, error, re.IGNORECASE):
+        return "overloaded"
+    by_phrase = (cause for cause, phrases in _PHRASES.items() if re.search(phrases, error, re.IGNORECASE))
+    worded: Cause = next(by_phrase, "other")
+    stated = _STATUSES.get(status or 0, worded)
+    # A gateway may pass these on as a server error, and a short wait would not help.
+    if stated == "overloaded" and worded in ("quota", "context"):
+        return worded
+    return stated
 
 
 def is_unreachable(error: str) -> bool:
     """Tell whether an error may come of a proxy that refused the model's host. Any status but 403 is the model's."""
     cause = diagnose(error, None)[0]
-    if re.search(_STATED_STATUS, error) or cause in ("quota", "overloaded"):
+    if re.search(_STATED_STATUS, error) or cause in ("quota", "overloaded", "context"):
         return False
     return bool(re.search(rf"\b403\b|tunnel|no answer|{_PHRASES['network']}", error, re.IGNORECASE))
 

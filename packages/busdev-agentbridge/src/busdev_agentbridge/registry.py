@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from .session import Runtime
 
 _GROUP = "[busdev.runtimes]"
-# In the order of preference. Any other runtime has to be asked for.
-AUTOMATIC_RUNTIMES = ("claude", "codex", "cursor", "gemini")
+# These are listed first, looked for first, and suggested when none is installed.
+MAIN_RUNTIMES = ("claude", "codex", "cursor", "gemini")
 
 
 @functools.cache
@@ -42,8 +42,8 @@ def _declared(path: str) -> dict[str, str]:
 
 
 def runtime_names() -> tuple[str, ...]:
-    """List the registered runtimes, the automatic ones and their variants first."""
-    return tuple(sorted(_entry_points(), key=lambda name: (name.partition(":")[0] not in AUTOMATIC_RUNTIMES, name)))
+    """List the registered runtimes, the main ones and their variants first."""
+    return tuple(sorted(_entry_points(), key=lambda name: (name.partition(":")[0] not in MAIN_RUNTIMES, name)))
 
 
 def check_name(name: str, source: str | None = None) -> None:

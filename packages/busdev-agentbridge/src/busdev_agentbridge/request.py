@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from .events import Prices, Usage
 
-Cause = Literal["quota", "login", "network", "overloaded", "timeout", "budget", "lost", "cancelled", "other"]
+Cause = Literal["quota", "login", "network", "overloaded", "timeout", "budget", "context", "lost", "cancelled", "other"]
 
 
 @dataclass(frozen=True)

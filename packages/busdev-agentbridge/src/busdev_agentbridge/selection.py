@@ -5,15 +5,17 @@ from __future__ import annotations
 import contextlib
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import AgentError, NoRuntime
-from .registry import AUTOMATIC_RUNTIMES, check_name, loadable_runtimes, runtime_named, runtime_names
+from .registry import MAIN_RUNTIMES, check_name, loadable_runtimes, runtime_named, runtime_names
 from .supervisor import supervise
 
 _VERSION_TIMEOUT_SECONDS = 20
+# `copilot` comes late, because it is also the name of an editor's installer and of a tool of AWS.
+_SEARCH_ORDER = (*MAIN_RUNTIMES, "opencode", "qwen", "kimi", "copilot")
 
 
 @dataclass(frozen=True)
@@ -91,15 +93,21 @@ def select_runtime(choices: Sequence[tuple[str, str]], env: Mapping[str, str]) -
                 require_runtime(name, env)
             return Selection(name, source, tuple(warnings))
         warnings.append(f"{name} (from {source}) is disabled by {off[name]}; trying the next choice")
-    for name in (*_listed("BUS_AGENT_ORDER", env), *AUTOMATIC_RUNTIMES, *enabled):
+    for name in _candidates(_listed("BUS_AGENT_ORDER", env), enabled):
         if name not in off and find_runtime(name, env):
             return Selection(name, "first found on PATH", tuple(warnings))
-    hint = "install one: " + ", ".join(f"{name} ({install_page(name)})" for name in AUTOMATIC_RUNTIMES)
+    hint = "install one: " + ", ".join(f"{name} ({install_page(name)})" for name in MAIN_RUNTIMES)
     if held := [
         f"{name} (disabled by {off[name]})" for name in loadable_runtimes() if name in off and find_runtime(name, env)
     ]:
         raise NoRuntime("no enabled agent runtime was found on PATH", f"enable {' or '.join(held)}, or {hint}")
     raise NoRuntime("no agent runtime was found on PATH", hint)
+
+
+def _candidates(first: Sequence[str], enabled: Sequence[str]) -> Iterator[str]:
+    yield from (*first, *MAIN_RUNTIMES, *enabled, *_SEARCH_ORDER)
+    # Those of other packages. A variant, such as `codex:local`, has to be asked for.
+    yield from (name for name in loadable_runtimes() if ":" not in name)
 
 
 def calling_agent(env: Mapping[str, str]) -> str | None:

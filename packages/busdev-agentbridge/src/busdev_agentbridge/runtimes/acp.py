@@ -12,6 +12,7 @@ from ..failures import diagnose
 from ..request import Request
 from ..session import Command, Session
 from ..values import MALFORMED, Json, money, text, total
+from .acp_options import choices_of, option_of
 from .acp_preset import Preset
 from .acp_tools import Tools
 from .common import as_text
@@ -19,6 +20,8 @@ from .common import as_text
 HANDSHAKE_SECONDS = 120.0
 _AUTHENTICATION_REQUIRED, _NO_SUCH_METHOD = -32000, -32601
 _NUDGES = 3
+# By the protocol, the usage in a result is a running total. These agents were seen to give that of one prompt.
+_USAGE_BY_PROMPT = ("@agentclientprotocol/claude-agent-acp", "@agentclientprotocol/codex-acp", "gemini-cli", "OpenCode")
 _GO_ON = "That was refused: {}. Do not try it in another way. Go on with the rest of the work, and give your answer."
 # Yields a method and its parameters, and is sent the result.
 Dialogue = Generator[tuple[str, Json], Json, None]
@@ -42,6 +45,11 @@ class AcpSession(Session):
         self._started = time.monotonic()
         self._prompted = False
         self._dressed_error = ""
+        # Its reply to `initialize`.
+        self._agent: Json = {}
+        # The parameter that names the session.
+        self._ours: Json = {}
+        self._notices: list[Notice] = []
         # What it has stated, and what it has likely used since.
         self._tokens = self._estimate = Usage()
         self._states_each_request = False
@@ -63,38 +71,40 @@ class AcpSession(Session):
             case None if message["id"] == self._calls and not self.finished:
                 yield from self.flush()
                 self._take_reply(message)
+                while self._notices:
+                    yield self._notices.pop(0)
             # Before our prompt, updates replay a loaded session's past.
             case "session/update" if self._prompted:
                 yield from self._read_update(message["params"]["update"])
             case "session/request_permission":
-                self._reply(message, result={"outcome": self._tools.decide(message.get("params", {}))})
+                self._answer_permission(message)
             case str() if "id" in message:
                 self._reply(message, error={"code": _NO_SUCH_METHOD, "message": "Method not found"})
         if not (self._records and self._records.found):
             self.usage = replace(self._tokens + self._estimate, cost_usd=self._cost)
 
+    def _answer_permission(self, question: Json) -> None:
+        was_cancelled = self._tools.cancelled
+        outcome = self._tools.decide(question.get("params", {}))
+        # The answer "cancelled" is only for a turn that the client has cancelled.
+        if self._tools.cancelled and not was_cancelled:
+            self.send({"jsonrpc": "2.0", "method": "session/cancel", "params": self._ours})
+        self._reply(question, result={"outcome": outcome})
+
     def _converse(self) -> Dialogue:
-        request = self.request
-        agent = yield "initialize", {"protocolVersion": 1, "clientCapabilities": {}}
-        if agent["protocolVersion"] != 1:
-            raise _Failed(f"it speaks version {agent['protocolVersion']} of the Agent Client Protocol, not 1")
-        folder = self.scratch if request.text_only and self._preset.edits_unasked else self.cwd
-        place = {"cwd": str(folder), "mcpServers": []}
-        if request.session:
-            opened = yield "session/load", {**place, "sessionId": request.session}
-        else:
-            opened = yield "session/new", place
-        ours = {"sessionId": request.session or text(opened["sessionId"])}
-        if (agent.get("agentCapabilities") or {}).get("loadSession"):
-            self.id = ours["sessionId"]
-        yield from self._configure(ours, opened)
-        prompt = as_text(request.prompt)
+        self._agent = yield "initialize", {"protocolVersion": 1, "clientCapabilities": {}}
+        if (version := self._agent["protocolVersion"]) != 1:
+            raise _Failed(f"it speaks version {version} of the Agent Client Protocol, not 1")
+        yield from self._open_session()
+        prompt = as_text(self.request.prompt)
         self._prompted = True
         for _ in range(1 + _NUDGES):
-            self.answer, self._tools.refusal, self._tools.used = "", "", False
-            self._end_turn((yield "session/prompt", {**ours, "prompt": [{"type": "text", "text": prompt}]}))
+            self.answer = ""
+            self._tools.begin_turn()
+            self._end_turn((yield "session/prompt", {**self._ours, "prompt": [{"type": "text", "text": prompt}]}))
             # Most agents take a refusal for the user's wish to stop, and end their turn with the work half done.
-            if self.answer.strip() or not self._tools.refusal:
+            has_answered = self.answer.strip() and not self._tools.cancelled
+            if has_answered or not self._tools.refusal:
                 break
             prompt = _GO_ON.format(self._tools.refusal)
         else:
@@ -102,25 +112,60 @@ class AcpSession(Session):
         if not (self.answer.strip() or self._tools.used):
             raise _Failed("it ended its turn having said and done nothing")
 
-    def _configure(self, ours: Json, opened: Json) -> Dialogue:
+    def _open_session(self) -> Dialogue:
         request = self.request
-        options = {option.get("category"): option for option in opened.get("configOptions") or ()}
+        capabilities = self._agent.get("agentCapabilities") or {}
+        extras = capabilities.get("sessionCapabilities") or {}
+        can_load = bool(capabilities.get("loadSession"))
+        # Such a capability is stated as an empty object.
+        can_resume = extras.get("resume") is not None
+        folder = self.scratch if request.text_only and self._preset.edits_unasked else self.cwd
+        place: Json = {"cwd": str(folder), "mcpServers": []}
+        if request.writable_dirs and not request.text_only and extras.get("additionalDirectories") is not None:
+            place["additionalDirectories"] = [str(each) for each in request.writable_dirs]
+        if not request.session:
+            opened = yield "session/new", place
+        elif can_load or can_resume:
+            opened = yield "session/load" if can_load else "session/resume", {**place, "sessionId": request.session}
+        else:
+            raise _Failed("it cannot go on in an earlier session")
+        self._ours = {"sessionId": request.session or text(opened["sessionId"])}
+        if can_load or can_resume:
+            self.id = self._ours["sessionId"]
+        yield from self._configure(opened)
+
+    def _configure(self, offer: Json) -> Dialogue:
+        request = self.request
+        model = option_of(offer, "model")
         if request.model == "auto":
-            offered = options.get("model", {})
-            names = {choice.get("value"): choice.get("name") for choice in offered.get("options", ())}
-            self.model = text(names.get(offered.get("currentValue"))) or None
-        elif not self._preset.model_flag:
-            if "model" in options:
-                yield "session/set_config_option", {**ours, "configId": options["model"]["id"], "value": request.model}
-            else:
-                yield "session/set_model", {**ours, "modelId": request.model}
-        effort = options.get("thought_level", {})
-        if request.effort and any(choice.get("value") == request.effort for choice in effort.get("options", ())):
-            yield "session/set_config_option", {**ours, "configId": effort["id"], "value": request.effort}
+            self.model = text(choices_of(model).get(model.get("currentValue"))) or None
+        elif self._preset.model_flag:
+            pass
+        elif model:
+            changed = yield self._set_option(model, request.model)
+            # Another model may offer other efforts.
+            offer = {**offer, **changed}
+        elif offer.get("models"):
+            # No longer in the protocol, but an agent that lists `models` still takes it.
+            yield "session/set_model", {**self._ours, "modelId": request.model}
+        else:
+            raise _Failed(f"it offers no choice of model, so it cannot be set to {request.model}")
+        effort = option_of(offer, "thought_level")
+        if request.effort and request.effort in choices_of(effort):
+            yield self._set_option(effort, request.effort)
+        elif request.effort:
+            self._notices.append(Notice(f"the agent does not offer the effort {request.effort}, so it keeps its own"))
+
+    def _set_option(self, option: Json, value: str) -> tuple[str, Json]:
+        return "session/set_config_option", {**self._ours, "configId": option["id"], "value": value}
 
     def _end_turn(self, result: Json) -> None:
         if usage := result.get("usage"):
-            self._tokens = _usage(usage) if self._preset.usage_is_total else self._tokens + _usage(usage)
+            stated = _usage(usage)
+            by_prompt = (self._agent.get("agentInfo") or {}).get("name") in _USAGE_BY_PROMPT
+            # A running total cannot fall.
+            is_total = not by_prompt and stated.tokens >= self._tokens.tokens
+            self._tokens = stated if is_total else self._tokens + stated
             if self._tokens.input_tokens:
                 self._estimate = Usage()
         if self._dressed_error:
@@ -128,6 +173,8 @@ class AcpSession(Session):
                 self._estimate = Usage()
             self.answer = ""
             raise _Failed(self._dressed_error)
+        if result["stopReason"] == "max_tokens":
+            raise _Failed("it ran out of room: max_tokens")
         if result["stopReason"] != "end_turn" and not (result["stopReason"] == "cancelled" and self._tools.refusal):
             raise _Failed(f"it stopped early: {result['stopReason']}")
 
@@ -139,6 +186,8 @@ class AcpSession(Session):
                 details = (
                     [data.get(key) for key in ("details", "message", "errorKind")] if type(data) is dict else [data]
                 )
+                if error["code"] == _AUTHENTICATION_REQUIRED:
+                    details.append(_ways_to_log_in(self._agent))
                 raise _Failed(": ".join(filter(None, map(text, [error["message"], *details]))))
             self._call(*self._dialogue.send(reply["result"] or {}))
         except StopIteration:
@@ -193,6 +242,12 @@ class AcpSession(Session):
 
     def _reply(self, request: Json, **reply: Json) -> None:
         self.send({"jsonrpc": "2.0", "id": request["id"], **reply})
+
+
+def _ways_to_log_in(agent: Json) -> str:
+    """We never call `authenticate`: it may wait for a browser, or change the account that the user pays with."""
+    ways = [text(method.get("description") or method.get("name")) for method in agent.get("authMethods") or ()]
+    return f"it offers: {'; '.join(ways)}" if ways else ""
 
 
 def _status(code: int) -> int | None:

@@ -29,8 +29,6 @@ class Preset(NamedTuple):
     reads_agents_md: bool = True
     # Such an agent gives a text-only answer from an empty folder.
     edits_unasked: bool = False
-    # A result's usage covers the process, not the prompt.
-    usage_is_total: bool = False
     # How notices and errors begin, where they are sent as the model's words.
     notice_prefixes: tuple[str, ...] = ()
     error_pattern: str | None = None

@@ -17,8 +17,14 @@ class Tools:
         self.used = False
         # Why a request for permission in this turn was refused, if one was.
         self.refusal = ""
+        # Whether a request had no fitting answer, so that the turn has to be cancelled.
+        self.cancelled = False
         self._session = session
         self._calls: dict[str, Json] = {}
+
+    def begin_turn(self) -> None:
+        self.used = self.cancelled = False
+        self.refusal = ""
 
     def read(self, update: Json) -> Iterator[Event]:
         """Show a call once, as soon as it is known what it does."""
@@ -39,7 +45,11 @@ class Tools:
             options = [option["optionId"] for option in params["options"] if option["kind"] == wanted]
         except MALFORMED:  # It waits for an answer, whatever it asked.
             options = []
-        return {"outcome": "selected", "optionId": options[0]} if options else {"outcome": "cancelled"}
+        if options and not self.cancelled:
+            return {"outcome": "selected", "optionId": options[0]}
+        self.cancelled = True
+        self.refusal = self.refusal or "it could not be allowed for one use only"
+        return {"outcome": "cancelled"}
 
     def _objection(self, call: Json) -> str:
         request = self._session.request

@@ -57,7 +57,6 @@ COPILOT = Acp(
         offline=Switches(("--excluded-tools=web_fetch,web_search",)),
         text_only=Switches(("--available-tools=none",)),
         model_flag="--model",
-        usage_is_total=True,
         notice_prefixes=("Info: ",),
         error_pattern=r"Error: \S",
     ),

@@ -21,10 +21,11 @@ from busdev_runner.workspace import Run
 
 _CAUSES = {
     "quota": ("{who} is out of quota or rate-limited", f"try later, pass --wait, or list `executors` in {FILE}"),
-    "login": ("{who} is not logged in, or its key was refused", "run `{runtime}` once and log in, or check its key"),
+    "login": ("{who} is not logged in, or its key was refused", "run {program} once and log in, or check its key"),
     "network": ("{who} could not reach its service", "check the network, then run again"),
     "overloaded": ("{who}'s service is overloaded or down", "try again in a few minutes"),
     "timeout": ("{who} timed out", "allow more time with --timeout, or `bus-dev set timeout`"),
+    "context": ("{who} ran out of context", "ask for less at a time, or choose a model with a larger context"),
     "other": ("{who} failed", "{output}"),
 }
 # These say nothing of the work, so unattended runs give the executor a cooldown and blame no task.
@@ -53,9 +54,11 @@ def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list
         # A model that the user named for one runtime means nothing to another.
         model = model_of(workspace, first, settings).value if executor == first else executor.model or "auto"
         retries = _Retries(attempts, executor, _waits(step))
-        outcome = attempts.run(executor, model, _turn(attempts, executor, changed))
-        while retries.another_follows(outcome):
-            outcome = attempts.run(executor, model, _turn(attempts, executor, changed))
+        while True:
+            turn = _turn(attempts, executor, changed)
+            outcome = attempts.run(executor, model, turn)
+            if not retries.another_follows(turn, outcome):
+                break
         if outcome.cause is None:
             if executor.name in run.ledger.facts(COOLDOWN):
                 run.ledger.forget(COOLDOWN, executor.name)
@@ -105,8 +108,9 @@ class _Retries:
     executor: bridge.Executor
     waits: list[float]
     has_crashed: bool = False
+    has_overflowed: bool = False
 
-    def another_follows(self, outcome: bridge.Outcome) -> bool:
+    def another_follows(self, turn: Turn, outcome: bridge.Outcome) -> bool:
         step = self.attempts.step
         step.cancel.check()
         if outcome.cause == "lost":
@@ -114,6 +118,11 @@ class _Retries:
             return True
         # With nothing used, its share cannot be why it stopped.
         has_used = outcome.usage.tokens or outcome.usage.cost_usd
+        # A prompt that does not fit by itself would not fit in a fresh session either.
+        if outcome.cause == "context" and (turn.session or has_used) and not (self.has_overflowed or outcome.timed_out):
+            self.has_overflowed = True
+            step.note(f"{step.name}: {self.executor.name} ran out of context, so a fresh agent takes over")
+            return True
         if outcome.cause == "budget" and has_used and self.attempts.allowance.has_room():
             step.debug(f"{step.name}: it has used its share of the budget, and gets another")
             return True
@@ -166,7 +175,9 @@ def _after_waiting(step: StepContext, first: bridge.Executor, failure: Failure |
 
 def _failure(step: StepContext, executor: bridge.Executor, outcome: bridge.Outcome) -> Failure:
     cause = str(outcome.cause)
-    values = {"who": executor.name, "runtime": executor.runtime.partition(":")[0], "output": step.run.output_hint}
+    path = bridge.find_runtime(executor.runtime, step.workspace.env)
+    program = f"`{path.name}`" if path else "its agent"
+    values = {"who": executor.name, "program": program, "output": step.run.output_hint}
     message, hint = (text.format(**values) for text in _CAUSES.get(cause, _CAUSES["other"]))
     detail = f" ({outcome.detail})" if outcome.detail else ""
     return (Outage if cause in OUTAGES else Failure)(f"{step.name}: {message}{detail}", hint)

@@ -90,7 +90,7 @@ class Sessions:
     def ended(self, outcome: bridge.Outcome) -> None:
         temporary = self._conversation is None or self._conversation.temporary
         # An agent that went wrong in its session would go on as it left off.
-        if outcome.cause == "lost" or (outcome.cause == "other" and not outcome.crashed):
+        if outcome.cause in ("lost", "context") or (outcome.cause == "other" and not outcome.crashed):
             self.forget()
         elif temporary and outcome.cause != "budget":
             self._unstore()
