@@ -71,3 +71,9 @@ def test_a_full_context_is_known_and_one_fresh_agent_takes_over(repo, model, run
     assert result.code == 1 and "ask for less at a time" in result.err, result.err
     assert result.err.count("so a fresh agent takes over") == 1
     assert any("An earlier agent was cut off" in seen.text for seen in model.requests)
+
+
+def test_geminis_silent_stop_at_a_full_context_is_no_success(repo, model):
+    model.on("work", {"shell": "echo half > half.txt", "tokens": 2_000_000})
+    result = repo.run("--agent", "gemini", "work")
+    assert "ran out of context, so a fresh agent" in result.err, result.err

@@ -354,3 +354,41 @@ def test_codex_keeps_its_own_sandbox_where_requirements_forbid_full_access(bench
 )
 def test_an_error_that_the_model_sent_is_not_taken_for_a_refused_host(error, unreachable):
     assert is_unreachable(error) == unreachable
+
+
+GOOGLE_ACCOUNT = {".gemini/settings.json": {"security": {"auth": {"selectedType": "oauth-personal"}}}}
+OWN_PROVIDER = 'model_provider = "mine"\n[model_providers.mine]\nenv_key = "%s"\n'
+
+
+@pytest.mark.parametrize(
+    ("runtime", "files", "env", "words", "is_sure"),
+    [
+        ("claude", {".claude/.credentials.json": "hush"}, {}, "a subscription", True),
+        ("claude", {".claude/.credentials.json": "hush"}, {"ANTHROPIC_API_KEY": "hush"}, "ANTHROPIC_API_KEY", True),
+        ("claude", {".claude/settings.json": {"apiKeyHelper": "echo hush"}}, {}, "apiKeyHelper", True),
+        ("claude", {".claude.json": {"primaryApiKey": "hush"}}, {}, "Console", True),
+        ("claude", {}, {"CLAUDE_CODE_USE_BEDROCK": "1", "ANTHROPIC_API_KEY": "hush"}, "BEDROCK", True),
+        ("codex", {".codex/auth.json": {"tokens": {"access_token": "hush"}}}, {}, "ChatGPT", True),
+        ("codex", {".codex/auth.json": {"OPENAI_API_KEY": "hush"}}, {}, "a key, in", True),
+        ("codex", {".codex/config.toml": OWN_PROVIDER % "MINE"}, {"MINE": "hush"}, "in MINE", True),
+        ("codex", {".codex/config.toml": OWN_PROVIDER % "hush"}, {}, "not set", False),
+        ("codex:local", {}, {}, "local model", True),
+        ("gemini", {".env": "GEMINI_API_KEY=hush"}, {}, "GEMINI_API_KEY", True),
+        ("gemini", GOOGLE_ACCOUNT, {}, "no longer serves", False),
+        ("gemini", GOOGLE_ACCOUNT, {"GOOGLE_CLOUD_PROJECT": "ours"}, "Code Assist", True),
+        ("opencode", {".local/share/opencode/auth.json": {"groq": {"key": "hush"}}}, {}, "groq", True),
+        ("copilot", {}, {"GH_TOKEN": "hush"}, "GH_TOKEN", True),
+        ("qwen", {}, {"OPENAI_API_KEY": "hush"}, "OPENAI_API_KEY", True),
+        ("kimi", {".kimi-code/credentials/a.json": "hush"}, {}, "Kimi account", True),
+        ("cursor", {}, {"CURSOR_API_KEY": "hush"}, "CURSOR_API_KEY", True),
+        *(
+            (runtime, {}, {}, "none was found", False)
+            for runtime in ("claude", "codex", "copilot", "cursor", "gemini", "kimi", "opencode", "qwen")
+        ),
+    ],
+)
+def test_the_kind_of_login_is_told_without_its_secret(home, runtime, files, env, words, is_sure):
+    home.write(files)
+    (login,) = home.needs(runtime, **env).found_logins
+    assert words in login.kind and "hush" not in str(login)
+    assert (login.remedy is None) == is_sure

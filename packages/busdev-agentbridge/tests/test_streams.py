@@ -256,3 +256,9 @@ def test_a_loop_that_gemini_gave_up_on_is_a_failure(bench):
     stub = "emit(type='error', message='Loop detected, stopping execution'); emit(type='result', status='success')"
     outcome = bench.run("gemini", stub)
     assert (outcome.cause, outcome.detail) == ("other", "Loop detected, stopping execution")
+
+
+@pytest.mark.parametrize(("chars", "said", "cause"), [(5 << 20, "", "context"), (5 << 20, "Ok", None), (9, "", None)])
+def test_gemini_has_overflowed_if_it_says_nothing_in_a_large_context(bench, chars, said, cause):
+    stub = f"emit(type='message', role='assistant', content={said!r}); emit(type='result', status='success')"
+    assert bench.run("gemini", stub, prompt="x" * chars).cause == cause

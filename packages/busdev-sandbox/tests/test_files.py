@@ -86,8 +86,11 @@ def test_each_reason_for_having_no_sandbox_comes_with_a_remedy(tmp_path, monkeyp
     assert "install" in unavailable({"PATH": str(tmp_path)}).hint
     (tmp_path / "bwrap").write_text("#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1\n")
     (tmp_path / "bwrap").chmod(0o755)
+    monkeypatch.setattr("busdev_sandbox.bubblewrap._APPARMOR_RESTRICTION", tmp_path / "restriction")
     problem = unavailable({"PATH": str(tmp_path)})
-    assert "No permissions" in str(problem) and "AppArmor" in problem.hint
+    assert "No permissions" in str(problem) and "user namespaces" in problem.hint
+    (tmp_path / "restriction").write_text("1\n")
+    assert "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict" in unavailable({"PATH": str(tmp_path)}).hint
     monkeypatch.setattr(sys, "platform", "darwin")
     with pytest.raises(SandboxError, match="no sandbox for macOS"):
         confined(Policy(), {})

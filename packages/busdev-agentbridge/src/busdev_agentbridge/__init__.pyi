@@ -21,7 +21,7 @@ from .executors import (
     rest_until as rest_until,
 )
 from .failures import is_unreachable as is_unreachable
-from .needs import Checkout as Checkout, Needs as Needs, Obstacle as Obstacle
+from .needs import Checkout as Checkout, Login as Login, Needs as Needs, Obstacle as Obstacle
 from .processes import ProcessRef as ProcessRef
 from .registry import runtime_names as runtime_names
 from .request import Outcome as Outcome, Request as Request

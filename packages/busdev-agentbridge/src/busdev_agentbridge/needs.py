@@ -50,6 +50,14 @@ class Obstacle(NamedTuple):
     remedy: str
 
 
+class Login(NamedTuple):
+    """The kind of login that a runtime is set up to use, in words that hold no secret."""
+
+    kind: str
+    # What to do, if the login was not found or may not work.
+    remedy: str | None = None
+
+
 class Needs(NamedTuple):
     """What a sandbox has to give a runtime. The README explains each field."""
 
@@ -69,6 +77,7 @@ class Needs(NamedTuple):
     proxy: Mapping[str, str] = {}
     unshown: Sequence[Path] = ()
     obstacles: Sequence[Obstacle] = ()
+    found_logins: Sequence[Login] = ()
 
 
 def combined(*parts: Needs) -> Needs:

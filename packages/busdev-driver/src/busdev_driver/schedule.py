@@ -42,9 +42,13 @@ class Entry:
     left_out: list[str]
 
     @property
+    def waits_for_its_runs(self) -> bool:
+        return any(word.startswith("--until") for word in self.command)
+
+    @property
     def is_nightly(self) -> bool:
         """Then it starts at midnight. Counted from when it was installed, a night could begin at noon."""
-        return self.seconds == 24 * 3600 and any(word.startswith("--until") for word in self.command)
+        return self.seconds == 24 * 3600 and self.waits_for_its_runs
 
 
 def entry_for(
@@ -116,9 +120,11 @@ WantedBy=timers.target
 def launchd(entry: Entry) -> dict[str, str]:
     midnight = {"StartCalendarInterval": {"Hour": 0, "Minute": 0}}
     when = midnight if entry.is_nightly else {"StartInterval": entry.seconds}
+    # A Mac that went to sleep would stop the night.
+    awake = ["/usr/bin/caffeinate", "-i"] if entry.waits_for_its_runs else []
     job = {
         "Label": entry.name,
-        "ProgramArguments": entry.command,
+        "ProgramArguments": [*awake, *entry.command],
         **when,
         "AbandonProcessGroup": True,
         "StandardOutPath": str(entry.log),
@@ -134,5 +140,25 @@ SCHEDULERS = {
         "save both files, then run `systemctl --user enable --now {name}.timer`; "
         "`loginctl enable-linger` keeps it going after you log out",
     ),
-    "launchd": (launchd, "save it as ~/Library/LaunchAgents/{name}.plist, then `launchctl load` that file"),
+    "launchd": (
+        launchd,
+        "save it as ~/Library/LaunchAgents/{name}.plist, then run "
+        "`launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/{name}.plist`",
+    ),
 }
+
+
+def default_scheduler(platform: str) -> str:
+    """`platform` is as in `sys.platform`."""
+    return "launchd" if platform == "darwin" else "cron"
+
+
+def keychain_warning(scheduler: str, platform: str) -> tuple[str, str] | None:
+    """A message and its hint, where an agent's login may be out of a scheduled run's reach."""
+    if platform != "darwin":
+        return None
+    message = f"an agent may not reach a login in the Keychain under {scheduler}"
+    if scheduler != "launchd":
+        return message, "use `--for launchd`"
+    token = "for Claude, CLAUDE_CODE_OAUTH_TOKEN from `claude setup-token`"
+    return message, f"if so, add its key under EnvironmentVariables ({token}), and `chmod 600` the file"

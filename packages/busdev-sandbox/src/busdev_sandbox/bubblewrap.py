@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,6 +33,13 @@ _DROPPED = ("ALL_PROXY", "all_proxy", "SSH_AUTH_SOCK", "DBUS_SESSION_BUS_ADDRESS
 # The first process sets them anew. The user's may hold a password, which /proc/1/environ would show.
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
 _SET = {"TMPDIR": "/tmp", "NO_PROXY": ",".join(LOOPBACK), "no_proxy": ",".join(LOOPBACK)}
+# Ubuntu 24.04 turns this on, and does not install the profile that exempts bubblewrap.
+_APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_COMMANDS = (
+    "sudo apt install apparmor-profiles",
+    "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/",
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict",
+)
 
 
 class Bubblewrap:
@@ -40,8 +47,7 @@ class Bubblewrap:
         if not (program := shutil.which("bwrap", path=env.get("PATH", ""))):
             raise SandboxError("bubblewrap is not installed", "install it, as with `apt install bubblewrap`")
         if problem := _probe(program):
-            hint = "allow user namespaces: Ubuntu needs an AppArmor profile for bwrap, and a container needs privileges"
-            raise SandboxError(f"bubblewrap cannot start here ({problem})", hint)
+            raise SandboxError(f"bubblewrap cannot start here ({problem})", _how_to_allow())
         self._program, self._policy, self._proxy = program, policy, Proxy(policy, env)
         self._last: tuple[Layout, Path] | None = None
 
@@ -74,6 +80,14 @@ class Bubblewrap:
 
     def reached(self) -> list[str]:
         return self._proxy.reached()
+
+
+def _how_to_allow() -> str:
+    with suppress(OSError):
+        if _APPARMOR_RESTRICTION.read_text().strip() == "1":
+            commands = " && ".join(_APPARMOR_COMMANDS)
+            return f"give it an AppArmor profile with `{commands}`; a container needs privileges instead"
+    return "allow unprivileged user namespaces; a container needs privileges for that"
 
 
 @functools.cache

@@ -18,6 +18,9 @@ from ..values import Json, text, tool_call, total
 from .common import as_text, brings_in, repeated
 
 _MAX_PROMPT_BYTES = 8 << 20
+# Half of its models' context. Gemini tries to compress a session of this size.
+_LARGE_CONTEXT_TOKENS = 1 << 19
+_CHARS_PER_TOKEN = 4
 _DENY = '[[rule]]\ntoolName = {}\ndecision = "deny"\npriority = 999\n'
 _REFUSALS = ("tool_not_registered", "policy_violation")
 # After these it reports success, with the work not done.
@@ -53,6 +56,8 @@ class _Session(Session):
         self._gave_up = ""
         self._log: LogFile | None = None
         self._counted: set[str] = set()
+        # The input of its last request.
+        self._context_tokens = 0
         self._logged(request.session)
 
     def start(self) -> Command:
@@ -96,6 +101,7 @@ class _Session(Session):
                     self._counted.add(text(record.get("id")))
                     read, written = total(tokens, "input", "tool"), total(tokens, "output", "thoughts")
                     usage += Usage(read, written, None, total(tokens, "cached"))
+                    self._context_tokens = read or 0
         return usage
 
     def read(self, message: Json) -> Iterator[Event]:
@@ -121,8 +127,12 @@ class _Session(Session):
                 self._read_result(message)
 
     def _read_result(self, result: Json) -> None:
-        error = text((result.get("error") or {}).get("message")) or self._gave_up
         self.poll()
+        # When its next request would not fit, it stops without a word and reports success.
+        size = self._context_tokens + len(self.request.prompt) // _CHARS_PER_TOKEN
+        if result.get("status") == "success" and not self.answer.strip() and size >= _LARGE_CONTEXT_TOKENS:
+            self._gave_up = self._gave_up or "it ran out of room, and gave no answer"
+        error = text((result.get("error") or {}).get("message")) or self._gave_up
         self.finish(error if self._gave_up or result.get("status") != "success" else None)
         stats = result.get("stats") or {}
         if read := total(stats, "input_tokens"):

@@ -5,13 +5,15 @@ from __future__ import annotations
 import json
 import re
 import shlex
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..needs import HELPER_OUTPUT, Checkout, Needs, Obstacle, base_urls, combined
+from ..needs import HELPER_OUTPUT, Checkout, Login, Needs, Obstacle, base_urls, combined
 from ..values import Json, text
 from . import clouds
 from .files import entries, home_folder, is_on, named_variables, path_of, read_settings, read_text, table, variables_in
+from .logins import key_in, not_found, stored_in, using
 from .network import is_proxy_variable, network_needs
 from .rules import Rules, named_paths
 
@@ -40,7 +42,8 @@ _SIDE_HOSTS = (
     "mcp-proxy.anthropic.com",
     *_VENDOR,
 )
-_KEYS = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+# In the order in which Claude tries them.
+_KEYS = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN")
 _CLOUDS = tuple(f"CLAUDE_CODE_USE_{name}" for name in ("BEDROCK", "MANTLE", "ANTHROPIC_AWS", "VERTEX", "FOUNDRY"))
 # The settings whose command prints a login.
 _HELPERS = ("apiKeyHelper", "awsCredentialExport")
@@ -116,7 +119,7 @@ def _add_plugin_folders(rules: Rules, home: Path, files: list[Json], env: Mappin
 
 def _account_file(env: Mapping[str, str], folders: list[Path], rules: Rules) -> Needs:
     """`.claude.json`, without what it records of other projects."""
-    path = home_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
+    path = _account_path(env)
     if not (account := read_settings(path)):
         return Needs()
     # Trust in a folder covers the folders in it.
@@ -130,12 +133,30 @@ def _account_file(env: Mapping[str, str], folders: list[Path], rules: Rules) -> 
 def _login(env: Mapping[str, str], home: Path, helpers: set[str]) -> Needs:
     urls = list(base_urls(env, "ANTHROPIC"))
     if cloud := _cloud(env, helpers):
-        return combined(cloud, Needs(hosts=urls, login=["ANTHROPIC_AUTH_TOKEN"]))
+        chosen = Login(f"a cloud's, as {next(name for name in _CLOUDS if is_on(env, name))} asks")
+        return combined(cloud, Needs(hosts=urls, login=["ANTHROPIC_AUTH_TOKEN"]), using(chosen))
     login = ["ANTHROPIC_*", "CLAUDE_CODE_OAUTH_*", "CLAUDE_CODE_API_KEY_*"]
-    if any(map(env.get, _KEYS)) or "apiKeyHelper" in helpers:
-        return Needs(hosts=urls if env.get("ANTHROPIC_BASE_URL") else _VENDOR, login=login)
+    helper = Login("a key from apiKeyHelper") if "apiKeyHelper" in helpers else None
+    if key := key_in(env, _KEYS[:-1]) or helper or key_in(env, _KEYS[-1:]):
+        return Needs(hosts=urls if env.get("ANTHROPIC_BASE_URL") else _VENDOR, login=login, found_logins=[key])
     subscription = Needs(hosts=[*_VENDOR, *urls], login=login, login_files=[home / ".credentials.json"])
-    return combined(subscription, _console_profile(env))
+    profile = _console_profile(env)
+    return combined(subscription, profile, using(_stored_login(env, home, profile)))
+
+
+def _stored_login(env: Mapping[str, str], home: Path, profile: Needs) -> Login:
+    account = read_settings(_account_path(env))
+    if account.get("primaryApiKey") or profile.login_files:
+        return Login("a Console account")
+    if subscription := stored_in(home / ".credentials.json", "a subscription"):
+        return subscription
+    if sys.platform == "darwin" and account.get("oauthAccount"):
+        return Login("an account, in the Keychain")
+    return not_found("run `claude` once and log in, or set ANTHROPIC_API_KEY")
+
+
+def _account_path(env: Mapping[str, str]) -> Path:
+    return home_folder(env, "CLAUDE_CONFIG_DIR", "") / ".claude.json"
 
 
 def _console_profile(env: Mapping[str, str]) -> Needs:

@@ -6,10 +6,11 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..needs import Checkout, Needs, Obstacle, base_urls, combined
+from ..needs import Checkout, Login, Needs, Obstacle, base_urls, combined
 from ..values import Json, text
 from . import clouds
 from .files import entries, home_folder, home_of, named_urls, named_variables, read_settings, read_variables, table
+from .logins import key_in, not_found, stored_in, using
 from .network import is_proxy_variable, network_needs
 from .rules import Rules
 
@@ -19,6 +20,7 @@ _RULES = ("*.md", "*config.toml", "agents", "hooks", "hooks.json", "packages", "
 _LOCAL_MODELS = ("localhost:11434", "localhost:1234")
 _VENDOR = ("api.openai.com", "chatgpt.com", "auth.openai.com")
 _SIDE_HOSTS = ("*.chatgpt.com", "*.oaiusercontent.com", "github.com", "api.github.com", *_VENDOR)
+_LOCAL = Login("a local model, which needs none")
 _LOG_IN_TO_FILE = "codex -c cli_auth_credentials_store=file login"
 
 
@@ -65,7 +67,7 @@ def needs(env: Mapping[str, str], checkout: Checkout | None, *, local: bool) -> 
     if command := table(provider, "auth"):
         rules.add_login_command(" ".join(value for _, value in entries(command)))
     if local:
-        login = Needs(hosts=[*_LOCAL_MODELS, *base_urls(env, "CODEX")])
+        login = Needs(hosts=[*_LOCAL_MODELS, *base_urls(env, "CODEX")], found_logins=[_LOCAL])
     else:
         login = _login(variables, folder, settings, provider)
     own = Needs(
@@ -85,23 +87,34 @@ def _login(env: Mapping[str, str], folder: Path, settings: Json, provider: Json)
     variables = [*named_variables(provider), *(value for _, value in entries(provider.get("env_http_headers")))]
     custom = Needs(hosts=list(named_urls(provider, env)), login=variables)
     if name in ("ollama", "lmstudio"):
-        return combined(custom, Needs(hosts=[*_LOCAL_MODELS, *base_urls(env, "CODEX")]))
+        return combined(custom, Needs(hosts=[*_LOCAL_MODELS, *base_urls(env, "CODEX")]), using(_LOCAL))
     if name == "amazon-bedrock":
         chosen = {f"AWS_{key.upper()}": text(value) for key, value in table(provider, "aws").items()}
-        return combined(custom, clouds.aws({**env, **chosen}))
+        return combined(custom, clouds.aws({**env, **chosen}), using(Login("Amazon Bedrock")))
     if name != "openai" and not provider.get("requires_openai_auth"):
-        return custom
+        return combined(custom, using(_provider_login(env, name, provider)))
     urls = [text(settings.get(key)) for key in ("openai_base_url", "chatgpt_base_url") if settings.get(key)]
     vendor = Needs(
         hosts=[*_VENDOR, *urls, *base_urls(env, "OPENAI|CODEX")],
         login=["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "CODEX_REFRESH_TOKEN_URL_OVERRIDE", "OPENAI_API_KEY"],
     )
-    if env.get("CODEX_API_KEY") or env.get("CODEX_ACCESS_TOKEN"):
-        return combined(custom, vendor)
+    if key := key_in(env, ("CODEX_API_KEY", "CODEX_ACCESS_TOKEN")):
+        return combined(custom, vendor, using(key))
     if uses_keyring(env) and not (folder / "auth.json").is_file():
         obstacle = Obstacle("its login is in a keyring, which the sandbox hides", _LOG_IN_TO_FILE)
-        return combined(custom, vendor, Needs(obstacles=[obstacle]))
-    return combined(custom, vendor, Needs(login_files=[folder / "auth.json"]))
+        return combined(custom, vendor, Needs(obstacles=[obstacle]), using(Login("one in a keyring")))
+    file = folder / "auth.json"
+    kind = "a ChatGPT account" if read_settings(file).get("tokens") else "a key"
+    stored = stored_in(file, kind) or not_found("run `codex login`, or set CODEX_API_KEY")
+    return combined(custom, vendor, Needs(login_files=[file]), using(stored))
+
+
+def _provider_login(env: Mapping[str, str], name: str, provider: Json) -> Login:
+    if not provider.get("env_key"):
+        return Login(f"that of the provider {name}")
+    # The setting is not quoted, because people put the key itself there by mistake.
+    remedy = f"set the variable that `env_key` names for the provider {name}"
+    return key_in(env, [text(provider["env_key"])]) or Login("the provider's key is not set", remedy)
 
 
 def _nesting_obstacles() -> list[Obstacle]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..needs import Checkout, Needs, Obstacle, base_urls, combined
+from ..needs import Checkout, Login, Needs, Obstacle, base_urls, combined
 from ..values import Json, text
 from . import clouds
 from .files import (
@@ -22,6 +22,7 @@ from .files import (
     table,
     variables_in,
 )
+from .logins import key_in, not_found, stored_in, using
 from .network import is_proxy_variable, network_needs
 from .rules import Rules
 
@@ -48,21 +49,31 @@ def _gemini_login(env: Mapping[str, str], folder: Path, settings: Json) -> Needs
     if kind == "vertex-ai":
         regions = [env.get("GOOGLE_CLOUD_LOCATION") or "us-central1"]
         vertex = clouds.google(env, regions, needs_identity=not env.get("GOOGLE_API_KEY"))
-        return combined(gateway, vertex, Needs(login=["GOOGLE_API_KEY"]))
+        return combined(gateway, vertex, Needs(login=["GOOGLE_API_KEY"]), using(Login("Vertex AI")))
     if kind == "oauth-personal":
         hosts = [f"{name}.googleapis.com" for name in ("cloudcode-pa", "oauth2", "www")]
         account = Needs(hosts=hosts, login=["GOOGLE_CLOUD_ACCESS_TOKEN"], login_files=[folder / "oauth_creds.json"])
-        return combined(gateway, account)
+        return combined(gateway, account, using(_google_account(env)))
     if kind in ("compute-default-credentials", "cloud-shell"):
-        return combined(Needs(hosts=["cloudcode-pa.googleapis.com"]), clouds.google_identity(env))
+        assist = Needs(hosts=["cloudcode-pa.googleapis.com"], found_logins=[Login("Google Cloud's default credentials")])
+        return combined(assist, clouds.google_identity(env))
     key = Needs(hosts=["generativelanguage.googleapis.com"], login=["GEMINI_API_KEY", "GOOGLE_API_KEY"])
     if kind != "gemini-api-key" or env.get("GEMINI_API_KEY"):
-        return combined(gateway, key)
+        found = key_in(env, key.login) or not_found("run `gemini` once and log in, or set GEMINI_API_KEY")
+        return combined(gateway, key, using(found))
     # Where there is no keyring, a key that was typed in is kept in this file.
     if (typed := folder / "gemini-credentials.json").is_file():
-        return combined(gateway, key, Needs(copies=[typed]))
+        return combined(gateway, key, Needs(copies=[typed]), using(Login(f"a key, in {typed}")))
     obstacle = Obstacle("it has no key but in a keyring, which the sandbox hides", "export GEMINI_API_KEY=KEY")
-    return combined(gateway, key, Needs(obstacles=[obstacle]))
+    return combined(gateway, key, Needs(obstacles=[obstacle]), using(not_found("set GEMINI_API_KEY")))
+
+
+def _google_account(env: Mapping[str, str]) -> Login:
+    """A licence for Code Assist belongs to a project in Google Cloud."""
+    if env.get("GOOGLE_CLOUD_PROJECT") or env.get("GOOGLE_CLOUD_PROJECT_ID"):
+        return Login("a Google account, for Code Assist")
+    remedy = "with Code Assist Standard or Enterprise, set GOOGLE_CLOUD_PROJECT; otherwise use a paid key or another agent"
+    return Login("a Google account, but Gemini CLI no longer serves free, Pro or Ultra ones", remedy)
 
 
 def _kind_from(env: Mapping[str, str]) -> str:
@@ -87,9 +98,14 @@ def qwen_needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
         login=["QWEN_*", *keys],
         sessions=[folder / "projects", folder / "tmp"],
     )
+    found = key_in(variables, keys)
     if kind == "qwen-oauth":
         own = combined(own, Needs(hosts=["chat.qwen.ai", "portal.qwen.ai"], login_files=[folder / "oauth_creds.json"]))
-    return combined(own, _shared(env, checkout, folder, settings, from_file))
+        found = stored_in(folder / "oauth_creds.json", "a Qwen account")
+    elif not found and table(settings, "security", "auth").get("apiKey"):
+        found = Login("a key in its settings")
+    login = using(found or not_found("run `qwen` once and log in"))
+    return combined(own, login, _shared(env, checkout, folder, settings, from_file))
 
 
 def _shared(

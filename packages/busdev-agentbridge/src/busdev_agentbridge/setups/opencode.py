@@ -6,10 +6,11 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..needs import Checkout, Needs, combined
+from ..needs import Checkout, Login, Needs, combined
 from ..values import Json, text
 from . import clouds
 from .files import entries, home_folder, home_of, named_urls, named_variables, path_of, read_settings, table
+from .logins import using
 from .rules import Rules
 
 _SETTINGS = ("config.json", "opencode.json", "opencode.jsonc")
@@ -62,8 +63,12 @@ def needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
         copies=[state / "model.json"],
         variables={"OPENCODE_DB": str(data / "sessions/opencode.db")},
     )
-    providers = [_provider(name, settings, env) for name in _providers_in_use(settings, env)]
-    return combined(own, rules.needs(), *providers)
+    names = _providers_in_use(settings, env)
+    providers = [_provider(name, settings, env) for name in names]
+    login = Login(f"the one it has for {' or '.join(names)}")
+    if not names:
+        login = Login("none was found, so it has only models that need none", "run `opencode auth login`")
+    return combined(own, rules.needs(), *providers, using(login))
 
 
 def _providers_in_use(settings: list[Json], env: Mapping[str, str]) -> list[str]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 
-from ..needs import Checkout, Needs, Obstacle, base_urls, combined
+from ..needs import Checkout, Login, Needs, Obstacle, base_urls, combined
 from .files import entries, home_folder, home_of, named_urls, named_variables, read_settings
+from .logins import key_in, not_found, stored_in, using
 from .rules import Rules
 
 # In the order in which Copilot tries them.
@@ -32,13 +33,14 @@ def copilot_needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
 
 def _copilot_login(env: Mapping[str, str], config: Mapping[str, object]) -> Needs:
     if env.get("COPILOT_PROVIDER_BASE_URL"):
-        return Needs()
+        return using(Login("that of the provider at COPILOT_PROVIDER_BASE_URL"))
     if token := next(filter(env.get, _COPILOT_TOKENS), None):
-        return Needs(login=[token])
+        return Needs(login=[token], found_logins=[Login(f"a GitHub token in {token}")])
     if any(re.fullmatch("copilot_?tokens", key, re.IGNORECASE) for key in config):
-        return Needs()
+        return using(Login("a GitHub account, in its config.json"))
     problem = "it has no login but in a keyring or in gh, and the sandbox hides both"
-    return Needs(obstacles=[Obstacle(problem, 'export COPILOT_GITHUB_TOKEN="$(gh auth token)"')])
+    obstacle = Obstacle(problem, 'export COPILOT_GITHUB_TOKEN="$(gh auth token)"')
+    return Needs(obstacles=[obstacle], found_logins=[not_found("run `copilot login`, or set COPILOT_GITHUB_TOKEN")])
 
 
 def cursor_needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
@@ -54,7 +56,8 @@ def cursor_needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
         login_files=[config / "auth.json"],
         copies=[folder / "cli-config.json", config / "cli-config.json"],
     )
-    return combined(own, rules.needs())
+    found = key_in(env, ["CURSOR_API_KEY"]) or stored_in(config / "auth.json", "a Cursor account")
+    return combined(own, rules.needs(), using(found or not_found("run `cursor-agent login`, or set CURSOR_API_KEY")))
 
 
 def kimi_needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
@@ -74,4 +77,12 @@ def kimi_needs(env: Mapping[str, str], checkout: Checkout | None) -> Needs:
         login_files=sorted(folder.glob("credentials/*.json")),
         copies=[folder / "device_id"],
     )
-    return combined(own, rules.needs())
+    return combined(own, rules.needs(), using(_kimi_login(env, own, settings)))
+
+
+def _kimi_login(env: Mapping[str, str], own: Needs, settings: Mapping[str, object]) -> Login:
+    if key := key_in(env, ["KIMI_MODEL_API_KEY"]):
+        return key
+    if own.login_files:
+        return Login("a Kimi account")
+    return Login("that of a provider in its settings") if settings.get("providers") else not_found("run `kimi login`")

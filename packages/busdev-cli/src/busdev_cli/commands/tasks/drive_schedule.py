@@ -1,15 +1,17 @@
 """`drive schedule`."""
 
+import sys
 from typing import Annotated
 
 from busdev_cli.commands.tasks.drive import Jobs, Until, night_options
 from busdev_cli.invocation import Invocation
-from busdev_driver import SCHEDULERS, entry_for
+from busdev_driver import SCHEDULERS, default_scheduler, entry_for, keychain_warning
 from busdev_runner import StepResult, UsageError, Word, command
 from busdev_runner.project import catalog
 from busdev_runner.settings import FILE, seconds
 
 _CRON_LINE_LIMIT = 1000
+_DEFAULT_SCHEDULER = default_scheduler(sys.platform)
 
 
 @command("drive schedule", "bus-dev drive schedule --every 4h --for systemd")
@@ -17,7 +19,7 @@ def schedule(
     inv: Invocation,
     *,
     every: Annotated[str, Word("TIME", "The time between ticks.")] = "4h",
-    scheduler: Annotated[str, Word("cron|systemd|launchd", "The scheduler.", flags=("--for",))] = "cron",
+    scheduler: Annotated[str, Word("cron|systemd|launchd", "The scheduler.", flags=("--for",))] = _DEFAULT_SCHEDULER,
     until: Until = None,
     jobs: Jobs = 1,
 ) -> None:
@@ -34,6 +36,8 @@ def schedule(
     if entry.left_out:
         message = f"the entry leaves out {', '.join(entry.left_out)}, as it is stored in the clear"
         inv.warn(message, "give the scheduler those that the agent needs, or log the agent in")
+    if warning := keychain_warning(scheduler.lower(), sys.platform):
+        inv.warn(*warning)
     if project.notify is None:
         inv.warn("nothing will tell you when you are needed", f"name a script action under `notify` in {FILE}")
     else:
