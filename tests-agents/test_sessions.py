@@ -65,12 +65,15 @@ def test_so_is_one_through_the_agent_client_protocol(repo, model, acp_runtime):
     stopped_near_the_budget_and_goes_on(repo, model, acp_runtime)
 
 
+# Claude compacts its session and goes on.
+@pytest.mark.parametrize("runtime", ["codex", "gemini"], indirect=True)
 def test_a_full_context_is_known_and_one_fresh_agent_takes_over(repo, model, runtime):
     model.on("work", {"shell": "echo half > half.txt"}, {"error": "context"})
     result = repo.run("work")
     assert result.code == 1 and "ask for less at a time" in result.err, result.err
     assert result.err.count("so a fresh agent takes over") == 1
     assert any("An earlier agent was cut off" in seen.text for seen in model.requests)
+    assert repo.tokens() >= 2 * 110
 
 
 def test_geminis_silent_stop_at_a_full_context_is_no_success(repo, model):

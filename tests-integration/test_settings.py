@@ -367,6 +367,24 @@ def test_doctor_reports_git_and_each_runtime_without_asking_an_agent(repo, agent
     assert agents.calls() == []
 
 
+def test_doctor_names_the_kind_of_login_and_ends_with_whether_do_will_work(repo, agents):
+    def closing(folder, **env):
+        result = folder.run("doctor", "--sandbox", "off", env=env)
+        assert "hush" not in result.out + result.err
+        return result.out, result.out.rpartition(" do: ")[2]
+
+    repo.script("test", "pytest")
+    repo.commit(message="Add a check")
+    report, verdict = closing(repo, ANTHROPIC_API_KEY="hush")
+    assert "login: a key or token in ANTHROPIC_API_KEY" in report and verdict.startswith("ready")
+    report, verdict = closing(repo)
+    assert "login: none was found" in report and verdict.endswith("see the remedy for login\n")
+    repo.git("checkout", "-q", "--orphan", "empty")
+    agents.install()
+    assert closing(repo)[1].startswith("not ready") and "remedy for module, agent" in closing(repo)[1]
+    assert agents.calls() == []
+
+
 def test_doctor_finds_every_fault_at_once_each_with_a_remedy(repo, preferences):
     files = {"loop.yml": "- loop", "crlf.sh": "true\r\n", "ask.txt": "{{NOPE}}", "commit.yml": "- work"}
     repo.write({".bus/dev.yml": "checks: [gone]", **{f".bus/dev/{name}": text for name, text in files.items()}})

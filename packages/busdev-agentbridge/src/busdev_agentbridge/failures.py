@@ -27,7 +27,8 @@ _PHRASES: dict[Cause, str] = {
     r"|exhausted your capacity",
     "login": r"not (logged|signed) in|unauthori[sz]ed|unauthenticated|authenticat|auth method|api.?key|\blog ?in\b"
     r"|token (could not be refreshed|has expired)|sign in again|credentials (have |are )?(expired|invalid)",
-    "overloaded": r"overloaded|at capacity|capacity (is )?unavailable|high demand|service unavailable|internal server error",
+    "overloaded": r"overloaded|at capacity|capacity (is )?unavailable|high demand|service unavailable"
+    r"|internal server error",
     "network": r"connection (refused|reset|error)|unable to connect|econn|enotfound|eai_again|etimedout|fetch failed"
     r"|waiting for network|stream disconnected|error sending request|no running ollama",
 }

@@ -138,7 +138,7 @@ class AcpSession(Session):
         request = self.request
         model = option_of(offer, "model")
         if request.model == "auto":
-            self.model = text(choices_of(model).get(model.get("currentValue"))) or None
+            self.model = text(choices_of(model).get(model.get("currentValue", ""))) or None
         elif self._preset.model_flag:
             pass
         elif model:

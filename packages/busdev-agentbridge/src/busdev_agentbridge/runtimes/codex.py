@@ -115,7 +115,8 @@ class _Session(Session):
             self._log = self._log or LogFile(folder, f"*/*/*/*-{glob.escape(session)}.jsonl")
             for record in self._log.new_records(b'"token_count"'):
                 match record:
-                    case {"payload": {"info": {"total_token_usage": dict(usage)}}}:
+                    # When the context is full, it records a total with no input.
+                    case {"payload": {"info": {"total_token_usage": dict(usage)}}} if usage.get("input_tokens"):
                         totals = _usage(usage)
         return totals
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 import busdev_agentbridge as bridge
 from busdev_gitops import Repository
 from busdev_prompts import FLOW_PROMPTS, render
-from busdev_runner import Cancelled, Workspace, did_you_mean, exit_code, plural
+from busdev_runner import Cancelled, Workspace, did_you_mean, exit_code, one_line, plural
 from busdev_runner.agents import missing, named_executor, select
 from busdev_runner.confinement import confines, refuse_obstacles, runtime_needs, sandbox_mode, sandbox_problem
 from busdev_runner.ledger import Ledger
@@ -30,6 +30,7 @@ from busdev_runner.settings import (
     read_preferences,
 )
 from busdev_tokens import Catalog, Step as Token
+from busdev_workflows.commands.doctor_verdict import verdict
 from busdev_workflows.flows.library import flow_files, flow_problems
 
 _OLDEST_GIT = (2, 34)
@@ -85,7 +86,7 @@ def examine(workspace: Workspace) -> list[Finding]:
     exam.add("definitions", _definitions(workspace, exam))
     if workspace.is_module and (workspace.root / ".bus" / "dev" / "flows").is_dir():
         exam.add("flows", _flows(workspace))
-    return exam.findings
+    return [*exam.findings, Finding(*verdict((finding.status, finding.subject) for finding in exam.findings))]
 
 
 def _git(workspace: Workspace) -> Iterator[Finding]:
@@ -107,6 +108,8 @@ def _git(workspace: Workspace) -> Iterator[Finding]:
     if not workspace.repo.has_identity():
         remedy = "run `git config --global user.name NAME` and `git config --global user.email ADDRESS`"
         yield Finding("warning", "git", "git does not know who you are, so `commit` will fail", remedy)
+    if workspace.repo.head() is None:
+        yield Finding("warning", "module", "it has no commit for a change to start from", "make a first commit")
 
 
 def _runtimes(workspace: Workspace) -> Iterator[Finding]:
@@ -170,9 +173,13 @@ def _agent(workspace: Workspace, settings: StepSettings, exam: _Exam) -> Iterato
             exam.attempt("agent", partial(named_executor, workspace.settings, choice))
     executor, selection = select(workspace, settings)
     yield from (Finding("warning", "agent", warning, "enable it, or choose another") for warning in selection.warnings)
-    yield Finding("ok", "agent", f"{executor.name} ({selection.source}); its login is not checked")
+    yield Finding("ok", "agent", f"{executor.name} ({selection.source})")
+    needs = runtime_needs(workspace, executor.runtime, workspace.env)
+    for login in needs.found_logins:
+        yield Finding("warning" if login.remedy else "ok", "login", one_line(login.kind, 300), login.remedy)
+    if not needs.found_logins:
+        yield Finding("absent", "login", f"the {executor.runtime} runtime does not say how it is logged in")
     if confines(workspace):
-        needs = runtime_needs(workspace, executor.runtime, workspace.env)
         exam.attempt("agent", partial(refuse_obstacles, executor.runtime, needs))
 
 
