@@ -55,9 +55,7 @@ def _gemini_login(env: Mapping[str, str], folder: Path, settings: Json) -> Needs
         account = Needs(hosts=hosts, login=["GOOGLE_CLOUD_ACCESS_TOKEN"], login_files=[folder / "oauth_creds.json"])
         return combined(gateway, account, using(_google_account(env)))
     if kind in ("compute-default-credentials", "cloud-shell"):
-        assist = Needs(
-            hosts=["cloudcode-pa.googleapis.com"], found_logins=[Login("Google's default credentials")]
-        )
+        assist = Needs(hosts=["cloudcode-pa.googleapis.com"], found_logins=[Login("Google's default credentials")])
         return combined(assist, clouds.google_identity(env))
     key = Needs(hosts=["generativelanguage.googleapis.com"], login=["GEMINI_API_KEY", "GOOGLE_API_KEY"])
     if kind != "gemini-api-key" or env.get("GEMINI_API_KEY"):
@@ -74,9 +72,7 @@ def _google_account(env: Mapping[str, str]) -> Login:
     """A licence for Code Assist belongs to a project in Google Cloud."""
     if env.get("GOOGLE_CLOUD_PROJECT") or env.get("GOOGLE_CLOUD_PROJECT_ID"):
         return Login("a Google account, for Code Assist")
-    remedy = (
-        "with a Code Assist licence, set GOOGLE_CLOUD_PROJECT; otherwise use a paid key or another agent"
-    )
+    remedy = "with a Code Assist licence, set GOOGLE_CLOUD_PROJECT; otherwise use a paid key or another agent"
     return Login("a Google account, but Gemini CLI no longer serves free, Pro or Ultra ones", remedy)
 
 
