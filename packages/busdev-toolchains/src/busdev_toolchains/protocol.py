@@ -69,6 +69,8 @@ class Toolchain:
     INSTALLING: str = ""
     # The words with which the commands of its test runners start.
     TEST_RUNNERS: tuple[str, ...] = ()
+    # Programs whose use in CI shows that it tests with this toolchain, although it names none of `TEST_RUNNERS`.
+    BUILDERS: tuple[str, ...] = ()
     REGISTRY_SOURCES: RegistrySources = RegistrySources()
     # How to get the result of each test. See the folder `reports`.
     reports: Any = None
@@ -99,6 +101,10 @@ class Toolchain:
     def task_lines(self, root: Path, words: Words) -> Sequence[str] | None:
         """Return the shell lines that a command runs, if it calls the toolchain's task runner."""
         return None
+
+    def declared_lines(self, root: Path) -> Iterable[tuple[str, str]]:
+        """Return the shell lines that check the project in files such as tox.ini, each after the file's name."""
+        return ()
 
     def install(self, root: Path) -> Command | None:
         """Return what installs the project's dependencies into its own folder."""

@@ -6,6 +6,9 @@ from typing import Any, cast
 
 from busdev_toolchains.protocol import Toolchain
 
+# These say what the `test` task is, as tox.ini does.
+_TASK_FILES = r"[Tt]askfile(?:\.dist)?\.ya?ml|\.?mise\.toml|\.justfile"
+
 
 class _WithDefaults:
     """A toolchain, completed with the protocol's defaults."""
@@ -32,4 +35,4 @@ def toolchains() -> Mapping[str, Toolchain]:
 def settings_pattern() -> str:
     """Return a regular expression for the file names of every toolchain's test and lint settings."""
     patterns = [f"(?:{each.TEST_SETTINGS})" for each in toolchains().values() if each.TEST_SETTINGS]
-    return "|".join(patterns) or "(?!)"
+    return "|".join([*patterns, _TASK_FILES])

@@ -1,16 +1,21 @@
 """Choosing a project's checks from what its own files say."""
 
 import re
+import shutil
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from busdev_toolchains.checks.scripts import ScriptAction, direct, setup_action, through_make
-from busdev_toolchains.project import makefile, meaning
+from busdev_toolchains.checks.scripts import ScriptAction, direct, setup_action, through_task
+from busdev_toolchains.checks.testing import ways_to_test
+from busdev_toolchains.errors import ToolchainError
+from busdev_toolchains.project import meaning, monorepo
 from busdev_toolchains.project.sources import Sources
 from busdev_toolchains.protocol import Command, Words
 from busdev_toolchains.registry import toolchains
-from busdev_toolchains.words import Said, commands_in
+from busdev_toolchains.task_runners.known import RUNNERS
+from busdev_toolchains.task_runners.protocol import Task
+from busdev_toolchains.words import Said
 
 # What a workflow does around its checks.
 _UNREMARKABLE = re.compile(
@@ -32,18 +37,21 @@ class Guess(NamedTuple):
 def guess_checks(root: str | Path, *, path: str | None = None) -> Guess:
     """Return the checks that the project at `root` already uses. Nothing is run.
 
-    Given the `path` on which programs are looked for, it leaves out a linter that could not run.
+    Given the `path` on which programs are looked for, it leaves out a linter or task runner that could not run.
     """
     root = Path(root)
     sources = Sources(root)
-    ci = list(meaning.reached(root, sources.ci()))
-    linters = [linter for each in toolchains().values() for linter in each.LINTERS]
-    hooks = {name: line for linter in linters for name, line in linter.hooks.items()}
-    others = list(
-        meaning.reached(root, [*sources.tox(), *sources.tox_tables(), *sources.nox(), *sources.pre_commit(hooks)])
-    )
+    in_ci = list(sources.ci())
+    elsewhere = [*sources.declared(), *sources.pre_commit()]
+    if top := monorepo.top_of(root):
+        shared = Sources(top)
+        in_ci += monorepo.for_package(root, top, shared.ci())
+        elsewhere += monorepo.for_package(root, top, shared.pre_commit())
+        sources.notes += shared.notes
+    ci = list(meaning.reached(root, in_ci))
+    others = list(meaning.reached(root, elsewhere))
     choice = _Choice(root, path)
-    choice.add_test([command.words for command in ci if command.is_plain])
+    choice.add_test(ci)
     said = [*ci, *others, *choice.add_lint_task()]
     choice.add_linters(said)
     choice.add_configured_linters(said)
@@ -59,37 +67,38 @@ class _Choice:
         self.notes: list[str] = []
         self._root = root
         self._path = path
-        self._targets = makefile.recipes(root)
         self._running: list[Words] = []
+        self._has_lint_task = False
 
-    def add_test(self, said: Sequence[Words]) -> None:
-        """A make target comes first, unless it installs."""
-        native = _highest(each.test_command(self._root, said) for each in toolchains().values())
-        if "test" in self._targets and self._take("make test", _is_offline):
-            self.checks.append(through_make("test", "test", native))
-        elif native and self._take(native.setup + native.line, _is_offline):
-            self.checks.append(direct("test", native))
+    def add_test(self, ci: Sequence[Said]) -> None:
+        """Take the first way to run the tests that needs no network, and ends."""
+        for way in ways_to_test(self._root, ci, self._tasks("test")):
+            if self._take(way.lines, _can_test):
+                self.checks.append(way.action)
+                return
 
     def add_lint_task(self) -> list[Said]:
         """Take the project's own `lint` task. Return its commands, of which some may be of use if it is not taken."""
-        task = _highest(each.task_command(self._root, "lint") for each in toolchains().values())
-        if "lint" in self._targets:
-            line = "make lint"
-            action = through_make("lint-make", "lint", None)
-        elif task:
+        task = next(iter(self._tasks("lint")), None)
+        script = _highest(each.task_command(self._root, "lint") for each in toolchains().values())
+        if task:
             line = task.line
-            action = direct(f"lint-{task.tool}", task)
+            action = through_task(f"lint-{task.tool}", task, None)
+        elif script:
+            line = script.line
+            action = direct(f"lint-{script.tool}", script)
         else:
             return []
         commands = self._reached(line)
-        if line == "make lint" and any(self._is_missing(command.words) for command in commands):
-            self.notes.append("left out `make lint`, since a linter that it runs is not installed")
+        if task and any(self._is_missing(command.words) for command in commands):
+            self.notes.append(f"left out `{line}`, since a linter that it runs is not installed")
             return commands
         linting = [commands[0], *(command for command in commands if meaning.linter_of(command.words))]
         repeats = any(self._runs_already(command.words) for command in linting)
         has_unknown = any(self._is_unknown(command.words) for command in commands)
         if (has_unknown or not repeats) and self._take(line, _is_harmless):
             self.checks.append(action)
+            self._has_lint_task = task is not None
         return commands
 
     def add_linters(self, said: Iterable[Said]) -> None:
@@ -106,7 +115,7 @@ class _Choice:
 
     def add_configured_linters(self, said: Sequence[Said]) -> None:
         """A linter's settings count only where the project runs none of that toolchain's linters by name."""
-        if any(check.name == "lint-make" for check in self.checks):
+        if self._has_lint_task:
             return
         found = [meaning.linter_of(command.words) for command in said]
         named = [each[0] for each in found if each]
@@ -117,7 +126,7 @@ class _Choice:
     def left_out(self, ci: Sequence[Said]) -> list[str]:
         notes = {}
         has_tests = any(check.name == "test" for check in self.checks)
-        for source, words, _ in ci:
+        for source, words, *_ in ci:
             is_covered = words in self._running or (has_tests and meaning.runs_tests(words))
             is_plumbing = _UNREMARKABLE.fullmatch(words[0]) or meaning.installs(words) or "--version" in words
             if not is_covered and not is_plumbing and meaning.task_lines(self._root, words) is None:
@@ -126,6 +135,21 @@ class _Choice:
         if len(listed) > _MOST_NOTED:
             return [*listed[:_MOST_NOTED], f"left out {len(listed) - _MOST_NOTED} more of CI's commands"]
         return listed
+
+    def _tasks(self, name: str) -> list[Task]:
+        """The tasks of this name, of those runners that are installed."""
+        found = []
+        for runner in RUNNERS:
+            try:
+                task = runner.task(self._root, name)
+            except ToolchainError as error:
+                self.notes.append(f"some commands were not read: {error}")
+                continue
+            if task and self._path is not None and not shutil.which(task.tool, path=self._path):
+                self.notes.append(f"left out `{task.tool} {name}`, since {task.tool} is not installed")
+            elif task:
+                found.append(task)
+        return found
 
     def _take(self, line: str, is_allowed: Callable[[Words], bool]) -> bool:
         commands = [command.words for command in self._reached(line)]
@@ -138,8 +162,7 @@ class _Choice:
         return True
 
     def _reached(self, text: str) -> list[Said]:
-        script = text.replace(' -- "$@"', "").replace(' "$@"', "")
-        return list(meaning.reached(self._root, commands_in("the project", script)))
+        return meaning.reached_by(self._root, text)
 
     def _runs_already(self, words: Words) -> bool:
         if found := meaning.linter_of(words):
@@ -157,12 +180,12 @@ class _Choice:
         return meaning.task_lines(self._root, words) is None
 
 
-def _is_offline(words: Words) -> bool:
-    return not meaning.installs(words)
+def _can_test(words: Words) -> bool:
+    return not meaning.installs(words) and not meaning.watches(words)
 
 
 def _is_harmless(words: Words) -> bool:
-    return not meaning.installs(words) and not meaning.writes(words) and "--fix" not in words
+    return _can_test(words) and not meaning.writes(words) and "--fix" not in words
 
 
 def _highest(commands: Iterable[Command | None]) -> Command | None:

@@ -1,6 +1,5 @@
 """The text of the scripts."""
 
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from busdev_toolchains.protocol import Command
 from busdev_toolchains.registry import toolchains
+from busdev_toolchains.task_runners.protocol import Task
 
 _INSTALLED = (".venv", "node_modules", "*.lock", "go.sum")
 _STRICT = "set -eu\n"
@@ -29,14 +29,16 @@ def direct(name: str, command: Command) -> ScriptAction:
     return _check(name, command.tool, command.setup + body)
 
 
-def through_make(name: str, target: str, native: Command | None) -> ScriptAction:
-    # Dropping the arguments would let a proof pass that names no real test.
-    otherwise = f'echo "the {target} target takes no arguments: add \\$(ARGS) to its command" >&2\nexit 2'
+def through_task(name: str, task: Task, native: Command | None) -> ScriptAction:
+    """Arguments that the task would not pass on go to `native`, the toolchain's own command."""
+    # Dropping them would let a proof pass that names no real test.
+    refusal = f"`{task.line}` takes no arguments: {task.remedy}"
+    otherwise = f"echo {shlex.quote(refusal)} >&2\nexit 2\n"
     if native:
-        otherwise = f"{native.setup}exec {native.selecting or native.line}"
-    values = {"NAME": target, "OTHERWISE": otherwise}
-    template = Path(__file__).with_name("make.sh.in").read_text(encoding="utf-8")
-    return _check(name, "make", re.sub(r"\{\{(\w+)\}\}", lambda found: values[found[1]], template))
+        otherwise = f"{native.setup}exec {native.selecting or native.line}\n"
+    if task.forwarding.endswith('"$@"\n'):
+        otherwise = ""
+    return _check(name, task.tool, f'[ "$#" -gt 0 ] || exec {task.line}\n{task.forwarding}{otherwise}')
 
 
 def lint_action(checks: Sequence[ScriptAction]) -> ScriptAction | None:

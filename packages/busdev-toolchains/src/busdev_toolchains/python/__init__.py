@@ -20,6 +20,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "lint_command",
             "test_command",
         ],
+        "sessions": ["declared_lines", "task_lines"],
         "packages": [
             "REGISTRY_SOURCES",
             "cache_folders",

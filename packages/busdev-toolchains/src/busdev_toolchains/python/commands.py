@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from busdev_toolchains.errors import ToolchainError
+from busdev_toolchains.data import read_toml, strings, table
 from busdev_toolchains.files import above, read_config, upwards
 from busdev_toolchains.protocol import Command, Linter, Words
-from busdev_toolchains.words import common_flags
+from busdev_toolchains.python.sessions import test_session
+from busdev_toolchains.words import Said, commands_in, common_flags
 
 LINTERS = (
     Linter("ruff-format", "ruff format", ("--check", "--diff"), {"ruff-format": "ruff format --check"}),
@@ -23,13 +24,27 @@ LINTERS = (
     Linter("pyright", "pyright"),
     Linter("pylint", "pylint"),
 )
-LAUNCHERS = ("uv run", "uvx", "poetry run", "pdm run", "pipenv run", "python -m", "python3 -m", "coverage run")
-INSTALLING = r"(uv )?pip[3x]? install|uv (sync|tool|python|publish)|(poetry|pdm|pipenv) (install|sync|publish)|twine"
+LAUNCHERS = (
+    "uv run",
+    "uvx",
+    "uv tool run",
+    "pipx run",
+    "poetry run",
+    "pdm run",
+    "pipenv run",
+    "python -m",
+    "python3 -m",
+    "coverage run",
+)
+INSTALLING = (
+    r"(uv )?pip[3x]? install|uv (sync|tool|python|publish)|(poetry|pdm|pipenv) (install|sync|publish)|twine|[nt]ox"
+)
 TEST_RUNNERS = ("pytest", "unittest")
 _REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.txt", "dev-requirements.txt")
 _CONFIG = ("pyproject.toml", "setup.cfg", "tox.ini", *_REQUIREMENTS)
 _TESTS = ("test_*.py", "test*/**/test_*.py", "test*/**/*_test.py")
 _NEEDS_PYTEST = re.compile(r"^(async )?def test|^class Test\w*:|^\s*(import|from) pytest", re.MULTILINE)
+_OWN_RUNNER = re.compile(r"(?!.*(unittest|setup\.py|pip ))(python3?|coverage run|django-admin|trial)\b.*test.*")
 _TOOLS = ("pytest", *dict.fromkeys(linter.program.split()[0] for linter in LINTERS))
 _PIP = """\
 if [ ! -d {venv} ]; then
@@ -47,6 +62,14 @@ def test_command(root: Path, said: Sequence[Words]) -> Command | None:
     """pytest, unless the project does without it and unittest finds every test."""
     run, setup = _launcher(root)
     is_said = any(words[0] == "pytest" for words in said)
+    if session := test_session(root):
+        setup += "".join(f"export {name}={shlex.quote(value)}\n" for name, value in session.variables.items())
+        commands = [command for line in session.lines for command in commands_in(session.source, line)]
+        calls = [each.words[each.words.index("pytest") :] for each in commands if "pytest" in each.words]
+        if not is_said and not calls and (own := _own_runner(commands)):
+            return Command("python", f'{run}{shlex.join(own)} "$@"', setup)
+        said = said if is_said else [call for call in calls if "{" not in "".join(call)]
+        is_said = is_said or bool(calls)
     names_pytest = (
         is_said or "pytest" in _settings(root) or _has(root, "pytest.ini", "conftest.py", "test*/conftest.py")
     )
@@ -58,6 +81,15 @@ def test_command(root: Path, said: Sequence[Words]) -> Command | None:
         flags = common_flags(said, "pytest", ["--doctest-modules", "--strict-markers"], ["-m", "-W", "--ignore"])
         return Command("pytest", f'{run}python3 -m pytest{flags} "$@"', setup)
     return None
+
+
+def _own_runner(commands: Sequence[Said]) -> Words | None:
+    """A session's one command for tests, such as Django's, if it is not unittest's."""
+    found = [each for each in commands if _OWN_RUNNER.fullmatch(" ".join(each.words))]
+    if len(found) != 1 or not found[0].stands_alone:
+        return None
+    program, *rest = found[0].words
+    return ("python3" if program == "python" else program, *rest)
 
 
 def lint_command(root: Path, path: str | None, words: Words) -> Command | None:
@@ -83,15 +115,19 @@ def configured_linters(root: Path) -> list[str]:
 
 def install(root: Path) -> Command | None:
     """Never into the user's own Python, where an editable install would then lead to a worktree."""
-    project, manager = _pyproject(root), _manager(root)
+    project, manager = read_toml(root, "pyproject.toml"), _manager(root)
     if project and manager == "uv":
         return Command("uv", f"uv sync --inexact{_options(root, '--extra', '--group')}")
     if project and manager == "poetry":
         return Command("poetry", f"poetry check --lock || poetry lock\npoetry install{_options(root, '-E', '--with')}")
     what = [word for name in _REQUIREMENTS if (root / name).is_file() for word in ("-r", name)]
     if project.keys() & {"project", "build-system"} or (root / "setup.py").is_file():
-        extras = ",".join(_having_tools(_table(project, "project", "optional-dependencies")))
+        extras = ",".join(_having_tools(table(project, "project", "optional-dependencies")))
         what += ["-e", f".[{extras}]" if extras else "."]
+    groups = table(project, "dependency-groups")
+    what += [name for group in _having_tools(groups) for name in strings(groups[group]) if not name.startswith("-")]
+    if session := test_session(root):
+        what += session.requirements
     return Command("pip", _PIP.format(venv=_virtualenv(root), what=shlex.join(what))) if what else None
 
 
@@ -125,9 +161,9 @@ def _virtualenv(root: Path) -> str:
 
 def _options(root: Path, for_extra: str, for_group: str) -> str:
     """The options that add the extras and groups in which the tools of the checks are declared."""
-    project = _pyproject(root)
-    extras = _having_tools(_table(project, "project", "optional-dependencies"))
-    groups = _having_tools(_table(project, "dependency-groups") | _table(project, "tool", "poetry", "group"))
+    project = read_toml(root, "pyproject.toml")
+    extras = _having_tools(table(project, "project", "optional-dependencies"))
+    groups = _having_tools(table(project, "dependency-groups") | table(project, "tool", "poetry", "group"))
     pairs = [*((for_extra, name) for name in extras), *((for_group, name) for name in groups)]
     return "".join(f" {option} {shlex.quote(name)}" for option, name in pairs)
 
@@ -156,18 +192,3 @@ def _unittest_start(root: Path) -> str | None:
         if not in_packages or not path.name.startswith("test") or "unittest" not in text or _NEEDS_PYTEST.search(text):
             return None
     return f"{start} -t ." if (root / start / "__init__.py").exists() else start
-
-
-def _pyproject(root: Path) -> dict[str, Any]:
-    import tomllib
-
-    try:
-        return tomllib.loads(read_config(root, "pyproject.toml"))
-    except tomllib.TOMLDecodeError as error:
-        raise ToolchainError(f"pyproject.toml is not valid TOML: {error}", hint="fix it, then try again") from error
-
-
-def _table(table: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, dict) else {}

@@ -1,10 +1,12 @@
 """The recipes of a Makefile. It is read, not run: even `make -n` runs some lines."""
 
 import re
+import shlex
 from pathlib import Path
 
 from busdev_toolchains.files import read_config
 from busdev_toolchains.protocol import Words
+from busdev_toolchains.task_runners.protocol import Task, lines_of_named
 
 _RULE = re.compile(r"(?m)^([^\s:=#][^:=#\n]*)::?(?![:=])([^\n]*)((?:\n(?:\t[^\n]*|#[^\n]*|(?=\n)))*)")
 _VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *[:?]*= *([^#\n]*)")
@@ -12,7 +14,15 @@ _REFERENCE = re.compile(r"\$[({](\w+)[)}]")
 _DEEPEST_VARIABLE = 3
 
 
-def recipes(root: Path) -> dict[str, list[str]]:
+def task(root: Path, name: str) -> Task | None:
+    if name not in _recipes(root):
+        return None
+    template = Path(__file__).with_name("make.sh.in").read_text(encoding="utf-8")
+    forwarding = template.replace("{{NAME}}", shlex.quote(name))
+    return Task("make", shlex.join(["make", name]), forwarding, "add $(ARGS) to its command")
+
+
+def _recipes(root: Path) -> dict[str, list[str]]:
     """Return each target's shell lines. A prerequisite that is a target is given as a call of make."""
     text = read_config(root, "GNUmakefile", "Makefile", "makefile").replace("\\\n", " ")
     values = {"MAKE": "make", "ARGS": ""} | {name: value.strip() for name, value in _VARIABLE.findall(text)}
@@ -35,6 +45,4 @@ def task_lines(root: Path, words: Words) -> list[str] | None:
     """Return the lines that a call of make runs."""
     if words[0] != "make" or "-C" in words or "-f" in words:
         return None
-    known = recipes(root)
-    targets = [word for word in words[1:] if word in known]
-    return [line for target in targets for line in known[target]] if targets else None
+    return lines_of_named(_recipes(root), words[1:])
