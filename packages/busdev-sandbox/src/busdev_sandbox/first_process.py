@@ -42,6 +42,7 @@ def become(command: list[str], proxy_port: int) -> None:
     # Python changes its own environment at start-up in the C locale, so read the one that it was given.
     with open("/proc/self/environ", "rb") as file:  # noqa: PTH123 - pathlib is slow to load
         env = dict(entry.partition(b"=")[::2] for entry in file.read().split(b"\0") if entry)
+    env = {name: value.replace(b"@BUSDEV_PROXY_PORT@", b"%d" % proxy_port) for name, value in env.items()}
     for name in (b"HTTP_PROXY", b"HTTPS_PROXY", b"http_proxy", b"https_proxy"):
         env[name] = b"http://127.0.0.1:%d" % proxy_port
     for number in (*_STOPS, _signal.SIGPIPE, _signal.SIGXFSZ):

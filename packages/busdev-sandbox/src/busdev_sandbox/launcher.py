@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple, Protocol
 
 # A folder that exists only inside. A variable would not do: some programs drop those that they do not know.
 INSIDE = Path("/run/busdev-sandbox")
+# In the value of a variable, the first process replaces this with the port of the proxy on 127.0.0.1.
+PROXY_PORT = "@BUSDEV_PROXY_PORT@"
 
 
 class Launch(NamedTuple):

@@ -40,6 +40,8 @@ class Downloads(NamedTuple):
     copied: Sequence[str] = ()
     # Plain names of complete folders in which each file has to be a link of its own.
     mirrored: Sequence[str] = ()
+    # For a tool that can use a read-only cache itself: the variable that names the folder above this one.
+    parent_variable: str = ""
 
 
 class RegistrySources(NamedTuple):
@@ -114,6 +116,10 @@ class Toolchain:
         """Return what its tools must read in the user's home folder, which a confined process cannot see."""
         return ()
 
+    def sandbox_variables(self, env: Mapping[str, str], proxy_port: str, online: bool) -> Mapping[str, str]:
+        """Return the variables to set for a confined process. Its proxy is on 127.0.0.1, at `proxy_port`."""
+        return {}
+
     def cache_folders(self, env: Mapping[str, str]) -> Iterable[Path]:
         """Return the caches of which a confined process gets its own."""
         return ()
@@ -132,6 +138,10 @@ class Toolchain:
 
     def registry_settings(self, env: Mapping[str, str]) -> Iterable[Path]:
         """Return the user's files that may name a registry."""
+        return ()
+
+    def registry_urls(self, file: Path, text: str) -> Iterable[str]:
+        """Return the registries in a settings file whose lines are not keys with values."""
         return ()
 
     def registry_folders(self, file: Path, text: str) -> Iterable[Path]:

@@ -14,7 +14,8 @@ from busdev_runner.errors import Cause
 from busdev_runner.settings.project import FILE
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
-from busdev_sandbox import Launch, confined
+from busdev_sandbox import PROXY_PORT, Launch, confined
+from busdev_toolchains import toolchains
 
 
 class Confined:
@@ -36,6 +37,8 @@ class Confined:
             # npm would ask its registry for a new version of itself, and that refusal would look like the check's.
             env = {"UV_OFFLINE": "1", "npm_config_update_notifier": "false", **env}
         env = {**self._caches.variables, **env}
+        for toolchain in toolchains().values():
+            env |= toolchain.sandbox_variables(env, PROXY_PORT, self._purpose.online)
         with ExitStack() as stack:
             stack.enter_context(self._caches.in_use())
             if self._tree.rule_copies:

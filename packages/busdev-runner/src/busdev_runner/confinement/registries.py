@@ -31,6 +31,7 @@ def configured(ecosystems: Collection[str], env: Mapping[str, str], project_fold
         in_project = [folder / file for folder in project_folders for file in sources.in_project]
         for file in (*toolchain.registry_settings(env), *in_project):
             values += _values(text := text_of(file), sources.keys)
+            values += toolchain.registry_urls(file, text)
             folders += toolchain.registry_folders(file, text)
     folders += [Path(path) for path in re.findall(r"file://(/[^\s\"',|]+)", " ".join(values))]
     urls = []

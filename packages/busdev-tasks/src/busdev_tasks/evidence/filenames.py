@@ -13,6 +13,7 @@ _TEST_FILE_IF_NOT_SHIPPED = re.compile(
 )
 _FIXTURE = re.compile(
     r"(?:^|/)(?:tests|__tests__|src/test|testdata|__(?:fixtures|snapshots|mocks)__)/"
+    r"|(?:^|/)src/(?:it|test[A-Z]\w*|\w+Test)/(?:java|kotlin|groovy|scala|resources)/"
     r"|(?:^|/)(?:conftest\.py|tests\.(?:py|rs)|test\.rs)$|\.snap$"
 )
 _FIXTURE_IF_NOT_SHIPPED = re.compile(r"(?:^|/)test/|(?:^|/)tests?\.(?!go$)\w+$")

@@ -4,6 +4,7 @@ Where a compiler would refuse unused imports or parameters, the old statements s
 """
 
 import re
+from itertools import pairwise
 
 from ast_grep_py import SgNode
 
@@ -14,6 +15,35 @@ _RUST_DEFAULTS = re.compile(
     r"|(?:Option|Vec|VecDeque|Cow|(?:Hash|BTree)(?:Map|Set))<.*>",
     re.DOTALL,
 )
+# By a type's name, without its arguments.
+_JAVA_ZEROS = {
+    **dict.fromkeys(["byte", "short", "char", "int", "long", "float", "double", "Integer"], "0"),
+    **dict.fromkeys(["boolean", "Boolean"], "false"),
+    **dict.fromkeys(["List", "Collection", "Iterable"], "new java.util.ArrayList<>()"),
+    "void": "",
+    "Long": "0L",
+    "Double": "0.0",
+    "String": '""',
+    "Set": "new java.util.HashSet<>()",
+    "Map": "new java.util.HashMap<>()",
+    "Optional": "java.util.Optional.empty()",
+}
+_KOTLIN_ZEROS = {
+    **dict.fromkeys(["Byte", "Short", "Int", "Long"], "0"),
+    **dict.fromkeys(["List", "Collection", "Iterable"], "emptyList()"),
+    "Unit": "Unit",
+    "Boolean": "false",
+    "Float": "0f",
+    "Double": "0.0",
+    "String": '""',
+    "Set": "emptySet()",
+    "Map": "emptyMap()",
+}
+
+
+def child_of(node: SgNode, *kinds: str) -> SgNode | None:
+    """The first child of one of these kinds. Kotlin's grammar has no fields."""
+    return next((child for child in node.children() if child.kind() in kinds), None)
 
 
 def field_text(node: SgNode, name: str) -> str:
@@ -97,3 +127,25 @@ def _success_type(function: SgNode) -> str:
     arguments = declared.field("type_arguments") if declared else None
     first = arguments.child(1) if arguments else None
     return first.text() if first else ""
+
+
+def java(function: SgNode, body: SgNode) -> str | None:
+    """Never return null, which would crash the caller."""
+    declared = field_text(function, "type")
+    zero = _JAVA_ZEROS.get(declared.partition("<")[0])
+    if zero is None or declared.endswith("]"):
+        return None
+    return f"{{ if (true) return {zero};{body.text()[1:]}"
+
+
+def kotlin(function: SgNode, body: SgNode) -> str | None:
+    """A body that is an expression may have any type, unless one is declared."""
+    is_block = body.text().startswith("{")
+    declared = "Unit" if is_block else ""
+    for before, child in pairwise(function.children()):
+        if before.kind() == ":":
+            declared = child.text()
+    zero = _KOTLIN_ZEROS.get(declared.partition("<")[0].removesuffix("?"))
+    if zero is None:
+        return None
+    return f"{{ if (true) return {zero};{body.text()[1:]}" if is_block else f"= {zero}"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ast_grep_py import SgNode
 
-from busdev_toolchains.syntax.bodies import field_text
+from busdev_toolchains.syntax.bodies import child_of, field_text
 from busdev_toolchains.syntax.inline import find_tests
 from busdev_toolchains.syntax.languages import Language
 from busdev_toolchains.syntax.source import Edit, Source, replacing, walk
@@ -94,13 +94,14 @@ def _lines(node: SgNode) -> range:
 
 def _emptied(language: Language, function: SgNode, code: set[int], new: set[int]) -> _Found | None:
     """Only if most of the function is new: otherwise a test of its old lines would notice."""
-    body = function.field("body")
+    body = function.field("body") or child_of(function, "function_body")
     if body is None:
         return None
     lines = [line for line in _lines(function) if line in code]
     is_mostly_new = 2 * sum(line in new for line in lines) > len(lines)
     if is_mostly_new and (text := language.emptied_body(function, body)):
-        name = field_text(function, "name") or "a function"
+        identifier = function.field("name") or child_of(function, "simple_identifier")
+        name = identifier.text() if identifier else "a function"
         return Kind.BODY, f"emptied the body of {name}", replacing(body, text)
     return None
 
@@ -151,7 +152,7 @@ def _constant(language: Language, node: SgNode) -> _Found | None:
 
 def _changed_string(language: Language, node: SgNode, around: list[SgNode]) -> _Found | None:
     """Not a docstring, and not a key or an argument, which often names something that must exist."""
-    if not around or around[0].kind() in language.statements or _VERSION.match(node.text()):
+    if not around or not node.children() or around[0].kind() in language.statements or _VERSION.match(node.text()):
         return None
     if any(one.kind() in language.arguments for one in around):
         return None

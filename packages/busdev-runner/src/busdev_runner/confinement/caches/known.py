@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -29,7 +28,6 @@ _PROGRAMS = {
     "selenium": ("*/*/*",),
     "torch/hub": ("checkpoints/*",),
 }
-_JAVA_PROJECTS = ("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts")
 
 
 def cache_home(env: Mapping[str, str]) -> Path:
@@ -41,10 +39,6 @@ def cache_locks(env: Mapping[str, str]) -> list[Path]:
     return [file for each in toolchains().values() for file in each.cache_locks(env)]
 
 
-def gradle_cache(env: Mapping[str, str]) -> Path:
-    return folder_of(env, "GRADLE_USER_HOME", ".gradle") / "caches"
-
-
 def cache_folders(env: Mapping[str, str]) -> list[Path]:
     """Every folder that the sandbox has one of its own for."""
     home = home_of(env)
@@ -53,8 +47,6 @@ def cache_folders(env: Mapping[str, str]) -> list[Path]:
         home / ".cache",
         home / ".bun/install/cache",
         *(folder for each in toolchains().values() for folder in each.cache_folders(env)),
-        home / ".m2/repository",
-        gradle_cache(env),
         *(Path(env[name]) for name in _VARIABLES if env.get(name)),
     ]
     return [folder for folder in folders if folder.is_absolute()]
@@ -77,7 +69,3 @@ def downloads(env: Mapping[str, str], ecosystems: Collection[str], folders: Sequ
         yield from toolchain.shared_downloads(env, folders)
         if name in ecosystems:
             yield from toolchain.downloads(env, folders)
-    if any(os.path.lexists(folder / name) for folder in folders for name in _JAVA_PROJECTS):
-        # Maven takes a file with no record of its origin for one that was installed by hand, and so uses it offline.
-        rewritten = ["**/maven-metadata*", "**/resolver-status.properties", "**/*-SNAPSHOT*"]
-        yield Downloads(home_of(env) / ".m2/repository", ["**/*-*.*"], rewritten)

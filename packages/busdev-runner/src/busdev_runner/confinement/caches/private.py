@@ -45,10 +45,11 @@ class PrivateCaches:
         downloads = known.downloads(env, ecosystems, sorted(self._projects))
         self._downloads = [one for one in downloads if self._shows(one.folder)]
         self._originals = [one.folder for one in self._downloads]
-        self.variables: dict[str, str] = {}
-        if self._shows(gradle := known.gradle_cache(env) / "modules-2"):
-            self._originals.append(gradle)
-            self.variables["GRADLE_RO_DEP_CACHE"] = original_path(gradle.resolve().parent)
+        self.variables = {
+            one.parent_variable: original_path(one.folder.resolve().parent)
+            for one in self._downloads
+            if one.parent_variable
+        }
 
     def added_to(self, policy: Policy) -> Policy:
         """Make the caches ready. If they cannot be made, the policy gets none, and the user's stay unwritable."""

@@ -1,0 +1,1 @@
+"""What Maven and Gradle have in common. It is no toolchain of its own."""
