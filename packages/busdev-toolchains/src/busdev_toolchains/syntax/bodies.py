@@ -10,6 +10,16 @@ from ast_grep_py import SgNode
 
 _PYTHON_ZEROS = {"int": "0", "float": "0.0", "bool": "False", "str": '""', "bytes": 'b""', "dict": "{}", "list": "[]"}
 _TYPESCRIPT_ZEROS = {"number": "0", "boolean": "false", "string": '""'}
+_PHP_ZEROS = {
+    "": "null",
+    "mixed": "null",
+    "void": "",
+    "int": "0",
+    "float": "0.0",
+    "bool": "false",
+    "string": "''",
+    "array": "[]",
+}
 _RUST_DEFAULTS = re.compile(
     r"[iu](?:\d+|size)|f32|f64|bool|char|String|PathBuf|Duration|&(?:'\w+ )?(?:str|\[.*\])|\(.*\)"
     r"|(?:Option|Vec|VecDeque|Cow|(?:Hash|BTree)(?:Map|Set))<.*>",
@@ -50,6 +60,11 @@ def field_text(node: SgNode, name: str) -> str:
     """The text of one of a node's fields, or "" if the node has no such field."""
     child = node.field(name)
     return child.text() if child else ""
+
+
+def plain_body(function: SgNode) -> SgNode | None:
+    """Most grammars have a field for it."""
+    return function.field("body") or child_of(function, "function_body")
 
 
 def python(function: SgNode, body: SgNode) -> str | None:
@@ -149,3 +164,37 @@ def kotlin(function: SgNode, body: SgNode) -> str | None:
     if zero is None:
         return None
     return f"{{ if (true) return {zero};{body.text()[1:]}" if is_block else f"= {zero}"
+
+
+def ruby(function: SgNode, body: SgNode) -> str | None:
+    """Return nil. An empty `initialize` only crashes the other methods."""
+    return None if field_text(function, "name") == "initialize" else "nil"
+
+
+def php(function: SgNode, body: SgNode) -> str | None:
+    """Return the zero of the declared type."""
+    declared = field_text(function, "return_type").lower()
+    zero = "null" if declared.startswith("?") else _PHP_ZEROS.get(declared)
+    if zero is None or field_text(function, "name").startswith("__"):
+        return None
+    return f"{{ return {zero};{body.text()[1:]}"
+
+
+def elixir_body(function: SgNode) -> SgNode | None:
+    """The block of `def` or `defp`, or the value of its `do:`."""
+    call = next((node for node in function.ancestors() if node.kind() == "call"), None)
+    if call is None or field_text(call, "target") not in ("def", "defp"):
+        return None
+    if function.kind() == "do_block":
+        return function
+    return function.field("value") if field_text(function, "key").strip() == "do:" else None
+
+
+def elixir(function: SgNode, body: SgNode) -> str | None:
+    """Return nil, in a way that gives no warning. A block with `rescue` or `after` is no expression."""
+    start = "if(Function.identity(true), do: nil, else: ("
+    if body.kind() != "do_block":
+        return f"{start}{body.text()}))"
+    if any(child.kind().endswith("_block") for child in body.children()):
+        return None
+    return f"do {start}{body.text()[2:-3]})) end"

@@ -28,9 +28,10 @@ _ASSERTION = re.compile(r"(?:\w+\.)?(?:debug_)?assert")
 _VERSION_NAME = re.compile(r"(?:(?<![A-Za-z])(?:version|VERSION)|Version)\w*\W*(?::[^=]*)?[=:](?!=)|^\s*__\w+__\s*=")
 _VERSION = re.compile(r"\W*v?\d+\.\d+")
 # A call, an update such as `+=`, or a raise. A plain assignment may be what defines a name.
-_DROPPABLE = re.compile(r"(?:raise|throw)\b|(?:await )?[\w.:\[\]]+(?:\(|\+\+|--|\s*[-+*|]=)")
+_DROPPABLE = re.compile(r"(?:raise|throw)\b|(?:await )?(?:[\w.:\[\]$@]|->)+(?:\(|\+\+|--|\s*[-+*|]=)")
 _NEEDED_OR_UNSEEN = re.compile(
-    r"super\b|[\w.]*\b(?i:log|logger|logging|console\.debug|r?(?:un)?lock|acquire|release|done|close|wg|resolve|next)\b"
+    r"super\b|parent::|(?:[\w.$@]|->)*"
+    r"\b(?i:log|logger|logging|console\.debug|r?(?:un)?lock|acquire|release|done|close|wg|resolve|next)\b"
 )
 
 
@@ -94,7 +95,7 @@ def _lines(node: SgNode) -> range:
 
 def _emptied(language: Language, function: SgNode, code: set[int], new: set[int]) -> _Found | None:
     """Only if most of the function is new: otherwise a test of its old lines would notice."""
-    body = function.field("body") or child_of(function, "function_body")
+    body = language.body_of(function)
     if body is None:
         return None
     lines = [line for line in _lines(function) if line in code]
@@ -133,7 +134,9 @@ def _operation(language: Language, node: SgNode, new: set[int]) -> _Found | None
 
 def _constant(language: Language, node: SgNode) -> _Found | None:
     is_string = node.kind() in language.strings
-    if not node.is_named() or not (is_string or node.kind() in (*language.numbers, *_BOOLEANS, "boolean_literal")):
+    if not node.is_named() or not (
+        is_string or node.kind() in (*language.numbers, *_BOOLEANS, "boolean", "boolean_literal")
+    ):
         return None
     text = node.text()
     around = _statement_around(language, node)

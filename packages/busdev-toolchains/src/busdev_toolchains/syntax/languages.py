@@ -32,6 +32,8 @@ class Language:
     loops: tuple[str, ...]
     arguments: tuple[str, ...] = ("arguments", "argument_list")
     conditionals: tuple[str, ...] = ("if_statement", "elif_clause", "if_expression")
+    # Finds a function's body, or None if the node turns out to be no function.
+    body_of: Callable[[SgNode], SgNode | None] = bodies.plain_body
     # How the kinds of identifiers end.
     identifiers: tuple[str, ...] = ("identifier", "identifier_pattern")
     # Whether an operator on the wrong type builds, and then crashes.
@@ -175,6 +177,61 @@ LANGUAGES = (
         subscripts=("indexing_suffix",),
         loops=("while_statement", "do_while_statement"),
         arguments=("value_arguments",),
+    ),
+    Language(
+        name="ruby",
+        suffixes=(".rb",),
+        functions=("method", "singleton_method"),
+        emptied_body=bodies.ruby,
+        statements=("call", "operator_assignment"),
+        blocks=("body_statement", "block_body", "then", "else", "do"),
+        dropped="if false then %s end",
+        operations=("binary",),
+        numbers=("integer", "float"),
+        strings=("string",),
+        untouched=("superclass",),
+        subscripts=("element_reference",),
+        loops=("while", "until", "while_modifier", "until_modifier"),
+        conditionals=("if", "elsif", "unless", "if_modifier", "unless_modifier"),
+        crashes_on_wrong_type=True,
+    ),
+    Language(
+        name="php",
+        suffixes=(".php",),
+        functions=("function_definition", "method_declaration"),
+        emptied_body=bodies.php,
+        statements=("expression_statement",),
+        blocks=("compound_statement", "case_statement", "default_statement"),
+        dropped="if (false) { %s }",
+        operations=("binary_expression",),
+        numbers=("integer", "float"),
+        strings=("string", "encapsed_string"),
+        untouched=("declare_statement", "attribute_list", "require_expression", "require_once_expression"),
+        subscripts=("subscript_expression",),
+        loops=("while_statement", "do_statement", "for_statement"),
+        conditionals=("if_statement", "else_if_clause"),
+        identifiers=("name",),
+        crashes_on_wrong_type=True,
+    ),
+    Language(
+        name="elixir",
+        suffixes=(".ex",),
+        # A definition is a call like any other, with a `do` block or a `do:` pair.
+        functions=("do_block", "pair"),
+        body_of=bodies.elixir_body,
+        emptied_body=bodies.elixir,
+        statements=("call",),
+        blocks=("do_block", "else_block", "body"),
+        dropped="if false do %s end",
+        operations=("binary_operator",),
+        numbers=("integer", "float"),
+        strings=("string",),
+        # Attributes such as `@doc` and `@spec`, and captures such as `&twice/1`.
+        untouched=("unary_operator",),
+        subscripts=("access_call",),
+        loops=(),
+        conditionals=("call",),
+        crashes_on_wrong_type=True,
     ),
 )
 
