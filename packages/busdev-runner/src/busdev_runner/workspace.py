@@ -61,6 +61,8 @@ class Workspace(Reporter):
     origin: Workspace | None = field(default=None, repr=False)
     # The script actions that bus-dev has guessed for a project with no checks, by name. Its checkouts are lent them.
     guessed: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # The project names no checks, so a change also gets those of each package that it touches.
+    checks_packages: bool = False
     # Holds the settings once they are read. Copies of a workspace share it.
     _loaded: list[Settings] = field(default_factory=list, repr=False)
 

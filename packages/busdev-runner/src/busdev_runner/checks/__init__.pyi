@@ -4,6 +4,14 @@ from .checkouts import prepared_workspace as prepared_workspace, tear_down as te
 from .in_flows import check_commit as check_commit, users_ignored_files as users_ignored_files
 from .judging import Verdict as Verdict
 from .on_commit import CleanChecks as CleanChecks
+from .packages import with_touched_packages as with_touched_packages
+from .planning import (
+    guessed_scripts as guessed_scripts,
+    how_to_add as how_to_add,
+    names_no_checks as names_no_checks,
+    plan_checks as plan_checks,
+    tested_packages as tested_packages,
+)
 from .result import CheckResult as CheckResult, known_failures_warning as known_failures_warning
 from .running import (
     DEFAULT_CHECKS as DEFAULT_CHECKS,

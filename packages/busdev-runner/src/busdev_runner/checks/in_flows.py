@@ -8,6 +8,7 @@ import busdev_gitops as gitops
 from busdev_runner.checks.baseline import excused
 from busdev_runner.checks.judging import Verdict, judge
 from busdev_runner.checks.on_commit import CleanChecks
+from busdev_runner.checks.packages import with_touched_packages
 from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import NO_CHECKS, check_commands, check_names
 from busdev_runner.ignored.freezing import frozen
@@ -20,6 +21,7 @@ _LARGEST_BORROWED, _MOST_BORROWED = 5 * 1024 * 1024, 200
 
 def check_commit(workspace: Workspace, commit: str, proofs: Sequence[str] = (), start: str | None = None) -> Verdict:
     """Run the checks and the proofs on exactly the files of a commit."""
+    workspace = with_touched_packages(workspace, start, commit)
     if not check_names(workspace):
         workspace.warn(*NO_CHECKS)
     if gap := what_is_left_out(workspace.repo, commit):

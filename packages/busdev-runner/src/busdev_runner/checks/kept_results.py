@@ -100,5 +100,7 @@ class KeptResults:
         """Only a hash is stored, and no variable's value."""
         variables = lasting_variables(self._workspace, command[0])
         is_online = command[0] in self._workspace.settings.allow_network
-        parts = [tree, self._workspace.scope, list(command), variables, is_online, self._set_up, variant]
+        # Its own script alone, so that the result lasts when a change touches one more package.
+        guessed = self._workspace.guessed.get(command[0])
+        parts = [tree, self._workspace.scope, list(command), guessed, variables, is_online, self._set_up, variant]
         return self._ledger.folder / _FOLDER / hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -104,7 +104,7 @@ class CleanChecks:
     def results(self) -> KeptResults:
         home = self._checking_home
         # What the commit lacks of these is lent to its checkout.
-        scripts = [lendable_digest(home), home.guessed]
+        scripts = lendable_digest(home)
         # What the sandbox refuses can decide a result.
         sandbox = astuple(home.settings.sandbox) if confines(home) else None
         surroundings = [self._surroundings.digest, self._hidden, self._edited]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _MOST_DESCRIBED = 10
 _MESSAGE_LIMIT = 600
+_MISSING = re.compile(r"(?m): (command )?not found$|: No module named \S+$")
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,19 @@ class CheckResult:
         """Whether its report tells why it failed. A shell gives 126 and up for a program that is missing or killed."""
         is_whole = self.tests is not None and not self.tests.flaw
         return is_whole and bool(self.failing) and self.exit_code is not None and self.exit_code < 126
+
+    @property
+    def why_blind(self) -> str | None:
+        """Why no test can be judged against this result, if none can."""
+        if self.exit_code is None:
+            return self.problem
+        has_run_a_test = any(case.outcome in ("passed", "failed") for case in self.cases.values())
+        if self.tests and (self.tests.flaw or (self.failing and not has_run_a_test)):
+            return self.tests.flaw or "none of its tests loads"
+        if self.tests and self.exit_code and not self.cases:
+            return "it ran no test"
+        is_missing = self.exit_code in (126, 127) or (self.tests is None and _MISSING.search(self.output))
+        return "it cannot start" if is_missing else None
 
     def tally(self) -> str:
         """Such as "879 passed, 17 known failures, none new"."""

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from busdev_runner.checks.package_scripts import folder_of
 from busdev_runner.checks.result import CheckResult
 from busdev_runner.errors import Cancelled, Cause, exit_code
 from busdev_runner.events import CheckEnded, CheckStarted
@@ -82,7 +83,9 @@ def run_check(
     # A flow runs its checks again and again, so it shows only what fails, once that is judged.
     is_live = echo and not workspace.outer
     with tempfile.TemporaryDirectory(prefix=f"bus-dev-{os.getpid()}-reports-", ignore_cleanup_errors=True) as folder:
-        reports = Collection(Path(folder).resolve(), workspace.root, workspace.env, only)
+        selected = only and [case.as_reported() for case in only]
+        root = workspace.root / _package(workspace, name)
+        reports = Collection(Path(folder).resolve(), root, workspace.env, selected)
         result = _run(workspace, name, args, echo=is_live, shown=shown, on_start=on_start, reports=reports)
     if echo and not is_live and result.output.strip():
         workspace.debug(result.output.rstrip())
@@ -161,20 +164,26 @@ def _run(
                 whole_output=whole.replace(str(workspace.repo.root if workspace.repository else workspace.root), ""),
             )
         if reports:
-            result = _with_tests(result, reports, is_proof=bool(args))
+            result = _with_tests(result, reports, _package(workspace, name), is_proof=bool(args))
     workspace.emit(CheckEnded(command, result.problem, shown))
     return result
 
 
-def _with_tests(result: CheckResult, reports: Collection, *, is_proof: bool) -> CheckResult:
+def _package(workspace: Workspace, name: str) -> str:
+    """The folder of a monorepo in which a guessed check runs."""
+    return folder_of(workspace.guessed.get(name, ""))
+
+
+def _with_tests(result: CheckResult, reports: Collection, package: str, *, is_proof: bool) -> CheckResult:
     from busdev_toolchains.reports import read_report
 
-    result = replace(result, tests=read_report(reports))
-    if result.tests is None:
+    report = read_report(reports)
+    if report is None:
         return result
+    result = replace(result, tests=report._replace(cases=tuple(case.in_package(package) for case in report.cases)))
     if result.exit_code and result.failing:
         return replace(result, problem=f"{plural(len(result.failing), 'test')} failed")
     # Most runners succeed when their arguments select no test, which would prove nothing.
-    if is_proof and not (result.problem or result.passing or result.tests.flaw):
+    if is_proof and not (result.problem or result.passing or report.flaw):
         return replace(result, exit_code=1, problem="no test matches", output=f"{result.output}\nno test matches")
     return result

@@ -10,6 +10,7 @@ import busdev_gitops as gitops
 import busdev_tasks as tasks
 from busdev_runner.checks.baseline import baseline_of
 from busdev_runner.checks.on_commit import CleanChecks
+from busdev_runner.checks.packages import with_touched_packages
 from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import check_commands
 from busdev_runner.errors import Cancelled, Failure, message_of
@@ -72,6 +73,8 @@ def _weigh(
     except gitops.GitError as error:
         return _not_run(error)
     try:
+        workspace = with_touched_packages(workspace, old.commit, new.commit)
+        checks = check_commands(workspace)
         trials = _trials(workspace, old, new, proofs)
         by_name = _by_name(trials, proofs or checks, tags)
         trial = None if workspace.settings.prove == "off" else trials.holds

@@ -6,11 +6,13 @@ from typing import Annotated
 
 from busdev_runner.checks.as_steps import run_checks
 from busdev_runner.checks.in_flows import check_files
+from busdev_runner.checks.packages import with_touched_packages
 from busdev_runner.checks.result import CheckResult, known_failures_warning
 from busdev_runner.checks.running import NO_CHECKS, check_commands, check_names
 from busdev_runner.declaration import Word
 from busdev_runner.errors import UsageError
 from busdev_runner.events import Output
+from busdev_runner.ignored.freezing import frozen
 from busdev_runner.result import StepResult
 from busdev_runner.step import Step
 from busdev_runner.workspace import Run, Workspace
@@ -22,10 +24,13 @@ Task = Annotated[str, Word("ID", "Excuse what failed when this task began.")]
 def run_all(workspace: Workspace, since: str, task: str, *, echo: bool) -> StepResult:
     start = _start(workspace, since, task)
     with workspace.run("check") as checking:
-        if not check_names(checking.workspace):
+        module = checking.workspace
+        if module.checks_packages:
+            module = with_touched_packages(module, start, frozen(module.repo))
+        if not check_names(module):
             checking.warn_once(*NO_CHECKS)
-        commands = check_commands(checking.workspace, _proofs(checking))
-        found = check_files(checking.workspace, commands, partial(run_checks, checking, echo=echo), start, echo=echo)
+        commands = check_commands(module, _proofs(checking))
+        found = check_files(module, commands, partial(run_checks, checking, echo=echo), start, echo=echo)
         if found.known_failures:
             checking.warn_once(*known_failures_warning(found.known_failures))
         data = {

@@ -153,7 +153,9 @@ def requiring_proof(evidence: Evidence, tags: Sequence[str]) -> Evidence:
 
 def is_linter(command: str) -> bool:
     """Whether a command's script is named as a linter. One fails on a new test for many reasons."""
-    return bool(_LINTER.search(command.split(maxsplit=1)[0].strip("'\"") if command.strip() else ""))
+    name = command.split(maxsplit=1)[0].strip("'\"") if command.strip() else ""
+    # In `test--packages_types`, the second part is the folder of a package.
+    return bool(_LINTER.search(name.partition("--")[0]))
 
 
 def _by_the_table(exam: Exam, tests: Sequence[str], trial: Trial) -> Evidence:

@@ -1,5 +1,6 @@
 """What can be said of one case, and the toolchains that say it."""
 
+import shlex
 from typing import Any
 
 from ..registry import toolchains
@@ -19,7 +20,8 @@ def reporter_of(case: Case) -> Any:
 def command_for(case: Case) -> str:
     """A shell line that runs this one test, from the check's folder. Empty if its runner is not known."""
     reporter = reporter_of(case)
-    return str(reporter.command_for(case)) if reporter else ""
+    line = str(reporter.command_for(case.as_reported())) if reporter else ""
+    return f"cd {shlex.quote(f'./{case.package}')} && {line}" if line and case.package else line
 
 
 def lacks_a_name(case: Case) -> bool:

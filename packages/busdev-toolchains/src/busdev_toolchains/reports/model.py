@@ -1,5 +1,6 @@
 """What a report holds."""
 
+import posixpath
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -21,6 +22,22 @@ class Case(NamedTuple):
     runner: str = ""
     # It lies in a source file, as a doctest does.
     inline: bool = False
+    # The folder of a monorepo in which its check ran. `id` and `file` then start with it.
+    package: str = ""
+
+    def in_package(self, folder: str) -> "Case":
+        """The case as it is seen from above that folder, where two packages may have tests of one name."""
+        if not folder:
+            return self
+        file = self.file and posixpath.normpath(posixpath.join(folder, self.file))
+        return self._replace(id=f"{folder}/{self.id}", file=file, package=folder)
+
+    def as_reported(self) -> "Case":
+        """The case as its runner knows it."""
+        if not self.package:
+            return self
+        file = self.file and posixpath.relpath(f"/{self.file}", f"/{self.package}")
+        return self._replace(id=self.id.removeprefix(f"{self.package}/"), file=file, package="")
 
 
 class Report(NamedTuple):

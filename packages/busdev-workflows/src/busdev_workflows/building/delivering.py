@@ -135,7 +135,7 @@ def _work_of(home: Run, inner: Run, change: Change, earlier: Work | None) -> Wor
         tasks=tuple(task_ids),
         proofs=tuple(task_proofs(workspace, task_ids)),
         features=_features(inner, change),
-        checks=check_names(workspace),
+        checks=check_names(workspace) or (() if workspace.checks_packages else None),
         guessed=dict(workspace.guessed),
         checked=_is_checked(home, change, flows),
         summary="\n".join(flow.said for flow in flows if flow.said),

@@ -24,13 +24,19 @@ from busdev_runner.confinement import confines, how_to_turn_off
 from busdev_runner.project import has_set_up, note_setup, script_files, setup_script
 from busdev_runner.settings import FILE
 from busdev_toolchains.reports import lacks_a_name
+from busdev_workflows.building.adopting import name_what_is_missing
 from busdev_workflows.building.start_causes import causes_of
 from busdev_workflows.changes.model import Request
 from busdev_workflows.flows.library import read_flow
 from busdev_workflows.hints import command
 
 _CHECKING = re.compile(r"@?(check|loop|task (run|verify))\b")
-_MISSING = re.compile(r"(?m): (command )?not found$|: No module named \S+$")
+# How a program tells of what the sandbox has refused it.
+_REFUSED = re.compile(
+    r"read-only file system|permission denied|not permitted|connection refused|network is unreachable|name resolution"
+    r"|\b(EROFS|EACCES|EPERM|ECONNREFUSED|ENETUNREACH|EAI_AGAIN)\b",
+    re.IGNORECASE,
+)
 _REPORT_LIMIT = 3000
 # The kind of fact that holds, by run, the causes for which it stopped before its first agent.
 _STOPPED_FOR = "start-causes"
@@ -60,6 +66,8 @@ def check_start(home: Run, inner: Run, request: Request) -> list[str]:
             home.debug(result.report())
         if failed := [result for result in failed if result not in dropped]:
             _judge(home, inner, failed)
+        if request.adopt:
+            name_what_is_missing(home, [result for result in results if result not in dropped])
     except Failure as error:
         if home.cancel() or error.code is not None:
             raise
@@ -89,23 +97,7 @@ def _baseline(run: Run) -> list[CheckResult]:
 def _is_wrong_guess(workspace: Workspace, result: CheckResult) -> bool:
     if result.command not in workspace.guessed:
         return False
-    return result.command != "test" or (result.tests is None and bool(_cannot_start(result)) and bool(result.exit_code))
-
-
-def _cannot_start(result: CheckResult) -> str | None:
-    """Why no test can be judged against this result."""
-    if result.exit_code is None:
-        return result.problem
-    if result.tests and (result.tests.flaw or (result.failing and not _has_run_a_test(result))):
-        return result.tests.flaw or "none of its tests loads"
-    if result.tests and result.exit_code and not result.cases:
-        return "it ran no test"
-    is_missing = result.exit_code in (126, 127) or (result.tests is None and _MISSING.search(result.output))
-    return "it cannot start" if is_missing else None
-
-
-def _has_run_a_test(result: CheckResult) -> bool:
-    return any(case.outcome in ("passed", "failed") for case in result.cases.values())
+    return result.command != "test" or (result.tests is None and bool(result.why_blind) and bool(result.exit_code))
 
 
 def has_check(workspace: Workspace, states: Iterable[engine.State]) -> bool:
@@ -145,16 +137,16 @@ def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
     names = listed(result.command for result in failed)
     report = "\n".join(result.report() for result in failed)[-_REPORT_LIMIT:]
     # Where a runner has named what fails, the other tests can still judge the change.
-    blind = [result for result in failed if _cannot_start(result) or not result.is_explained]
+    blind = [result for result in failed if result.why_blind or not result.is_explained]
     lacking = gitops.left_behind(home.workspace.repo, inner.workspace.repo)
     ended = [result for result in blind if result.exit_code is not None]
     causes = causes_of(inner.workspace, ended, lacking) if ended else []
-    causes = causes or [_cause_of(inner.workspace, result) for result in blind if _cannot_start(result)]
+    causes = causes or [_cause_of(inner.workspace, result) for result in blind if result.why_blind]
     message = "; ".join([f"the checks fail in a fresh worktree: {names}", *(cause.text for cause in causes)])
     hint = "; ".join(dict.fromkeys(cause.hint for cause in causes))
     # With nobody watching, every task would be charged with it in turn.
     if home.host.unattended:
-        raise Failure(message, hint or _hint_without_cause(inner.workspace))
+        raise Failure(message, hint or _hint_without_cause(inner.workspace, failed))
     if causes and home.ledger.fact(_STOPPED_FOR, str(home.id)) != message:
         home.ledger.remember(_STOPPED_FOR, str(home.id), message)
         Verdict(failed).record(home.workspace)
@@ -162,7 +154,7 @@ def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
         go_on = command(home.workspace, "flow", "continue", home.id)
         raise Failure(message, f"{hint}; if the code is at fault, `{go_on}` goes on")
     known = [name for result in failed for name in result.failing or [result.command]]
-    home.warn_once(known_failures_warning(known)[0], _hint_without_cause(inner.workspace))
+    home.warn_once(known_failures_warning(known)[0], _hint_without_cause(inner.workspace, failed))
     told = report if blind else listed(known, 50)
     home.ledger.remember(FAILING_AT, f"{home.id}/{inner.workspace.repo.head()}", told)
 
@@ -170,11 +162,17 @@ def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
 def _cause_of(worktree: Workspace, result: CheckResult) -> Cause:
     if result.problem == "timed out":
         return Cause(f"{result.command} timed out", "allow more time with --timeout, or `bus-dev set timeout`")
-    return Cause(f"{result.command}: {_cannot_start(result)}", _hint_without_cause(worktree))
+    return Cause(f"{result.command}: {result.why_blind}", _hint_without_cause(worktree, [result]))
 
 
-def _hint_without_cause(worktree: Workspace) -> str:
+def _may_be_refused(result: CheckResult) -> bool:
+    """A program that is missing may be one that the sandbox hides."""
+    texts = [case.message for case in result.failing.values()] if result.is_explained else [result.output]
+    return bool(result.causes or result.why_blind) or any(map(_REFUSED.search, texts))
+
+
+def _hint_without_cause(worktree: Workspace, failed: list[CheckResult]) -> str:
     hint = f"if they pass for you, commit what they need, or set `worktree.copy` or `worktree.setup` in {FILE}"
-    if confines(worktree):
+    if confines(worktree) and any(map(_may_be_refused, failed)):
         hint += f"; if the sandbox is in their way, allow more under `sandbox`, or use {how_to_turn_off(worktree)}"
     return hint

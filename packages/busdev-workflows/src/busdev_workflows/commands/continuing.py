@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 
 from busdev_runner import Failure, StepResult, UsageError, Workspace, listed
 from busdev_runner.ledger import Ledger
@@ -11,6 +12,7 @@ from busdev_workflows.building.running import resume
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.model import Change, Rejected
 from busdev_workflows.changes.observe import refresh
+from busdev_workflows.changes.outcome import outcome_of
 from busdev_workflows.changes.view import View, unfinished, view_of
 from busdev_workflows.commands.choosing import workspace_of
 from busdev_workflows.flow_call import FlowCall, Reply
@@ -50,7 +52,11 @@ def continue_run(
     there = workspace_of(workspace, view)
     change = claim(ledger, change, store.this_process())
     with holding(there, change.key):
-        return resume(there, change, event, call)
+        result = resume(there, change, event, call)
+    # A `do` ends in the same words however it was set going. The data stays that of any flow.
+    if change.request.adopt and isinstance(result.data, dict):
+        return replace(result, text=outcome_of(workspace, run_id, result).text)
+    return result
 
 
 def _required_change(view: View) -> Change:

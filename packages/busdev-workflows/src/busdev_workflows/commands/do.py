@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from busdev_runner import Failure, StepResult, UsageError, Workspace, one_line, read_input
+from busdev_runner.checks import guessed_scripts
 from busdev_runner.ledger import Ledger
 from busdev_runner.runs import begin_run
-from busdev_workflows.building.adopting import guessed_scripts
 from busdev_workflows.building.background import hand_over
 from busdev_workflows.building.beginning import begin, parent_of
 from busdev_workflows.building.running import is_part, start

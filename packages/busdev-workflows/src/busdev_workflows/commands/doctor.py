@@ -30,6 +30,7 @@ from busdev_runner.settings import (
     read_preferences,
 )
 from busdev_tokens import Catalog, Step as Token
+from busdev_workflows.commands.doctor_checks import check_findings
 from busdev_workflows.commands.doctor_verdict import verdict
 from busdev_workflows.flows.library import flow_files, flow_problems
 
@@ -83,6 +84,8 @@ def examine(workspace: Workspace) -> list[Finding]:
     if workspace.is_module:
         exam.attempt("records", Ledger.of(workspace.repo).examine)
     exam.add("sandbox", _sandbox(workspace))
+    if workspace.is_module:
+        exam.add("checks", (Finding(*line) for line in check_findings(workspace)))
     exam.add("definitions", _definitions(workspace, exam))
     if workspace.is_module and (workspace.root / ".bus" / "dev" / "flows").is_dir():
         exam.add("flows", _flows(workspace))

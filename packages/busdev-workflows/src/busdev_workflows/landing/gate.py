@@ -7,7 +7,15 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner import Run, Workspace, listed
-from busdev_runner.checks import DEFAULT_CHECKS, CleanChecks, Verdict, check_commands, check_commit, check_names
+from busdev_runner.checks import (
+    DEFAULT_CHECKS,
+    CleanChecks,
+    Verdict,
+    check_commands,
+    check_commit,
+    check_names,
+    with_touched_packages,
+)
 from busdev_runner.confinement import guard_for
 from busdev_tokens import SCRIPT_SUFFIXES
 from busdev_workflows.changes.model import Work
@@ -18,7 +26,7 @@ def verdict_on(run: Run, start: str, new: str, works: Sequence[Work]) -> Verdict
     if new == start or not any(work.checked for work in works):
         return Verdict([])
     proofs = [proof for work in works for proof in work.proofs]
-    workspace = checking_workspace(run, works[0], start, new)
+    workspace = with_touched_packages(checking_workspace(run, works[0], start, new), start, new)
     clean = CleanChecks(workspace)
     # A review that finds the checks broken must be able to say so in a feature's file.
     if not check_commands(workspace, proofs) or (not proofs and clean.fingerprint(start) == clean.fingerprint(new)):
@@ -36,7 +44,8 @@ def using_checks(workspace: Workspace, checks: Sequence[str] | None, guessed: Ma
     """The workspace with a change's own checks, where it has none."""
     if checks is None or check_names(workspace):
         return workspace
-    return replace(workspace.with_checks(tuple(checks)), guessed=guessed)
+    is_guessing = workspace.checks_packages or (workspace.settings.checks is None and guessed.keys() >= set(checks))
+    return replace(workspace.with_checks(tuple(checks)), guessed=guessed, checks_packages=is_guessing)
 
 
 def _with_committed_checks(workspace: Workspace, commits: Sequence[str]) -> Workspace:
