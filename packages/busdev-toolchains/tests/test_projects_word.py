@@ -179,3 +179,9 @@ def test_gofmt_fails_when_it_lists_a_file(project, guess, listed, code):
     programs(project, gofmt=f"echo {listed}")
     found = guess(workflow('test -z "$(gofmt -l .)"'))
     assert project.run("sh", "-c", found.checks[0].text).returncode == code
+
+
+@pytest.mark.parametrize(("plugin", "is_noted"), [("maven-failsafe-plugin", True), ("maven-jar-plugin", False)])
+def test_integration_tests_that_only_ci_runs_are_named(guess, plugin, is_noted):
+    found = guess({"pom.xml": f"<artifactId>{plugin}</artifactId>", **workflow("mvn verify")})
+    assert found.notes == ("left out `mvn verify`, which .github/workflows/ci.yml runs",) * is_noted

@@ -191,3 +191,21 @@ def test_a_package_has_the_flags_of_its_own_tests(guess):
 
 def test_a_folder_that_is_no_package_has_no_checks(guess):
     assert guess(MONOREPO | workflow("mypy ."), "libs").checks == ()
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("python -Wd runtests.py", "python3 -Wd runtests.py"),
+        ("coverage run manage.py test app", "coverage run manage.py test app"),
+        ("python -m flake8 tests", "python3 -m pytest"),
+        ("python setup.py test", "python3 -m pytest"),
+    ],
+)
+def test_only_a_test_runner_in_tox_replaces_the_usual_one(guess, command, line):
+    assert lines(guess(PYTHON | {"tox.ini": f"[testenv]\ncommands = {command}\n"}))["test"] == line
+
+
+def test_a_runner_behind_a_variable_is_known(guess):
+    found = guess(PYTHON | {"scripts/test": "#!/bin/sh\n${BIN}pytest\n"} | workflow("scripts/test"))
+    assert found.notes == ()

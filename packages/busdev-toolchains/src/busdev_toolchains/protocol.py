@@ -83,6 +83,10 @@ class Toolchain:
         """Return what runs the tests, if the project is of this kind. `said` has the commands that its CI runs."""
         return None
 
+    def tests_more(self, root: Path, words: Words) -> bool:
+        """Tell whether a command of CI's runs tests that `test_command` leaves out."""
+        return False
+
     def lint_command(self, root: Path, path: str | None, words: Words) -> Command | None:
         """Return what runs one of `LINTERS`, or None if it could not run with this PATH."""
         import shlex

@@ -127,7 +127,8 @@ class _Choice:
         notes = {}
         has_tests = any(check.name == "test" for check in self.checks)
         for source, words, *_ in ci:
-            is_covered = words in self._running or (has_tests and meaning.runs_tests(words))
+            tests_more = any(each.tests_more(self._root, words) for each in toolchains().values())
+            is_covered = words in self._running or (has_tests and meaning.runs_tests(words) and not tests_more)
             is_plumbing = _UNREMARKABLE.fullmatch(words[0]) or meaning.installs(words) or "--version" in words
             if not is_covered and not is_plumbing and meaning.task_lines(self._root, words) is None:
                 notes[words] = f"left out `{_shown(words)}`, which {_shown((source,))} runs"

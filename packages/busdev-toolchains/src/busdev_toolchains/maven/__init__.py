@@ -10,7 +10,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submodules=["reports"],
     submod_attrs={
-        "commands": ["INSTALLING", "TEST_RUNNERS", "install", "test_command"],
+        "commands": ["INSTALLING", "TEST_RUNNERS", "install", "test_command", "tests_more"],
         "needs": ["checkout"],
         "packages": [
             "REGISTRY_SOURCES",

@@ -24,6 +24,14 @@ def test_command(root: Path, said: Sequence[Words]) -> Command | None:
     return Command("mvn", f'{_maven(root)} test "$@"')
 
 
+def tests_more(root: Path, words: Words) -> bool:
+    """Failsafe's tests come after `test`."""
+    is_later = words[0] in TEST_RUNNERS and not {"integration-test", "verify", "install"}.isdisjoint(words)
+    return is_later and any(
+        "maven-failsafe-plugin" in text_of(file) for file in (root / "pom.xml", *root.glob("*/pom.xml"))
+    )
+
+
 def install(root: Path) -> Command | None:
     """Surefire fetches its part for the test framework only when it has found test classes. No test is run."""
     if not (root / "pom.xml").is_file():

@@ -21,6 +21,8 @@ _WRITING = re.compile(
 )
 _OUTSIDE = re.compile(r"(^|=)(/|\.\./)|://")
 _ASSIGNMENT = re.compile(r"\w+=.*")
+# Such as `${BIN}pytest`.
+_AFTER_VARIABLE = re.compile(r"\$[{(]\w+[})]/?(\w[\w-]*)")
 _PREFIXES = {"exec", "time", "env", "then", "else", "do"}
 # Options of a launcher that take the next word.
 _VALUED = {"--group", "--extra", "--only-group", "--with", "--python", "--from", "-p"}
@@ -97,6 +99,8 @@ def _unwrapped(command: Said) -> Said:
     words = command.words
     if len(words) > 1 and _ASSIGNMENT.fullmatch(words[0]):
         return _unwrapped(command._replace(words=words[1:], is_plain=False))
+    if found := _AFTER_VARIABLE.fullmatch(words[0]):
+        return _unwrapped(command._replace(words=(found[1], *words[1:]), is_plain=False))
     if len(words) > 1 and words[0] in _PREFIXES and not words[1].startswith("-"):
         return _unwrapped(command._replace(words=words[1:]))
     if "/" in words[0] and Path(words[0]).parent.name in ("bin", ".bin"):

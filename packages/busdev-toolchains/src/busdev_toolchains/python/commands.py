@@ -44,7 +44,10 @@ _REQUIREMENTS = ("requirements.txt", "requirements-dev.txt", "requirements-test.
 _CONFIG = ("pyproject.toml", "setup.cfg", "tox.ini", *_REQUIREMENTS)
 _TESTS = ("test_*.py", "test*/**/test_*.py", "test*/**/*_test.py")
 _NEEDS_PYTEST = re.compile(r"^(async )?def test|^class Test\w*:|^\s*(import|from) pytest", re.MULTILINE)
-_OWN_RUNNER = re.compile(r"(?!.*(unittest|setup\.py|pip ))(python3?|coverage run|django-admin|trial)\b.*test.*")
+_OWN_RUNNER = re.compile(
+    r"(?:(?:python3?|coverage run)(?: -\S+)* )?"
+    r"(?:(?:\S*manage\.py|django(?:-admin)?) test|\S*(?:run_?|\b)tests?\.py|(?:twisted\.)?trial)(?: .*)?"
+)
 _TOOLS = ("pytest", *dict.fromkeys(linter.program.split()[0] for linter in LINTERS))
 _PIP = """\
 if [ ! -d {venv} ]; then
@@ -84,7 +87,7 @@ def test_command(root: Path, said: Sequence[Words]) -> Command | None:
 
 
 def _own_runner(commands: Sequence[Said]) -> Words | None:
-    """A session's one command for tests, such as Django's, if it is not unittest's."""
+    """A session's one command for tests, such as Django's or a `runtests.py`."""
     found = [each for each in commands if _OWN_RUNNER.fullmatch(" ".join(each.words))]
     if len(found) != 1 or not found[0].stands_alone:
         return None

@@ -146,8 +146,8 @@ def _nox_session(function: ast.FunctionDef) -> Session:
     moves = any(ast.unparse(call.func) in ("session.chdir", "session.cd") for call in calls)
     for call in calls:
         given = [each for each in call.args if ast.unparse(each) != "*session.posargs"]
-        words = [str(each.value) for each in given if isinstance(each, ast.Constant)]
-        is_whole = len(words) == len(given)
+        words = [str(each.value) if isinstance(each, ast.Constant) else f"{{{ast.unparse(each)}}}" for each in given]
+        is_whole = all(isinstance(each, ast.Constant) for each in given)
         if words and ast.unparse(call.func) == "session.run":
             lines.append(shlex.join(words) if is_whole and not moves else elsewhere(shlex.join(words)))
             variables |= _nox_variables(call)
