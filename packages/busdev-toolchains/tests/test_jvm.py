@@ -95,6 +95,12 @@ def test_a_failed_test_does_not_explain_another_failure(project, wrapper, output
     assert flaw in build(project, wrapper, output, status)[1].flaw
 
 
+def test_tests_with_one_name_are_told_apart(project):
+    twice = FAILURE.replace("</testsuite>", '<testcase classname="a.SumTest" name="adds()"/></testsuite>')
+    _, report = build(project, "gradlew", FAILING_TESTS, 1, twice)
+    assert [case.outcome for case in report.cases] == ["failed", "passed"]
+
+
 def test_maven_fails_for_tests_whose_reports_are_elsewhere(project):
     code, report = build(project, "mvnw", "[ERROR] There are test failures.\n", report="")
     assert code == 1 and report.flaw
@@ -129,6 +135,12 @@ def test_a_linter_has_no_report(project, wrapper):
 def test_maven_selects_a_method_only_where_that_is_sure(project, name, runner, selection):
     build(project, "mvnw", only=[Case(f"core/a.SumTest::{name}", TEST_FILE, "passed", runner=runner)])
     assert (project.root / "called").read_text().partition("-Dtest=")[2].partition(" ")[0] == selection
+
+
+def test_gradles_selection_is_part_of_the_script_by_which_a_configuration_is_cached(project):
+    build(project, "gradlew", only=[Case("core/a.SumTest::adds", TEST_FILE, "passed", runner="./gradlew")])
+    script = Path((project.root / "called").read_text().partition("--init-script ")[2].strip())
+    assert "['a.SumTest.adds']" in script.read_text()
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from .commands import TEST_RUNNERS
 
 RUNNERS = TEST_RUNNERS
 FOLDER = "gradle"
+_LONGEST_SELECTION = 30_000
 _FAILURE = re.compile(r"^\* What went wrong:\n(.*(?:\n.+)*)", re.MULTILINE)
 _COMPILER_FAILED = re.compile(r"Compilation (?:failed|error)")
 
@@ -28,8 +29,11 @@ def prepare(collection: Collection) -> dict[str, str]:
         return {}
     added = add_java_shims(collection, __file__, FOLDER, "gradle")
     patterns = [_pattern(case, collection.root) for case in collection.only or () if case.runner in RUNNERS]
-    if patterns and all(patterns):
-        (collection.folder / FOLDER / "selected").write_text("\n".join(sorted(set(patterns))), encoding="utf-8")
+    # They have only word characters, dots and stars.
+    text = ", ".join(f"'{pattern}'" for pattern in sorted(set(patterns)))
+    if all(patterns) and len(text) < _LONGEST_SELECTION:
+        script = collection.folder / FOLDER / "reporting.gradle"
+        script.write_text(script.read_text(encoding="utf-8").replace("/* patterns */", text), encoding="utf-8")
     return added
 
 

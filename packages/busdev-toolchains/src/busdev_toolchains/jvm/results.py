@@ -4,6 +4,7 @@ An id is `PLACE/pkg.Class::method`. The place is the module's folder, and is lef
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -67,12 +68,17 @@ def kept_reports(run: Path) -> Iterator[tuple[Path, Path]]:
 def read_cases(copy: Path, collection: Collection, module: Path, place: str, runner: str) -> Report:
     report = read_junit(copy, collection)
     files: dict[str, str] = {}
+    seen: Counter[str] = Counter()
     cases = []
     for case in report.cases:
         class_name, _, method = case.id.partition("::")
         if class_name not in files:
             files[class_name] = _source_of(class_name, module, collection)
         name = f"{class_name.replace('/', '.')}::{_ADDRESS.sub('', method).removesuffix('()')}"
+        # Gradle has names such as "repetition 1 of 2" for any method, and one failure must not hide another.
+        seen[name] += 1
+        if seen[name] > 1:
+            name += f" ({seen[name]})"
         test_id = name if place == "." else f"{place}/{name}"
         cases.append(Case(test_id, files[class_name], case.outcome, _shortened(case.message), runner))
     return Report(tuple(cases), report.flaw)
