@@ -20,7 +20,6 @@ _TOOLCHAINS = (
         ".cargo/bin",
         ".cargo/env",
         ".gitconfig",
-        ".gradle/jdks",
         ".local/lib",
         ".local/pipx",
         ".nvm",
