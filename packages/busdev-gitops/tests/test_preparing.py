@@ -62,7 +62,7 @@ def test_a_virtual_environment_runs_the_worktrees_code(new_project, ignores_itse
     assert project.tree() == before
 
 
-@pytest.mark.parametrize("kept_by", ["the shell", "poetry", "no ignore rule"])
+@pytest.mark.parametrize("kept_by", ["the shell", "poetry", "pipenv", "no ignore rule"])
 def test_an_environment_kept_elsewhere_is_brought(new_project, env, tmp_path, kept_by):
     project = new_project("my app", files={**PYTHON, ".gitignore": ""})
     mark = base64.urlsafe_b64encode(hashlib.sha256(bytes(project.root)).digest()).decode()[:8]
@@ -70,6 +70,10 @@ def test_an_environment_kept_elsewhere_is_brought(new_project, env, tmp_path, ke
     if kept_by == "the shell":
         folder = tmp_path / "envs/greet"
         env |= {"VIRTUAL_ENV": str(folder), "PATH": f"{folder}/bin:{env['PATH']}"}
+    elif kept_by == "pipenv":
+        folder = Path(env["HOME"], ".local/share/virtualenvs/greet-abc")
+        project.commit({"Pipfile": ""})
+        project.at(folder).write({".project": str(project.root)})
     elif kept_by == "no ignore rule":
         folder = project.root / "venv"
     virtualenv(folder, project)
@@ -271,3 +275,9 @@ def test_copies_never_come_from_a_worktree(new_project, env, tmp_path):
     two = prepared(one, "two").tree()
     assert (two["node_modules/dep/index.js"][0], ".venv/planted" in two) == (b"the user's", False)
     assert ".venv/pyvenv.cfg" in two
+
+
+def test_ignored_files_that_choose_a_tools_version_are_copied(new_project):
+    project = new_project("app", files={".gitignore": ".tool-versions\nmise*.toml\n"})
+    project.write(dict.fromkeys([".tool-versions", "mise.toml", "mise.local.toml"], ""))
+    assert sorted(project.at(prepared(project).root).tree()) == [".gitignore", ".tool-versions", "mise.toml"]

@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from busdev_runner.confinement.public_registries import public_registries
-from busdev_runner.confinement.registries import configured
+from busdev_runner.confinement.registries import configured, public_registries
 from busdev_sandbox import host_rule
 
 SETTINGS = [

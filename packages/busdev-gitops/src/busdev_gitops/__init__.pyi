@@ -11,6 +11,7 @@ from .commits.making import (
 from .commits.merging import merge_into_files as merge_into_files, unresolved as unresolved
 from .commits.messages import message_from_rules as message_from_rules
 from .commits.secrets import ignored_here as ignored_here, secrets_in_commits as secrets_in_commits
+from .disk.copying import remove_path as remove_path
 from .disk.temporary import remove_temporary as remove_temporary
 from .environment import (
     clean_environment as clean_environment,
@@ -84,6 +85,7 @@ from .working_tree.autorun import AutorunGuard as AutorunGuard, Planted as Plant
 from .working_tree.commit_files import CommitFiles as CommitFiles, freeze as freeze
 from .working_tree.diffs import describe_staged as describe_staged
 from .working_tree.dirty import ignored as ignored, uncommitted as uncommitted
+from .working_tree.filters import find_filters as find_filters, refilter_staged as refilter_staged
 from .working_tree.fingerprints import tree_fingerprint as tree_fingerprint
 from .working_tree.ignored_files import is_tool_cache as is_tool_cache, left_behind as left_behind
 from .working_tree.instruction_files import is_for_agents as is_for_agents

@@ -1,12 +1,15 @@
 """Where the user's tools keep things, and what their files say. Nothing is run."""
 
 import mmap
+import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 HOST = rb"([a-z0-9-]+(?:\.[a-z0-9-]+)+)"
+# From the folder above the shims: asdf and mise, asdf's Go, pyenv and its kin, Volta, and snaps.
+_BEHIND_SHIMS = ("installs/*/*", "installs/*/*/go", "versions/*", "tools/image/*/*", "*/current")
 
 
 def home_of(env: Mapping[str, str]) -> Path:
@@ -47,9 +50,22 @@ def found_in(pattern: str, folders: Sequence[Path], *names: str) -> list[str]:
 
 
 def prefixes(env: Mapping[str, str], *programs: str) -> list[Path]:
-    """The folder above that of each program."""
-    found = (shutil.which(program, path=env.get("PATH", "")) for program in programs)
-    return [Path(path).resolve().parent.parent for path in found if path]
+    """The folder above that of each program. For a version manager's shim, that of every version that it may start."""
+    found = (path for program in programs for path in _installed(env, program))
+    return list(dict.fromkeys(path.resolve().parent.parent for path in found))
+
+
+def _installed(env: Mapping[str, str], program: str) -> Iterator[Path]:
+    for folder in filter(None, env.get("PATH", "").split(os.pathsep)):
+        if not (found := shutil.which(program, path=folder)):
+            continue
+        yield Path(found)
+        manager = Path(folder).parent
+        behind = [path for place in _BEHIND_SHIMS for path in sorted(manager.glob(f"{place}/bin/{program}"))]
+        yield from behind
+        # A shim can also pass on to the next on PATH.
+        if not behind and Path(folder).name != "shims":
+            return
 
 
 def hosts_in(file: Path, pattern: bytes) -> list[str]:

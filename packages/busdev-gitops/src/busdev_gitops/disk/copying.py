@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from busdev_gitops.disk.store import write_atomically
+from busdev_gitops.disk.writing import remove_folder
 
 _LARGEST_SCRIPT = 4_000_000
 
@@ -65,7 +66,7 @@ def copy_path(source: Path, target: Path, moves: Moves, newest_ns: int, without:
 def remove_path(path: Path) -> None:
     """Remove a file or a folder that need not exist."""
     if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
+        remove_folder(path, with_files=True)
     else:
         path.unlink(missing_ok=True)
 

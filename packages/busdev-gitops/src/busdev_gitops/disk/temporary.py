@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from busdev_gitops.disk.locks import lock_file, wait_for_lock
+from busdev_gitops.disk.writing import open_folders
 
 
 @contextmanager
@@ -21,6 +22,7 @@ def remove_temporary(folder: str | Path) -> None:
     """Remove a killed process's folder, once its `git commit` has ended. Git takes a missing index for an empty one."""
     with suppress(OSError), _opened(Path(folder)) as descriptor:
         wait_for_lock(descriptor, "the `git commit` of a killed run is still waiting for a hook or for signing")
+    open_folders(Path(folder))
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -63,11 +63,13 @@ def remove_file(root: Path, path: str, keep_folder: str = "") -> None:
 
 
 def remove_folder(top: Path, *, with_files: bool) -> None:
-    """Remove a folder and those in it. Without `with_files`, any file there makes it fail."""
+    """Remove a folder and those in it, whatever their permissions. Without `with_files`, any file makes it fail."""
     if top.is_symlink():
         raise NotADirectoryError(errno.ENOTDIR, "it is a symlink", str(top))
     folders = [str(top)]
     for folder in folders:
+        if with_files:
+            _open_to_owner(folder)
         with os.scandir(folder) as listing:
             items = list(listing)
         for item in items:
@@ -77,6 +79,22 @@ def remove_folder(top: Path, *, with_files: bool) -> None:
                 os.unlink(item.path)  # noqa: PTH108
     for folder in reversed(folders):
         os.rmdir(folder)  # noqa: PTH106
+
+
+def open_folders(top: Path) -> None:
+    """Let the owner list and change a folder and those in it. Another user's stay as they are."""
+    folders = [] if top.is_symlink() else [str(top)]
+    for folder in folders:
+        with suppress(OSError):
+            _open_to_owner(folder)
+            with os.scandir(folder) as listing:
+                folders += [item.path for item in listing if item.is_dir(follow_symlinks=False)]
+
+
+def _open_to_owner(folder: str) -> None:
+    """Go and Bazel make folders read-only, and so do tests of error handling."""
+    if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+        os.chmod(folder, os.lstat(folder).st_mode | stat.S_IRWXU)  # noqa: PTH101
 
 
 def _permissions(entry: Entry, target: Path) -> int | None:

@@ -13,7 +13,7 @@ _FORMATS = r"\.(ya?ml|toml|jsonc?)"
 # In any folder. A folder that is named here stands for all that is in it.
 _OWN_NAMES = (
     r"\.envrc(\.local)?",
-    r"\.?mise(\.local)?\.toml",
+    r"\.?mise(\..+)?\.toml",
     r"\.husky",
     r"\.huskyrc(\.\w+)?",
     r"\.githooks",
@@ -34,9 +34,11 @@ _NAMES_INSIDE = {
     ".cursor": r"(cli|hooks|mcp)\.json|hooks",
     ".gemini": r"settings\.json|\.env|hooks",
     ".github": r"hooks",
+    ".mise": r"config.*\.toml|conf\.d",
     ".opencode": r"opencode\.jsonc?|plugins?|tools?",
     ".qwen": r"settings\.json|\.env|hooks",
     ".vscode": r"(mcp|settings|tasks)\.json",
+    "mise": r"config.*\.toml|conf\.d",
 }
 # Some file systems ignore the case of letters.
 _OWN_NAME = re.compile("|".join(_OWN_NAMES), re.IGNORECASE)

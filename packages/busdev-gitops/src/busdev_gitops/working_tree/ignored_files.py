@@ -23,6 +23,9 @@ _SECRET = re.compile(
 # Built in place by an install. A copy would be tested instead of the sources that it was built from.
 _EXTENSIONS = (".so", ".pyd", ".node")
 
+# Without these a shim would start another version. mise's local settings stay behind, as they often hold secrets.
+_TOOL_VERSIONS = re.compile(r"\.tool-versions|\.?mise\.toml|\.nvmrc|\.(go|java|node|ruby)-version")
+
 
 class Needed(NamedTuple):
     """The ignored paths to copy, and which ecosystem's install each of some folders is."""
@@ -61,7 +64,8 @@ def needed(source: Repository, skip: Collection[str]) -> Needed:
             complete = False
         elif not _SECRET.search(name := Path(path).name) and not is_tool_cache(path):
             is_generated = entry.endswith("/") and _GENERATED_FOLDER.fullmatch(name)
-            if is_generated or any(each.is_needed(source.root / path) for each in ecosystems().values()):
+            is_wanted = is_generated or _TOOL_VERSIONS.fullmatch(name)
+            if is_wanted or any(each.is_needed(source.root / path) for each in ecosystems().values()):
                 paths.append(path)
     return Needed(paths, installs, complete)
 

@@ -16,6 +16,7 @@ from busdev_gitops.locating import locate
 from busdev_gitops.nesting import deepest_first, nested
 from busdev_gitops.places import belongs_to, listed_root, listed_worktrees, own_worktrees
 from busdev_gitops.repository import Repository, failure, file_errors, is_ancestor
+from busdev_gitops.working_tree.filters import link_state, state_for_worktrees
 from busdev_gitops.working_tree.since import patch_since
 from busdev_gitops.working_tree.sparse import NOT_SPARSE, check_out_without, drop_sparse_settings, left_out
 from busdev_gitops.working_tree.status import status
@@ -118,7 +119,8 @@ def add_detached(repo: Repository, path: Path, commit: str) -> Repository:
 
 def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository:
     absent = left_out(repo, commit)
-    if absent:
+    filter_state = state_for_worktrees(repo)
+    if absent or filter_state:
         options += ("--no-checkout",)
     keep_out_of_status(repo, path)
     with _one_at_a_time(repo):
@@ -131,8 +133,17 @@ def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository
         raise failure(repo, command, result.stderr or result.stdout)
     worktree = replace(repo, root=path, git_dir=own_worktrees(repo.common_dir)[path])
     drop_sparse_settings(worktree)
-    if absent:
-        check_out_without(worktree, absent)
+    try:
+        link_state(worktree, filter_state)
+        if absent:
+            check_out_without(worktree, absent)
+        elif filter_state:
+            worktree.git("reset", "--quiet", "--hard", "--no-recurse-submodules")
+            # This changes nothing, and fires the post-checkout hook.
+            worktree.run("checkout", "--quiet", "--no-recurse-submodules")
+    except GitError:
+        delete_checkout(repo, path)
+        raise
     return worktree
 
 

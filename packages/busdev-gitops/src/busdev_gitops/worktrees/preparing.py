@@ -6,6 +6,7 @@ import threading
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from busdev_gitops.disk.writing import open_folders
 from busdev_gitops.errors import GitError
 from busdev_gitops.pathspecs import behind_symlink, folders_of
 from busdev_gitops.places import Places
@@ -85,6 +86,15 @@ def discard_changes(checkout: Repository) -> None:
     """Make a prepared checkout's files as committed, but for ignored ones. Any other checkout is refused."""
     if not load_prepared(checkout):
         raise GitError(f"{checkout.root} is not a checkout that bus-dev made, so its changes are kept")
+    try:
+        _reset(checkout)
+    except GitError:
+        # Only now, as it visits every installed package.
+        open_folders(checkout.root)
+        _reset(checkout)
+
+
+def _reset(checkout: Repository) -> None:
     checkout.git("reset", "--quiet", "--hard")
     checkout.git("clean", "--quiet", "--force", "-d")
 

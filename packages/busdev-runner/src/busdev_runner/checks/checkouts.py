@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import busdev_gitops as gitops
+import busdev_toolchains
 from busdev_runner.checks.lending import lend_checks
 from busdev_runner.checks.running import check_names, run_setup
 from busdev_runner.errors import exit_code
@@ -23,6 +24,7 @@ def prepared_workspace(
     root = checkout.root / scope
     lend_checks(home, root)
     env = {**gitops.checkout_environment(home.env, source, checkout, scope), MODULE_ROOT: str(root)}
+    env |= busdev_toolchains.trust_variables(env, gitops.prepared_from(source).root, checkout.root)
     workspace = replace(
         home, root=root, cwd=root, repository=replace(checkout, env=env), env=env, origin=home.origin or home
     )

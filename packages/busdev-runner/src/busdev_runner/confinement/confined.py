@@ -20,7 +20,7 @@ from busdev_toolchains import toolchains
 
 class Confined:
     def __init__(self, workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> None:
-        self._policy, self._tree, self._caches = policy_for(workspace, env, purpose)
+        self._policy, self._tree, self._caches, self._filters = policy_for(workspace, env, purpose)
         self.launcher = confined(self._policy, env)
         self._workspace, self._purpose = workspace, purpose
         # What `report_refusals` has found.
@@ -36,17 +36,23 @@ class Confined:
             # `uv run` rebuilds the project in a new checkout, and would ask the index even for what is in its cache.
             # npm would ask its registry for a new version of itself, and that refusal would look like the check's.
             env = {"UV_OFFLINE": "1", "npm_config_update_notifier": "false", **env}
+        if self._purpose.installs and not self._purpose.is_agent:
+            # Without this, Corepack's download of a package manager ignores the proxy.
+            env = {"NODE_USE_ENV_PROXY": "1", **env}
         env = {**self._caches.variables, **env}
         for toolchain in toolchains().values():
             env |= toolchain.sandbox_variables(env, PROXY_PORT, self._purpose.online)
         with ExitStack() as stack:
+            # It runs the filters outside, so it comes last, when any script of theirs has been put back.
+            stack.callback(self._filters.catch_up)
             stack.enter_context(self._caches.in_use())
             if self._tree.rule_copies:
                 stack.enter_context(self._tree.rule_copies.in_use())
             for watch in self._tree.watches.values():
                 stack.enter_context(watch.watching(confined=True))
-            # It ends first, as the watches run git.
+            # These end first, as the watches run git.
             stack.enter_context(self._setting_aside())
+            stack.enter_context(self._filters.in_use())
             yield stack.enter_context(self.launcher.launch(argv, cwd=self._workspace.root, env=env, write=scratch))
 
     @contextmanager

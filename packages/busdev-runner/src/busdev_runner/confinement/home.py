@@ -77,6 +77,7 @@ def toolchains(env: Mapping[str, str], root: Path, is_writable: Callable[[Path],
     found += [config / name for name in _IN_CONFIG]
     found += [path for each in busdev_toolchains.toolchains().values() for path in each.home_files(env)]
     found += [folder / name for folder in root.parents for name in _ABOVE]
+    found += busdev_toolchains.manager_files(env, root)
     found += [Path(path) for name in _TOOLCHAIN_VARIABLES for path in env.get(name, "").split(os.pathsep)]
     # The first entry is the folder that we were started from.
     found += map(Path, (sys.prefix, sys.base_prefix, *sys.path[1:]))
@@ -85,6 +86,17 @@ def toolchains(env: Mapping[str, str], root: Path, is_writable: Callable[[Path],
             found += [folder, _installation(folder), *_behind_links(folder, trusted=not is_writable(folder))]
             found += _programs_in(folder) if folder == home else ()
     return [path for path in dict.fromkeys(found) if path.is_absolute()]
+
+
+def needed_by(program: Path, is_writable: Callable[[Path], bool]) -> list[Path]:
+    """A program that is not on PATH, with the installation that it belongs to."""
+    if is_writable(program):
+        return []
+    found = [program]
+    for path in (program, program.resolve()):
+        if (installation := _installation(path.parent)) != path.parent:
+            found.append(installation)
+    return found
 
 
 def _programs_in(home: Path) -> Iterator[Path]:

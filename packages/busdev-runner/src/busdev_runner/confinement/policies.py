@@ -11,6 +11,7 @@ import busdev_gitops as gitops
 from busdev_gitops import Contract
 from busdev_runner.confinement import home, registries
 from busdev_runner.confinement.caches.private import PrivateCaches
+from busdev_runner.confinement.filters import FilterState
 from busdev_runner.confinement.ignored_files import stores_around, without_copy
 from busdev_runner.confinement.rules import RuleCopies, is_rule
 from busdev_runner.confinement.tree import Tree, git_settings, neighbours
@@ -49,7 +50,9 @@ class Purpose:
         return self.hook or self.name
 
 
-def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -> tuple[Policy, Tree, PrivateCaches]:
+def policy_for(
+    workspace: Workspace, env: Mapping[str, str], purpose: Purpose
+) -> tuple[Policy, Tree, PrivateCaches, FilterState]:
     settings, repo = workspace.settings.sandbox, workspace.repository
     manifests = gitops.find_manifests(repo) if repo else {}
     ecosystems = [*(name for name, paths in manifests.items() if paths), *purpose.ecosystems]
@@ -100,15 +103,21 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
             workspace.warn_once(text, "create it first")
     # Naming a git directory opens all that is in it.
     git_dirs = [path for path in opened if ".git" in path.parts]
+
+    def has_own_rule(path: Path) -> bool:
+        return path in tree.write or path.parent in tree.git_dirs or any(map(path.is_relative_to, (*opened, *hidden)))
+
+    filters = FilterState(workspace, has_own_rule, stages=purpose.contract.may_stage)
+    tools += [path for program in filters.programs for path in home.needed_by(program, writable.holds)]
     kept = [path for path in tree.read if not writable.leads_out(path)]
     read = [path for path in tools if not writable.holds(path)]
     read += [path for path in kept if not any(map(path.is_relative_to, (*git_dirs, *inner)))]
     write = [path for path in writable.paths if not (writable.leads_out(path) or any(map(path.is_relative_to, inner)))]
 
     def public() -> list[str]:
-        from busdev_runner.confinement.public_registries import public_registries
-
-        return public_registries(ecosystems, env)
+        # An agent can have edited the tools in its own tree.
+        folders = [folder for folder in os.get_exec_path(env) if not writable.holds(workspace.root / folder)]
+        return registries.public_registries(ecosystems, {**env, "PATH": os.pathsep.join(folders)})
 
     installs_from = () if not purpose.installs else configured if settings.hosts is None else settings.hosts
     extra_hosts = settings.extra_hosts if purpose.installs else ()
@@ -125,13 +134,14 @@ def policy_for(workspace: Workspace, env: Mapping[str, str], purpose: Purpose) -
         read=[*read, *registries.settings_files(env), *purpose.read, *shown],
         hide=[*(path for path in private if path not in (*shown, *opened, *tree.write)), *hidden],
         stand_ins={**purpose.stand_ins, **stand_ins},
-        replaced={**purpose.replaced, **copies},
+        replaced={**purpose.replaced, **copies, **filters.replaced},
+        originals=filters.originals,
         hosts=[*purpose.hosts, *installs_from, *extra_hosts, *(["*"] if purpose.online else [])],
         more_hosts=public if purpose.installs and settings.hosts is None else tuple,
         ports=settings.ports,
     )
     caches = PrivateCaches(workspace, env, manifests, left_alone=[*writable.paths, *opened, *hidden])
-    return caches.added_to(policy), tree, caches
+    return caches.added_to(policy), tree, caches, filters
 
 
 class Writable:

@@ -1,4 +1,4 @@
-"""The package registries that the user has configured."""
+"""The package registries: those that the user has configured, and the public ones."""
 
 from __future__ import annotations
 
@@ -40,6 +40,12 @@ def configured(ecosystems: Collection[str], env: Mapping[str, str], project_fold
             if not host_rule(url).is_pattern:
                 urls.append(url)
     return Registries(urls, folders)
+
+
+def public_registries(ecosystems: Collection[str], env: Mapping[str, str]) -> list[str]:
+    """As the installed tools name them. They are read, and nothing is run."""
+    known = toolchains()
+    return list(dict.fromkeys(host for name in ecosystems if name in known for host in known[name].public_hosts(env)))
 
 
 def settings_files(env: Mapping[str, str]) -> list[Path]:

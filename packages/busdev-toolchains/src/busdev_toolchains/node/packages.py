@@ -80,6 +80,11 @@ def public_hosts(env: Mapping[str, str]) -> Iterator[str]:
             yield from hosts_in(folder / name, rb"\('registry', \{\s*default: 'https://" + HOST)
     for folder in prefixes(env, "yarn"):
         yield from hosts_in(folder / "lib/cli.js", rb"YARN_REGISTRY = 'https://" + HOST)
+    # Corepack downloads Yarn 1 from Yarn's registry, and later versions from a host of their own.
+    bundled = (prefix / "lib/node_modules/corepack" for prefix in prefixes(env, "node"))
+    for folder in (*prefixes(env, "corepack", "yarn"), *bundled):
+        for path in (rb"/yarn/-/yarn-", rb"/\{\}/packages/yarnpkg-cli/"):
+            yield from hosts_in(folder / "dist/lib/corepack.cjs", rb'url: "https://' + HOST + path)
 
 
 def _npm_archives(folders: Sequence[Path]) -> Iterator[str]:

@@ -48,7 +48,7 @@ def finish(checkouts: Checkouts, installs: list[str], files: list[str]) -> Mappi
     """Re-point each virtual environment, and bring the one that the user keeps elsewhere."""
     for folder in installs:
         repoint(checkouts, checkouts.source / folder, checkouts.target / folder)
-    projects = [up for up in checkouts.upwards if any(_manifests_in(checkouts.target / up))]
+    projects = [up for up in checkouts.upwards if _is_project(checkouts.target / up)]
     if not projects or any(Path(folder).parent in checkouts.upwards for folder in installs):
         return {}
     return bring_outside(checkouts, projects[0])
@@ -74,8 +74,8 @@ def environment(checkouts: Checkouts, installs: list[str], manifests: list[str])
     return variables
 
 
-def _manifests_in(folder: Path) -> list[Path]:
-    return [path for name in MANIFESTS for path in folder.glob(name)]
+def _is_project(folder: Path) -> bool:
+    return any(path for name in (*MANIFESTS, "Pipfile") for path in folder.glob(name))
 
 
 def _to_activate(checkouts: Checkouts, installs: list[str]) -> Path | None:

@@ -1,5 +1,6 @@
 """Where packages come from, and the caches that keep them."""
 
+import glob
 import re
 import sys
 import zipfile
@@ -20,6 +21,7 @@ from busdev_toolchains.machine import (
 )
 from busdev_toolchains.protocol import Downloads, RegistrySources
 from busdev_toolchains.python import uv_packages
+from busdev_toolchains.python.virtualenvs import of_pipenv, path_mark
 
 REGISTRY_SOURCES = RegistrySources(
     r"(PIP|UV)_(EXTRA_|DEFAULT_)?(INDEX(_URL)?|FIND_LINKS)",
@@ -33,12 +35,16 @@ _UV_GIT = ("git-v*/db/*", "git-v*/checkouts/*/*")
 
 def cache_folders(env: Mapping[str, str]) -> list[Path]:
     # `uvx` writes among the tools, even to run one that it does not install.
-    return [_uv_tools(env), *named_folders(env, "PIP_CACHE_DIR", "POETRY_CACHE_DIR", "UV_CACHE_DIR")]
+    named = named_folders(env, "PIP_CACHE_DIR", "POETRY_CACHE_DIR", "UV_CACHE_DIR")
+    return [_uv_tools(env), _hatch_environments(env), data_home(env) / "virtualenvs", *named]
 
 
 def downloads(env: Mapping[str, str], folders: Sequence[Path]) -> Iterator[Downloads]:
     poetry = folder_of(env, "POETRY_CACHE_DIR", cache_home(env) / "pypoetry")
     yield Downloads(poetry / "virtualenvs", ["*-py*"], ["envs.toml"])
+    yield Downloads(_hatch_environments(env) / "virtual", [f"*/{path_mark(folder)}/*" for folder in folders])
+    names = [glob.escape(found.name) for folder in folders for found in of_pipenv(env, folder)]
+    yield Downloads(data_home(env) / "virtualenvs", names)
 
 
 def shared_downloads(env: Mapping[str, str], folders: Sequence[Path]) -> Iterator[Downloads]:
@@ -65,6 +71,10 @@ def public_hosts(env: Mapping[str, str]) -> Iterator[str]:
         for wheel in (*prefix.glob("lib/python3*/ensurepip/_bundled/pip-*"), *prefix.glob("share/python-wheels/pip-*")):
             with suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(wheel) as archive:
                 yield from hosts(re.search(pattern, archive.read(_PIP_INDEX)))
+
+
+def _hatch_environments(env: Mapping[str, str]) -> Path:
+    return folder_of(env, "HATCH_DATA_DIR", data_home(env) / "hatch") / "env"
 
 
 def _uv_tools(env: Mapping[str, str]) -> Path:

@@ -5,10 +5,11 @@ import hashlib
 import os
 import re
 import shlex
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from busdev_toolchains.checkouts import Checkouts, hide_from_git
+from busdev_toolchains.machine import data_home, folder_of, text_of
 
 _NAMING_PATHS = (
     "*.pth",
@@ -47,7 +48,7 @@ def environments_of(checkouts: Checkouts, project: Path, but: Collection[str] = 
     named = [folder / env[name] for name in ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT") if env.get(name)]
     # Older versions of venv make one that does not ignore itself, and the project may have no rule for it.
     named += [folder / name for name in _USUAL_NAMES if name not in but]
-    return list(filter(is_virtualenv, [*named, *_of_poetry(checkouts, folder)]))
+    return list(filter(is_virtualenv, [*named, *_of_poetry(checkouts, folder), *of_pipenv(env, folder)]))
 
 
 def editable_projects(environment: Path) -> list[Path]:
@@ -78,9 +79,22 @@ def _of_poetry(checkouts: Checkouts, project: Path) -> list[Path]:
     caches = (env.get("POETRY_CACHE_DIR"), Path(env.get("XDG_CACHE_HOME") or home / ".cache", "pypoetry"))
     folders = [Path(cache, "virtualenvs") for cache in (*caches, home / "Library/Caches/pypoetry") if cache]
     folders += [Path(path) for path in [env.get("POETRY_VIRTUALENVS_PATH")] if path]
-    mark = base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(project)).digest()).decode()[:8]
+    mark = path_mark(project)
     found = [path for folder in folders for path in folder.glob(f"*-{mark}-py*")]
     return sorted(found, key=lambda path: -path.stat().st_mtime)
+
+
+def path_mark(project: Path) -> str:
+    """Return what stands for a project's path in the names of Poetry's and Hatch's environments."""
+    return base64.urlsafe_b64encode(hashlib.sha256(os.fsencode(project)).digest()).decode()[:8]
+
+
+def of_pipenv(env: Mapping[str, str], project: Path) -> list[Path]:
+    """Return Pipenv's environments for a project. It too goes by the path, which it writes into each."""
+    if not (project / "Pipfile").is_file():
+        return []
+    folder = folder_of(env, "WORKON_HOME", data_home(env) / "virtualenvs")
+    return sorted(mark.parent for mark in folder.glob("*/.project") if text_of(mark).strip() == str(project))
 
 
 def _mend_shebang(checkouts: Checkouts, path: Path, environment: Path) -> None:

@@ -64,7 +64,8 @@ class PrivateCaches:
             self._workspace.warn_once(text, "set XDG_CACHE_HOME to a folder that you can write to")
             self._replaced = {}
         read = [*policy.read, *self._separate_installs()]
-        return replace(policy, read=read, replaced={**self._replaced, **policy.replaced}, originals=self._originals)
+        originals = [*self._originals, *policy.originals]
+        return replace(policy, read=read, replaced={**self._replaced, **policy.replaced}, originals=originals)
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
