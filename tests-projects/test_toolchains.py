@@ -30,7 +30,7 @@ def recipe(sample, sandbox, tmp_path):
     sandbox.env["PATH"] += f":{links}"
     if sample.conda:
         folder = conda_programs("-".join(sample.conda).replace("=", ""), *sample.conda)
-        sandbox.env["PATH"] += f":{folder.resolve()}"
+        sandbox.env["PATH"] += f":{folder.resolve().parent / sample.conda_folder}"
     return sample.recipe()
 
 

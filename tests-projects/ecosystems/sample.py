@@ -21,6 +21,8 @@ class Sample:
     set_up: str = ":"
     # `{folder}` stands for the folder that holds the checkout and the home.
     env: dict[str, str] = field(default_factory=dict)
+    # Where in conda's environment the programs lie.
+    conda_folder: str = "bin"
 
     def recipe(self):
         tests = self.test("broken_before", "one()", 7) | self.test("keeps_one", "one()", 1)

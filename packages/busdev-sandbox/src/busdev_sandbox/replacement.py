@@ -57,9 +57,10 @@ class Replacement:
         with suppress(FileNotFoundError):
             if os.lstat(f"{self._folder}/{name}").st_mtime_ns >= changed_at:
                 return
+        mode = 0o755 if os.access(source, os.X_OK) else 0o644
         partial = f".copy-{os.urandom(8).hex()}"
         with self._parent(name) as (parent, last), Path(source).open("rb") as original:
-            descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o644, dir_fd=parent)
+            descriptor = os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=parent)
             try:
                 with os.fdopen(descriptor, "wb") as copy:
                     shutil.copyfileobj(original, copy)

@@ -4,7 +4,7 @@ import re
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests|__tests__|src/test)/(?!.*\.(?:md|rst|txt)$)"
-    r"|(?:^|/)test_[^/]*\.py$|\.tests?\.\w+$|\.spec\.[cm]?[jt]sx?$|_test\.(?:go|py|exs)$|\.bats$"
+    r"|(?:^|/)test_[^/]*\.py$|\.tests?\.\w+$|\.spec\.[cm]?[jt]sx?$|_test\.(?:cc|cpp|[jt]sx?|go|py|exs)$|\.bats$"
 )
 # These names also occur in shipped code, so they count only outside its folders.
 _TEST_FILE_IF_NOT_SHIPPED = re.compile(
@@ -14,6 +14,7 @@ _TEST_FILE_IF_NOT_SHIPPED = re.compile(
 _FIXTURE = re.compile(
     r"(?:^|/)(?:tests|__tests__|src/test|testdata|__(?:fixtures|snapshots|mocks)__)/"
     r"|(?:^|/)src/(?:it|test[A-Z]\w*|\w+Test)/(?:java|kotlin|groovy|scala|resources)/"
+    r"|\w\.(?:[A-Z]\w*)?Tests/"
     r"|(?:^|/)(?:conftest\.py|tests\.(?:py|rs)|test\.rs)$|\.snap$"
 )
 _FIXTURE_IF_NOT_SHIPPED = re.compile(r"(?:^|/)test/|(?:^|/)tests?\.(?!go$)\w+$")

@@ -10,7 +10,7 @@ from busdev_tasks.files.state import digest
 _LARGEST_SOURCE = 1024 * 1024
 _DEFINITION = re.compile(
     r"\s*(?:(?:export|pub|async|public|private|static)\s+)*(?:def|class|func|fn|function|void)\s+(?P<name>\w+)"
-    r"""|\s*(?:await\s+)?(?:test|it|describe|suite|context|t\.Run|t\.test|@test)(?:\.\w+)*[( ]\s*"""
+    r"""|\s*(?:await\s+)?(?:test|it|describe|suite|context|Deno\.test|t\.step|t\.Run|t\.test|@test)(?:\.\w+)*[( ]\s*"""
     r"""(?P<quote>["'`])(?P<title>.*?)(?P=quote)\s*(?:,|do\b|\{)"""
     r"|\s*(?P<shell>\w+)\s*\(\)\s*\{"
 )

@@ -1,4 +1,4 @@
-"""Node.js, with npm, pnpm or yarn, and their workspaces."""
+"""Node.js, with npm, pnpm, yarn or Bun, and their workspaces."""
 
 import re
 import shlex
@@ -32,8 +32,16 @@ _BUILDING = re.compile(r"build|\b(tsc(?! --noEmit)|tsup|rollup|webpack)\b")
 _BUILT = re.compile(r"[\"/](dist|build|lib|out)/")
 _WATCHES = re.compile(r"\b(craco|react-scripts|vitest)\b")
 _OWN_RUNNER = re.compile(r"(node(?: --[\w=./-]+)*? --test)((?: [\w=./*'\"-]+)*)")
-_SIGNS = {"pnpm-lock.yaml": "pnpm", "pnpm-workspace.yaml": "pnpm", "yarn.lock": "yarn", "package-lock.json": "npm"}
+_SIGNS = {
+    "pnpm-lock.yaml": "pnpm",
+    "pnpm-workspace.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "package-lock.json": "npm",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+}
 _IN_EACH = {
+    "bun": "bun run --filter '*' {}",
     "npm": "npm run {} --workspaces --if-present",
     "pnpm": "pnpm --recursive --if-present run {}",
     "yarn": "yarn workspaces run {}",
@@ -75,10 +83,11 @@ def task_lines(root: Path, words: Words) -> list[str] | None:
     names = [word for word in words[1:] if word not in ("run", "run-script") and not word.startswith("-")]
     if words[0] in ("run-s", "run-p", "npm-run-all"):
         return [shlex.join(["npm", "run", each]) for name in names for each in _scripts(root) if fnmatch(each, name)]
-    if words[0] not in _SIGNS.values() or not names:
+    # These two are Bun's own, whatever scripts there are.
+    if words[0] not in _SIGNS.values() or not names or words[:2] in (("bun", "test"), ("bun", "build")):
         return None
     scripts = _scripts(root)
-    if not _EVERY_MEMBER.isdisjoint(words[: words.index(names[0]) + 2]):
+    if not _EVERY_MEMBER.isdisjoint(words[: words.index(names[0]) + 2]) or names[0] == "*":
         lines = (_scripts(member).get(names[-1]) for member in _members(root))
         return [f"cd member && {line}" for line in lines if line]
     if names[0] not in scripts:
@@ -112,7 +121,10 @@ def install(root: Path) -> Command | None:
     if not (root / "package.json").is_file():
         return None
     has_lock = above(root, "package-lock.json") or above(root, "npm-shrinkwrap.json")
+    if above(root, "deno.lock") and not has_lock and _tool(root) == "npm":
+        return None
     lines = {
+        "bun": "bun install",
         "npm": "npm install --no-audit --no-fund" + ("" if has_lock else " --no-package-lock"),
         "pnpm": "pnpm install --no-frozen-lockfile --config.confirm-modules-purge=false",
         "yarn": "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",

@@ -22,8 +22,8 @@ _LOGIC = {"and": "or", "or": "and", "&&": "||", "||": "&&"}
 # Nothing becomes a subtraction or a division, which can overflow or divide by zero.
 _ARITHMETIC = {"+": "*", "-": "+", "*": "+", "/": "*", "//": "*", "%": "*"}
 _BOOLEANS = {"true": "false", "false": "true", "True": "False", "False": "True"}
-_CRASH = re.compile(r"\b(?:raise|throw|panic|unreachable|exit|Exit|Fatal\w*)\b")
-_GUARD = re.compile(r"\b(?:None|null|nil|undefined|typeof|__name__)\b")
+_CRASH = re.compile(r"\b(?:raise|throw|panic|unreachable|abort|exit|Exit|Fatal\w*)\b")
+_GUARD = re.compile(r"\b(?:None|null|NULL|nullptr|nil|undefined|typeof|__name__)\b")
 _ASSERTION = re.compile(r"(?:\w+\.)?(?:debug_)?assert")
 _VERSION_NAME = re.compile(r"(?:(?<![A-Za-z])(?:version|VERSION)|Version)\w*\W*(?::[^=]*)?[=:](?!=)|^\s*__\w+__\s*=")
 _VERSION = re.compile(r"\W*v?\d+\.\d+")
@@ -102,8 +102,8 @@ def _emptied(language: Language, function: SgNode, code: set[int], new: set[int]
     is_mostly_new = 2 * sum(line in new for line in lines) > len(lines)
     if is_mostly_new and (text := language.emptied_body(function, body)):
         identifier = function.field("name") or child_of(function, "simple_identifier")
-        name = identifier.text() if identifier else "a function"
-        return Kind.BODY, f"emptied the body of {name}", replacing(body, text)
+        name = identifier.text() if identifier else field_text(function, "declarator").partition("(")[0]
+        return Kind.BODY, f"emptied the body of {name or 'a function'}", replacing(body, text)
     return None
 
 

@@ -7,7 +7,7 @@ from posixpath import splitext
 
 from ast_grep_py import SgNode
 
-from busdev_toolchains.syntax import bodies
+from busdev_toolchains.syntax import bodies, native_bodies
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,46 @@ _JAVASCRIPT = Language(
     test_marker=re.compile(r"if\s*\(\s*import\.meta\.vitest\s*\)"),
 )
 _TYPESCRIPT = replace(_JAVASCRIPT, name="typescript", suffixes=(".ts", ".mts", ".cts"), emptied_body=bodies.typescript)
+_C = Language(
+    name="c",
+    suffixes=(".c",),
+    functions=("function_definition",),
+    emptied_body=native_bodies.c,
+    statements=("expression_statement", "throw_statement"),
+    blocks=("compound_statement", "case_statement"),
+    dropped="if (0) { %s }",
+    operations=("binary_expression",),
+    numbers=("number_literal",),
+    strings=("string_literal",),
+    untouched=(
+        "preproc_include",
+        "array_declarator",
+        "enum_specifier",
+        "static_assert_declaration",
+        "template_parameter_list",
+        "template_argument_list",
+    ),
+    subscripts=("subscript_expression",),
+    loops=("while_statement", "do_statement", "for_statement"),
+)
 LANGUAGES = (
+    _C,
+    replace(_C, name="cpp", suffixes=(".cc", ".cpp", ".cxx", ".h", ".hh", ".hpp", ".hxx")),
+    Language(
+        name="csharp",
+        suffixes=(".cs",),
+        functions=("method_declaration", "local_function_statement", "constructor_declaration"),
+        emptied_body=native_bodies.csharp,
+        statements=("expression_statement", "throw_statement"),
+        blocks=("block", "switch_section"),
+        dropped='if (bool.Parse("false")) { %s }',
+        operations=("binary_expression",),
+        numbers=("integer_literal", "real_literal"),
+        strings=("string_literal",),
+        untouched=("using_directive", "attribute_list", "global_attribute", "enum_declaration", "array_type"),
+        subscripts=("element_access_expression",),
+        loops=("while_statement", "do_statement", "for_statement"),
+    ),
     Language(
         name="python",
         suffixes=(".py",),

@@ -10,7 +10,6 @@ from busdev_toolchains import Downloads, toolchains
 
 # Of tools that belong to no toolchain.
 _VARIABLES = (
-    "BUN_INSTALL_CACHE_DIR",
     "CYPRESS_CACHE_FOLDER",
     "PLAYWRIGHT_BROWSERS_PATH",
     "PRE_COMMIT_HOME",
@@ -19,7 +18,6 @@ _VARIABLES = (
 # Whole programs and models, in folders of ~/.cache that no variable above moves.
 _PROGRAMS = {
     "bazelisk": ("downloads/*/*",),
-    "deno": ("npm/*/*", "remote/*/*/*"),
     "electron": ("*",),
     "huggingface/hub": ("*--*",),
     "node-gyp": ("*",),
@@ -45,7 +43,6 @@ def cache_folders(env: Mapping[str, str]) -> list[Path]:
     folders = [
         cache_home(env),
         home / ".cache",
-        home / ".bun/install/cache",
         *(folder for each in toolchains().values() for folder in each.cache_folders(env)),
         *(Path(env[name]) for name in _VARIABLES if env.get(name)),
     ]

@@ -31,7 +31,9 @@ function start() {
   }
 }
 
-if (process.env.BUS_DEV_REPORTING === path.dirname(__dirname) || process.env.BUS_DEV_REPORTING_FILES) {
+// Deno obeys NODE_OPTIONS too, and fails a program that reads a variable without permission.
+const env = typeof Deno === "undefined" ? process.env : {};
+if (env.BUS_DEV_REPORTING === path.dirname(__dirname) || env.BUS_DEV_REPORTING_FILES) {
   if (process.env.BUS_DEV_REPORTING) {
     if (require("worker_threads").isMainThread) start();
   } else if (process.env.NODE_TEST_CONTEXT) {
