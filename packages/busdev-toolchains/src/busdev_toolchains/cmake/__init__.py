@@ -10,5 +10,5 @@ TEST_SETTINGS = r"CTest(?:Config|Custom)\.cmake(?:\.in)?|\.clang-tidy"
 __getattr__, __dir__, __all__ = lazy_loader.attach(
     __name__,
     submodules=["reports"],
-    submod_attrs={"commands": ["BUILDERS", "INSTALLING", "TEST_RUNNERS", "test_command"]},
+    submod_attrs={"commands": ["BUILDERS", "BUILDERS", "INSTALLING", "TEST_RUNNERS", "test_command"]},
 )

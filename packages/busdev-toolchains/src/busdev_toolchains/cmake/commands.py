@@ -11,6 +11,7 @@ from busdev_toolchains.protocol import Command, Words
 INSTALLING = r"cmake --install|(\S*/)?vcpkg install|conan (install|create|upload)"
 TEST_RUNNERS = ("ctest",)
 BUILDERS = ("cmake",)
+BUILDERS = ("cmake",)
 # Not the user's own build folder, whose generator and options have to stay as they are.
 BUILD = ".cmake-cache"
 _COMMENT = re.compile(r"#\[\[.*?\]\]|#[^\n]*", re.DOTALL)
