@@ -13,6 +13,8 @@ from harness.changes import REVIEW
 from harness.confining import allow_confining
 from support.bootstrap import conda_programs
 
+pytestmark = pytest.mark.on_demand
+
 REGISTRY = "http://registry.test/"
 BUILD = f"""plugins {{ id 'java' }}
 repositories {{ maven {{ url = '{REGISTRY}'; allowInsecureProtocol = true }} }}

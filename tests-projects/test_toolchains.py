@@ -10,10 +10,14 @@ from harness.changes import REVIEW
 from harness.confining import allow_confining
 from support.bootstrap import conda_programs
 
+SLOW = ("dotnet", "gradle")
 
-@pytest.fixture(
-    params=[pytest.param(each, id=each.name, marks=pytest.mark.xdist_group(each.name)) for each in samples()]
-)
+
+def marks(sample):
+    return [pytest.mark.xdist_group(sample.name), *([pytest.mark.on_demand] if sample.name in SLOW else [])]
+
+
+@pytest.fixture(params=[pytest.param(each, id=each.name, marks=marks(each)) for each in samples()])
 def sample(request):
     return request.param
 
