@@ -146,6 +146,16 @@ def test_each_test_is_reported_and_can_be_run_alone(run, line):
     assert [case.id for case in hinted.cases if case.outcome != "skipped"] == [fails.id]
 
 
+@pytest.mark.parametrize(
+    ("line", "settings"),
+    [("phpunit --fail-on-skipped .", "<phpunit/>"), ("phpunit .", '<phpunit failOnSkipped="true"/>')],
+)
+def test_what_phpunit_is_told_to_fail_on_is_a_failed_test(run, line, settings):
+    _, report = run(line, {"SumsTest.php": PHPUNIT, "phpunit.xml": settings})
+
+    assert [case.outcome for case in report.cases if "testWaits" in case.id] == ["failed"]
+
+
 def test_rspec_goes_on_after_a_file_that_does_not_load(run):
     code, report = run("rspec", {"spec/a_spec.rb": "RSpec.describe Missing", "spec/b_spec.rb": SPEC})
 

@@ -18,6 +18,7 @@ RUNNERS = tuple(f"{program} {phase}" for program in TEST_RUNNERS for phase in ("
 FOLDER = "maven"
 _LONGEST_SELECTION = 30_000
 _FAILED_GOAL = re.compile(r"^\[ERROR\] (Failed to execute goal .*)", re.MULTILINE)
+_SKIPPED_MODULE = re.compile(r"^\[INFO\] .* SKIPPED$", re.MULTILINE)
 _CRASH = re.compile(r"SurefireBooterForkException|The forked VM terminated|There was a timeout")
 
 
@@ -91,4 +92,7 @@ def _other_failure(output: str, *, compiler_failed: bool) -> str:
     for goal in goals:
         if "There are test failures" not in goal and not (compiler_failed and "Compilation failure" in goal):
             return str(goal)
+    # A POM can overrule the option that makes Maven go on.
+    if goals and not compiler_failed and _SKIPPED_MODULE.search(output):
+        return "Maven stopped at failed tests, and left other modules untested"
     return "" if goals else "Maven failed, and not for a test"

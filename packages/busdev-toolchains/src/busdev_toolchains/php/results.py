@@ -18,8 +18,9 @@ def read_results(run: Path, collection: Collection, runners: tuple[str, str]) ->
         document = ElementTree.fromstring(data)
     except ElementTree.ParseError as error:
         raise BadReport(f"the report of phpunit is cut off or malformed: {error}") from error
+    failing = ["failure", "error", *(kind for kind in ("warning", "skipped") if (run / f"fails-on-{kind}").exists())]
     cases = tuple(
-        _case(test, suite.get("name", ""), runner, collection)
+        _case(test, suite.get("name", ""), failing, runner, collection)
         for suite in document.iter("testsuite")
         for test in suite.findall("testcase")
     )
@@ -28,9 +29,9 @@ def read_results(run: Path, collection: Collection, runners: tuple[str, str]) ->
     return Report(cases)
 
 
-def _case(test: ElementTree.Element, suite: str, runner: str, collection: Collection) -> Case:
+def _case(test: ElementTree.Element, suite: str, failing: list[str], runner: str, collection: Collection) -> Case:
     root = os.path.realpath(collection.root)
-    failures = [*test.findall("failure"), *test.findall("error")]
+    failures = [child for child in test if child.tag in failing]
     outcome: Outcome = "passed"
     if failures:
         outcome = "failed"

@@ -39,6 +39,13 @@
         touch("$run/stops");
     }
 
+    // A known failure gives the same exit code, and must not hide these.
+    foreach (['warning', 'skipped'] as $kind) {
+        if (in_array("--fail-on-$kind", $words) || preg_match("/\\bfailOn$kind\\s*=\\s*.true/i", $settings)) {
+            touch("$run/fails-on-$kind");
+        }
+    }
+
     $added = [];
     $log = $option('--log-junit');
     if ($log === null) {
