@@ -15,6 +15,7 @@ from busdev_gitops.snapshots import backups
 from busdev_runner.confinement.autorun import AutorunWatch
 from busdev_runner.confinement.rules import RULES, RuleCopies
 from busdev_runner.workspace import Workspace
+from busdev_toolchains import toolchains
 
 # Whoever writes one of these chooses what the user's git, or bus-dev, runs next.
 _CONTROLS = (
@@ -41,7 +42,6 @@ _SETTINGS = re.compile(r"\.env(rc|\..*)?|.*\.env")
 _BUILT = re.compile(r".*\.(a|class|d|dylib|exe|log|node|o|obj|out|pid|so|test|tmp)")
 _MOST_IGNORED_FILES = 300
 _OUTSIDE = re.compile(r"(?<![\w./])(?:\.\./)+[\w.-]+(?:/[\w.-]+)*")
-_PROJECT_FILES = ("go.mod", "go.work", "Cargo.toml", "package.json", "pyproject.toml")
 
 
 @dataclass
@@ -226,11 +226,13 @@ def git_settings(repo: Repository) -> list[Path]:
 
 def neighbours(root: Path, manifests: Mapping[str, list[str]]) -> Iterator[Path]:
     """The projects beside this one that its manifests name, as in `replace other => ../other`."""
-    for name in (name for names in manifests.values() for name in names if Path(name).name in _PROJECT_FILES):
+    # A Go workspace is no package, but names some.
+    patterns = ["go.work", *(pattern for each in toolchains().values() for pattern in each.PROJECT_FILES)]
+    for name in (name for names in manifests.values() for name in names if any(map(Path(name).match, patterns))):
         for relative in set(_OUTSIDE.findall(_text(root / name))):
             folder = Path(os.path.normpath((root / name).parent / relative))
             is_beside = not (folder.is_relative_to(root) or root.is_relative_to(folder))
-            if is_beside and any(os.path.lexists(folder / file) for file in _PROJECT_FILES):
+            if is_beside and any(any(folder.glob(pattern)) for pattern in patterns):
                 yield folder
 
 
