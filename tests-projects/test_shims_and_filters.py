@@ -51,6 +51,17 @@ def test_mise_gives_the_version_and_the_variables_that_the_user_trusts(sandbox, 
     do_with_check(repo, 'test "$(zig)" = "1.0.0 hello"', mode)
 
 
+def test_mise_gives_the_users_default_version_without_the_users_secrets(sandbox, repo):
+    (sandbox.bin / "mise").symlink_to(conda_programs("old-mise", "mise=2026.4.3") / "mise")
+    data = sandbox.home / ".local/share/mise"
+    program(data / "installs/zig/1.0.0/bin/zig", 'echo "1.0.0$PRIVATE"')
+    sandbox.env |= {"PATH": f"{data}/shims:{sandbox.env['PATH']}", "MISE_OFFLINE": "1"}
+    sandbox.folder("home/.config/mise").write({"config.toml": '[tools]\nzig = "1.0.0"\n[env]\nPRIVATE = "secret"\n'})
+    shell(repo, 'mise reshim; test "$(zig)" = 1.0.0secret')
+
+    do_with_check(repo, 'test "$(zig)" = 1.0.0')
+
+
 def test_corepack_starts_the_package_manager_that_the_user_has_downloaded(sandbox, repo):
     with installing("corepack", "corepack@0.34.6") as folder:
         if folder:

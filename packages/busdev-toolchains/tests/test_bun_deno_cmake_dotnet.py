@@ -87,15 +87,10 @@ def test_deno_gets_copies_of_the_npm_packages_that_the_project_uses(project):
     assert found.copied[::2] == ["host/@s/a/1.0.0/**/*", "host/b/1.0.0/**/*", "host/c/1.0.0/**/*"]
 
 
-def test_nugets_keys_for_publishing_stay_hidden(project):
+def test_nugets_sources_on_this_disk_are_found(project):
     sources = '<packageSources><add key="a" value="/feed" /><!-- <add value="/old" /> --></packageSources>'
-    project.write({".nuget/NuGet/NuGet.Config": f'{sources}<apikeys>\n<add value="secret" /></apikeys>'})
-    dotnet = toolchains()["dotnet"]
 
-    [(file, text)] = dotnet.without_other_logins({"HOME": str(project.root)}, []).items()
-
-    assert text.decode() == sources
-    assert list(map(str, dotnet.registry_folders(file, sources))) == ["/feed"]
+    assert list(map(str, toolchains()["dotnet"].registry_folders(project.root, sources))) == ["/feed"]
 
 
 @pytest.mark.parametrize(

@@ -88,6 +88,7 @@ def test_a_wrapper_reports_this_runs_tests_and_fails_with_them(project, wrapper,
         ("mvnw", "[ERROR] Failed to execute goal a:checkstyle: 3 violations\n", 1, "3 violations"),
         ("mvnw", "[ERROR] The forked VM terminated without properly saying goodbye\n", 0, "crashed"),
         ("mvnw", "", 1, "not for a test"),
+        ("mvnw", "[INFO] web .. SKIPPED\n[ERROR] Failed to execute goal a:b: There are test failures", 1, "modules"),
         ("gradlew", f"{FAILING_TESTS}* What went wrong:\nExecution failed for task ':lint'.\n", 1, ":lint"),
     ],
 )
@@ -239,3 +240,36 @@ def test_java_and_kotlin_have_every_kind_of_mutant(path, text):
     assert b"{ if (true) return 0;" in found["emptied the body of fee"]
     assert b"if (false) { note(n)" in found["dropped a statement"]
     assert {"changed `>` to `<=`", "changed `-` to `+`", "changed `9` to `10`"} < found.keys()
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "is_shown"),
+    [
+        ("forge.pat", "abc123", False),
+        ("chat.webhook", "https://chat.test/abc123", False),
+        ("project.build.sourceEncoding", "UTF-8", True),
+        ("jdk8", "/opt/jdk-8", True),
+    ],
+)
+def test_a_property_is_shown_only_if_it_cannot_be_a_login(project, name, value, is_shown):
+    settings = f"<settings><properties><{name}>{value}</{name}></properties></settings>"
+    project.write({".m2/settings.xml": settings, ".gradle/gradle.properties": f"{name}={value}"})
+
+    for toolchain in (MAVEN, GRADLE):
+        (shown,) = toolchain.without_other_logins({"HOME": str(project.root)}, []).values()
+        assert (value in shown.decode()) is is_shown
+
+
+@pytest.mark.parametrize(
+    ("files", "tasks"),
+    [
+        ({"build.gradle.kts": 'kotlin("multiplatform")\nkotlin {\n  jvm()\n  js()\n}'}, "jvmTest"),
+        ({"lib/build.gradle": "id 'a.multiplatform'\nkotlin {\n  jvm('desktop') {}\n}"}, "desktopTest"),
+        ({"a/b/build.gradle.kts": "id(shared)\n", "a/b/src/jvmTest/A.kt": "", "c/src/test/A.kt": ""}, "jvmTest test"),
+        ({"build.gradle.kts": 'kotlin("jvm")\n// jvm()\nkotlin { jvmToolchain(21) }'}, "test"),
+    ],
+)
+def test_kotlin_multiplatform_is_tested_on_its_jvm_targets(project, files, tasks):
+    project.write({"settings.gradle": "", **files})
+    assert GRADLE.test_command(project.root, []).line == f'gradle --no-daemon {tasks} "$@"'
+    assert f'fetch.gradle" {tasks}\n' in GRADLE.install(project.root).line

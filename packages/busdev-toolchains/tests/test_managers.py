@@ -1,8 +1,10 @@
 """Tools behind a version manager's shims."""
 
+import tomllib
+
 import pytest
 
-from busdev_toolchains import manager_files, toolchains, trust_variables
+from busdev_toolchains import manager_files, manager_stand_ins, toolchains, trust_variables
 
 NPM = {
     "bin/node": "",
@@ -70,3 +72,17 @@ def test_the_users_list_of_trusted_folders_is_kept(tmp_path, setting, paths):
     put(tmp_path, {".config/mise/config.toml": f"[settings]\ntrusted_config_paths = {setting}\n"})
     assert trusted(tmp_path) == paths
     assert trusted(tmp_path, MISE_TRUSTED_CONFIG_PATHS=f"{tmp_path}/work/app") == ["work/app", "trees/1"]
+
+
+def test_mises_settings_outside_the_project_show_their_tools_and_no_secret(tmp_path):
+    tools = '[tools]\nnode = ["22", "20"]\n"npm:a" = { version = "1" }\n[settings]\nexperimental = true\n'
+    names = ["work/mise.toml", ".config/mise/config.toml", ".config/mise/conf.d/a.toml"]
+    put(tmp_path, dict.fromkeys(names, f'# secret\n{tools}[env]\nKEY = "secret"\n'))
+    put(tmp_path, {".mise.toml": "[secret", ".config/mise/age.txt": "secret"})
+    env = {"HOME": str(tmp_path)}
+
+    shown = manager_stand_ins(env, tmp_path / "work/app")
+
+    assert [tomllib.loads(shown[tmp_path / name].decode()) for name in names] == [tomllib.loads(tools)] * 3
+    assert shown[tmp_path / ".mise.toml"] == shown[tmp_path / ".config/mise/age.txt"] == b""
+    assert tmp_path / "work/mise.toml" not in manager_files(env, tmp_path / "work/app")

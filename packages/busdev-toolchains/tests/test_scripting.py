@@ -178,7 +178,7 @@ def test_the_public_hosts_are_read_from_the_tools(project):
     env = {"HOME": str(project.root), "PATH": str(project.root / "bin")}
 
     assert list(ruby.public_hosts(env)) == ["gems.example"]
-    assert list(php.public_hosts(env)) == ["php.example", "api.forge.example", "codeload.forge.example"]
+    assert list(php.public_hosts(env)) == ["php.example"]
     assert list(elixir.public_hosts(env)) == ["repo.hex.example"]
 
 
@@ -205,3 +205,12 @@ def test_a_checkout_gets_bundlers_gems_and_settings_but_no_login(project):
 
     assert ruby.checkout.is_install(project.root / "vendor/bundle")
     assert (project.root / ".bundle/config").read_text() == kept
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_of_composers_urls_only_a_registry_is_opened(tmp_path, is_named):
+    listed = {"a": {"type": "composer", "url": "https://yes.test"}, "b": {"type": "vcs", "url": "https://no.test"}}
+    manifest = {"funding": [{"url": "https://no.test"}], "repositories": listed if is_named else [*listed.values()]}
+
+    assert php.registry_urls(tmp_path, json.dumps(manifest)) == ["https://yes.test"]
+    assert php.registry_urls(tmp_path, "") == []

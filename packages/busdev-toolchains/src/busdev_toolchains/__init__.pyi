@@ -2,7 +2,11 @@ from .checkouts import CheckoutNeeds as CheckoutNeeds, Checkouts as Checkouts
 from .checks.guessing import Guess as Guess, guess_checks as guess_checks
 from .checks.scripts import ScriptAction as ScriptAction, lint_action as lint_action
 from .errors import ToolchainError as ToolchainError
-from .managers import manager_files as manager_files, trust_variables as trust_variables
+from .managers import (
+    manager_files as manager_files,
+    manager_stand_ins as manager_stand_ins,
+    trust_variables as trust_variables,
+)
 from .protocol import (
     Command as Command,
     Downloads as Downloads,

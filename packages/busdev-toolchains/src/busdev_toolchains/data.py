@@ -1,5 +1,6 @@
 """A project's YAML and TOML files, in which any value may have an unexpected type."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,27 @@ def read_toml(root: Path, name: str) -> dict[str, Any]:
         return tomllib.loads(read_config(root, name))
     except tomllib.TOMLDecodeError as error:
         raise ToolchainError(f"{name} is not valid TOML: {error}", hint=_HINT) from error
+
+
+def toml_or_nothing(text: str) -> dict[str, Any]:
+    import tomllib
+
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return {}
+
+
+def toml_text(settings: dict[str, Any]) -> str:
+    return "".join(f"{_inline(key)} = {_inline(value)}\n" for key, value in settings.items())
+
+
+def _inline(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_inline(key)} = {_inline(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_inline, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def table(value: object, *keys: str) -> dict[Any, Any]:

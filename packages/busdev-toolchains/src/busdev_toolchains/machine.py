@@ -68,6 +68,11 @@ def _installed(env: Mapping[str, str], program: str) -> Iterator[Path]:
             return
 
 
+def host_of(url: str) -> str:
+    found = re.match(r"\w+://(?:[^/]*@)?([^/:]+)", url.strip())
+    return found[1].lower() if found else ""
+
+
 def hosts_in(file: Path, pattern: bytes) -> list[str]:
     try:
         with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:

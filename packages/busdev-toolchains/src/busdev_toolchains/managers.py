@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from busdev_toolchains.data import toml_or_nothing, toml_text
 from busdev_toolchains.machine import config_home, folder_of, home_of, named_folders, text_of
 
 _MISE_TRUSTED = "MISE_TRUSTED_CONFIG_PATHS"
@@ -19,7 +20,10 @@ _VARIABLES = (
     "VOLTA_HOME",
 )
 # A shim looks for these in every folder above its own.
-_VERSION_FILES = (".go-version", ".java-version", ".node-version", ".ruby-version", "mise.toml", ".mise.toml")
+_VERSION_FILES = (".go-version", ".java-version", ".node-version", ".ruby-version")
+# What a shim needs of mise's settings. The other tables, such as `env`, may hold secrets.
+_MISE_TABLES = ("alias", "plugins", "settings", "tool_alias", "tools")
+_MISE_KEYS = ("age.txt", "github_tokens.toml")
 # From the folder that mise trusts them by.
 _MISE_SETTINGS = (
     "mise.toml",
@@ -45,6 +49,16 @@ def manager_files(env: Mapping[str, str], root: Path) -> Iterator[Path]:
             yield from (folder.parent / name for name in ("installs", "plugins", "version", "versions"))
 
 
+def manager_stand_ins(env: Mapping[str, str], root: Path) -> dict[Path, bytes]:
+    """Return what a confined process sees of mise's settings for the user, and of those in the folders above `root`."""
+    config = _mise_config(env)
+    files = [folder / name for folder in root.parents for name in ("mise.toml", ".mise.toml")]
+    files += [*config.glob("*.toml"), *config.glob("conf.d/*.toml"), *named_folders(env, "MISE_GLOBAL_CONFIG_FILE")]
+    stand_ins = {file: _without_secrets(text_of(file)).encode() for file in files}
+    stand_ins |= {config / name: b"" for name in _MISE_KEYS}
+    return {file: content for file, content in stand_ins.items() if file.is_absolute() and file.is_file()}
+
+
 def trust_variables(env: Mapping[str, str], source: Path, checkout: Path) -> dict[str, str]:
     """Return the variables that make mise trust in `checkout` the settings that the user trusts in `source`.
 
@@ -62,6 +76,15 @@ def trust_variables(env: Mapping[str, str], source: Path, checkout: Path) -> dic
     return {_MISE_TRUSTED: os.pathsep.join(dict.fromkeys(map(str, [*listed, *twins])))}
 
 
+def _without_secrets(text: str) -> str:
+    settings = toml_or_nothing(text)
+    return toml_text({name: settings[name] for name in _MISE_TABLES if name in settings})
+
+
+def _mise_config(env: Mapping[str, str]) -> Path:
+    return folder_of(env, "MISE_CONFIG_DIR", config_home(env) / "mise")
+
+
 def _mise_state(env: Mapping[str, str]) -> Path:
     return folder_of(env, "MISE_STATE_DIR", folder_of(env, "XDG_STATE_HOME", ".local/state") / "mise")
 
@@ -77,7 +100,7 @@ def _linked_from(folder: Path) -> list[Path]:
 def _mise_trusted_paths(env: Mapping[str, str]) -> list[Path]:
     """The variable replaces the setting, so ours has to repeat it."""
     names = env.get(_MISE_TRUSTED, "").split(os.pathsep)
-    usual = folder_of(env, "MISE_CONFIG_DIR", config_home(env) / "mise") / "config.toml"
+    usual = _mise_config(env) / "config.toml"
     if not any(names) and (text := text_of(folder_of(env, "MISE_GLOBAL_CONFIG_FILE", usual))):
         import tomllib
 

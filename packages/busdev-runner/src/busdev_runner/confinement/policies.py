@@ -17,6 +17,7 @@ from busdev_runner.confinement.rules import RuleCopies, is_rule
 from busdev_runner.confinement.tree import Tree, git_settings, neighbours
 from busdev_runner.workspace import Workspace
 from busdev_sandbox import Policy
+from busdev_toolchains import manager_stand_ins
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,9 @@ def policy_for(
     installs_from = () if not purpose.installs else configured if settings.hosts is None else settings.hosts
     extra_hosts = settings.extra_hosts if purpose.installs else ()
     stand_ins = registries.without_other_logins(env, configured if purpose.installs else [])
+    for path, content in manager_stand_ins(env, workspace.root).items():
+        if not (writable.holds(path) or any(map(path.is_relative_to, (*shown, *opened, *hidden)))):
+            stand_ins[path] = content
     stand_ins = {path: content for path, content in stand_ins.items() if path not in (*shown, *opened)}
     private = home.private(env)
     # Like /tmp, it holds other programs' files, and the copies of other agents' logins.

@@ -12,6 +12,13 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
     submod_attrs={
         "commands": ["INSTALLING", "LAUNCHERS", "TEST_RUNNERS", "test_command"],
         "needs": ["checkout"],
-        "packages": ["REGISTRY_SOURCES", "cache_folders", "home_files", "public_hosts", "registry_settings"],
+        "packages": [
+            "REGISTRY_SOURCES",
+            "cache_folders",
+            "home_files",
+            "public_hosts",
+            "registry_settings",
+            "without_other_logins",
+        ],
     },
 )

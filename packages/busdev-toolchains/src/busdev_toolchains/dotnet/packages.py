@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from busdev_toolchains.machine import data_home, folder_of, named_folders, text_of
+from busdev_toolchains.machine import data_home, folder_of, host_of, named_folders, text_of
 from busdev_toolchains.protocol import Downloads, RegistrySources
 
 REGISTRY_SOURCES = RegistrySources(
@@ -14,7 +14,6 @@ REGISTRY_SOURCES = RegistrySources(
     logins=r"NuGetPackageSourceCredentials_\w+",
 )
 _SOURCES = re.compile(r"<packageSources>.*?</packageSources>", re.DOTALL)
-_PUBLISHING = re.compile(r"<apikeys>.*?</apikeys>", re.DOTALL | re.IGNORECASE)
 
 
 def home_files(env: Mapping[str, str]) -> list[Path]:
@@ -48,9 +47,7 @@ def registry_urls(file: Path, text: str) -> list[str]:
 
 
 def without_other_logins(env: Mapping[str, str], hosts: Iterable[str]) -> dict[Path, bytes]:
-    """NuGet's settings without the keys that publish. Its other logins belong to the sources that it lists."""
-    texts = {file: text_of(file) for file in registry_settings(env)}
-    return {file: _PUBLISHING.sub("", text).encode() for file, text in texts.items() if _PUBLISHING.search(text)}
+    return {file: _with_logins_for(set(hosts), text_of(file)) for file in registry_settings(env) if file.is_file()}
 
 
 def public_hosts(env: Mapping[str, str]) -> list[str]:
@@ -60,6 +57,25 @@ def public_hosts(env: Mapping[str, str]) -> list[str]:
     # Its strings are UTF-16.
     text = text_of(libraries[-1]).replace("\0", "") if libraries else ""
     return re.findall(r"https://([a-z0-9.-]+)/v3/index\.json", text)[:1]
+
+
+def _with_logins_for(hosts: set[str], text: str) -> bytes:
+    """Leave out comments, the keys that publish, certificates, the proxy, and the logins of other sources."""
+    from xml.etree import ElementTree
+
+    try:
+        settings = ElementTree.fromstring(text.strip())
+    except ElementTree.ParseError:
+        return b"<configuration/>"
+    settings[:] = [section for section in settings if section.tag.lower() not in ("apikeys", "clientcertificates")]
+    sources = settings.findall("packageSources/add")
+    used = {source.get("key", "") for source in sources if host_of(source.get("value", "")) in hosts}
+    for logins in settings.findall("packageSourceCredentials"):
+        # A login's tag is its source's name, in which a space is `_x0020_`.
+        logins[:] = [login for login in logins if login.tag.replace("_x0020_", " ") in used]
+    for options in settings.findall("config"):
+        options[:] = [option for option in options if "proxy" not in option.get("key", "").lower()]
+    return ElementTree.tostring(settings, encoding="unicode").encode()
 
 
 def _home(env: Mapping[str, str]) -> Path:

@@ -14,9 +14,6 @@ REGISTRY_SOURCES = RegistrySources(in_project=(*PROJECT_FILES, "gradle/wrapper/g
 # A string, a comment, the start of a block with its name, or the end of one.
 _TOKEN = re.compile(r"""["']([^"'\n]*)["']|//[^\n]*|/\*.*?\*/|(\b[\w.]+\s*)?(\{)|(\})""", re.DOTALL)
 _PROPERTY = re.compile(r"^[ \t]*([^#!\s=:][^\s=:]*)[ \t]*[=: ]((?:.*\\\n)*.*)", re.MULTILINE)
-# Any other property may be a login, whatever its name.
-_OF_THE_TOOLS = re.compile(r"(?:org\.gradle\.(?!project\.)|kotlin\.|android\.).*")
-_PLAIN_VALUE = re.compile(r"true|false|https?\\?://[\w.:/-]+")
 _DEFAULTS = "org/gradle/api/internal/artifacts/repositories/DefaultBaseRepositoryFactory.class"
 _PORTAL = "org/gradle/api/internal/artifacts/BaseRepositoryFactory.class"
 
@@ -73,8 +70,7 @@ def without_other_logins(env: Mapping[str, str], hosts: Iterable[str]) -> dict[P
     lines = []
     for name, value in _PROPERTY.findall(text_of(file)):
         value = value.lstrip("=: \t")
-        is_plain = _PLAIN_VALUE.fullmatch(value) or _OF_THE_TOOLS.fullmatch(name)
-        if is_plain and not network.SECRET.search(f"{name} {value}"):
+        if network.is_harmless(name, value):
             lines.append(f"{name}={value}\n")
         # An empty one would replace a default, or the sandbox's proxy.
         elif not name.startswith("systemProp."):

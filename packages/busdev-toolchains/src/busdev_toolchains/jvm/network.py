@@ -9,7 +9,16 @@ from pathlib import Path
 from busdev_toolchains.machine import HOST
 
 # In the name of a property.
-SECRET = re.compile(r"pass|pwd|secret|token|key|credential|auth|login|signing|://[^/\s]*@", re.IGNORECASE)
+SECRET = re.compile(r"pass|pwd|secret|token|key|credential|auth|login|signing|hook|://[^/\s]*@", re.IGNORECASE)
+_OF_THE_TOOLS = re.compile(r"(?:org\.gradle\.(?!project\.)|kotlin\.|android\.|maven\.|project\.).*")
+# A switch, a version, a URL or a path.
+_PLAIN_VALUE = re.compile(r"true|false|\d{1,2}(?:\.\d+)*|https?\\?://[\w.:/-]+|(?:/[\w .@-]+){2,}/?")
+
+
+def is_harmless(name: str, value: str) -> bool:
+    """Tell whether a property of the user's may be shown. Any other may be a login, whatever its name."""
+    is_plain = _PLAIN_VALUE.fullmatch(value) or _OF_THE_TOOLS.fullmatch(name)
+    return bool(is_plain) and not SECRET.search(f"{name} {value}")
 
 
 def proxy_options(port: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from busdev_toolchains.jvm import network
 from busdev_toolchains.jvm.wrappers import download_urls
-from busdev_toolchains.machine import folder_of, home_of, prefixes, text_of
+from busdev_toolchains.machine import folder_of, home_of, host_of, prefixes, text_of
 from busdev_toolchains.protocol import Downloads, RegistrySources
 
 REGISTRY_SOURCES = RegistrySources(
@@ -56,13 +56,11 @@ def without_other_logins(env: Mapping[str, str], hosts: Iterable[str]) -> dict[P
     file = _settings(env)
     if not file.is_file():
         return {}
-    from urllib.parse import urlsplit
-
     from busdev_toolchains.maven.settings import with_logins_for
 
     hosts = set(hosts)
     text = text_of(file)
-    ids = {name for name, url in _registries(text) if "[" not in url and urlsplit(url).hostname in hosts}
+    ids = {name for name, url in _registries(text) if host_of(url) in hosts}
     stand_ins = {file: with_logins_for(text, ids)}
     key = file.with_name("settings-security.xml")
     if b"<password>{" in stand_ins[file]:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from xml.etree import ElementTree
 
-from busdev_toolchains.jvm.network import SECRET
+from busdev_toolchains.jvm.network import is_harmless
 
 
 def with_logins_for(text: str, ids: Collection[str]) -> bytes:
@@ -20,7 +20,7 @@ def with_logins_for(text: str, ids: Collection[str]) -> bytes:
     for servers in settings.findall("servers"):
         servers[:] = [server for server in servers if server.findtext("id", "").strip() in ids]
     for each in settings.findall(".//properties/*"):
-        if SECRET.search(f"{each.tag} {each.text}"):
+        if not is_harmless(each.tag, (each.text or "").strip()):
             each.text = ""
     for entry in settings.findall(".//url/.."):
         url = entry.findall("url")[0]

@@ -27,6 +27,7 @@ __getattr__, __dir__, __all__ = lazy_loader.attach(
             "home_files",
             "public_hosts",
             "registry_settings",
+            "registry_urls",
             "without_other_logins",
         ],
     },

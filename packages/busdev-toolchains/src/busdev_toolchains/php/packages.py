@@ -5,10 +5,11 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from busdev_toolchains.data import table, tables
 from busdev_toolchains.machine import HOST, cache_home, config_home, home_of, hosts_in, named_folders, prefixes, text_of
 from busdev_toolchains.protocol import Downloads, RegistrySources
 
-REGISTRY_SOURCES = RegistrySources(in_project=("composer.json",), keys="url")
+REGISTRY_SOURCES = RegistrySources(in_project=("composer.json",))
 _LOGINS = (
     "bearer",
     "bitbucket-oauth",
@@ -20,7 +21,6 @@ _LOGINS = (
     "http-basic",
 )
 _REGISTRY = rb"'type' => 'composer',\s*'url' => 'https://" + HOST
-_FORGE = rb"\$url = 'https://api\." + HOST + rb"/repos/"
 
 
 def home_files(env: Mapping[str, str]) -> list[Path]:
@@ -42,6 +42,16 @@ def registry_settings(env: Mapping[str, str]) -> list[Path]:
     return [folder / "config.json" for folder in _homes(env)]
 
 
+def registry_urls(file: Path, text: str) -> list[str]:
+    """Other URLs in the file, such as those for funding and of Git repositories, lead to sites that take uploads."""
+    try:
+        listed = table(json.loads(text)).get("repositories")
+    except (ValueError, RecursionError):
+        return []
+    entries = tables(listed) or tables(list(table(listed).values()))
+    return [str(entry.get("url", "")) for entry in entries if entry.get("type") == "composer"]
+
+
 def without_other_logins(env: Mapping[str, str], hosts: Iterable[str]) -> dict[Path, bytes]:
     """Settings that cannot be read may hold a login too, and so are left empty."""
     hosts = set(hosts)
@@ -59,16 +69,14 @@ def without_other_logins(env: Mapping[str, str], hosts: Iterable[str]) -> dict[P
 
 
 def public_hosts(env: Mapping[str, str]) -> Iterator[str]:
-    """The registry holds no archives. They come from a forge's interface, which redirects to its download host."""
+    """The registry holds no archives. They come from a forge's API, which also takes uploads and so stays closed."""
     program = shutil.which("composer", path=env.get("PATH", ""))
     if not program:
         return
     # Composer is one archive of plain sources, or a system's package.
     sources = prefixes(env, "composer")[0] / "share/php/Composer"
-    for file in (Path(program), sources / "Config.php", sources / "Util/Url.php"):
+    for file in (Path(program), sources / "Config.php"):
         yield from hosts_in(file, _REGISTRY)
-        for forge in hosts_in(file, _FORGE):
-            yield from (f"api.{forge}", f"codeload.{forge}")
 
 
 def _homes(env: Mapping[str, str]) -> list[Path]:
