@@ -59,6 +59,39 @@ def test_from_the_top_only_the_touched_package_is_checked_and_again_in_the_queue
     assert "def sub" not in repo.read("libs/types/calc.py")
 
 
+def test_a_new_package_waits_for_a_person_though_the_rest_is_proven(monorepo, agents):
+    new = PYTEST.files | PYTEST.broken_feature | {"pyproject.toml": "[tool.pytest.ini_options]\n"}
+    repo = monorepo(under("web", PYTEST.feature) | under("new", new))
+    result = repo.run("do", "Add sub", "--accept")
+    assert "no check is known to run the tests of new" in result.out + result.err
+    assert ((repo.root / "new").exists(), agents.calls("fix")) == (False, [])
+    repo.ok("accept", "--reason", "I ran them")
+    assert (repo.root / "new").exists()
+
+
+def test_the_hint_in_a_package_gives_it_a_report_and_the_others_keep_their_checks(sandbox, agents):
+    files = {"Makefile": "test:\n\tsh run.sh /dev/null\nlint:\n\ttrue\n", "run.sh": RUNNER, "tests/cases": "old true\n"}
+    repo = sandbox.repo(files=under("a", files) | under("b", files))
+    findings = repo.at("a").run("doctor", "--json").json["findings"]
+    hint, *lines = next(one["remedy"] for one in findings if one["subject"] == "report").splitlines()
+    assert f"`cd {repo.root}/a && mkdir -p .bus/dev`; run `bus-dev adopt`" in hint
+    (repo.root / "a/.bus/dev").mkdir(parents=True)
+    repo.at("a").ok("adopt")
+    script = "\n".join(lines).replace("YOUR-TEST-COMMAND", 'sh run.sh "$reports/tests.xml"')
+    repo.at("a").ok("script", "set", "test", stdin=f"{script}\n")
+    repo.commit(message="Add a check")
+    agents.on("implement", write={"a/x": "x\n", "a/tests/cases": "old true\nnew test -e x\n", "b/notes.txt": "b\n"})
+    agents.on("review", say=REVIEW)
+    result = repo.ok("do", "Add x", "--json")
+    assert result.json["proving_tests"] == ["a/suite::new"]
+    assert "check test--b: passed" in result.err and "check lint--a: passed" in result.err
+
+
+def test_doctor_does_not_call_a_project_with_no_test_ready(sandbox, agents):
+    result = sandbox.repo().run("doctor", "--sandbox", "off", env={"ANTHROPIC_API_KEY": "dummy"})
+    assert "no test was found" in result.out and result.out.endswith("see the remedy for checks\n")
+
+
 def test_a_change_cannot_choose_the_checks_of_a_package(monorepo, agents):
     repo = monorepo(under("libs/types", PYTEST.broken_feature | {"Makefile": "test:\n\ttrue\n"}))
     assert repo.run("do", "Add sub").code == 1

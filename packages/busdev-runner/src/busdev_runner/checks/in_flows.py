@@ -10,7 +10,7 @@ from busdev_runner.checks.judging import Verdict, judge
 from busdev_runner.checks.on_commit import CleanChecks
 from busdev_runner.checks.packages import with_touched_packages
 from busdev_runner.checks.result import CheckResult
-from busdev_runner.checks.running import NO_CHECKS, check_commands, check_names
+from busdev_runner.checks.running import check_commands, check_names, no_checks_warning
 from busdev_runner.ignored.freezing import frozen
 from busdev_runner.settings.sparse import absent_rules, what_is_left_out
 from busdev_runner.text import listed
@@ -23,7 +23,7 @@ def check_commit(workspace: Workspace, commit: str, proofs: Sequence[str] = (), 
     """Run the checks and the proofs on exactly the files of a commit."""
     workspace = with_touched_packages(workspace, start, commit)
     if not check_names(workspace):
-        workspace.warn(*NO_CHECKS)
+        workspace.warn(*no_checks_warning(workspace))
     if gap := what_is_left_out(workspace.repo, commit):
         workspace.warn_once(gap, "after `git sparse-checkout disable` they run on everything")
     verdict = judge(CleanChecks(workspace), commit, check_commands(workspace, proofs), start)

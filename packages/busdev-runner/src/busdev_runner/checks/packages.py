@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fnmatch import translate
 from pathlib import Path, PurePosixPath
@@ -45,9 +45,32 @@ def with_touched_packages(workspace: Workspace, start: str | None, commit: str) 
         # The outer ones first, since their tests may include those of the inner ones.
         for chain in sorted(chains, key=lambda chain: (len(chain), chain)):
             workspace = _with_nearest_tests(workspace, base, chain)
-    for folder in sorted(package_folders(new) - packages - {""}):
-        workspace.warn_once(f"{folder} is a new package, so its own checks do not run until it has landed")
     return workspace
+
+
+def unrun_packages(
+    workspace: Workspace, files: Iterable[str], changed: Iterable[str], reported: Collection[str]
+) -> list[str]:
+    """The changed packages that have tests, of which none ran: they are new, or cannot start on the base.
+
+    `workspace` holds the change, with the checks of `with_touched_packages`. `reported` are the files of their tests.
+    """
+    if not workspace.checks_packages:
+        return []
+    packages = package_folders(files)
+    tests = {name: folder_of(text) for name, text in workspace.guessed.items() if is_test(name)}
+    run = {tests.get(name, "") for name in filter(is_test, check_names(workspace))}
+    # Of a plain `test` that was left out, the user was told before the work began.
+    found = {folder for name, folder in tests.items() if name != "test"}
+    unrun = set()
+    for chain in {tuple(folder for folder in _folders_above(path) if folder in packages) for path in changed}:
+        for folder in chain:
+            if folder in run or any(file.startswith(f"{folder}/") for file in reported):
+                break
+            if folder in found or (folder and any(map(is_test, scripts_of(workspace, folder)))):
+                unrun.add(folder)
+                break
+    return sorted(unrun)
 
 
 def package_folders(paths: Iterable[str]) -> set[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from busdev_runner.checks.packages import is_test, package_folders, scripts_of
 from busdev_runner.checks.running import check_names
 from busdev_runner.project.installing import SETUP, script_files
 from busdev_runner.settings.project import FILE
+from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 from busdev_toolchains import Guess, guess_checks
 
@@ -84,10 +86,25 @@ def tested_packages(workspace: Workspace) -> tuple[str, ...]:
 def how_to_add(workspace: Workspace, name: str = "test") -> str:
     """The hint for a project with no test, or a test with no report."""
     lines = "".join(f"\n    {line}" for line in _SCRIPT)
-    place = "" if workspace.cwd == workspace.root else f", which runs in {workspace.root}"
+    guessed = guessed_scripts(workspace, noting=False)
+    package = folder_of(guessed.get(name, ""))
+    steps = []
+    if package:
+        # A script at the top would replace the checks of every package.
+        steps.append(f"run `cd {shlex.quote(str(workspace.root / package))} && mkdir -p .bus/dev`")
+    is_here = package or workspace.cwd == workspace.root
+    place = "" if is_here else f", which runs in {workspace.root}"
+    if is_here and (others := [other for other in guessed if other != name]):
+        steps.append(f"run `bus-dev adopt` to keep the guessed {listed(others)}")
+    steps.append(f"fill in this script{place}, and give it to `bus-dev script set {name} < FILE`")
     named = workspace.settings.checks
-    then = f", and add it to `checks` in {FILE}" if named is not None and name not in named else ""
-    return f"fill in this script{place}, and give it to `bus-dev script set {name} < FILE`{then}:{lines}"
+    if package:
+        steps.append("commit it")
+    elif named is not None and name not in named:
+        steps.append(f"add it to `checks` in {FILE}")
+    elif names_no_checks(workspace) and (packages := tested_packages(workspace)):
+        steps.append(f"have it run the tests of {listed(packages)} too, since it replaces their checks")
+    return f"{'; '.join(steps)}:{lines}"
 
 
 def _worth(guess: Guess) -> tuple[bool, bool]:

@@ -47,6 +47,11 @@ def check_names(workspace: Workspace) -> tuple[str, ...]:
     return tuple(name for name in DEFAULT_CHECKS if any(is_there(f".bus/dev/{name}{end}") for end in SCRIPT_SUFFIXES))
 
 
+def no_checks_warning(workspace: Workspace) -> tuple[str, str | None]:
+    """Where the checks are guessed, `adopt` would find no more, and `do` has said how to add one."""
+    return ("no check covers this change", None) if workspace.checks_packages else NO_CHECKS
+
+
 def check_commands(workspace: Workspace, proofs: Sequence[str] = ()) -> list[str]:
     """The checks, then the proofs that are not among them, quoted as in a shell."""
     return list(dict.fromkeys([*map(shlex.quote, check_names(workspace)), *proofs]))

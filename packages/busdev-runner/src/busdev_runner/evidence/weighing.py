@@ -10,7 +10,7 @@ import busdev_gitops as gitops
 import busdev_tasks as tasks
 from busdev_runner.checks.baseline import baseline_of
 from busdev_runner.checks.on_commit import CleanChecks
-from busdev_runner.checks.packages import with_touched_packages
+from busdev_runner.checks.packages import unrun_packages, with_touched_packages
 from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import check_commands
 from busdev_runner.errors import Cancelled, Failure, message_of
@@ -78,12 +78,24 @@ def _weigh(
         trials = _trials(workspace, old, new, proofs)
         by_name = _by_name(trials, proofs or checks, tags)
         trial = None if workspace.settings.prove == "off" else trials.holds
-        return tasks.weigh_evidence(trials.exam, checks, proofs, trial, tags=tags, by_name=by_name)
+        evidence = tasks.weigh_evidence(trials.exam, checks, proofs, trial, tags=tags, by_name=by_name)
+        return replace(evidence, doubts={**evidence.doubts, **_unrun(workspace, trials)})
     except (gitops.GitError, Failure) as error:
         if isinstance(error, Cancelled):
             raise
         unrun = tasks.weigh_evidence(_exam(workspace, old, new, ()), checks, proofs, None)
         return replace(unrun, summary=_not_run(error).summary)
+
+
+def _unrun(workspace: Workspace, trials: Trials) -> dict[str, str]:
+    """A proof in one package says nothing of another, whose tests never ran."""
+    exam = trials.exam
+    reported = {case.file for result in trials.now.values() for case in result.cases.values()}
+    why = "which are new or cannot start without the change"
+    return {
+        f"unrun: {folder}": f"no check is known to run the tests of {folder or 'the top folder'}, {why}"
+        for folder in unrun_packages(workspace, exam.new, (*exam.code, *exam.paths), reported)
+    }
 
 
 def _exam(

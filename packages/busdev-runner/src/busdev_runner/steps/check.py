@@ -8,7 +8,7 @@ from busdev_runner.checks.as_steps import run_checks
 from busdev_runner.checks.in_flows import check_files
 from busdev_runner.checks.packages import with_touched_packages
 from busdev_runner.checks.result import CheckResult, known_failures_warning
-from busdev_runner.checks.running import NO_CHECKS, check_commands, check_names
+from busdev_runner.checks.running import check_commands, check_names, no_checks_warning
 from busdev_runner.declaration import Word
 from busdev_runner.errors import UsageError
 from busdev_runner.events import Output
@@ -28,7 +28,7 @@ def run_all(workspace: Workspace, since: str, task: str, *, echo: bool) -> StepR
         if module.checks_packages:
             module = with_touched_packages(module, start, frozen(module.repo))
         if not check_names(module):
-            checking.warn_once(*NO_CHECKS)
+            checking.warn_once(*no_checks_warning(module))
         commands = check_commands(module, _proofs(checking))
         found = check_files(module, commands, partial(run_checks, checking, echo=echo), start, echo=echo)
         if found.known_failures:
