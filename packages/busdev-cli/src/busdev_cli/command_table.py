@@ -24,9 +24,10 @@ class Entry(NamedTuple):
 
 
 # `--help` shows these first.
-DAILY = ("do", "status", "accept", "revise", "reject", "logs", "stop")
+DAILY = ("do", "ask", "status", "accept", "revise", "reject", "logs", "stop")
 COMMANDS = {
     "do": Entry("Turn a sentence into a checked and reviewed branch", ".changes.do"),
+    "ask": Entry("Get an answer about the code, and no change", ".changes.ask"),
     "accept": Entry("Land that branch, or say yes at a gate", ".changes.accept"),
     "revise": Entry("Have the same agent change its work", ".changes.revise"),
     "reject": Entry("Drop the work, or revert it if it has landed", ".changes.reject"),

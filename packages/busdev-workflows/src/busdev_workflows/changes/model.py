@@ -131,10 +131,22 @@ class Refusal(Record, frozen=True):
 
 
 class Question(Record, frozen=True):
-    """A "doubt" is a gate that a failure led to. "inline" waits for the calling agent, not for a person."""
+    """A "doubt" is a gate that a failure led to. "inline" waits for the calling agent, not for a person.
 
-    kind: Literal["gate", "doubt", "inline", "parent_rejected"]
+    "question" and "blocked" are an agent's own words, and `revise` answers them in its session.
+    """
+
+    kind: Literal["gate", "doubt", "inline", "parent_rejected", "question", "blocked"]
     text: str
+
+    @property
+    def is_from_agent(self) -> bool:
+        return self.kind in ("question", "blocked")
+
+    @property
+    def in_words(self) -> str:
+        openings = {"question": "the agent asks: ", "blocked": "the agent is blocked: "}
+        return openings.get(self.kind, "") + self.text
 
 
 class _State(Record, frozen=True, tag=str.lower, tag_field="state"):

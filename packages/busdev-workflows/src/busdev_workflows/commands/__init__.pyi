@@ -1,4 +1,4 @@
-from . import answers as answers, do as do
+from . import answers as answers, ask as ask, do as do
 from .asking import ask_about as ask_about
 from .continuing import continue_run as continue_run, is_handed_to_us as is_handed_to_us
 from .do import TEXT_LIMIT as TEXT_LIMIT, required_text as required_text

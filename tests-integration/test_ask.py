@@ -1,0 +1,42 @@
+"""An answer, and no change."""
+
+import pytest
+
+from harness.changes import branches, inbox, ready
+from harness.flows import worktrees
+
+ANSWER = "It starts in src/app.py:1."
+
+
+@pytest.fixture
+def repo(sandbox):
+    return ready(sandbox.repo())
+
+
+def test_ask_answers_from_the_working_tree_with_one_call_and_no_check(sandbox, repo, agents):
+    repo.script("test", f"touch {sandbox.root}/checked")
+    repo.write({"notes.txt": "mine\n"})
+    status = repo.status()
+    agents.on("ask", say=ANSWER)
+
+    result = repo.ok("ask", "Where does {{it}} start?")
+
+    (call,) = agents.calls()
+    assert (result.out, ANSWER in result.err) == (f"{ANSWER}\n", False)
+    assert (call.cwd, call.prompt.endswith("\nWhere does {{it}} start?\n")) == (str(repo.root), True)
+    assert (repo.status(), branches(repo), worktrees(repo), inbox(repo)) == (status, [], [], [])
+    assert not (sandbox.root / "checked").exists()
+    assert ANSWER in repo.ok("logs").out
+    assert repo.ok("ask", "-", "--json", stdin="\ufeffWhere?\r\n").json["answer"] == ANSWER
+
+
+def test_what_the_agent_of_ask_changes_is_put_back(repo, agents):
+    repo.write({"src/app.py": "mine\n"})
+    agents.on("ask", write={"src/app.py": "theirs\n"}, say=ANSWER)
+    assert (repo.run("ask", "Where?").code, repo.read("src/app.py"), inbox(repo)) == (1, "mine\n", [])
+
+
+@pytest.mark.parametrize(("text", "said"), [(" ", "is empty"), ("x" * 32_001, "over the limit")], ids=["empty", "long"])
+def test_a_bad_question_costs_nothing(repo, agents, text, said):
+    result = repo.run("ask", text)
+    assert (result.code, said in result.err, agents.calls()) == (2, True, [])
