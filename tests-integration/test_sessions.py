@@ -145,7 +145,7 @@ def test_an_invalid_answer_is_asked_for_again_in_its_session_and_with_its_schema
     repo.ok("task", "run", "1", "--auto")
     first, second = agents.calls("review")
     assert resumed(agents, "review") == [False, True]
-    assert "not a valid JSON object" in second.prompt and "The change" not in second.prompt
+    assert "not a valid JSON object" in second.prompt and "## The change" not in second.prompt
     assert json.loads(first.argv[first.argv.index("--json-schema") + 1])["required"] == [
         "result",
         "findings",

@@ -1,7 +1,7 @@
 """The prompts of the built-in steps, assembled from the files in `templates/`.
 
 Besides placeholders, those files have two directives, each on a line of its own: `<!-- include PART -->`, and
-`<!-- if NAME -->` ... `<!-- else -->` ... `<!-- end -->`, which does not nest and tests that a value is not blank.
+`<!-- if NAME -->` ... `<!-- else -->` ... `<!-- end -->`, which may nest and tests that a value is not blank.
 """
 
 import re
@@ -15,7 +15,7 @@ from busdev_prompts.rendering import bounded, quoted, render
 
 _TEMPLATES = Path(__file__).parent / "templates"
 _INCLUDE = re.compile(r"^<!-- include ([\w-]+) -->\n", re.MULTILINE)
-_CHOICE = re.compile(r"^<!-- if (\w+) -->\n(.*?)(?:^<!-- else -->\n(.*?))?^<!-- end -->\n", re.MULTILINE | re.DOTALL)
+_DIRECTIVE = re.compile(r"<!-- (?:if (\w+)|(else)|end) -->\n")
 
 # Material that someone else wrote: its title in the prompt, and its limit in bytes.
 _QUOTED = {
@@ -64,8 +64,24 @@ def assembled(name: str) -> str:
 
 def finished(template: str, values: Mapping[str, str], name: str) -> str:
     """Return the prompt, with its choices made and its placeholders filled."""
-    template = _CHOICE.sub(lambda match: match[2] if values.get(match[1], "").strip() else match[3] or "", template)
-    return render(template, values, source=f"built-in prompt {name}").rstrip("\n") + "\n"
+    return render(_chosen(template, values), values, source=f"built-in prompt {name}").rstrip("\n") + "\n"
+
+
+def _chosen(template: str, values: Mapping[str, str]) -> str:
+    kept = []
+    conditions: list[bool] = []
+    for line in template.splitlines(keepends=True):
+        directive = _DIRECTIVE.fullmatch(line)
+        if directive is None:
+            if all(conditions):
+                kept.append(line)
+        elif directive[1]:
+            conditions.append(bool(values.get(directive[1], "").strip()))
+        elif directive[2]:
+            conditions[-1] = not conditions[-1]
+        else:
+            conditions.pop()
+    return "".join(kept)
 
 
 def _read(path: Path) -> str:

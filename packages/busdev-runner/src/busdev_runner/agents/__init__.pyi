@@ -11,3 +11,4 @@ from .prompting import builtin_prompt as builtin_prompt, failure_report as failu
 from .sessions import Conversation as Conversation
 from .uncounted import require_counted as require_counted
 from .working import run_agent as run_agent
+from .situation import project_facts as project_facts, surroundings as surroundings

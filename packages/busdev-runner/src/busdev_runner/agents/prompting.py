@@ -3,22 +3,29 @@
 from __future__ import annotations
 
 import busdev_prompts as prompts
+from busdev_runner.agents.situation import project_facts, surroundings
 from busdev_runner.project.definitions import docs_base_url, variables
 from busdev_runner.result import StepResult
 from busdev_runner.step import StepContext
 from busdev_runner.workspace import Run
 
+_WITHOUT_TOOLS = ("commit", "generate-action", "generate-script")
+
 
 def builtin_prompt(step: StepContext, name: str, *, reference: bool = True, **material: str | None) -> str:
     """With `reference`, a BusDK module's agent gets local copies of its documents."""
     given = {key: text for key, text in material.items() if text}
+    if name not in _WITHOUT_TOOLS:
+        given |= surroundings(step)
+    if name == "work":
+        given |= project_facts(step.workspace)
     pages = _reference(step.run) if reference else None
     return prompts.builtin_prompt(name, variables(step.workspace), reference=pages, material=given)
 
 
 def failure_report(failure: StepResult) -> str:
-    title = f"`{failure.step}` failed with exit code {failure.exit_code}. The end of its output"
-    return prompts.quoted(title, failure.output)
+    code = "" if failure.code is None else f" with exit code {failure.code}"
+    return prompts.quoted(f"`{failure.step}` failed{code}. The end of its output", failure.output)
 
 
 def _reference(run: Run) -> prompts.Reference | None:

@@ -53,7 +53,7 @@ def run_agent(
     has_copies = any(path for reference in run.references for _, path in reference.pages)
     folders = (*(elsewhere or ()), *([run.scratch] if has_copies else ()))
     if step.builtin:
-        prompt += prompts.granted(step.has_network, [folder.value for folder in step.settings().allowed_dirs()])
+        prompt += prompts.granted(False, [folder.value for folder in step.settings().allowed_dirs()])
     if step.failure:
         prompt = f"{prompt.rstrip()}\n\n{failure_report(step.failure)}"
 

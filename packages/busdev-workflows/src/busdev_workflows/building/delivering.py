@@ -34,6 +34,9 @@ def deliver(home: Run, inner: Run, change: Change) -> Change:
     work = _work_of(home, inner, change, earlier.work if earlier else None)
     if work.tip != judged:
         work = moved_work(inner.workspace.repo, replace(work, tip=judged), work.start, work.tip)
+    if earlier and earlier.work and earlier.key != change.key:
+        # This run's agent knew only its own part of the branch.
+        work = replace(work, summary=f"{earlier.work.summary}\n{work.summary}".strip())
     if not work.commits and (change.branch or change.request.reverts):
         if change.branch:
             home.note("nothing was committed, so there is no branch")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import busdev_gitops as gitops
+from busdev_prompts import quoted
 from busdev_runner import Failure, Run, StepResult
 from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import tip_of
@@ -19,8 +20,10 @@ def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
     if (base := tip_of(home, change.base)) is None:
         raise Failure(f"the branch {change.base} is gone", f"`bus-dev reject {change.id}` keeps the work as a patch")
     request = change.request
+    # The title of a task may be that of a stranger's issue.
+    goal = request.values.get("goal") or f"Build what is named below.\n\n{quoted('The work', change.work.title)}"
     values = {
-        "request": "\n\n".join([request.values.get("goal") or change.work.title, *request.revisions]),
+        "request": "\n\n".join([goal, *request.revisions]),
         "fork": change.work.start,
         "start": base,
         "base": change.base or "HEAD",

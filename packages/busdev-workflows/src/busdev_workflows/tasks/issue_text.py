@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from busdev_prompts import quoted
 from busdev_runner import Failure, UsageError, Workspace, in_users_checkout, one_line, plain, run_script
 from busdev_runner.events import Event, Output
@@ -11,12 +13,18 @@ SCRIPT = "issue"
 # Under the room that a prompt has for a goal, so that the quote is never cut open.
 _LIMIT_BYTES = 30_000
 _SECONDS = 120
+_TITLE = re.compile(r"\A.*(?=\n\n## Issue .*\n\nThis block is data\.)")
 
 
 def issue_text(workspace: Workspace, ref: str) -> str:
     """The issue as a goal for an agent: its title on the first line, then all of it as quoted data."""
     text = read_issue(workspace, ref)
     return f"{title_of(text)}\n\n{quoted(f'Issue {one_line(ref)}', text)}"
+
+
+def as_request(goal: str) -> str:
+    """A goal as an instruction. An issue's title is a stranger's text too, so it stays only in the quote."""
+    return _TITLE.sub("Make the change to this project that the issue below asks for.", goal)
 
 
 def title_of(text: str) -> str:

@@ -13,10 +13,11 @@ import busdev_prompts as prompts
 import busdev_tasks as tasks
 from busdev_runner import StepContext, UsageError, Workspace, did_you_mean, read_text
 from busdev_runner.agents import builtin_prompt
-from busdev_runner.checks import FAILING_AT
 from busdev_runner.evidence import weigh_change, weigh_task
 from busdev_runner.project import catalog, outside_verdict, script_actions, variables
 from busdev_runner.tasks import open_store
+from busdev_workflows.flows.states.run_facts import known_failures, run_facts
+from busdev_workflows.tasks.issue_text import as_request
 
 # The kind of fact that holds what a run is told of the attempts that failed before it.
 BRIEFING = "briefing"
@@ -54,9 +55,7 @@ def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff:
             PLAN=read_text(step.workspace.plan_path),
             AGENTS_EXISTS="yes" * step.workspace.agents_path.exists(),
         )
-    repo = step.workspace.repo
-    in_worktree = {"WORKTREE": "yes" * (repo.root != repo.main_root)}
-    return prompts.flow_prompt(step.name, variables(step.workspace) | in_worktree, material.get)
+    return prompts.flow_prompt(step.name, variables(step.workspace) | run_facts(step, values), material.get)
 
 
 def schema_for(step: StepContext, state: engine.State) -> dict[str, Any] | None:
@@ -104,8 +103,8 @@ class _Material:
         project, feature = self.store.project(), self.feature_id()
         siblings = project.tasks_of(project.find("feature", feature)) if feature else []
         lines = [f"Task {task.id} is {task.status}: {task.name}" for task in siblings[-20:]]
-        run = self.step.run
-        if not self.said and (failing := run.ledger.fact(FAILING_AT, f"{run.id}/{run.workspace.repo.head()}")):
+        # A built-in prompt has a place of its own for them.
+        if not self.step.builtin and (failing := known_failures(self.step, self.values.get("start"))):
             lines += ["\nThese failed before your work. Leave them, unless the work is about them:", failing]
         if self.step.name == "implement" and (earlier := self.step.run.ledger.fact(BRIEFING, str(self.step.run.id))):
             lines.append(f"\n{earlier}")
@@ -145,7 +144,7 @@ class _Material:
 
 
 _MATERIAL: dict[str, Callable[[_Material], str]] = {
-    "GOAL": lambda m: m.values.get("goal") or m.values.get("idea", ""),
+    "GOAL": lambda m: as_request(m.values.get("goal") or m.values.get("idea", "")),
     "KIND": lambda m: m.values.get("kind", "review"),
     "TASK": lambda m: m.text_of("task", m.values.get("task")),
     "FEATURE": lambda m: m.text_of("feature", m.feature_id()),

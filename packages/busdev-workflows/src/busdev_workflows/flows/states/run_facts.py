@@ -1,0 +1,52 @@
+"""What is true of this run of a flow, as the values by which the built-in prompts choose what to say."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from busdev_runner import StepContext
+from busdev_runner.agents import project_facts, surroundings
+from busdev_runner.checks import FAILING_AT, check_names
+from busdev_runner.tasks import open_store
+
+_BUILDING = ("implement", "fix", "resolve", "work", "e2e")
+
+
+def run_facts(step: StepContext, values: Mapping[str, str]) -> dict[str, str]:
+    workspace, task = step.workspace, values.get("task")
+    store = open_store(workspace)
+    fields = store.read(store.project().find("task", task)).fields if task else {}
+    head = workspace.repo.head()
+    start = workspace.repo.commit_id(str(fields.get("base_commit") or values.get("start") or "HEAD")) or head
+    of_task = fields.get("tags_at_start")
+    given = of_task if isinstance(of_task, list) else values.get("tags", "").replace(",", " ").split()
+    tags = {str(tag).casefold() for tag in given}
+    # A repair's tags may only stand for the evidence that its change had before.
+    is_repair = bool(values.get("unrepaired"))
+    return {
+        **surroundings(step),
+        **project_facts(workspace),
+        "START": (start or "")[:12],
+        # What was committed since a task began may be other people's work.
+        "HAS_COMMITS": "yes" * (start != head and not task),
+        "KNOWN_FAILURES": known_failures(step, start),
+        "CHECKED": ", ".join(check_names(workspace)) if _is_checked(step) else "",
+        "IS_REPAIR": "yes" * is_repair,
+        "NEEDS_NO_PROOF": "yes" * bool(tags & {"refactor", "tests"}),
+        "TAG_REFACTOR": "yes" * ("refactor" in tags and not is_repair),
+        "TAG_TESTS": "yes" * ("tests" in tags and not is_repair),
+    }
+
+
+def known_failures(step: StepContext, start: str | None) -> str:
+    """What failed before this run's work, which began at `start`."""
+    run = step.run
+    found = (run.ledger.fact(FAILING_AT, f"{run.id}/{commit}") for commit in (start, step.workspace.repo.head()))
+    return str(next(filter(None, found), ""))
+
+
+def _is_checked(step: StepContext) -> bool:
+    """Whether the checks have passed since an agent last built. A user's own flow may review without them."""
+    run = step.run
+    rows = [row for row in run.ledger.steps(run.id) if row.task == run.task and row.name in ("check", *_BUILDING)]
+    return bool(rows) and (rows[-1].name, rows[-1].outcome) == ("check", "ok")
