@@ -2,7 +2,6 @@
 
 import pytest
 
-
 from harness.changes import JOIN, deliver, feature, on_revision, ready, with_flag
 from harness.confining import allow_confining
 from harness.flows import add_tasks, define, prepare

@@ -67,7 +67,7 @@ BUILDING = ["implement", "fix", "resolve"]
         (BUILDING, "HAS_INSTRUCTIONS", "AGENTS.md", None),
         (BUILDING, "HAS_LEARNINGS", "learnings.md", None),
         (BUILDING, "WORKTREE", "worktree", "someone else's"),
-        (["implement", "review"], "TASK", "acceptance criterion", "request"),
+        (["implement", "review"], "TASK", "acceptance criterion", None),
         ([*BUILDING, "review"], "KNOWN_FAILURES", "known failures", None),
         ([*BUILDING, "review"], "TAG_REFACTOR", "`refactor`", None),
         ([*BUILDING, "review"], "TAG_TESTS", "tagged `tests`", None),

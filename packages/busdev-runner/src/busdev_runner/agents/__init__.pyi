@@ -9,6 +9,6 @@ from .executors import (
 from .failover import run_job as run_job
 from .prompting import builtin_prompt as builtin_prompt, failure_report as failure_report
 from .sessions import Conversation as Conversation
+from .situation import project_facts as project_facts, surroundings as surroundings
 from .uncounted import require_counted as require_counted
 from .working import run_agent as run_agent
-from .situation import project_facts as project_facts, surroundings as surroundings

@@ -85,7 +85,7 @@ def _watch(flow: FlowRun, step: StepContext) -> Watch:
 
 
 def _prompt(flow: FlowRun, step: StepContext) -> str:
-    prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said)
+    prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said, flow.progress.point)
     asked = revisions_asked(flow.progress.revisions)
     return f"{prompt.rstrip()}\n\n{asked}" if asked else prompt
 

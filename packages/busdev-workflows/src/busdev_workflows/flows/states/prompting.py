@@ -44,7 +44,7 @@ def check_prompt(workspace: Workspace, name: str, variables: Collection[str]) ->
         raise UsageError(f'"{name}" is neither a built-in prompt nor a prompt action', hint)
 
 
-def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff: str) -> str:
+def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff: str, point: engine.Checkpoint) -> str:
     material = _Material(step, values, handoff)
     if not step.builtin:
         return _action(step.workspace, name, values, material)
@@ -55,7 +55,7 @@ def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff:
             PLAN=read_text(step.workspace.plan_path),
             AGENTS_EXISTS="yes" * step.workspace.agents_path.exists(),
         )
-    return prompts.flow_prompt(step.name, variables(step.workspace) | run_facts(step, values), material.get)
+    return prompts.flow_prompt(step.name, variables(step.workspace) | run_facts(step, values, point), material.get)
 
 
 def schema_for(step: StepContext, state: engine.State) -> dict[str, Any] | None:

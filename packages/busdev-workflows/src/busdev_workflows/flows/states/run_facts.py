@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+import busdev_flow as engine
 from busdev_runner import StepContext
 from busdev_runner.agents import project_facts, surroundings
 from busdev_runner.checks import FAILING_AT, check_names
 from busdev_runner.tasks import open_store
 
-_BUILDING = ("implement", "fix", "resolve", "work", "e2e")
 
-
-def run_facts(step: StepContext, values: Mapping[str, str]) -> dict[str, str]:
+def run_facts(step: StepContext, values: Mapping[str, str], point: engine.Checkpoint) -> dict[str, str]:
     workspace, task = step.workspace, values.get("task")
     store = open_store(workspace)
     fields = store.read(store.project().find("task", task)).fields if task else {}
@@ -30,7 +29,7 @@ def run_facts(step: StepContext, values: Mapping[str, str]) -> dict[str, str]:
         # What was committed since a task began may be other people's work.
         "HAS_COMMITS": "yes" * (start != head and not task),
         "KNOWN_FAILURES": known_failures(step, start),
-        "CHECKED": ", ".join(check_names(workspace)) if _is_checked(step) else "",
+        "CHECKED": ", ".join(check_names(workspace)) if _is_checked(point) else "",
         "IS_REPAIR": "yes" * is_repair,
         "NEEDS_NO_PROOF": "yes" * bool(tags & {"refactor", "tests"}),
         "TAG_REFACTOR": "yes" * ("refactor" in tags and not is_repair),
@@ -45,8 +44,14 @@ def known_failures(step: StepContext, start: str | None) -> str:
     return str(next(filter(None, found), ""))
 
 
-def _is_checked(step: StepContext) -> bool:
+def _is_checked(point: engine.Checkpoint) -> bool:
     """Whether the checks have passed since an agent last built. A user's own flow may review without them."""
-    run = step.run
-    rows = [row for row in run.ledger.steps(run.id) if row.task == run.task and row.name in ("check", *_BUILDING)]
-    return bool(rows) and (rows[-1].name, rows[-1].outcome) == ("check", "ok")
+    for name, outcome in reversed(point.history):
+        state = point.flow.states[name]
+        if outcome == "skipped":
+            continue
+        if (state.run or "").removeprefix("@").partition(" ")[0] == "check":
+            return outcome == "ok"
+        if state.agent and state.may_change != ():
+            return False
+    return False
