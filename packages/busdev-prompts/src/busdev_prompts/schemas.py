@@ -7,12 +7,20 @@ from typing import Any
 _TEXT = {"type": "string"}
 _YES_OR_NO = {"type": "boolean"}
 _RESULT = {"type": "string", "enum": ["pass", "fail"]}
+_TEST = {"type": "object", "properties": {"path": _TEXT, "content": _TEXT}, "required": ["path", "content"]}
+_FINDING = {
+    "type": "object",
+    "properties": {"blocking": _YES_OR_NO, "file": _TEXT, "line": {"type": "integer"}, "text": _TEXT, "test": _TEST},
+    "required": ["blocking", "text"],
+}
+# Markdown will do too, though it can bring no test.
+_FINDINGS = {"anyOf": [{"type": "array", "items": _FINDING}, _TEXT]}
 _FIELDS: dict[str, dict[str, Any]] = {
     "assess": {"result": _RESULT, "findings": _TEXT},
     "criteria": {"goal": _TEXT, "scope": _TEXT, "criteria": _TEXT},
     "discovery": {"title": _TEXT, "summary": _TEXT, "needs_design": _YES_OR_NO, "small": _YES_OR_NO},
     "draft": {"background": _TEXT, "criteria": _TEXT, "design": _TEXT, "plan": _TEXT},
-    "review": {"result": _RESULT, "findings": _TEXT, "message": _TEXT},
+    "review": {"result": _RESULT, "findings": _FINDINGS, "message": _TEXT},
 }
 
 

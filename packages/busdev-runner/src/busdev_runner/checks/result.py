@@ -87,7 +87,7 @@ class CheckResult:
     def report(self) -> str:
         """The tests that newly fail, each with its message. Where they do not tell all, the output."""
         regressions = self.regressions if self.problem else []
-        parts = [_described(case) for case in regressions[:_MOST_DESCRIBED]]
+        parts = [described(case) for case in regressions[:_MOST_DESCRIBED]]
         if rest := regressions[_MOST_DESCRIBED:]:
             parts.append(f"These fail too: {listed(case.id for case in rest)}")
         if not (regressions and self.is_explained):
@@ -96,7 +96,8 @@ class CheckResult:
         return "\n".join([f"$ {self.command}", *parts, f"({self.problem or 'passed'})"])
 
 
-def _described(case: Case) -> str:
+def described(case: Case) -> str:
+    """A failed test, its message, and how to run it."""
     from busdev_toolchains.reports import command_for
 
     lines = [f"FAILED {one_line(case.id, 300)}", textwrap.indent(case.message[-_MESSAGE_LIMIT:].strip(), "    ")]

@@ -1,0 +1,5 @@
+"""A reviewer's findings as data, and the tests that come with them."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
