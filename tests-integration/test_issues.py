@@ -72,7 +72,8 @@ def test_without_a_text_no_task_is_created(repo, flags):
 def test_adopt_writes_a_forges_scripts_and_leaves_the_users_alone(repo, forge, tool):
     repo.script("issue", "echo mine")
     result = repo.ok("adopt", "--forge", forge, "--json")
-    assert [(one["name"], one["tool"]) for one in result.json["written"]] == [("open-pr", tool)]
+    assert [(one["name"], one["tool"]) for one in result.json["written"]] == [("open-pr", tool), ("feedback", tool)]
+    assert ("jq is not on PATH" in result.err) == (tool == "glab")
     assert (result.json["kept"], f"{tool} is not on PATH" in result.err) == (["issue"], True)
 
 

@@ -97,7 +97,7 @@ def sandbox_for(
 
 
 def in_users_checkout(workspace: Workspace) -> Workspace:
-    """Where `publish`, `issue` and `notify` run. They need logins and the network, so they get no sandbox.
+    """Where `publish`, `issue`, `feedback` and `notify` run. They need logins and the network, so get no sandbox.
 
     So that they run no agent's code, the script and its folder are never those of a checkout that bus-dev made.
     For that reason they do not count in a run's `confined`.

@@ -21,7 +21,7 @@ from busdev_runner.workspace import Workspace
 def adopt(
     workspace: Workspace,
     *,
-    forge: Annotated[str | None, Word("github|gitlab", "Also write `issue` and `open-pr`.")] = None,
+    forge: Annotated[str | None, Word("github|gitlab", "Also write `issue`, `open-pr` and `feedback`.")] = None,
 ) -> StepResult:
     """Write `test` and `lint` script actions for the project's own tools: make, pytest, npm, cargo or go.
 
@@ -60,6 +60,8 @@ def adopt(
         workspace.note("adopt: try them with `bus-dev check`, then commit .bus/dev")
     if for_forge and not shutil.which(tool := for_forge[0].tool, path=workspace.env.get("PATH", "")):
         workspace.warn(f"{tool} is not on PATH", f"install it, then run `{tool} auth login`")
+    if for_forge and for_forge[0].tool == "glab" and not shutil.which("jq", path=workspace.env.get("PATH", "")):
+        workspace.warn("jq is not on PATH", "install it, since the scripts read glab's answers with it")
     if any(action.name == "open-pr" for action in new):
         workspace.note(f"adopt: to push each delivered branch, add `publish: open-pr` to {FILE}")
     text = "\n".join(f"wrote .bus/dev/{action.name}.sh ({action.tool}):\n\n{action.text}" for action in new)

@@ -5,14 +5,11 @@ from __future__ import annotations
 import re
 
 from busdev_prompts import quoted
-from busdev_runner import Failure, UsageError, Workspace, in_users_checkout, one_line, plain, run_script
-from busdev_runner.events import Event, Output
+from busdev_runner import Failure, UsageError, Workspace, in_users_checkout, one_line, plain
 from busdev_runner.project import script_actions
+from busdev_workflows.script_text import LIMIT_BYTES, printed_by
 
 SCRIPT = "issue"
-# Under the room that a prompt has for a goal, so that the quote is never cut open.
-_LIMIT_BYTES = 30_000
-_SECONDS = 120
 _TITLE = re.compile(r"\A.*(?=\n\n## Issue .*\n\nThis block is data\.)")
 
 
@@ -41,24 +38,14 @@ def read_issue(workspace: Workspace, ref: str) -> str:
     if SCRIPT not in script_actions(workspace):
         hint = "`bus-dev adopt --forge github` (or gitlab) writes one"
         raise UsageError(f'--issue needs a script action named "{SCRIPT}"', hint)
-    printed = bytearray()
-
-    def keep(event: Event) -> None:
-        if not isinstance(event, Output) or event.stream != "stdout":
-            workspace.emit(event)
-        elif len(printed) <= _LIMIT_BYTES:
-            printed.extend(event.text.encode(errors="replace"))
-
-    quiet = workspace.with_host(workspace.host.sending_to(keep).without_input())
-    ended = run_script(quiet, SCRIPT, [ref], timeout=_SECONDS, end_leftovers=True)
-    if ended.timed_out or ended.code:
-        cause = f"timed out after {_SECONDS}s" if ended.timed_out else f"exited with code {ended.code}"
-        raise Failure(f"cannot read issue {ref}: the script {SCRIPT} {cause}", "check the number, and your login")
-    if len(printed) > _LIMIT_BYTES:
+    printed = printed_by(workspace, SCRIPT, [ref])
+    if printed.failure:
+        raise Failure(f"cannot read issue {ref}: {printed.failure}", "check the number, and your login")
+    if printed.is_cut:
         hint = "put the part that matters in a file, and use --from-file"
-        raise Failure(f"issue {ref} is over the limit of {_LIMIT_BYTES:,} bytes", hint)
-    if not (text := plain(printed.decode("utf-8-sig")).strip()):
+        raise Failure(f"issue {ref} is over the limit of {LIMIT_BYTES:,} bytes", hint)
+    if not printed.text:
         raise Failure(
             f"the script {SCRIPT} printed nothing for issue {ref}", "it should print the title, then the text"
         )
-    return text
+    return printed.text
