@@ -257,3 +257,4 @@ def test_a_terminal_can_allow_a_partial_change_with_a_reason(repo, agents):
     code, screen = on_a_terminal(repo, ["do", "Add a greeting"], "allow\nNeeded\naccept\n")
     assert (code, (repo / "src/extra.py").exists()) == (0, True), screen
     assert "answered yes: Needed" in repo.ok("logs", "1").out
+    assert "answered   yes: Needed" in repo.ok("show", "1").out

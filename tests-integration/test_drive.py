@@ -48,7 +48,8 @@ def test_ticks_alone_take_a_milestone_to_released(repo):
 
     repo.ok("task", "update", marker, "done")
     repo.commit()
-    assert until_idle(repo) == (life("held"), {"action": "idle", "reason": "no actionable work found"})
+    idle = {"action": "idle", "reason": "no actionable work found", "why": ["every feature is finished"]}
+    assert until_idle(repo) == (life("held"), idle)
     assert statuses(repo, "milestone") == ["released"]
     assert (worktrees(repo), repo.status(), told(repo)) == ([], [], [])
     assert repo.git("branch", "--format=%(refname:short)") == "main"

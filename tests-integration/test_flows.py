@@ -178,3 +178,13 @@ def test_wrapup_keeps_every_branch_of_a_run_that_has_unmerged_work(repo):
 def test_planning_with_no_script_action_warns_that_the_tasks_cannot_run(sandbox, agents):
     think(agents)
     assert "`bus-dev adopt` writes one" in sandbox.repo().ok(*IDEA, "--auto", "--approve-taste").err
+
+
+def test_the_last_gate_of_idea_and_show_have_each_tasks_criteria(repo, agents):
+    think(agents)
+    repo.run(*IDEA)
+    for _ in range(3):
+        asked = repo.run("accept").err
+    assert waiting_at(repo) == ["approve-tasks"]
+    for text in (asked, repo.ok("show").out):
+        assert (text.count("Acceptance criteria:"), "verify: `test two`" in text) == (3, True)

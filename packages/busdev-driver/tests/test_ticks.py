@@ -38,6 +38,19 @@ def test_with_nothing_to_do_it_is_idle(project):
     assert tick(project.open(), dry_run=True)["action"] == "idle"
 
 
+def test_an_idle_tick_says_why(project):
+    store = open_store(project.open())
+    assert tick(project.open(), dry_run=True)["why"] == ["there is no feature to advance"]
+    tasks.create_feature(store, "Greetings")
+    task = tasks.create_task(store, "Greet")
+    for section in ("Background", "Acceptance Criteria", "Design", "Plan"):
+        tasks.write_section(store, "task", task, section, "- It greets. verify: `test`")
+    tasks.transition(store, "task", task, "todo")
+    feature, loose = tick(project.open(), dry_run=True)["why"]
+    assert feature == "greetings: it needs a Goal, a Scope and Acceptance Criteria"
+    assert "`bus-dev task run 0001`" in loose
+
+
 def test_a_failing_check_holds_it_back(project, store):
     project.commit({".bus/dev/test.sh": "#!/bin/sh\nexit 1\n"})
     assert tick(project.open(), dry_run=True)["action"] == "quality_failing"

@@ -46,6 +46,7 @@ TABLE = [
     (events.Built(WORK, None), {"building": "ready"}),
     (events.Built(WORK, QUEUED), {"building": "queued"}),
     (events.Finished(), {"building": "done"}),
+    (events.GateAnswered("Go on?", "yes"), {"building": "building"}),
     (events.Resumed(), dict.fromkeys(CAN_GO_ON, "building")),
     (events.Revised("More"), dict.fromkeys([*CAN_GO_ON, "ready", "stacked"], "building")),
     (events.RevisionDropped(), {"failed revision": "ready"}),

@@ -24,13 +24,16 @@ class Entry(NamedTuple):
 
 
 # `--help` shows these first.
-DAILY = ("do", "ask", "status", "accept", "revise", "reject", "logs", "stop")
+DAILY = ("do", "ask", "status", "show", "diff", "try", "accept", "revise", "reject", "logs", "stop")
 COMMANDS = {
     "do": Entry("Turn a sentence into a checked and reviewed branch", ".changes.do"),
     "ask": Entry("Get an answer about the code, and no change", ".changes.ask"),
     "accept": Entry("Land that branch, or say yes at a gate", ".changes.accept"),
     "revise": Entry("Have the same agent change its work", ".changes.revise"),
     "reject": Entry("Drop the work, or revert it if it has landed", ".changes.reject"),
+    "show": Entry("Show a change's summary, evidence and history", ".changes.show", checks=True),
+    "diff": Entry("Print what `accept` would land", ".changes.diff", checks=True),
+    "try": Entry("Get a checkout of a change, or run a script there", ".changes.trying"),
     "logs": Entry("Show what a run did, or follow it", ".changes.logs", checks=True),
     "stop": Entry("End a live run, so that it can go on later", "busdev_workflows.commands.stopping"),
     "ui": Entry("Follow and review the work in a browser", ".changes.ui"),

@@ -26,6 +26,8 @@ class Footer:
         if not self._label:
             self._since, self._mid_line = time.monotonic(), False
         self._label = label
+        if label and self._live:
+            self._live.refresh()
         self._update()
 
     def write(self, stream: TextIO, text: str) -> None:

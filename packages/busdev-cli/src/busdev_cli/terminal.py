@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import TextIO
 
 from busdev_cli.flags import Flags
 from busdev_cli.footer import Footer
+from busdev_cli.waiting import Activity, Reminders
 from busdev_runner import (
     SIZE_LIMIT,
     TAIL_LIMIT,
@@ -45,7 +47,10 @@ class Terminal:
         self._stdin, self._stdout, self._stderr = streams
         self._verbose, self._cancel = flags.verbose, cancel
         self._colour = wants_colour(flags, env, self._stderr.isatty())
-        self._footer = Footer(self._stderr if self._stderr.isatty() and env.get("TERM") != "dumb" else None)
+        self._is_live = self._stderr.isatty() and env.get("TERM") != "dumb"
+        self._footer = Footer(self._stderr if self._is_live else None)
+        self._activity = Activity()
+        self._reminders = Reminders(self._remind)
         self._turn = threading.RLock()
         self._unfinished: dict[tuple[tuple[str, ...], TextIO], str] = {}
         self._input: str | None = None
@@ -56,23 +61,38 @@ class Terminal:
         return Host(self._show, decide, self._cancel, clock, False, stdin, stdout, stderr, self._read_input)
 
     def close(self) -> None:
-        self._footer.show("")
+        self._show_waiting("")
+        self._reminders.close()
 
     def _show(self, event: Event) -> None:
         with self._turn:
             if isinstance(event, JobEnded):
                 for jobs, stream in [key for key in self._unfinished if key[0] == event.jobs]:
                     self._write_in_job(jobs, stream, "\n")
-            if event.activity == "" and not event.jobs:
-                self._footer.show("")
+            before = self._activity.label
+            phase = self._activity.follow(event)
+            label = self._activity.label
+            if before and not label:
+                self._show_waiting("")
+            if phase and not self._is_live:
+                self._footer.write(self._stderr, self._text(Note(phase)))
             if event.level != "silent" and (event.level != "detail" or self._verbose):
+                self._reminders.note_output()
                 stream = self._stdout if event.level == "result" else self._stderr
                 if event.jobs:
                     self._write_in_job(event.jobs, stream, self._text(event))
                 else:
                     self._footer.write(stream, self._text(event))
-            if event.activity and not event.jobs:
-                self._footer.show(event.activity)
+            if label and label != before:
+                self._show_waiting(label)
+
+    def _show_waiting(self, label: str) -> None:
+        (self._footer if self._is_live else self._reminders).show(label)
+
+    def _remind(self, text: str) -> None:
+        # This is another thread. A closed pipe is for the command's own next line to meet.
+        with suppress(OSError):
+            self._show(Note(text))
 
     def _text(self, event: Event) -> str:
         text = as_text(event)
@@ -95,7 +115,7 @@ class Terminal:
 
     def _decide(self, question: Question) -> str | None:
         """An answer may be shortened. The end of input is no answer."""
-        self._footer.show("")
+        self._show_waiting("")
         if question.detail:
             self._footer.write(self._stderr, f"{plain(question.detail).rstrip()}\n\n")
         choices = "/".join(question.answers) + ", or say what to change" * question.free_text

@@ -11,6 +11,7 @@ from typing import Protocol
 import busdev_gitops as gitops
 import busdev_tasks as tasks
 from busdev_driver.branch_cards import with_branches
+from busdev_driver.idleness import why_idle
 from busdev_driver.sdlc import Sdlc
 from busdev_driver.turns import rank
 from busdev_driver.work import Work, directive_work, move_work
@@ -30,6 +31,7 @@ class Site(Protocol):
     def board(self, holds: dict[str, str]) -> tasks.Board: ...
     def priority(self, card: tasks.Card) -> str: ...
     def failed_checks(self) -> list[str]: ...
+    def why_idle(self, board: tasks.Board) -> list[str]: ...
     def work(self, decision: tasks.Decision, board: tasks.Board) -> Work: ...
 
 
@@ -76,6 +78,9 @@ class Own:
 
     def priority(self, card: tasks.Card) -> str:
         return self._project.find("feature", card.id).priority
+
+    def why_idle(self, board: tasks.Board) -> list[str]:
+        return why_idle(board, self._branches.over(self._project))
 
     def failed_checks(self) -> list[str]:
         workspace = self._workspace

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import busdev_tasks as tasks
+from busdev_driver.idleness import why_idle
 from busdev_driver.work import Work
 from busdev_runner import Tail, Workspace
 from busdev_runner.checks import check_timeout
@@ -39,6 +40,9 @@ class Sdlc:
 
     def priority(self, card: tasks.Card) -> str:
         return ""
+
+    def why_idle(self, board: tasks.Board) -> list[str]:
+        return why_idle(board)
 
     def failed_checks(self) -> list[str]:
         if not (checks := tasks.read_sdlc_checks(self._workspace.root)):

@@ -143,6 +143,8 @@ class _Tick:
         decision = tasks.decide(board, failed_checks=failed)
         is_idle = decision.data["action"] == "idle" and not (self.shift and self.shift.busy)
         self.notices.tell_of_board(board, memory, idle=is_idle)
+        if decision.data["action"] == "idle":
+            return Ticked({**decision.data, "why": site.why_idle(board)})
         if not decision.card and not decision.milestone:
             return Ticked(decision.data)
         work = site.work(decision, board)

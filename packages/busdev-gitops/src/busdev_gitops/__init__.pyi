@@ -41,6 +41,7 @@ from .landing.catching_up import (
     copy_submodule_work as copy_submodule_work,
     linear_commit as linear_commit,
     merge_commit as merge_commit,
+    merged_tree as merged_tree,
     move_worktree as move_worktree,
     own_commits as own_commits,
     renamed_to as renamed_to,
@@ -83,7 +84,7 @@ from .snapshots.sharing import SharedStore as SharedStore
 from .snapshots.snapshot import Snapshot as Snapshot, load_snapshot as load_snapshot
 from .working_tree.autorun import AutorunGuard as AutorunGuard, Planted as Planted
 from .working_tree.commit_files import CommitFiles as CommitFiles, freeze as freeze
-from .working_tree.diffs import describe_staged as describe_staged
+from .working_tree.diffs import PLAIN_DIFF as PLAIN_DIFF, describe_staged as describe_staged
 from .working_tree.dirty import ignored as ignored, uncommitted as uncommitted
 from .working_tree.filters import find_filters as find_filters, refilter_staged as refilter_staged
 from .working_tree.fingerprints import tree_fingerprint as tree_fingerprint

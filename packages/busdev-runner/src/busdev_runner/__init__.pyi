@@ -52,6 +52,8 @@ from .messages import (
     JobEnded as JobEnded,
     Note as Note,
     Output as Output,
+    PhaseEnded as PhaseEnded,
+    PhaseStarted as PhaseStarted,
     Printed as Printed,
     Problem as Problem,
     as_text as as_text,

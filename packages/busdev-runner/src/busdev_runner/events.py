@@ -14,6 +14,8 @@ from busdev_runner.messages import (
     Level as Level,
     Note as Note,
     Output as Output,
+    PhaseEnded as PhaseEnded,
+    PhaseStarted as PhaseStarted,
     Printed as Printed,
     Problem as Problem,
     Waiting as Waiting,
@@ -87,7 +89,7 @@ class CheckStarted(Event):
 
     @property
     def activity(self) -> str:
-        return self.command
+        return f"check {self.command}"
 
 
 @dataclass(frozen=True)

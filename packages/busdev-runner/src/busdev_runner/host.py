@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from busdev_runner.clock import Cancellation, Clock
 from busdev_runner.errors import PAUSED
-from busdev_runner.messages import Detail, Event, Failed, Note, Output, Printed, Waiting, Warned, as_text
+from busdev_runner.messages import (
+    Detail,
+    Event,
+    Failed,
+    Note,
+    Output,
+    PhaseEnded,
+    PhaseStarted,
+    Printed,
+    Waiting,
+    Warned,
+    as_text,
+)
 from busdev_runner.result import StepResult
 from busdev_runner.text import Tail
 
@@ -135,6 +148,15 @@ class Reporter:
 
     def note(self, text: str) -> None:
         self.emit(Note(text))
+
+    @contextmanager
+    def phase(self, name: str, *, announced: bool = False) -> Iterator[None]:
+        """Say what a person is waiting for, while the block lasts."""
+        self.emit(PhaseStarted(name, announced))
+        try:
+            yield
+        finally:
+            self.emit(PhaseEnded(name))
 
     def debug(self, text: str) -> None:
         self.emit(Detail(text))

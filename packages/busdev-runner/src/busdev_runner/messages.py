@@ -92,6 +92,28 @@ class JobEnded(Note):
     LEVEL = "silent"
 
 
+@dataclass(frozen=True)
+class PhaseStarted(Event):
+    """Work has begun that a person waits for, and that prints nothing by itself. Phases nest."""
+
+    name: str
+    # Where there is no live line, it gets a line of its own once something runs in it.
+    announced: bool = False
+    LEVEL = "silent"
+
+    def __str__(self) -> str:
+        return f"{self.name}: started"
+
+
+@dataclass(frozen=True)
+class PhaseEnded(Event):
+    name: str
+    LEVEL = "silent"
+
+    def __str__(self) -> str:
+        return f"{self.name}: ended"
+
+
 def as_text(event: Event) -> str:
     """What an event adds to a stream. Only a program's own output may hold what a terminal acts on."""
     if isinstance(event, Output):

@@ -28,6 +28,14 @@ from busdev_runner.workspace import Workspace
 from busdev_toolchains.reports import Case
 
 _EDITED_TIMEOUT = "2m"
+# What a person is told of each kind of repeat.
+_PURPOSES = {
+    "proof": "without the change",
+    "proof again": "without the change, again",
+    "own": "with the change",
+    "baseline": "before the change",
+    "unreached": "before the change",
+}
 
 
 @dataclass(frozen=True)
@@ -114,7 +122,8 @@ class CleanChecks:
     def _checkout(self, commit: str) -> Iterator[Workspace]:
         home = self._checking_home
         with gitops.clean_checkout(self.workspace.repo, commit, home=home.repo) as repo:
-            checkout = prepared_workspace(home, repo, copy=self._copy, skip=self._hidden)
+            with home.phase("preparing a clean checkout"):
+                checkout = prepared_workspace(home, repo, copy=self._copy, skip=self._hidden)
             if self._edited and (run := self.workspace.outer):
                 use_originals(run.ledger, run.id, home.repo, repo, self._edited)
             try:
@@ -158,7 +167,8 @@ class OnCommit:
         checkout = self.checkout()
         if not _is_set_up(checkout):
             return CheckResult(command, None, "cannot run: the set-up failed", "")
-        with _edited(checkout, edit) as workspace:
+        purpose = _PURPOSES.get(attempt or "", "in a clean checkout")
+        with _edited(checkout, edit) as workspace, workspace.phase(purpose):
             result = run_check(workspace, words[0], words[1:], only=only)
         self.clean.results.put(tree, words, result, variant)
         return result

@@ -86,9 +86,10 @@ def _by_mutants(trials: Trials, command: str, tests: list[Case]) -> Proof:
     """A test that only fails to load on the old code has to notice a fault in the new lines."""
     found = mutants(trials.old, trials.new, trials.exam.code)
     with trials.on("change", {}) as there:
-        for mutant in found:
+        for number, mutant in enumerate(found, 1):
             edit = (mutant.path, mutant.content)
-            noticing = _ran_and_failed(there.repeat(command, tests, "mutant", edit), tests)
+            with trials.clean.workspace.phase(f"mutant {number} of {len(found)}"):
+                noticing = _ran_and_failed(there.repeat(command, tests, "mutant", edit), tests)
             if noticing and (steady := there.repeat(command, noticing, "mutant again", edit).failing):
                 passing = _passing_alone(there, command, noticing)
                 if proving := [case.id for case in noticing if case.id in steady and case.id in passing]:

@@ -53,7 +53,8 @@ def weigh_change(
     workspace: Workspace, start: str, *, proofs: Sequence[str] = (), tags: Sequence[str] = ()
 ) -> tasks.Evidence:
     """Within one run, asking again about the same files runs nothing."""
-    evidence = _weigh(workspace, start, proofs, tags)
+    with workspace.phase("working out the evidence", announced=True):
+        evidence = _weigh(workspace, start, proofs, tags)
     if workspace.origin and (gap := what_is_left_out(workspace.repo, "HEAD")):
         evidence = replace(evidence, summary=f"{evidence.summary}; {gap}")
     return tasks.requiring_proof(evidence, tags) if workspace.settings.prove == "require" else evidence

@@ -29,6 +29,8 @@ _KINDS: dict[str, tuple[type[events.Event], tuple[str, ...]]] = {
     "check_started": (events.CheckStarted, ("command",)),
     "check_ended": (events.CheckEnded, ("command", "problem", "shown")),
     "check_failed": (events.CheckFailed, ("command", "text")),
+    "phase_started": (events.PhaseStarted, ("name", "announced")),
+    "phase_ended": (events.PhaseEnded, ("name",)),
     "committed": (events.Committed, ("commit", "subject", "submodule", "is_result")),
     "state_entered": (events.StateEntered, ("flow", "state", "state_kind")),
     "state_left": (events.StateLeft, ("flow", "state", "outcome")),

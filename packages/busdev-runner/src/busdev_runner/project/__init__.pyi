@@ -9,6 +9,8 @@ from .installing import (
     SETUP as SETUP,
     due_setup as due_setup,
     has_set_up as has_set_up,
+    keeping_hooks as keeping_hooks,
+    module_with_script as module_with_script,
     note_setup as note_setup,
     script_files as script_files,
     setup_script as setup_script,

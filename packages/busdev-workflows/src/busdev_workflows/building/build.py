@@ -95,7 +95,8 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
     checks = adopt_checks(run, repo, change) if is_new and change.work is None else change.checks
     guessed = change.request.guessed or (change.work.guessed if change.work else {})
     home = run.at(using_checks(run.workspace, checks, guessed))
-    workspace = prepared_workspace(home.workspace, repo)
+    with run.phase("preparing the worktree"):
+        workspace = prepared_workspace(home.workspace, repo)
     with home.at(workspace).in_flow(None, run.task).workspace.run(f"run {run.id}") as locked_run:
         inner = locked_run.in_flow(None, run.task)
         if call.catches_up and not change.repair:

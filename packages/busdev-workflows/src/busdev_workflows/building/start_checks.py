@@ -57,7 +57,8 @@ def check_start(home: Run, inner: Run, request: Request) -> list[str]:
         return []
     try:
         _require_scripts(home.workspace, inner.workspace)
-        results = _baseline(inner)
+        with inner.phase("before the change"):
+            results = _baseline(inner)
         gitops.note_untouched(inner.workspace.repo)
         failed = [result for result in results if result.problem]
         dropped = [result for result in failed if _is_wrong_guess(inner.workspace, result)]

@@ -46,6 +46,11 @@ def footing_of(workspace: Workspace, change: Change) -> str | None:
     return parent.branch if parent and parent.has_waiting_branch else change.base
 
 
+def trial_branch(change: Change) -> str:
+    """The branch of the checkout that `try` makes."""
+    return change.work_branch.replace("run-", "try-", 1)
+
+
 def waiting_on(ledger: Ledger, branch: str | None) -> Change | None:
     """The change whose delivered work waits on this branch."""
     waiting = (change for change in store.open_changes(ledger) if change.has_waiting_branch)
@@ -72,7 +77,7 @@ def slug_of(title: str) -> str:
     if len(slug) > _SLUG_LENGTH:
         slug = slug[: _SLUG_LENGTH + 1].rpartition("-")[0] or slug[:_SLUG_LENGTH]
     # These are the forms of the branches that runs work on.
-    return f"do-{slug}" if re.match(r"run-|revert-\d+$", slug) else slug or "change"
+    return f"do-{slug}" if re.match(r"run-|try-\d|revert-\d+$", slug) else slug or "change"
 
 
 def require_free_name(workspace: Workspace, name: str) -> None:

@@ -79,6 +79,14 @@ class Resumed(Event, frozen=True):
     reason: str = ""
 
 
+class GateAnswered(Event, frozen=True):
+    """It was answered on a terminal, so the change never waited."""
+
+    question: str
+    answer: str
+    reason: str = ""
+
+
 class Revised(Event, frozen=True):
     text: str
 

@@ -11,7 +11,7 @@ import busdev_gitops as gitops
 from busdev_runner import Failure, Workspace
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
-from busdev_workflows.changes.branches import all_tips, footing_of, waiting_on
+from busdev_workflows.changes.branches import all_tips, footing_of, trial_branch, waiting_on
 from busdev_workflows.changes.model import Change, Done, Landed, Ready, Work
 from busdev_workflows.changes.reconcile import has_lost_worktree, reconcile
 from busdev_workflows.changes.transitions import MovedOn
@@ -122,6 +122,7 @@ def _only_other_name(workspace: Workspace, change: Change, tips: dict[str, str])
     assert change.work
     others = store.open_changes(Ledger.of(workspace.repo))
     taken = {name for other in others for name in (other.base, other.branch, other.work_branch)}
+    taken.add(trial_branch(change))
     names = [name for name, tip in tips.items() if tip == change.work.tip and name not in taken]
     return names[0] if len(names) == 1 else None
 

@@ -39,7 +39,7 @@ def outcome_of(workspace: Workspace, run: int, result: StepResult | None = None)
 def _in_words(workspace: Workspace, view: View, result: StepResult) -> str:
     next_steps = f"{'Next':<10}{'  |  '.join(commands_for(workspace, view))}"
     if view.status == "delivered":
-        return f"{_describe(workspace, view)}\n\n{next_steps}" if result.status != "failed" else ""
+        return f"{describe(workspace, view)}\n\n{next_steps}" if result.status != "failed" else ""
     if view.status == "landed" and view.change and view.work:
         parts = [plural(len(view.commits), "commit"), view.evidence]
         return f"landed on {view.change.base or 'HEAD'}: {', '.join(filter(None, parts))}"
@@ -48,14 +48,14 @@ def _in_words(workspace: Workspace, view: View, result: StepResult) -> str:
     return next_steps if view.status in ("failed", "stopped") and view.answers else ""
 
 
-def _describe(workspace: Workspace, view: View) -> str:
+def describe(workspace: Workspace, view: View) -> str:
     """The agent's summary, the diffstat, the evidence, the findings and the cost."""
     assert view.change and view.work
     work = view.work
     place = f"run {view.change.parent}" if view.change.parent else view.change.base or "HEAD"
     stat = diff_of(workspace, work, "--stat=100", "--stat-count=10")
     rows = {
-        "Branch": f"{view.branch}, {plural(len(work.commits), 'commit')} for {place}",
+        "Branch": f"{view.change.holder}, {plural(len(work.commits), 'commit')} for {place}",
         "Summary": work.summary,
         "Repair" if work.before_repair else "Changes": "\n".join(line.strip() for line in stat.splitlines()),
         "Evidence": ": ".join(filter(None, (work.evidence, work.evidence_summary))),

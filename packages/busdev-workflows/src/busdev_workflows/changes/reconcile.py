@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import shlex
 from contextlib import suppress
 from pathlib import Path
 
 import busdev_gitops as gitops
+from busdev_lock import lock_file
 from busdev_runner import Workspace, listed
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
-from busdev_workflows.changes.branches import WORK_PREFIX, ref_of, tip_of
+from busdev_workflows.changes.branches import WORK_PREFIX, ref_of, tip_of, trial_branch
+from busdev_workflows.changes.locks import trial_mark
 from busdev_workflows.changes.model import Building, Change, Landed, Rejected
 from busdev_workflows.changes.moving import move_forward
 
@@ -27,6 +30,8 @@ def reconcile(workspace: Workspace, change: Change) -> list[str]:
         if change.has_waiting_branch and not store.is_reconciled(Ledger.of(workspace.repo), change.key):
             _deliver(workspace, change)
         is_finished = _clear_away(workspace, change, lines)
+    if change.has_ended and not _end_trial(workspace, change):
+        is_finished = False
     if is_finished:
         store.mark_reconciled(Ledger.of(workspace.repo), change)
     return lines
@@ -46,6 +51,47 @@ def work_branches(workspace: Workspace, change: Change) -> list[str]:
 def remove_merged(workspace: Workspace, branch: str, into: str = "HEAD") -> None:
     """Remove a branch and its worktree. It refuses if `into` lacks any of their work."""
     gitops.remove_worktree(workspace.repo, branch, into=into)
+
+
+def add_trial(workspace: Workspace, change: Change, tip: str) -> gitops.Repository:
+    """The checkout of `try`. It has a branch of its own, so the change's stays free to be revised and landed."""
+    return gitops.add_worktree(workspace.repo, trial_branch(change), start=tip)
+
+
+def discard_trial(workspace: Workspace, change: Change) -> None:
+    """Remove that checkout, if there is one. All that the user did there is kept."""
+    assert change.work
+    repo, branch = workspace.repo, trial_branch(change)
+    folder = Ledger.of(repo).run_folder(change.id) / "patches"
+    patches = (folder / f"try-{number}.patch" for number in itertools.count(1))
+    patch = next(path for path in patches if not path.exists() and not path.with_suffix(".files").exists())
+    if worktree := gitops.find_worktree(repo, branch):
+        from busdev_runner.checks import tear_down
+
+        tear_down(workspace, worktree)
+    if gitops.discard_worktree(repo, branch, patch, base=change.work.tip):
+        hint = f"`git apply {shlex.quote(str(patch))}` brings them back"
+        workspace.warn(f"the edits in the checkout of `try` are no part of run {change.id}, and were set aside", hint)
+    if (files := patch.with_suffix(".files")).exists():
+        workspace.note(f"the ignored files that were written in the checkout of `try` are kept in {files}")
+
+
+def _end_trial(workspace: Workspace, change: Change) -> bool:
+    """Tells whether it is gone. One that is in use goes with a later command."""
+    mark = trial_mark(workspace, change)
+    if not mark.exists():
+        return True
+    worktree = gitops.find_worktree(workspace.repo, trial_branch(change))
+    with mark.open("a") as file:
+        if not lock_file(file, wait=False) or (worktree and worktree.root == workspace.repo.root):
+            return False
+        try:
+            discard_trial(workspace, change)
+        except gitops.GitError as error:
+            workspace.warn(f"{error}; it was kept", error.hint)
+            return False
+        mark.unlink(missing_ok=True)
+    return True
 
 
 def _deliver(workspace: Workspace, change: Change) -> None:

@@ -14,7 +14,7 @@ import msgspec
 from busdev_runner import Failure
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events
-from busdev_workflows.changes.model import Change, Failed, Rejected, Worker
+from busdev_workflows.changes.model import Change, Failed, Landed, Rejected, Worker
 from busdev_workflows.changes.transitions import MovedOn, transition
 
 _FORMAT = 1
@@ -116,6 +116,13 @@ def later_in_module(ledger: Ledger, change: Change, limit: int = -1) -> list[Cha
     return _select(ledger, f"run > ? AND {_TOP} AND {same_module}", change.id, change.module, limit=limit)
 
 
+def latest(ledger: Ledger, module: str) -> Change | None:
+    """A revert is told in the history of the change that it takes back, so it does not count."""
+    same_module = "json_extract(CAST(data AS TEXT), '$.module') = ?"
+    no_revert = "json_extract(CAST(data AS TEXT), '$.request.reverts') IS NULL"
+    return next(iter(_select(ledger, f"{_TOP} AND {same_module} AND {no_revert}", module, limit=1)), None)
+
+
 def open_changes(ledger: Ledger) -> list[Change]:
     """Those that have not ended, or that have kept a worktree. The newest come first."""
     return _select(ledger, "is_open = 1")
@@ -139,6 +146,21 @@ def history(ledger: Ledger, key: str) -> list[dict[str, object]]:
     with _connected(ledger) as connection:
         rows = connection.execute("SELECT at, data FROM change_events WHERE key = ? ORDER BY version", (key,))
         return [{"at": at, **json.loads(data)} for at, data in rows]
+
+
+def events_of(ledger: Ledger, key: str) -> list[tuple[float, events.Event]]:
+    """The same with their types. It skips those of a newer release."""
+    kinds = {kind.__name__: kind for kind in events.Event.__subclasses__()}
+    return [
+        (msgspec.convert(line["at"], float), msgspec.convert(line, kind))
+        for line in history(ledger, key)
+        if (kind := kinds.get(str(line["event"])))
+    ]
+
+
+def landing_of(ledger: Ledger, key: str) -> Landed | None:
+    """How a change landed, even if it was reverted since."""
+    return next((event.landed for _, event in events_of(ledger, key) if isinstance(event, events.WorkLanded)), None)
 
 
 def _select(ledger: Ledger, condition: str, *values: object, limit: int = -1) -> list[Change]:

@@ -84,6 +84,8 @@ def _of_flows(change: Change, event: events.Event) -> Change | None:
             return replace(change, state=event.queued or Ready(), work=event.work, worktree=None, repair=None)
         case events.Built() if event.queued:
             return replace(change, state=event.queued, work=event.work, repair=None)
+        case events.GateAnswered():
+            return change
         case events.Finished():
             return replace(change, state=Done(), worktree=None)
     return None

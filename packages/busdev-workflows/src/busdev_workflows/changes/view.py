@@ -113,6 +113,17 @@ class View:
         return self.has_failed_review or (isinstance(state, model.Waiting) and state.question.kind == "doubt")
 
     @property
+    def accept_goes_on(self) -> bool:
+        """Whether `accept` sets its flow going again, and does not land a branch as it is."""
+        change = self.change
+        if change is None:
+            return False
+        at_gate = change.can_go_on and self.status == "waiting"
+        # A kill may have come after `accept` had set the flow going.
+        is_cut_short_yes = change.unfinished_answer == "accept" and self.state == "stopped" and not change.repair
+        return at_gate or self.has_failed_review or is_cut_short_yes
+
+    @property
     def why(self) -> str:
         """What it is doing, or why it waits."""
         change = self.change

@@ -61,9 +61,7 @@ def accept(
             return outcome_of(there, change.id)
         if onto is not None:
             change = store.apply(ledger, change.key, events.BaseChanged(onto))
-        at_gate = change.can_go_on and view.status == "waiting"
-        goes_on = at_gate or view.has_failed_review or _is_cut_short_yes(view)
-        if change.has_waiting_branch and not goes_on:
+        if change.has_waiting_branch and not view.accept_goes_on:
             return land_branches(there, [_without_revision(there, change)])[0]
         if flow and view.has_failed_review:
             flow.point = engine.overrule(flow.point)
@@ -107,12 +105,6 @@ def accept_several(workspace: Workspace, run_ids: Sequence[int] | None) -> StepR
     worst = max((result.exit_code for result in results), key=lambda code: (code == 1, code))
     data = {"runs": [result.data for result in results]}
     return StepResult("failed" if worst else "ok", "\n".join(lines), data, code=worst)
-
-
-def _is_cut_short_yes(view: View) -> bool:
-    """Whether a kill came after `accept` had set the flow going again."""
-    change = view.change
-    return bool(change and change.unfinished_answer == "accept" and view.state == "stopped" and not change.repair)
 
 
 def _without_revision(workspace: Workspace, change: Change) -> Change:

@@ -46,7 +46,8 @@ def continue_run(
     reply = Reply(flow.key, len(flow.point.history), answer, text) if flow else Reply("", 0, answer, text)
     # An answer holds for what was seen, so only a plain `continue` takes in the base.
     call = FlowCall(reply=reply, catches_up=not is_reply and view.state != "waiting")
-    event: events.Event | None = events.Cancelled() if answer == "cancel" else events.Resumed(answer or "")
+    resumed = events.Resumed(answer, text or "") if answer else events.Resumed()
+    event: events.Event | None = events.Cancelled() if answer == "cancel" else resumed
     if change.is_under_way:
         event = None
     there = workspace_of(workspace, view)

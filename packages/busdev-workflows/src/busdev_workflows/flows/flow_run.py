@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import busdev_flow as engine
-from busdev_runner import Run, one_line
-from busdev_runner.ledger import StateEnd
+from busdev_runner import Run, Workspace, one_line
+from busdev_runner.ledger import Ledger, StateEnd
 from busdev_runner.project import in_verdict, variables
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.flows.progress import Progress
@@ -31,7 +31,7 @@ class FlowRun:
 
     @property
     def folder(self) -> Path:
-        return self.run.folder / "flows" / hashlib.sha256(self.progress.key.encode()).hexdigest()[:12]
+        return _folder_of(self.run.ledger, self.run.id, self.progress)
 
     @property
     def title(self) -> str:
@@ -45,8 +45,7 @@ class FlowRun:
         return reply if reply and (reply.key, reply.after) == (progress.key, len(progress.point.history)) else None
 
     def values(self) -> dict[str, str]:
-        own = {"RUN": str(self.run.id), "FLOW_DIR": str(self.folder)}
-        return {**variables(self.run.workspace), **own, **self.progress.point.vars}
+        return values_of(self.run.workspace, self.run.ledger, self.run.id, self.progress)
 
     def look(self, *, ours: bool) -> set[str]:
         """Credit what has changed to the flow or to the user. What a user changes in mid-task may be a part of it."""
@@ -66,3 +65,13 @@ class FlowRun:
             write_notes(self.run, self.progress)  # First, since the checkpoint holds the copy's name.
         finally:
             self.progress.save(self.run.ledger, ending)
+
+
+def values_of(workspace: Workspace, ledger: Ledger, run: int, progress: Progress) -> dict[str, str]:
+    """What a flow's placeholders stand for."""
+    own = {"RUN": str(run), "FLOW_DIR": str(_folder_of(ledger, run, progress))}
+    return {**variables(workspace), **own, **progress.point.vars}
+
+
+def _folder_of(ledger: Ledger, run: int, progress: Progress) -> Path:
+    return ledger.run_folder(run) / "flows" / hashlib.sha256(progress.key.encode()).hexdigest()[:12]

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Annotated
 
 from busdev_cli.invocation import Invocation
+from busdev_cli.waiting import Activity
 from busdev_runner import Failure, command, run_number, switch
 from busdev_runner.events import CheckFailed, as_text
 from busdev_runner.ledger import Ledger, encode_event, follow_events
@@ -21,8 +22,11 @@ def logs(
     if not (found := [ledger.run(run_id)] if run_id else ledger.runs(1, status="running") or ledger.runs(1)):
         raise Failure("no runs yet", '`bus-dev do "…"` makes one')
     shown, zone = False, inv.now().tzinfo
+    activity = Activity()
     for at, event in follow_events(ledger, found[0].id, inv.cancel, live=follow):
         shown = True
+        if (phase := activity.follow(event)) and not inv.json:
+            inv.out(f"{datetime.fromtimestamp(at, zone):%H:%M:%S} {phase}")
         if inv.json:
             inv.out_json(encode_event(event, at))
         elif inv.flags.verbose or event.level not in ("silent", "detail") or isinstance(event, CheckFailed):

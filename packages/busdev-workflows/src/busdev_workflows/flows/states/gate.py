@@ -5,8 +5,9 @@ from __future__ import annotations
 import busdev_flow as engine
 from busdev_agentbridge import calling_agent
 from busdev_runner import Paused, listed
+from busdev_workflows.changes import events, store
 from busdev_workflows.flows.flow_run import FlowRun
-from busdev_workflows.flows.states.under_review import work_under_review
+from busdev_workflows.flows.states.under_review import documents_under_review, work_under_review
 from busdev_workflows.hints import answers_hint
 
 ANSWERS = ("yes", "no", "cancel")
@@ -69,7 +70,12 @@ def _decide(flow: FlowRun, what: str, question: str, *, about_work: bool = False
                 answer = workspace.ask(question, ANSWERS)
         finally:
             flow.look(ours=False)
+        if answer is not None:
+            _record(flow, events.GateAnswered(question, answer, reason or ""))
     if answer is None:
+        is_unseen = can_revise and not (workspace.host.can_ask or workspace.host.unattended)
+        if is_unseen and (documents := documents_under_review(workspace, progress, flow.values())):
+            workspace.note(f"{flow.label} is about this:\n{documents}\n")
         raise Paused(question, answers_hint(workspace, flow.run.id, can_revise=can_revise))
     progress.waiting, progress.active, progress.allowed = None, True, reason or ""
     caller = None if workspace.host.interactive else calling_agent(workspace.env)
@@ -80,6 +86,11 @@ def _decide(flow: FlowRun, what: str, question: str, *, about_work: bool = False
         shown=bool(reason),
     )
     return answer
+
+
+def _record(flow: FlowRun, answered: events.GateAnswered) -> None:
+    if (change := store.find(flow.run.ledger, flow.run.id)) and change.state_name == "building":
+        store.apply(flow.run.ledger, change.key, answered)
 
 
 def _ask_about_work(flow: FlowRun, question: str) -> tuple[str | None, str | None]:
