@@ -29,6 +29,7 @@ from .errors import (
 from .guard import guard_remotes as guard_remotes, lift_guard as lift_guard
 from .hooks.runner import Hook as Hook, HookLaunch as HookLaunch, HookRunner as HookRunner
 from .index import index_fingerprint as index_fingerprint
+from .landing.applying import HandedOver as HandedOver
 from .landing.branches import (
     apply_commits as apply_commits,
     checkout_of as checkout_of,
@@ -52,6 +53,7 @@ from .landing.catching_up import (
     would_conflict as would_conflict,
 )
 from .landing.checkouts import finish_interrupted as finish_interrupted
+from .landing.handing_over import commit_of_files as commit_of_files
 from .locating import locate as locate, surely_accepted as surely_accepted
 from .nesting import declared_submodules as declared_submodules, submodules as submodules
 from .pathspecs import matching as matching

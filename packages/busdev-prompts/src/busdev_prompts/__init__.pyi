@@ -11,6 +11,7 @@ from .errors import PromptError as PromptError
 from .findings import earlier_findings_prompt as earlier_findings_prompt, held_tests_prompt as held_tests_prompt
 from .flows import FLOW_PROMPTS as FLOW_PROMPTS, flow_prompt as flow_prompt
 from .forges import ScriptAction as ScriptAction, feedback_request as feedback_request, forge_actions as forge_actions
+from .given import attached as attached, handed_over as handed_over
 from .reference import Reference as Reference, fetch_reference as fetch_reference
 from .rendering import last_part as last_part, placeholders as placeholders, quoted as quoted, render as render
 from .scaffolding import LANGUAGES as LANGUAGES, scaffold as scaffold

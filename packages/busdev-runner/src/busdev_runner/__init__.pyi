@@ -3,6 +3,7 @@ from .clock import Cancellation as Cancellation, Clock as Clock
 from .declaration import (
     DECLARED as DECLARED,
     LARGEST_ID as LARGEST_ID,
+    Attach as Attach,
     Command as Command,
     FromFile as FromFile,
     RunId as RunId,

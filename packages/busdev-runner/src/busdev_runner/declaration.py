@@ -77,5 +77,6 @@ def flags_of(function: Callable[..., Any]) -> dict[str, Takes]:
 
 
 RunId = Annotated[int | None, run_number("Default: the only one that fits.")]
+Attach = Annotated[list[str] | None, Word("FILE", "A picture or a log for the agent to read.")]
 FromFile = Annotated[str | None, Word("PATH", "The text; - is standard input.")]
 Stamp = Annotated[str | None, Word("STAMP", "Only if the run still has this stamp of `status --json`.")]

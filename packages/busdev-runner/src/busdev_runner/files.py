@@ -30,7 +30,7 @@ def read_text(path: Path, encoding: str = "utf-8-sig", *, pipe: bool = False) ->
         raise UsageError(f"{path} is not UTF-8 (byte {error.start})", "save it as UTF-8") from None
 
 
-def write_atomic(path: Path, text: str, mode: int | None = None) -> None:
+def write_atomic(path: Path, text: str | bytes, mode: int | None = None) -> None:
     """Replace a file whole or not at all. It keeps its mode, and a symlink stays one."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -39,7 +39,7 @@ def write_atomic(path: Path, text: str, mode: int | None = None) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode or 0o666), "wb") as file:
-            file.write(text.encode(errors="surrogateescape"))
+            file.write(text.encode(errors="surrogateescape") if isinstance(text, str) else text)
             file.flush()
             os.fsync(file.fileno())
         if mode is not None:

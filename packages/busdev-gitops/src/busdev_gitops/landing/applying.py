@@ -1,10 +1,14 @@
 """Bringing a worktree's commits to another checkout, which only ever fast-forwards."""
 
 import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.index import GITLINK
 from busdev_gitops.landing.checkouts import ABSENT, Versions, changed_versions, finish_interrupted, move_checkout
+from busdev_gitops.landing.handing_over import as_handed_over, giving_way
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of
 from busdev_gitops.repository import Repository, is_ancestor
@@ -13,16 +17,25 @@ from busdev_gitops.working_tree.letter_case import ignores_case
 from busdev_gitops.working_tree.status import report
 
 
-def fast_forward_to(repo: Repository, commit: str) -> list[str]:
+class HandedOver(NamedTuple):
+    """Commits that were made of uncommitted files. Such files give way if they are still the same."""
+
+    commits: Sequence[str]
+    # It is given the folder that keeps those which gave way.
+    on_kept: Callable[[Path], None]
+
+
+def fast_forward_to(repo: Repository, commit: str, handed: HandedOver | None = None) -> list[str]:
     """Move the checkout `repo` up to a commit that descends from its own; return warnings."""
-    return _advance(repo, commit) if repo.head() != commit else finish_interrupted(repo)
+    return _advance(repo, commit, handed) if repo.head() != commit else finish_interrupted(repo)
 
 
-def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str]:
+def _advance(repo: Repository, commit: str, handed: HandedOver | None = None, *, detach: bool = False) -> list[str]:
     """Check out `commit`. Submodules go first, so that a repeat after a kill still sees what is left to do."""
     warnings = finish_interrupted(repo)
     changes = changed_versions(repo, "HEAD", commit)
-    if blocked := _in_the_way(repo, changes):
+    yielding = _yielding(repo, handed.commits if handed else ())
+    if blocked := [path for path in _in_the_way(repo, changes) if path not in yielding]:
         raise GitError(
             f"uncommitted files in {repo.root} are in the way: {name_some(blocked)}",
             "commit, stash or move them, and try again",
@@ -36,8 +49,19 @@ def _advance(repo: Repository, commit: str, *, detach: bool = False) -> list[str
         move = ("checkout", "--no-recurse-submodules", "--detach")
     # The user's options for merges into this branch, such as --squash, would make this something else.
     plain = ("-c", f"branch.{repo.branch()}.mergeoptions=")
-    move_checkout(repo, commit, *plain, *move, "--quiet", "--no-overwrite-ignore", commit)
+    with giving_way(repo, yielding, commit) as folder:
+        move_checkout(repo, commit, *plain, *move, "--quiet", "--no-overwrite-ignore", commit)
+    if handed and folder and folder.exists():
+        handed.on_kept(folder)
     return warnings
+
+
+def _yielding(repo: Repository, commits: Sequence[str]) -> set[str]:
+    paths: set[str] = set()
+    # After a rebase by hand, Git may have dropped one.
+    for commit in filter(repo.commit_id, commits):
+        paths |= as_handed_over(repo, commit, changed_versions(repo, f"{commit}^", commit))
+    return paths
 
 
 def _advance_submodule(child: Repository, old: str, new: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from busdev_gitops.commits.replay import can_fast_forward, note_applied, replay
 from busdev_gitops.errors import BranchMovedError, GitError
-from busdev_gitops.landing.applying import fast_forward_to
+from busdev_gitops.landing.applying import HandedOver, fast_forward_to
 from busdev_gitops.nesting import children, gitlink_in
 from busdev_gitops.repository import Repository, file_errors, is_ancestor
 from busdev_gitops.working_tree.fingerprints import require_commit
@@ -54,7 +54,9 @@ def apply_commits(repo: Repository, branch: str, *, base: str | None = None) -> 
     return fast_forward_to(repo, result) if result != repo.head() else []
 
 
-def move_branch(repo: Repository, branch: str | None, old: str, new: str) -> list[str]:
+def move_branch(
+    repo: Repository, branch: str | None, old: str, new: str, handed: HandedOver | None = None
+) -> list[str]:
     """Move `branch` (None: the detached HEAD of `repo`) forward from `old` to `new`, and return warnings.
 
     Where it is checked out, the files follow. If it is at neither commit, `BranchMovedError` is raised.
@@ -66,7 +68,7 @@ def move_branch(repo: Repository, branch: str | None, old: str, new: str) -> lis
     if checkout := checkout_of(repo, branch) if branch else repo:
         if checkout != repo:
             _share_submodule_commits(repo, checkout, new)
-        return fast_forward_to(checkout, new)
+        return fast_forward_to(checkout, new, handed)
     _keep_submodule_commits(repo, new, f"refs/kept/{branch}")
     if require_commit(repo, ref) != new:
         result = repo.run("update-ref", "-m", "bus-dev: fast-forward", ref, new, old)

@@ -11,6 +11,7 @@ from busdev_gitops.disk.writing import remove_file
 from busdev_gitops.errors import name_some
 from busdev_gitops.index import GITLINK, Listing, Record, scratch, update_entries
 from busdev_gitops.index_writing import remove_draft, set_entries
+from busdev_gitops.landing.handing_over import finish_giving_way
 from busdev_gitops.pathspecs import behind_symlink
 from busdev_gitops.repository import Repository, capture, failure, file_errors, join_paths, split_paths
 from busdev_gitops.snapshots.backups.putting_back import finish_putting_back
@@ -44,6 +45,7 @@ def finish_interrupted(repo: Repository) -> list[str]:
                 done.append(f"took back the half-made changes of an interrupted landing in {repo.root}")
                 if (folder := displaced_folder(repo, journal.token)).exists():
                     done.append(f"files that looked half-written were moved to {folder}, in case you cut them short")
+        done += finish_giving_way(repo)
     return done
 
 

@@ -1,3 +1,8 @@
+from .attachments import (
+    Attachment as Attachment,
+    keep_attachments as keep_attachments,
+    read_attachments as read_attachments,
+)
 from .attempt import Job as Job
 from .budget import spent_today as spent_today
 from .executors import (

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import busdev_agentbridge as bridge
 import busdev_gitops as gitops
+import busdev_prompts as prompts
 from busdev_runner.agents.budget import Allowance
 from busdev_runner.agents.sessions import Conversation, Sessions, Turn
 from busdev_runner.agents.shares import Share
@@ -39,6 +40,8 @@ class Job:
     may_commit: bool = False
     # Folders outside the module that the agent needs.
     folders: tuple[Path, ...] = ()
+    # Files for the agent to read. Each turn names them, since a session's earlier copies are gone.
+    attached: tuple[Path, ...] = ()
     # The prompt is a slash command of Claude's.
     command: bool = False
     conversation: Conversation | None = None
@@ -68,6 +71,8 @@ class Attempts:
         step = self.step
         run = step.run
         require_counted(step.workspace, run.ledger, executor)
+        if self.job.attached:
+            turn = replace(turn, prompt=f"{turn.prompt.rstrip()}\n\n{prompts.attached(self.job.attached)}")
         share = Share(self.allowance, self.used, has_session=not self.job.text_only)
         with share.held():
             request, env, sandbox = self._launch_of(executor, model, turn, share)

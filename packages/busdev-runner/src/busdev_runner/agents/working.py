@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,6 +13,7 @@ import busdev_agentbridge as bridge
 import busdev_gitops as gitops
 import busdev_prompts as prompts
 from busdev_gitops import Contract
+from busdev_runner.agents.attachments import copies_for_agent
 from busdev_runner.agents.attempt import Job
 from busdev_runner.agents.edits import may_edit
 from busdev_runner.agents.failover import run_job
@@ -72,7 +73,7 @@ def run_agent(
     )
     try:
         with keeping_hooks(workspace), watching_unconfined(workspace, step.name, contract):
-            outcome = run_job(step, job, changed)
+            outcome = _run_with_attachments(step, job, changed)
     except BaseException:
         try:
             hold_to(step, held)
@@ -84,6 +85,12 @@ def run_agent(
     if absent := [name for name in contract.must_exist if not (workspace.root / name).is_file()]:
         raise Failure(f"{step.name}: the agent did not write {listed(absent)}", run.output_hint)
     return outcome.answer
+
+
+def _run_with_attachments(step: StepContext, job: Job, changed: Callable[[], list[str]]) -> bridge.Outcome:
+    with copies_for_agent(step.run) as copies:
+        folders = (*job.folders, *{copy.parent for copy in copies})
+        return run_job(step, replace(job, folders=folders, attached=tuple(copies)), changed)
 
 
 def _until_the_budget_allows(step: StepContext, prompt: str) -> Conversation | None:

@@ -58,11 +58,15 @@ def commit_violations(step: StepContext, watch: Watch) -> Iterator[Violation]:
             yield Violation(f"{step.name}: the agent committed {named(findings)}", hint)
 
 
+def refused_in(workspace: Workspace, tip: str, known: Sequence[str]) -> list[gitops.Finding]:
+    """What the commits up to `tip`, apart from the `known`, hold and may not."""
+    repo = workspace.repo
+    return _not_allowed(workspace, gitops.secrets_in_commits(repo, tip, known, partial(gitops.ignored_here, repo)))
+
+
 def refuse_commits(workspace: Workspace, tip: str, known: Sequence[str], refusal: str) -> None:
     """Raise if the commits up to `tip`, apart from the `known`, may not leave bus-dev's hands. Whoever made them."""
-    repo = workspace.repo
-    found = gitops.secrets_in_commits(repo, tip, known, partial(gitops.ignored_here, repo))
-    if findings := _not_allowed(workspace, found):
+    if findings := refused_in(workspace, tip, known):
         hint = (
             "a later commit cannot take them out of the history, so `bus-dev reject` the change or rewrite its commits."
             f" If they belong in Git, {_ALLOW}, and try again"

@@ -1,1 +1,2 @@
 from . import check as check
+from .new_files import sort_new_files as sort_new_files

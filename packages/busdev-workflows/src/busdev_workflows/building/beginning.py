@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from busdev_runner import UsageError, Workspace, listed
 from busdev_runner.ledger import Ledger
+from busdev_workflows.building.begun_work import left_out
 from busdev_workflows.changes import branches, store
 from busdev_workflows.changes.locks import in_turn
 from busdev_workflows.changes.model import Assignment, Building, Change, Request, Worker
@@ -29,21 +30,11 @@ def begin(
     change = Change(key, workspace.scope, request, Building(), worker=worker, assignment=assignment)
     if not apart:
         return store.add(ledger, replace(change, base=workspace.repo.branch()))
-    if not workspace.host.unattended and not request.reverts and (dirty := _left_out(workspace)):
+    if not (workspace.host.unattended or request.reverts or request.handed) and (dirty := left_out(workspace)):
         workspace.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
     change = _with_base(workspace, ledger, change)
     with in_turn(workspace, "naming"):
         return store.add(ledger, _with_branches(workspace, ledger, change))
-
-
-def _left_out(workspace: Workspace) -> list[str]:
-    """The uncommitted files, less the new ones in `.bus/dev`, which a worktree is lent."""
-
-    def is_lent(path: str) -> bool:
-        repo = workspace.repo
-        return workspace.from_repo(path).startswith(".bus/dev/") and repo.committed(repo.root / path) is None
-
-    return sorted(path for path in workspace.uncommitted() if not is_lent(path))
 
 
 def parent_of(workspace: Workspace, request: Request) -> Change | None:

@@ -10,6 +10,7 @@ from busdev_runner import Failure, Run, StepResult, one_line, open_step
 from busdev_runner.checks import prepared_workspace, set_up
 from busdev_runner.project import due_setup, has_set_up
 from busdev_workflows.building.adopting import adopt_checks
+from busdev_workflows.building.begun_work import take_in_begun_work
 from busdev_workflows.building.catching_up import catch_up
 from busdev_workflows.building.delivering import deliver
 from busdev_workflows.building.repairing import repair
@@ -130,6 +131,10 @@ def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | N
     # A revision is judged together with what came before it.
     if request.adopt and change.work is None and "start" in read_flow(inner.workspace, request.flow).vars:
         values["start"] = str(inner.workspace.repo.head())
+    if request.handed and change.work is None:
+        first = take_in_begun_work(inner, request.handed)
+        if "begun" in read_flow(inner.workspace, request.flow).vars:
+            values["begun"] = first
     return store.apply(home.ledger, change.key, events.WorktreePrepared(checks, values))
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner import Run, StepResult, Workspace, ignore
+from busdev_runner.agents import Attachment, keep_attachments
 from busdev_runner.ledger import Ledger
 from busdev_workflows.building.advance import advance, claim, holding, with_options_of
 from busdev_workflows.building.batch import run_batch
@@ -27,12 +28,14 @@ from busdev_workflows.flows.machine import cancel_flow
 from busdev_workflows.flows.progress import run_flows_data, stored_flows
 
 
-def start(workspace: Workspace, title: str, request: Request) -> StepResult:
+def start(workspace: Workspace, title: str, request: Request, attach: Sequence[Attachment] = ()) -> StepResult:
     """Begin a change and work on it. Started from a flow, it is a part of that flow's run."""
     if workspace.outer and is_part(workspace):
+        keep_attachments(workspace.outer.folder, attach)
         result = _as_part(workspace.outer.at(workspace), request, place_of(workspace))
         return _with_data(workspace.outer.ledger, workspace.outer.id, result)
     with replace(workspace, outer=None).run(title, lock=not request.flags.worktree) as opened:
+        keep_attachments(opened.folder, attach)
         worker = store.this_process()
         change = begin(opened.workspace, opened.ledger, str(opened.id), request, worker, apart=request.flags.worktree)
         with _working_on(opened, change) as run:

@@ -39,6 +39,8 @@ class Request(Record, frozen=True):
     adopt: bool = False
     guessed: dict[str, str] = {}
     revisions: tuple[str, ...] = ()
+    # A commit of the uncommitted work that the person has handed over.
+    handed: str = ""
 
 
 class Work(Record, frozen=True):

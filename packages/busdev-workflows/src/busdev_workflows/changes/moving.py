@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 import busdev_gitops as gitops
 from busdev_lock import LockCancelled
@@ -22,16 +23,29 @@ class CheckoutBusy(Outage):
 
 
 def move_forward(
-    workspace: Workspace, branch: str | None, old: str, new: str, *, is_wanted: Callable[[], bool] = lambda: True
+    workspace: Workspace,
+    branch: str | None,
+    old: str,
+    new: str,
+    *,
+    is_wanted: Callable[[], bool] = lambda: True,
+    handed: Sequence[str] = (),
 ) -> bool:
-    """Where the branch is checked out, the files follow. `is_wanted` is asked once nothing else of ours works there."""
+    """Where the branch is checked out, the files follow. `is_wanted` is asked once nothing else of ours works there.
+
+    Uncommitted files give way if they are still as one of the `handed` commits has them.
+    """
+
+    def tell_of_copies(folder: Path) -> None:
+        workspace.note(f"the files that you handed over gave way; copies are in {folder}")
+
     checkout = _checkout_of(workspace, branch)
     with _holding(workspace, checkout, _PATIENCE_SECONDS) as repo:
         if not is_wanted():
             return False
         if checkout:
             _refuse_under_inline_agent(Ledger.of(repo), checkout)
-        for warning in gitops.move_branch(repo, branch, old, new):
+        for warning in gitops.move_branch(repo, branch, old, new, gitops.HandedOver(handed, tell_of_copies)):
             workspace.warn(warning)
     return True
 

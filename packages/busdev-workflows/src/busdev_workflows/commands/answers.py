@@ -9,6 +9,7 @@ from dataclasses import replace
 import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_runner import Failure, StepResult, UsageError, Workspace
+from busdev_runner.agents import Attachment, keep_attachments
 from busdev_runner.ledger import Ledger
 from busdev_runner.tasks import open_store
 from busdev_workflows.building.advance import claim, holding
@@ -122,12 +123,14 @@ def revise(
     run_id: int | None = None,
     *,
     stamp: str | None = None,
+    attach: Sequence[Attachment] = (),
 ) -> StepResult:
     """Have the agent that made a run's work go on with `text`."""
     text = required_text(text, "the revision")
     call = FlowCall(catches_up=True)
     with _answering(workspace, run_id, "revise", stamp) as (there, view, change):
         flow = _flow_of(view)
+        keep_attachments(view.ledger.run_folder(change.id), attach)
         is_repeated = view.change and view.change.unfinished_answer == "revise"
         if is_repeated and flow and flow.revisions[-1:] == [text] and change.request.revisions[-1:] == (text,):
             if not change.can_go_on:
@@ -137,7 +140,7 @@ def revise(
         only_thinks = flow is None or maker is None or bool(flow.point.flow.states[maker].save)
         if change.has_waiting_branch and not change.can_go_on and (only_thinks or change.request.tasks):
             # Its own flow has closed its tasks, or only thinks: the change is made as `do` would make it.
-            return change_on_branch(there, change, text)
+            return change_on_branch(there, change, text, attach)
         assert flow
         if flow.point.state != maker:
             flow.point = engine.revise(flow.point)

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from busdev_runner import Contract, Event, Failure, Host, StepResult, Workspace, one_line, open_step, plain
-from busdev_runner.agents import builtin_prompt, run_agent
+from busdev_runner.agents import Attachment, builtin_prompt, keep_attachments, run_agent
 from busdev_runner.events import AgentSaid
 from busdev_runner.ledger import Spend
 from busdev_workflows.commands.do import required_text
 from busdev_workflows.hints import refuse_agents
 
 
-def ask(workspace: Workspace, text: str) -> StepResult:
+def ask(workspace: Workspace, text: str, *, attach: Sequence[Attachment] = ()) -> StepResult:
     """Have an agent answer `text` from the working tree as it is. It may change nothing."""
     text = required_text(text, "the question")
     refuse_agents(workspace, "start other agents")
     workspace = workspace.with_host(_without_talk(workspace.host))
     with workspace.run(f"ask {one_line(text, 72)}") as run, open_step(run, "ask") as step:
+        keep_attachments(run.folder, attach)
         prompt = builtin_prompt(step, "ask", reference=False, QUESTION=text)
         answer = run_agent(step, prompt, Contract()).strip().encode(errors="replace").decode()
         if not answer:

@@ -8,11 +8,13 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from busdev_runner import Failure, StepResult, UsageError, Workspace, one_line, read_input
+from busdev_runner.agents import Attachment, keep_attachments
 from busdev_runner.checks import guessed_scripts
 from busdev_runner.ledger import Ledger
 from busdev_runner.runs import begin_run
 from busdev_workflows.building.background import hand_over
 from busdev_workflows.building.beginning import begin, parent_of
+from busdev_workflows.building.begun_work import commit_begun_work, refuse_unseen
 from busdev_workflows.building.running import is_part, start
 from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import base_branch, require_free_name, tip_of
@@ -38,11 +40,14 @@ def do(
     accept: bool = False,
     on: int | None = None,
     branch: str | None = None,
+    with_changes: bool = False,
+    attach: Sequence[Attachment] = (),
     detach: Sequence[str] = (),
 ) -> StepResult:
     """Build, check and review a change in a worktree, and leave it on a branch; with `accept`, land it.
 
     `on` is a run whose waiting branch it builds on, and `branch` the name of its own.
+    `with_changes`, the uncommitted work is its first commit. Every agent of the run can read what is in `attach`.
     `detach` is a command that, with the run's id added, continues it. With one, this returns once that has begun.
     """
     text = required_text(text, "the text")
@@ -51,14 +56,23 @@ def do(
     if branch is not None:
         require_free_name(workspace, branch)
     request = _request(workspace, text, one_line(title_of(text), 72), tags)
-    return _start(workspace, replace(request, accept=accept, on=on, branch=branch or ""), detach)
+    workspace, request = _checked(workspace, replace(request, accept=accept, on=on, branch=branch or ""))
+    attached = {attachment.source for attachment in attach if attachment.source}
+    if with_changes:
+        parent = parent_of(workspace, request)
+        footing = parent.branch if parent else base_branch(workspace)
+        request = replace(request, handed=commit_begun_work(workspace, request.title, footing, attached))
+    elif not is_part(workspace):
+        refuse_unseen(workspace, text, attached)
+    return _start(workspace, request, attach, detach)
 
 
-def change_on_branch(workspace: Workspace, earlier: Change, text: str) -> StepResult:
+def change_on_branch(workspace: Workspace, earlier: Change, text: str, attach: Sequence[Attachment] = ()) -> StepResult:
     """A further commit on a delivered branch, as a run of its own."""
     assert earlier.work
     request = _request(workspace, text, earlier.work.title, ())
-    return _start(workspace, replace(request, branch=earlier.branch), ())
+    workspace, request = _checked(workspace, replace(request, branch=earlier.branch))
+    return _start(workspace, request, attach, ())
 
 
 def wanted(workspace: Workspace, words: Sequence[str], from_file: str | None, issue: str | None) -> str:
@@ -98,25 +112,32 @@ def _request(workspace: Workspace, text: str, title: str, tags: Sequence[str]) -
     )
 
 
-def _start(workspace: Workspace, request: Request, detach: Sequence[str]) -> StepResult:
-    title = f"do {request.title}"
+def _checked(workspace: Workspace, request: Request) -> tuple[Workspace, Request]:
     if not workspace.repo.has_identity():
         raise Failure("git does not know who commits", "set user.name and user.email with `git config`")
     workspace, request = prepared(workspace, request)
     if parent_of(workspace, request) is None and tip_of(workspace, base_branch(workspace)) is None:
         raise Failure("this repository has no commit to start from", "make a first commit")
+    return workspace, request
+
+
+def _start(workspace: Workspace, request: Request, attach: Sequence[Attachment], detach: Sequence[str]) -> StepResult:
+    title = f"do {request.title}"
     if detach:
-        return _detached(workspace, title, request, detach)
-    result = start(workspace, title, request)
+        return _detached(workspace, title, request, attach, detach)
+    result = start(workspace, title, request, attach)
     if is_part(workspace) or not isinstance(result.data, dict):
         return result
     return outcome_of(workspace, result.data["run"], result)
 
 
-def _detached(workspace: Workspace, title: str, request: Request, program: Sequence[str]) -> StepResult:
+def _detached(
+    workspace: Workspace, title: str, request: Request, attach: Sequence[Attachment], program: Sequence[str]
+) -> StepResult:
     ledger = Ledger.of(workspace.repo)
     place = {"module": workspace.name, "root": workspace.root, "tree": workspace.repo.root}
     run = begin_run(ledger, workspace.now(), title, place, None)
+    keep_attachments(ledger.run_folder(run), attach)
     change = begin(workspace, ledger, str(run), request, store.this_process(hands_over=True), apart=True)
     log = ledger.run_folder(run) / "background.log"
     hand_over(workspace, change, program, log)

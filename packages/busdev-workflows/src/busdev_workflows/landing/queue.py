@@ -160,7 +160,8 @@ def _outdated(run: Run, work: Work, commit: str) -> str | None:
 def _move_base(run: Run, old: str, candidates: Sequence[_Candidate]) -> None:
     base = candidates[0].change.base
     new = candidates[-1].after
-    if not move_forward(run.workspace, base, old, new, is_wanted=lambda: _still_wait(run, candidates)):
+    handed = [one.change.request.handed for one in candidates if one.change.request.handed]
+    if not move_forward(run.workspace, base, old, new, is_wanted=lambda: _still_wait(run, candidates), handed=handed):
         return
     happenings = []
     for change, work, before, after in candidates:

@@ -1,5 +1,5 @@
 description: Make one change from a sentence, check it and have it reviewed
-vars: {goal: null, tags: "", start: "", message: Make the change that was asked for, findings: "", verdict: "", doubts: "", proving: ""}
+vars: {goal: null, tags: "", start: "", begun: "", message: Make the change that was asked for, findings: "", verdict: "", doubts: "", proving: ""}
 start: implement
 states:
   implement: {agent: "@implement", tier: standard, require_change: true, ok: check}
@@ -14,7 +14,7 @@ states:
     fail: address
   address: {agent: "@fix", tier: standard, visits: 1, ok: check}
   judge:
-    run: "@lifecycle judge {{start}} --tags={{tags}} --revision --json"
+    run: "@lifecycle judge {{start}} --tags={{tags}} --revision --begun={{begun}} --json"
     save:
       - {field: verdict, var: verdict}
       - {field: evidence, var: evidence}

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import busdev_flow as engine
 from busdev_gitops import ALL_BUT_OUR_RULES, Contract, matching
-from busdev_prompts import last_part
+from busdev_prompts import handed_over, last_part
 from busdev_runner import Failure, Paused, StepContext, StepResult, find_step, open_step
 from busdev_runner.agents import failure_report, run_agent
 from busdev_runner.checks import set_up
@@ -46,12 +46,17 @@ def carry_out(flow: FlowRun) -> engine.Result:
         if not is_reviewer(flow, step):
             progress.revision = ""
         # After a failure here, a person may have done the work.
-        if flow.state.require_change and not (progress.worked or progress.claim.unsure):
+        if flow.state.require_change and not (progress.worked or progress.claim.unsure or _is_begun(flow)):
             raise Failure(f"{flow.label} changed no file", f"`bus-dev runs show {run.id}` names the agent's output")
     # So that the lock file follows a manifest that the agent changed. If that cannot be done, the next check says so.
     with suppress(Paused):
         set_up(run.workspace)
     return result
+
+
+def _is_begun(flow: FlowRun) -> bool:
+    """Work that a person has handed over may be complete as it is. A revision of it still has to change something."""
+    return bool(flow.values().get("begun")) and not flow.progress.revisions
 
 
 def _contract(flow: FlowRun, step: StepContext) -> Contract:
@@ -86,6 +91,8 @@ def _watch(flow: FlowRun, step: StepContext) -> Watch:
 
 def _prompt(flow: FlowRun, step: StepContext) -> str:
     prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said, flow.progress.point)
+    if begun := flow.values().get("begun"):
+        prompt = f"{prompt.rstrip()}\n\n{handed_over(begun)}"
     asked = revisions_asked(flow.progress.revisions)
     return f"{prompt.rstrip()}\n\n{asked}" if asked else prompt
 

@@ -15,11 +15,12 @@ def judge(
     *,
     tags: Annotated[str, Word("TAGS", "refactor or tests.")] = "",
     revision: Annotated[bool, switch("Also say what the uncommitted work has by itself.")] = False,
+    begun: Annotated[str, Word("COMMIT", "Handed-over work. What follows it is no revision.")] = "",
 ) -> StepResult:
     """Give the evidence for what has changed since a commit. Exit 1 if only a person may allow the change."""
     evidence, doubts = judge_change(workspace, start or workspace.repo.head() or "", tags=split_ids([tags]))
     summary = evidence.summary
-    if revision and start and (head := workspace.repo.head()) not in (None, start):
+    if revision and start and (head := workspace.repo.head()) not in (None, start, begun):
         own = weigh_change(workspace, str(head), tags=split_ids([tags]))
         summary += f". The revision by itself is {own.level}: {own.summary}"
     if claim := workspace.claim:
