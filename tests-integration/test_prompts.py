@@ -72,3 +72,18 @@ def test_a_repair_is_reviewed_as_one(repo, agents):
     agents.on("resolve", shell=JOIN)
     repo.run("accept", "2")
     assert ["work of both sides" in call.prompt for call in agents.calls("review")] == [False, False, True]
+
+
+def test_the_summary_of_a_revised_task_keeps_what_the_task_built(sandbox, agents):
+    repo = prepare(sandbox.repo(), {".bus/dev.yml": "deliver: branch\n"})
+    add_tasks(repo, "one")
+    agents.on("implement", write={"src/one.py": "pass\n"}, say="One is built.")
+    repo.ok("task", "run", "1", "--auto", "--worktree")
+    on_revision(agents, "Say more", write=feature("more"), say="It says more.")
+    assert "One is built. It says more." in " ".join(repo.ok("revise", "Say more").out.split())
+
+
+def test_work_is_given_the_checks_by_name(repo, agents):
+    repo.ok("work")
+    prompt = agents.calls("work")[0].prompt
+    assert "test (`.bus/dev/test.sh`)" in prompt and "A failure is quoted" not in prompt
