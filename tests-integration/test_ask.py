@@ -40,3 +40,18 @@ def test_what_the_agent_of_ask_changes_is_put_back(repo, agents):
 def test_a_bad_question_costs_nothing(repo, agents, text, said):
     result = repo.run("ask", text)
     assert (result.code, said in result.err, agents.calls()) == (2, True, [])
+
+
+def test_a_do_that_changes_nothing_gives_its_answer_and_leaves_nothing(repo, agents):
+    long = f"{ANSWER} {'More. ' * 500}".strip()
+    agents.on("implement", say=long)
+
+    result = repo.ok("do", "Where does it start?")
+
+    assert (result.out, agents.steps()) == (f"{long}\n", ["implement"])
+    assert "`bus-dev ask TEXT`" in result.err
+    assert "error" not in result.err
+    assert (repo.status(), branches(repo), worktrees(repo), inbox(repo)) == ([], [], [], [])
+    assert repo.ok("report", "--json").json["failed"] == []
+    data = repo.ok("do", "Where?", "--accept", "--json").json
+    assert (data["status"], data["answer"], data["commits"]) == ("done", long, [])

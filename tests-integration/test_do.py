@@ -59,6 +59,7 @@ def test_json_has_the_outcome_alone(repo):
     commits = [repo.git("rev-parse", BRANCH)]
     assert data.pop("cost_usd") > 0
     assert (data.pop("state"), data.pop("proving_tests"), data.pop("known_failures")) == ("ready", [], [])
+    assert (data.pop("question"), data.pop("answer")) == (None, None)
     assert data == {"run": 1, "branch": BRANCH, "status": "delivered", "evidence": "proven", "commits": commits}
     assert repo.ok("runs", "show", "--json").json["commits"] == commits
 

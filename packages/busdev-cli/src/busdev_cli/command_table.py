@@ -29,7 +29,7 @@ COMMANDS = {
     "do": Entry("Turn a sentence into a checked and reviewed branch", ".changes.do"),
     "ask": Entry("Get an answer about the code, and no change", ".changes.ask"),
     "accept": Entry("Land that branch, or say yes at a gate", ".changes.accept"),
-    "revise": Entry("Have the same agent change its work", ".changes.revise"),
+    "revise": Entry("Have the same agent change its work, or answer its question", ".changes.revise"),
     "reject": Entry("Drop the work, or revert it if it has landed", ".changes.reject"),
     "show": Entry("Show a change's summary, evidence and history", ".changes.show", checks=True),
     "diff": Entry("Print what `accept` would land", ".changes.diff", checks=True),

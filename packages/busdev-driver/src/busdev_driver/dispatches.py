@@ -172,6 +172,8 @@ def _left_to_a_person(change: Change) -> str | None:
     match change.state:
         case Stopped(cause="person"):
             return f"was stopped; {go_on}"
+        case Waiting(question=question) if question.kind in ("question", "blocked"):
+            return f"waits, since {one_line(question.in_words, 1000)} (`bus-dev revise {change.id} TEXT` answers); or"
         case Waiting(question=question):
             return f"is paused ({one_line(question.text)}); {go_on}"
         case Failed(cause="outdated"):

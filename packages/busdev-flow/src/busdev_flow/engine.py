@@ -31,10 +31,10 @@ class Policy(BaseModel):
 class Result:
     """What came of a state. "error" and "cancel" end the flow, whatever the state's `fail` says.
 
-    "revise" goes back to the state that made what this one is about.
+    "revise" goes back to the state that made what this one is about. "answered" ends the flow as done.
     """
 
-    outcome: Literal["ok", "fail", "error", "cancel", "revise"]
+    outcome: Literal["ok", "fail", "error", "cancel", "revise", "answered"]
     output: str = ""
     saved: Mapping[str, str] = field(default_factory=dict)
     # The failure is a Git hook's refusal of a commit.
@@ -101,6 +101,8 @@ def advance(checkpoint: Checkpoint, result: Result) -> Checkpoint:
     }
     if result.outcome == "revise":
         return revise(checkpoint.model_copy(update={"history": changes["history"]}))
+    if result.outcome == "answered":
+        return checkpoint.model_copy(update={"history": changes["history"], "state": "done", "failure": None})
     target = {"ok": state.ok, "fail": state.fail, "error": "failed", "cancel": "cancelled"}[result.outcome]
     if result.outcome == "fail" and result.refused and state.refused:
         target = state.refused

@@ -6,7 +6,7 @@ from typing import Literal
 from busdev_prompts.builtin import assembled
 from busdev_prompts.rendering import bounded, quoted
 
-Reason = Literal["failure", "revision", "answer", "interrupted"]
+Reason = Literal["failure", "revision", "answer", "interrupted", "reply"]
 _NEWS_BYTES = 48_000
 _FILES_BYTES = 12_000
 

@@ -55,9 +55,11 @@ class FlowCall:
     allowed: str | None = None
     # A worktree first takes in its base's new commits.
     catches_up: bool = False
+    # This one flow ends well if its first agent answers and changes nothing.
+    may_only_answer: bool = False
 
     def at(self, key: str) -> FlowCall:
-        return replace(self, key=key, allowed=None)
+        return replace(self, key=key, allowed=None, may_only_answer=False)
 
     def below(self, part: str) -> FlowCall:
         return self.at(f"{self.key}/{part}")

@@ -12,10 +12,12 @@ from busdev_runner.ledger import Ledger
 from busdev_workflows.building.build import Flows, build
 from busdev_workflows.changes import events, store
 from busdev_workflows.changes.locks import in_turn
-from busdev_workflows.changes.model import Building, Change, Queued, Ready, Worker
+from busdev_workflows.changes.model import Building, Change, Queued, Ready, Waiting, Worker
 from busdev_workflows.changes.reconcile import reconcile
 from busdev_workflows.changes.transitions import MovedOn
+from busdev_workflows.changes.view import View
 from busdev_workflows.flow_call import FlowCall
+from busdev_workflows.flows.progress import stored_flow
 from busdev_workflows.landing.publishing import publish_delivered
 from busdev_workflows.landing.queue import drain
 
@@ -34,11 +36,29 @@ def advance(run: Run, call: FlowCall, change: Change, flows: Flows, *, may_land:
                 # Two repairs side by side would conflict with each other.
                 stack.enter_context(in_turn(run.workspace, "repair", change.base))
             change, result = build(run, call, change, flows)
+            if isinstance(change.state, Waiting):
+                stack.close()
+                change, call = _ask_at_once(run, call, change)
     for line in reconcile(run.workspace, change):
         run.note(line)
     if result.ok and isinstance(change.state, Ready):
         publish_delivered(run.workspace, change)
     return result
+
+
+def _ask_at_once(run: Run, call: FlowCall, change: Change) -> tuple[Change, FlowCall]:
+    """On a terminal, an agent's question is answered as `revise` would. A part leaves that to the whole run."""
+    if not run.host.interactive or change.key != str(change.id):
+        return change, call
+    view = View(run.ledger, run.ledger.run(run.id), change)
+    flow = stored_flow(run.ledger, view.flow.key) if view.question and view.flow else None
+    if flow is None:
+        return change, call
+    about = f" for task {task}" if (task := flow.point.vars.get("task")) else ""
+    if not (text := run.ask(f"Your answer{about} (Ctrl-D for later):", (), free_text=True)):
+        return change, call
+    call = replace(call, reply=flow.reply_with(text), retry=False, catches_up=True)
+    return store.apply(run.ledger, change.key, events.Revised(text)), call
 
 
 def result_of_landing(workspace: Workspace, change: Change) -> StepResult:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner import Failure, Run, StepResult, one_line, open_step
@@ -25,6 +26,8 @@ from busdev_workflows.changes.view import commits_made, flows_of
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.library import read_flow
 from busdev_workflows.flows.machine import run_states
+from busdev_workflows.flows.progress import stored_flow
+from busdev_workflows.hints import command
 from busdev_workflows.landing.gate import using_checks
 
 # Runs what a change was asked to do, in the place where `Run` works.
@@ -32,7 +35,8 @@ Flows = Callable[[Run, FlowCall, Change], StepResult]
 
 
 def run_own_flow(run: Run, call: FlowCall, change: Change) -> StepResult:
-    return run_states(run, call.below("flow"), change.request.flow, change.request.values)
+    own = replace(call.below("flow"), may_only_answer=change.request.adopt and change.work is None)
+    return run_states(run, own, change.request.flow, change.request.values)
 
 
 def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Change, StepResult]:
@@ -46,6 +50,9 @@ def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Chang
         else:
             with holding_tasks(run, change.request), _in_worktree(run, call, change) as (inner, change):
                 result = repair(inner, call, change) if change.repair else flows(inner, call, change)
+            if result.ok and (answer := _only_an_answer(run, change)):
+                run.note(f"the agent changed nothing; for an answer alone, use `{command(run.workspace, 'ask')} TEXT`")
+                return store.apply(run.ledger, change.key, events.Finished(answer)), result
             if result.ok:
                 return deliver(run, inner, change), result
     except Exception as error:
@@ -54,6 +61,11 @@ def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Chang
     if store.find(run.ledger, change.key) is None:  # An agent has deleted the records for good.
         raise Failure(result.error, result.hint)
     return store.apply(run.ledger, change.key, _event_for(run, change, result, is_environment)), result
+
+
+def _only_an_answer(run: Run, change: Change) -> str:
+    flow = stored_flow(run.ledger, f"{change.key}/flow")
+    return flow.said if flow and any(outcome == "answered" for _, outcome in flow.point.history) else ""
 
 
 def _finished_in_place(run: Run) -> events.Event:

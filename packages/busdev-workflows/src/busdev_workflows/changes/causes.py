@@ -20,10 +20,22 @@ def pending_flow(flows: Sequence[FlowSummary]) -> FlowSummary | None:
 def question_of(flow: FlowSummary | None) -> Question | None:
     if flow is None or flow.waiting is None:
         return None
+    if question := agent_question(flow.waiting):
+        return question
     kind, text = flow.waiting
     if kind == "inline":
         return Question("inline", text)
     return Question("gate" if flow.failure is None else "doubt", text)
+
+
+def agent_question(waiting: tuple[str, str] | None) -> Question | None:
+    """What a flow is paused for, if its agent has stopped for a person."""
+    match waiting:
+        case ("question", text):
+            return Question("question", text)
+        case ("blocked", text):
+            return Question("blocked", text)
+    return None
 
 
 def review_failure(flow: FlowSummary | None) -> str | None:

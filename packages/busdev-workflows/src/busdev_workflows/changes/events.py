@@ -70,6 +70,8 @@ class Built(Event, frozen=True):
 class Finished(Event, frozen=True):
     """There is nothing to land."""
 
+    answer: str = ""
+
 
 # A person.
 

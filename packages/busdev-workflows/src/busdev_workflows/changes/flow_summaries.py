@@ -12,7 +12,7 @@ _SUCCESSES, _FAILURES = ("done", "handoff", "skipped"), ("failed", "cancelled")
 class FlowSummary(NamedTuple):
     key: str
     state: str
-    # "gate" or "inline", and the question or the reason.
+    # "gate", "inline", "question" or "blocked", and the question or the reason.
     waiting: tuple[str, str] | None
     # The output of the failure that led to this state.
     failure: str | None

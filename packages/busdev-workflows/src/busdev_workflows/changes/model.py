@@ -142,10 +142,6 @@ class Question(Record, frozen=True):
     text: str
 
     @property
-    def is_from_agent(self) -> bool:
-        return self.kind in ("question", "blocked")
-
-    @property
     def in_words(self) -> str:
         openings = {"question": "the agent asks: ", "blocked": "the agent is blocked: "}
         return openings.get(self.kind, "") + self.text
@@ -211,6 +207,8 @@ class Done(_State, frozen=True):
     """It has ended with nothing to land, or a later change has gone on with its branch."""
 
     successor: int | None = None
+    # What its agent said, if that was all that it did.
+    answer: str = ""
 
 
 State = Building | Waiting | Stopped | Failed | Ready | Queued | Landed | Reverted | Rejected | Done

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from busdev_runner import StepResult, Workspace, listed, plural
+from busdev_runner import StepResult, Workspace, listed, plain, plural
 from busdev_runner.ledger import Ledger, Spend
 from busdev_workflows.changes.model import Work
 from busdev_workflows.changes.view import View, view_of
@@ -24,8 +24,14 @@ def outcome_data(view: View) -> dict[str, Any]:
         "proving_tests": view.work.proving_tests if view.work else (),
         "known_failures": view.work.known_failures if view.work else (),
         "commits": view.commits,
+        "question": question_data(view),
+        "answer": view.agent_answer,
         "cost_usd": Spend.of(view.ledger.attempts(view.run.id)).usd,
     }
+
+
+def question_data(view: View) -> dict[str, str] | None:
+    return {"kind": view.question.kind, "text": view.question.text} if view.question else None
 
 
 def outcome_of(workspace: Workspace, run: int, result: StepResult | None = None) -> StepResult:
@@ -43,6 +49,8 @@ def _in_words(workspace: Workspace, view: View, result: StepResult) -> str:
     if view.status == "landed" and view.change and view.work:
         parts = [plural(len(view.commits), "commit"), view.evidence]
         return f"landed on {view.change.base or 'HEAD'}: {', '.join(filter(None, parts))}"
+    if view.agent_answer:
+        return plain(view.agent_answer)
     if view.has_failed_review:
         return f"{view.why}\n\n{next_steps}"
     return next_steps if view.status in ("failed", "stopped") and view.answers else ""
@@ -88,6 +96,7 @@ def inbox_data(workspace: Workspace, view: View) -> dict[str, Any]:
         "status": view.status,
         "state": view.state,
         "why": view.why,
+        "question": question_data(view),
         "branch": view.branch,
         "evidence": view.evidence,
         "commands": commands_for(workspace, view),
@@ -101,7 +110,9 @@ def commands_for(workspace: Workspace, view: View) -> list[str]:
     lines = []
     if view.status == "running":
         lines.append(command(workspace, "logs", run, "-f"))
-    elif view.status in ("stopped", "failed") and view.answers and not view.has_failed_review:
+    elif (view.status in ("stopped", "failed") and view.answers and not view.has_failed_review) or (
+        view.question and view.question.kind == "blocked"
+    ):
         lines.append(command(workspace, "flow", "continue", run))
     for answer in view.answers:
         lines.append(command(workspace, answer, *_arguments(view, answer)))

@@ -87,7 +87,7 @@ def _of_flows(change: Change, event: events.Event) -> Change | None:
         case events.GateAnswered():
             return change
         case events.Finished():
-            return replace(change, state=Done(), worktree=None)
+            return replace(change, state=Done(answer=event.answer), worktree=None)
     return None
 
 

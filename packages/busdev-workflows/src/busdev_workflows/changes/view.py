@@ -12,7 +12,7 @@ from busdev_runner import Workspace, plural
 from busdev_runner.ledger import Ledger, RunRow
 from busdev_runner.tasks import open_store
 from busdev_workflows.changes import model, store
-from busdev_workflows.changes.causes import last_failure, pending_flow, review_failure
+from busdev_workflows.changes.causes import agent_question, last_failure, pending_flow, review_failure
 from busdev_workflows.changes.flow_summaries import FlowSummary, flow_summaries
 from busdev_workflows.changes.model import Change, Work
 from busdev_workflows.changes.observe import conflicting
@@ -80,6 +80,19 @@ class View:
         return pending_flow(flows_of(self.ledger, self.change)) if self.change else None
 
     @property
+    def question(self) -> model.Question | None:
+        """What its agent has stopped for. `revise` answers it."""
+        if self.change and self.change.can_go_on and self.flow:
+            return agent_question(self.flow.waiting)
+        return None
+
+    @property
+    def agent_answer(self) -> str | None:
+        """What its agent said, if that changed nothing."""
+        state = self.change.state if self.change else None
+        return (isinstance(state, model.Done) and state.answer) or None
+
+    @property
     def commits(self) -> list[str]:
         """Those that hold its work, the oldest first."""
         state = self.change.state if self.change else None
@@ -134,7 +147,7 @@ class View:
             case model.Queued():
                 return "landing"
             case model.Waiting(question=question):
-                return question.text
+                return question.in_words
             case model.Stopped(cause=cause, why=why):
                 place = f" at {self.flow.state}" if self.flow and not self.flow.ended else ""
                 return why or ("killed" if cause == "killed" else "stopped") + place
@@ -156,10 +169,10 @@ class View:
             can_revert = isinstance(change.state, model.Landed) and not change.request.reverts
             return ("reject",) if can_revert or change.worktree else ()
         is_delivered = change.has_waiting_branch and not change.can_go_on
-        revise = ("revise",) if is_delivered or (self.flow and self.flow.maker) else ()
+        revise = ("revise",) if is_delivered or self.question or (self.flow and self.flow.maker) else ()
         if change.is_under_way:
             return ("stop", *revise, "reject")
-        asks_person = self.status == "waiting"
+        asks_person = self.status == "waiting" and not self.question
         accept = ("accept",) if asks_person or self.has_failed_review or change.has_waiting_branch else ()
         return (*accept, *revise, "reject")
 

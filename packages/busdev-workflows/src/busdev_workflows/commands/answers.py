@@ -125,12 +125,15 @@ def revise(
     stamp: str | None = None,
     attach: Sequence[Attachment] = (),
 ) -> StepResult:
-    """Have the agent that made a run's work go on with `text`."""
+    """Have the agent that made a run's work go on with `text`, which may be the answer to its question."""
     text = required_text(text, "the revision")
     call = FlowCall(catches_up=True)
     with _answering(workspace, run_id, "revise", stamp) as (there, view, change):
         flow = _flow_of(view)
         keep_attachments(view.ledger.run_folder(change.id), attach)
+        if flow and view.question:
+            call = replace(call, reply=flow.reply_with(text))
+            return outcome_of(there, change.id, resume(there, change, events.Revised(text), call))
         is_repeated = view.change and view.change.unfinished_answer == "revise"
         if is_repeated and flow and flow.revisions[-1:] == [text] and change.request.revisions[-1:] == (text,):
             if not change.can_go_on:
@@ -242,6 +245,8 @@ def _require_fit(
     if change is None or not (answer in view.answers or (retargets and change.refusal)):
         others = " or ".join(f"`{command(workspace, other, run)}`" for other in view.answers)
         why = _WORDS.get(view.status if view.answers else "", "has ended, and nothing of it waits")
+        if view.question:
+            why = "waits for an answer to its agent"
         if answer == "revise" and change and not change.has_ended:
             why = "has no agent's work to revise"
         raise UsageError(f"run {run} cannot take `{answer}`: it {why}", f"it takes {others}" if others else None)

@@ -15,10 +15,11 @@ from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.outcome import outcome_of
 from busdev_workflows.changes.view import View, unfinished, view_of
 from busdev_workflows.commands.choosing import workspace_of
+from busdev_workflows.commands.do import required_text
 from busdev_workflows.flow_call import FlowCall, Reply
 from busdev_workflows.flows.progress import stored_flow
 from busdev_workflows.flows.states import gate as gate_state
-from busdev_workflows.hints import refuse_agents
+from busdev_workflows.hints import command, refuse_agents
 
 
 def continue_run(
@@ -40,14 +41,25 @@ def continue_run(
         refuse_agents(workspace, "answer a gate")
     # With several paused tasks, the reply is for the first.
     flow = stored_flow(ledger, view.flow.key) if view.flow and view.flow.waiting else None
+    if answer in ("yes", "no") and view.question:
+        hint = f"`{command(workspace, 'revise', run_id)} TEXT` answers it"
+        raise UsageError(f"run {run_id} waits at no gate, but for an answer to its agent", hint)
+    if text is not None and answer is None and flow is None:
+        hint = f"`bus-dev flow continue {run_id}` goes on with it"
+        raise UsageError(f"run {run_id} has asked nothing, so the answer would be ignored", hint)
+    if view.question:
+        refuse_agents(workspace, "answer another agent")
+        text = None if text is None else required_text(text, "the answer")
     if answer in ("yes", "no") and not (flow and flow.waiting and flow.waiting[0] == "gate"):
         run = view.run.id
         raise UsageError(f"run {run} is not waiting at a gate", f"`bus-dev flow continue {run}` goes on with it")
     reply = Reply(flow.key, len(flow.point.history), answer, text) if flow else Reply("", 0, answer, text)
-    # An answer holds for what was seen, so only a plain `continue` takes in the base.
-    call = FlowCall(reply=reply, catches_up=not is_reply and view.state != "waiting")
+    # An answer at a gate holds for what was seen, so the base is not taken in there.
+    call = FlowCall(reply=reply, catches_up=view.question is not None or (not is_reply and view.state != "waiting"))
     resumed = events.Resumed(answer, text or "") if answer else events.Resumed()
     event: events.Event | None = events.Cancelled() if answer == "cancel" else resumed
+    if view.question and text and answer is None:
+        event = events.Revised(text)
     if change.is_under_way:
         event = None
     there = workspace_of(workspace, view)

@@ -27,7 +27,7 @@ def noting_hidden_files(flow: FlowRun) -> Iterator[None]:
         yield
     finally:
         claim.hidden.update(gitops.unseen_files(workspace.repo, claim.agent_since), _newly_ignored(flow))
-        if not flow.progress.waiting:
+        if not flow.progress.waiting or flow.progress.waiting[0] != "inline":
             claim.agent_since = 0
 
 

@@ -10,6 +10,7 @@ import busdev_flow as engine
 from busdev_runner import Claim, Failure, one_line
 from busdev_runner.ledger import Ledger, StateEnd
 from busdev_workflows.changes.view import View
+from busdev_workflows.flow_call import Reply
 
 _VERSION = 1
 
@@ -40,9 +41,12 @@ class Progress(Struct):
     # A change that a person has asked for and no agent has yet made, and all that were asked for.
     revision: str = ""
     revisions: list[str] = field(default_factory=list)
+    # A person's reply that no agent has yet acted on, and each question of an agent with its reply.
+    reply: str = ""
+    replies: list[tuple[str, str]] = field(default_factory=list)
     # Why a person allowed what led to a gate. It holds for the one state that follows.
     allowed: str = ""
-    # What it is paused for: "gate" or "inline", and the question or the reason.
+    # What it is paused for: "gate", "inline", "question" or "blocked", and the question or the reason.
     waiting: tuple[str, str] | None = None
     # The end of the last agent's report.
     said: str = ""
@@ -57,6 +61,10 @@ class Progress(Struct):
             self.notes.append(f"revised: {one_line(text, 400)}")
         if not self.revision.endswith(text):
             self.revision = f"{self.revision}\n\n{text}".strip()
+
+    def reply_with(self, text: str) -> Reply:
+        """A person's reply to the question that its agent has stopped for."""
+        return Reply(self.key, len(self.point.history), None, text)
 
     def forget_visit(self) -> None:
         """Forget what the present state's agent had done, before another state begins."""

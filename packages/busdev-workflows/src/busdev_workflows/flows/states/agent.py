@@ -22,6 +22,7 @@ from busdev_workflows.flows.states.agent_choice import choose_agent
 from busdev_workflows.flows.states.conversations import asking_again, conversation_for, is_reviewer, revisions_asked
 from busdev_workflows.flows.states.prompting import is_builtin, prompt_for, schema_for
 from busdev_workflows.flows.states.prose import in_prose, without_json
+from busdev_workflows.flows.states.questions import replies_given, stop_if_asked, take_reply, without_question
 from busdev_workflows.flows.states.saving import InvalidAnswer, object_in, save_answer
 
 ANSWERS = 3
@@ -31,6 +32,7 @@ _HALF_DONE_LIMIT = 1000
 
 def carry_out(flow: FlowRun) -> engine.Result:
     run, progress, name = flow.run, flow.progress, str(flow.state.agent)
+    take_reply(flow)
     choice = choose_agent(run.workspace, flow.call.flags, flow.state, progress.point.vars)
     before = progress.point.failure
     failure = StepResult("failed", step=before[0], output=before[1]) if before else None
@@ -45,6 +47,9 @@ def carry_out(flow: FlowRun) -> engine.Result:
             result = _dispatch(flow, step, watch, choice.reason)
         if not is_reviewer(flow, step):
             progress.revision = ""
+            progress.reply = ""
+        if result.outcome == "answered":
+            return result
         # After a failure here, a person may have done the work.
         if flow.state.require_change and not (progress.worked or progress.claim.unsure or _is_begun(flow)):
             raise Failure(f"{flow.label} changed no file", f"`bus-dev runs show {run.id}` names the agent's output")
@@ -93,7 +98,7 @@ def _prompt(flow: FlowRun, step: StepContext) -> str:
     prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said, flow.progress.point)
     if begun := flow.values().get("begun"):
         prompt = f"{prompt.rstrip()}\n\n{handed_over(begun)}"
-    asked = revisions_asked(flow.progress.revisions)
+    asked = "\n".join(filter(None, [replies_given(flow.progress.replies), revisions_asked(flow.progress.revisions)]))
     return f"{prompt.rstrip()}\n\n{asked}" if asked else prompt
 
 
@@ -113,6 +118,10 @@ def _dispatch(flow: FlowRun, step: StepContext, watch: Watch, reason: str) -> en
     flow.save()
     gives_json = any(save.field for save in flow.state.save)
     step = step.at(step.workspace.with_host(without_json(step.host))) if gives_json else step
+    # An answer that is saved is a document or a verdict, whatever it ends with.
+    may_ask = not (flow.state.save or is_reviewer(flow, step))
+    if may_ask:
+        step = step.at(step.workspace.with_host(without_question(step.host)))
     asked, prompt, schema = step, _prompt_after_repair(flow, step, watch), schema_for(step, flow.state)
     conversation = conversation_for(flow, step, prompt, progress.half_done if progress.worked else [])
     while True:
@@ -121,6 +130,11 @@ def _dispatch(flow: FlowRun, step: StepContext, watch: Watch, reason: str) -> en
         finally:
             flow.progress.change = None
             _note_work(flow, step)
+        if may_ask:
+            stop_if_asked(flow, answer)
+            if answer.strip() and _has_only_answered(flow, step):
+                progress.said = answer.strip().encode(errors="replace").decode()
+                return engine.Result("answered")
         try:
             result = _result(flow, step, answer)
         except InvalidAnswer as error:
@@ -133,6 +147,16 @@ def _dispatch(flow: FlowRun, step: StepContext, watch: Watch, reason: str) -> en
         if prose and step.settings().value("output_format") == "text":
             step.emit(AgentSaid(prose))
         return result
+
+
+def _has_only_answered(flow: FlowRun, step: StepContext) -> bool:
+    """Whether the first agent of a flow that may end in an answer has changed nothing."""
+    progress = flow.progress
+    if not (flow.call.may_only_answer and flow.state.require_change) or progress.worked or progress.claim.ours:
+        return False
+    states = progress.point.flow.states
+    is_first = not any(states[name].agent and outcome == "ok" for name, outcome in progress.point.history)
+    return is_first and not progress.claim.unsure and not step.changes()
 
 
 def _hand_over(flow: FlowRun, step: StepContext, caller: str) -> Paused:

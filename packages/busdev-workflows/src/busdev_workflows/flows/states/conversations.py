@@ -41,6 +41,8 @@ def _key(flow: FlowRun, step: StepContext) -> str:
 def _follow_up(flow: FlowRun, step: StepContext, prompt: str) -> str | None:
     progress, before = flow.progress, flow.progress.point.failure
     report = failure_report(step.failure) if step.failure else ""
+    if progress.reply:
+        return prompts.continued_prompt(step.name, "reply", f"{progress.reply}\n\n{progress.revision}")
     if progress.revision:
         return prompts.continued_prompt(step.name, "revision", f"{progress.revision}\n\n{report}")
     if before is None:
