@@ -55,3 +55,10 @@ def test_a_do_that_changes_nothing_gives_its_answer_and_leaves_nothing(repo, age
     assert repo.ok("report", "--json").json["failed"] == []
     data = repo.ok("do", "Where?", "--accept", "--json").json
     assert (data["status"], data["answer"], data["commits"]) == ("done", long, [])
+
+
+@pytest.mark.parametrize("name", ["local.cfg", ".bus/dev/more.sh"])
+def test_work_that_is_ignored_or_set_aside_is_no_answer(repo, agents, name):
+    repo.commit({".gitignore": "local.cfg\n"})
+    agents.on("implement", write={name: "true\n"}, say="I wrote it.")
+    assert (repo.run("do", "Write it").code, inbox(repo)) == (1, [(1, "failed")])

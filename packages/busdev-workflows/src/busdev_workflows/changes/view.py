@@ -87,6 +87,11 @@ class View:
         return None
 
     @property
+    def is_blocked(self) -> bool:
+        """Whether its agent needs something of a person, after which `flow continue` goes on."""
+        return self.question is not None and self.question.kind == "blocked"
+
+    @property
     def agent_answer(self) -> str | None:
         """What its agent said, if that changed nothing."""
         state = self.change.state if self.change else None
@@ -131,7 +136,7 @@ class View:
         change = self.change
         if change is None:
             return False
-        at_gate = change.can_go_on and self.status == "waiting"
+        at_gate = change.can_go_on and self.status == "waiting" and not self.question
         # A kill may have come after `accept` had set the flow going.
         is_cut_short_yes = change.unfinished_answer == "accept" and self.state == "stopped" and not change.repair
         return at_gate or self.has_failed_review or is_cut_short_yes

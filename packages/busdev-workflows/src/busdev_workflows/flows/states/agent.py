@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import busdev_flow as engine
-from busdev_gitops import ALL_BUT_OUR_RULES, Contract, matching
+from busdev_gitops import ALL_BUT_OUR_RULES, Contract, matching, written_unseen
 from busdev_prompts import handed_over, last_part
 from busdev_runner import Failure, Paused, StepContext, StepResult, find_step, open_step
 from busdev_runner.agents import failure_report, run_agent
@@ -155,8 +155,13 @@ def _has_only_answered(flow: FlowRun, step: StepContext) -> bool:
     if not (flow.call.may_only_answer and flow.state.require_change) or progress.worked or progress.claim.ours:
         return False
     states = progress.point.flow.states
-    is_first = not any(states[name].agent and outcome == "ok" for name, outcome in progress.point.history)
-    return is_first and not progress.claim.unsure and not step.changes()
+    if any(states[name].agent and outcome == "ok" for name, outcome in progress.point.history):
+        return False
+    # Files that were set aside, or that Git ignores, were meant as work.
+    if progress.claim.unsure or step.changes() or any(watch.put_back for watch in step.watches):
+        return False
+    workspace = step.workspace
+    return not written_unseen(workspace.repo, (workspace.origin or workspace).repo, build_output=False)
 
 
 def _hand_over(flow: FlowRun, step: StepContext, caller: str) -> Paused:
