@@ -58,6 +58,7 @@ def test_json_has_the_outcome_alone(repo):
     data = repo.ok("do", "--json", "-", stdin="\ufeffAdd a greeting\r\n\r\nBe brief.\r\n").json
     commits = [repo.git("rev-parse", BRANCH)]
     assert data.pop("cost_usd") > 0
+    assert [(one["text"], one["blocking"]) for one in data.pop("findings")] == [("Nothing is blocking.", False)]
     assert (data.pop("state"), data.pop("proving_tests"), data.pop("known_failures")) == ("ready", [], [])
     assert (data.pop("question"), data.pop("answer")) == (None, None)
     assert data == {"run": 1, "branch": BRANCH, "status": "delivered", "evidence": "proven", "commits": commits}

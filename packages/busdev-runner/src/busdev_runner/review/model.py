@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-# A "note" never blocked. The last three follow "confirmed", and a person may overrule an "unconfirmed" one too.
+# A "note" never blocked. "disputed" and "fixed" follow "confirmed". A person may overrule any that blocks.
 State = Literal["note", "unconfirmed", "not_reproduced", "confirmed", "disputed", "fixed", "overruled"]
 
 
@@ -41,6 +42,9 @@ class Finding(Struct, frozen=True):
     def held_test(self) -> FindingTest | None:
         """Its test, if that belongs to the change."""
         return self.test if self.state in ("confirmed", "disputed", "fixed") else None
+
+    def overruled(self, reason: str) -> Finding:
+        return replace(self, state="overruled", why=reason)
 
     def data(self) -> dict[str, Any]:
         """For JSON."""

@@ -143,6 +143,7 @@ def _work_of(home: Run, inner: Run, change: Change, earlier: Work | None) -> Wor
         checked=_is_checked(home, change, flows),
         summary="\n".join(flow.said for flow in flows if flow.said),
         findings="\n".join(task.section("Review").strip() for task in done) or values.get("findings", ""),
+        review=tuple(finding for flow in flows for finding in flow.findings),
         evidence=next((level for level in ("checked", "proven") if level in levels), ""),
         evidence_summary=values.get("why", ""),
         proving_tests=tuple(values.get("proving", "").splitlines()) if "proven" in levels else (),

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from msgspec import convert
+
 from busdev_runner.ledger import Ledger
+from busdev_runner.review import Finding
 
 _SUCCESSES, _FAILURES = ("done", "handoff", "skipped"), ("failed", "cancelled")
 
@@ -19,6 +22,7 @@ class FlowSummary(NamedTuple):
     # The state that a revision goes back to, and the review that ended it.
     maker: str | None
     failed_review: str | None
+    findings: tuple[Finding, ...] = ()
 
     @property
     def succeeded(self) -> bool:
@@ -43,6 +47,7 @@ def _summary(data: dict[str, Any]) -> FlowSummary:
         loaded = engine.Checkpoint.model_validate(point)
         data = {**data, "maker": engine.maker_of(loaded), "failed_review": engine.failed_review(loaded)}
     waiting = data["waiting"] and tuple(data["waiting"])
+    findings = convert(data.get("findings", ()), tuple[Finding, ...])
     return FlowSummary(
-        data["key"], point["state"], waiting, failure and failure[1], data["maker"], data["failed_review"]
+        data["key"], point["state"], waiting, failure and failure[1], data["maker"], data["failed_review"], findings
     )

@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
+from busdev_runner.review import Finding
 from busdev_workflows.flow_call import FlowFlags
 
 
@@ -65,7 +66,9 @@ class Work(Record, frozen=True):
     # False for a flow of the user's own that runs no check.
     checked: bool = True
     summary: str = ""
+    # The review in Markdown, and as data.
     findings: str = ""
+    review: tuple[Finding, ...] = ()
     # "proven" or "checked", and why. Evidence is for one tree, so it is emptied and marked when the tree changes.
     evidence: str = ""
     evidence_summary: str = ""

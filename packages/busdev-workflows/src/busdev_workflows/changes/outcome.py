@@ -23,6 +23,7 @@ def outcome_data(view: View) -> dict[str, Any]:
         "evidence": view.evidence,
         "proving_tests": view.work.proving_tests if view.work else (),
         "known_failures": view.work.known_failures if view.work else (),
+        "findings": [finding.data() for finding in view.findings],
         "commits": view.commits,
         "question": question_data(view),
         "answer": view.agent_answer,

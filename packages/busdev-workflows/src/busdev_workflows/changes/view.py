@@ -10,6 +10,7 @@ from functools import cache, cached_property
 import busdev_tasks as tasks
 from busdev_runner import Workspace, plural
 from busdev_runner.ledger import Ledger, RunRow
+from busdev_runner.review import Finding, read_findings
 from busdev_runner.tasks import open_store
 from busdev_workflows.changes import model, store
 from busdev_workflows.changes.causes import agent_question, last_failure, pending_flow, review_failure
@@ -62,6 +63,16 @@ class View:
     @property
     def evidence(self) -> str | None:
         return (self.work and self.work.evidence) or None
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """The reviewer's: those of the delivered work or, while an agent is not done with it, those so far."""
+        change = self.change
+        if change is None:
+            return ()
+        if change.work and not (change.can_go_on or change.state_name == "building"):
+            return change.work.review or tuple(read_findings(change.work.findings, failed=False))
+        return tuple(finding for flow in flows_of(self.ledger, change) for finding in flow.findings)
 
     @property
     def stamp(self) -> str:

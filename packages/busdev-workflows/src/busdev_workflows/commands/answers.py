@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import busdev_flow as engine
 import busdev_gitops as gitops
-from busdev_runner import Failure, StepResult, UsageError, Workspace
+from busdev_runner import Failure, StepResult, UsageError, Workspace, one_line
 from busdev_runner.agents import Attachment, keep_attachments
 from busdev_runner.ledger import Ledger
 from busdev_runner.tasks import open_store
@@ -66,6 +66,7 @@ def accept(
             return land_branches(there, [_without_revision(there, change)])[0]
         if flow and view.has_failed_review:
             flow.point = engine.overrule(flow.point)
+            flow.overrule_findings(one_line(reason or ""))
             flow.entered[flow.point.state] = len(flow.point.history)
             flow.notes.append(f"the review was overruled by {open_store(there).actor.decide('overrule')}: {reason}")
             flow.save(ledger)

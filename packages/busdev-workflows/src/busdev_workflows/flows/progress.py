@@ -9,6 +9,7 @@ from msgspec import Struct, convert, field, to_builtins
 import busdev_flow as engine
 from busdev_runner import Claim, Failure, one_line
 from busdev_runner.ledger import Ledger, StateEnd
+from busdev_runner.review import Finding, findings_text
 from busdev_workflows.changes.view import View
 from busdev_workflows.flow_call import Reply
 
@@ -50,6 +51,8 @@ class Progress(Struct):
     waiting: tuple[str, str] | None = None
     # The end of the last agent's report.
     said: str = ""
+    # Those of the last review, and earlier ones whose tests are in the change or that a person overruled.
+    findings: list[Finding] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     # The name under which its readable copy was last written.
     session: str = ""
@@ -65,6 +68,11 @@ class Progress(Struct):
     def reply_with(self, text: str) -> Reply:
         """A person's reply to the question that its agent has stopped for."""
         return Reply(self.key, len(self.point.history), None, text)
+
+    def overrule_findings(self, reason: str) -> None:
+        self.findings = [finding.overruled(reason) if finding.blocking else finding for finding in self.findings]
+        if "findings" in self.point.vars and any(finding.test for finding in self.findings):
+            self.point.vars["findings"] = findings_text(self.findings)
 
     def forget_visit(self) -> None:
         """Forget what the present state's agent had done, before another state begins."""

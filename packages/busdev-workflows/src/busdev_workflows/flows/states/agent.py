@@ -20,6 +20,8 @@ from busdev_tasks import TaskError
 from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.states.agent_choice import choose_agent
 from busdev_workflows.flows.states.conversations import asking_again, conversation_for, is_reviewer, revisions_asked
+from busdev_workflows.flows.states.findings import earlier_findings, tried_answer
+from busdev_workflows.flows.states.held_tests import held_tests_notice, holding_tests
 from busdev_workflows.flows.states.prompting import is_builtin, prompt_for, schema_for
 from busdev_workflows.flows.states.prose import in_prose, without_json
 from busdev_workflows.flows.states.questions import replies_given, stop_if_asked, take_reply, without_question
@@ -31,6 +33,10 @@ _HALF_DONE_LIMIT = 1000
 
 
 def carry_out(flow: FlowRun) -> engine.Result:
+    return holding_tests(flow, _visit)
+
+
+def _visit(flow: FlowRun) -> engine.Result:
     run, progress, name = flow.run, flow.progress, str(flow.state.agent)
     take_reply(flow)
     choice = choose_agent(run.workspace, flow.call.flags, flow.state, progress.point.vars)
@@ -98,7 +104,9 @@ def _prompt(flow: FlowRun, step: StepContext) -> str:
     prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said, flow.progress.point)
     if begun := flow.values().get("begun"):
         prompt = f"{prompt.rstrip()}\n\n{handed_over(begun)}"
-    asked = "\n".join(filter(None, [replies_given(flow.progress.replies), revisions_asked(flow.progress.revisions)]))
+    of_review = [earlier_findings(flow), held_tests_notice(flow)]
+    of_person = [replies_given(flow.progress.replies), revisions_asked(flow.progress.revisions)]
+    asked = "\n".join(filter(None, [*of_review, *of_person]))
     return f"{prompt.rstrip()}\n\n{asked}" if asked else prompt
 
 
@@ -136,14 +144,15 @@ def _dispatch(flow: FlowRun, step: StepContext, watch: Watch, reason: str) -> en
                 progress.said = answer.strip().encode(errors="replace").decode()
                 return engine.Result("answered")
         try:
-            result = _result(flow, step, answer)
+            tried = tried_answer(flow, answer)
+            result = _result(flow, step, tried)
         except InvalidAnswer as error:
             _count_invalid(flow, error)
             report = f"{error}. It was:\n{last_part(answer, 4000)}"
             asked = replace(step, failure=StepResult("failed", step="your last answer", output=report))
             conversation = asking_again(flow, step, f"The reason: {error}.")
             continue
-        prose = in_prose(progress.point.flow, flow.label, object_in(answer)) if gives_json else ""
+        prose = in_prose(progress.point.flow, flow.label, object_in(tried)) if gives_json else ""
         if prose and step.settings().value("output_format") == "text":
             step.emit(AgentSaid(prose))
         return result
@@ -153,6 +162,8 @@ def _has_only_answered(flow: FlowRun, step: StepContext) -> bool:
     """Whether the first agent of a flow that may end in an answer has changed nothing."""
     progress = flow.progress
     if not (flow.call.may_only_answer and flow.state.require_change) or progress.worked or progress.claim.ours:
+        return False
+    if flow.values().get("begun"):
         return False
     states = progress.point.flow.states
     if any(states[name].agent and outcome == "ok" for name, outcome in progress.point.history):
@@ -191,7 +202,7 @@ def _take_back(flow: FlowRun, step: StepContext, watch: Watch) -> engine.Result 
     if (flow.state.save and answer is None) or (flow.state.require_change and not flow.progress.worked):
         return None
     try:
-        return _result(flow, step, answer or "")
+        return _result(flow, step, tried_answer(flow, answer or ""))
     except InvalidAnswer as error:
         _count_invalid(flow, error)
         raise Paused(str(error), f"fix the answer, {again}", code=1) from None

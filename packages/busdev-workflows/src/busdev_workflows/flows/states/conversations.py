@@ -6,6 +6,7 @@ import busdev_prompts as prompts
 from busdev_runner import StepContext
 from busdev_runner.agents import Conversation, failure_report
 from busdev_workflows.flows.flow_run import FlowRun
+from busdev_workflows.flows.states.held_tests import held_tests_notice
 
 # The states with these prompts are one agent's work, and share a session.
 _BUILDING = ("implement", "fix")
@@ -20,7 +21,10 @@ def conversation_for(flow: FlowRun, step: StepContext, prompt: str, half_done: l
     """For the first prompt of a visit to the state. `prompt` is what a fresh agent would get."""
     if is_reviewer(flow, step):
         return Conversation(_key(flow, step), resumes=False)
-    return Conversation(_key(flow, step), _follow_up(flow, step, prompt), half_done=half_done)
+    follow_up = _follow_up(flow, step, prompt)
+    if follow_up and (notice := held_tests_notice(flow)) not in follow_up:
+        follow_up = f"{follow_up.rstrip()}\n\n{notice}"
+    return Conversation(_key(flow, step), follow_up, half_done=half_done)
 
 
 def asking_again(flow: FlowRun, step: StepContext, problem: str) -> Conversation:

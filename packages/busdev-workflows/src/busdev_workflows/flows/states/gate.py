@@ -22,6 +22,11 @@ def carry_out(flow: FlowRun) -> engine.Result:
     return engine.Result("revise")
 
 
+def ask_about_dispute(flow: FlowRun, question: str) -> str:
+    """One of `ANSWERS`, or what the person tells the agent. No flag passes it."""
+    return _decide(flow, "the dispute", question, about_work=True)
+
+
 def ask_consent(flow: FlowRun) -> engine.Result | None:
     """Settle which of the user's files a commit takes. Gives the state's result if it must not commit."""
     claim = flow.progress.claim
