@@ -68,6 +68,7 @@ def _before_agent(flow: FlowRun) -> None:
             progress.findings[number] = replace(finding, test=None)
         else:
             _put(flow, test)
+            flow.look(ours=True)
 
 
 def _after_agent(flow: FlowRun) -> None:
