@@ -48,7 +48,8 @@ def what_the_model_saw(sandbox, repo, model, runtime):
     picture = sandbox.folder("home") / "shot.png"
     picture.write_bytes(png())
     repo.ok("do", "Name the colour", "--attach", str(picture), "--sandbox", "require")
-    return model.last("implement")
+    # A CLI may send a picture once, and leave it out of later requests.
+    return "\n".join(seen.text for seen in model.requests if seen.step == "implement")
 
 
 def has_picture(request):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import busdev_flow as engine
 import busdev_gitops as gitops
+from busdev_prompts import last_part
 from busdev_runner import Cause, Failure, Run, Workspace, listed
 from busdev_runner.checks import (
     FAILING_AT,
@@ -136,7 +137,7 @@ def _may_lack_a_package(result: CheckResult) -> bool:
 def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
     """Stop if the environment seems to be at fault. A person who continues the run says that the code is."""
     names = listed(result.command for result in failed)
-    report = "\n".join(result.report() for result in failed)[-_REPORT_LIMIT:]
+    report = last_part("\n".join(result.report() for result in failed), _REPORT_LIMIT)
     # Where a runner has named what fails, the other tests can still judge the change.
     blind = [result for result in failed if result.why_blind or not result.is_explained]
     lacking = gitops.left_behind(home.workspace.repo, inner.workspace.repo)
