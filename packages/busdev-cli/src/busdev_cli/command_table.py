@@ -24,9 +24,10 @@ class Entry(NamedTuple):
 
 
 # `--help` shows these first.
-DAILY = ("do", "ask", "status", "show", "diff", "try", "accept", "revise", "reject", "logs", "stop")
+DAILY = ("do", "verify", "ask", "status", "show", "diff", "try", "accept", "revise", "reject", "logs", "stop")
 COMMANDS = {
     "do": Entry("Turn a sentence into a checked and reviewed branch", ".changes.do"),
+    "verify": Entry("Judge anyone's work: what regressed, and what proves it", ".changes.verify"),
     "ask": Entry("Get an answer about the code, and no change", ".changes.ask"),
     "accept": Entry("Land that branch, or say yes at a gate", ".changes.accept"),
     "revise": Entry("Have the same agent change its work, or answer its question", ".changes.revise"),

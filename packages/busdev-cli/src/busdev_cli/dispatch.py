@@ -62,8 +62,10 @@ def _work_of(inv: Invocation, line: Line) -> Callable[[], StepResult | None]:
         _validate_flags(inv)
     if inv.flags.format == "mermaid" and not (name == "flow" and words[1:2] == ["show"]):
         raise UsageError("only `flow show` has --format mermaid", "use text or json")
-    if inv.flags.format == "markdown" and name not in ("report", "each"):
-        raise UsageError("only `report` has --format markdown", "use text or json")
+    if inv.flags.format == "markdown" and name not in ("report", "verify", "each"):
+        raise UsageError("only `report` and `verify` have --format markdown", "use text or json")
+    if inv.flags.format == "github" and name != "verify":
+        raise UsageError("only `verify` has --format github", "use text or json")
     if name is None or (COMMANDS[name].yields and _user_defines(inv, words[0])):
         return partial(_run_tokens, inv, [*words, *(flag.name for flag in line.flags)])
     if inv.flags.check and not COMMANDS[name].checks:

@@ -44,7 +44,7 @@ SHORT = {
     "-m": "--message",
 }
 FLAG_VALUES = {
-    "--format": ("text", "json", "markdown", "mermaid"),
+    "--format": ("text", "json", "markdown", "github", "mermaid"),
     "--color": ("auto", "always", "never"),
     "--sandbox": ("auto", "require", "off"),
 }

@@ -1,10 +1,10 @@
 from .as_steps import run_checks as run_checks, validate_checks as validate_checks, watched_check as watched_check
-from .baseline import baseline_of as baseline_of
+from .baseline import baseline_of as baseline_of, why_unjudged as why_unjudged
 from .checkouts import prepared_workspace as prepared_workspace, tear_down as tear_down
 from .in_flows import check_commit as check_commit, users_ignored_files as users_ignored_files
 from .judging import Verdict as Verdict
 from .on_commit import CleanChecks as CleanChecks
-from .packages import with_touched_packages as with_touched_packages
+from .packages import is_test as is_test, is_usable as is_usable, with_touched_packages as with_touched_packages
 from .planning import (
     guessed_scripts as guessed_scripts,
     how_to_add as how_to_add,

@@ -53,6 +53,15 @@ def excused(clean: CleanChecks, result: CheckResult, start: str | None) -> Check
     return judged
 
 
+def why_unjudged(clean: CleanChecks, result: CheckResult, start: str) -> str | None:
+    """Why a check can tell nothing of a change: it runs no test with it, and none at the commit `start` either."""
+    if not ((result.problem or result.known) and result.why_blind):
+        return None
+    kept = clean.kept(start, result.command)
+    before = kept.result if kept else baseline_of(clean, start, result.command)
+    return result.why_blind if before.why_blind else None
+
+
 def _is_out_of_date(clean: CleanChecks, start: str, result: CheckResult) -> bool:
     """Whether what passed at the start for an earlier command fails there now, as when a service has gone down."""
     kept = clean.kept(start, result.command)

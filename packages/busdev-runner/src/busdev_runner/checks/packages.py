@@ -21,6 +21,7 @@ from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
 from busdev_runner.errors import UsageError
 from busdev_runner.project.installing import SETUP
 from busdev_runner.settings.project import read_settings
+from busdev_runner.text import one_line
 from busdev_runner.workspace import Workspace
 
 # Beside the manifests of the toolchains.
@@ -158,7 +159,7 @@ def _with_package(workspace: Workspace, base: OnCommit, folder: str) -> Workspac
         guessed[SETUP] = in_turn(guessed.get(SETUP, ""), run_in(folder, found[SETUP]))
     workspace = replace(workspace, guessed=guessed)
     clean = CleanChecks(workspace)
-    usable = [name for name in scripts if _is_usable(clean, base.commit, name)]
+    usable = [name for name in scripts if is_usable(clean, base.commit, name)]
     return workspace.with_checks((*check_names(workspace), *usable))
 
 
@@ -174,12 +175,15 @@ def _scripts_at(workspace: Workspace, base: OnCommit, folder: str) -> dict[str, 
     return found
 
 
-def _is_usable(clean: CleanChecks, start: str, name: str) -> bool:
+def is_usable(clean: CleanChecks, start: str, name: str) -> bool:
     """One that cannot judge untouched code would only have an agent paid in vain. A timeout stays a failure."""
     result = baseline_of(clean, start, name)
     if not result.exit_code or result.is_explained:
         return True
     why = result.why_blind if is_test(name) else "it fails"
     if why:
-        clean.workspace.warn_once(f"the check {name} is left out, since without the change {why}")
+        last_line = one_line(result.output.strip().rpartition("\n")[2])
+        clean.workspace.warn_once(
+            f"the check {name} is left out, since without the change {why}: {last_line}".rstrip(": ")
+        )
     return not why

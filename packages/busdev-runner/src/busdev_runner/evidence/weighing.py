@@ -15,6 +15,7 @@ from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import check_commands
 from busdev_runner.errors import Cancelled, Failure, message_of
 from busdev_runner.evidence.dropping import doubts_by_name, newly_skipped
+from busdev_runner.evidence.mutating import unnoticed_mutants
 from busdev_runner.evidence.proving import Proof, find_proof
 from busdev_runner.evidence.trials import Trials
 from busdev_runner.ignored.freezing import frozen
@@ -38,6 +39,14 @@ def judge_change(
     evidence = weigh_change(workspace, start, proofs=proofs, tags=tags)
     changes = TaskRepository(workspace, outside_verdict(workspace)).changes(start)
     return Judgement(evidence, tasks.doubts_about(changes or tasks.Changes(), evidence))
+
+
+def try_mutants(workspace: Workspace, start: str) -> tuple[int, list[syntax.Mutant]]:
+    """How many faults were put in the lines that are new since `start`, and those that no test notices."""
+    repo = workspace.repo
+    old, new = (gitops.CommitFiles(repo, commit, workspace.scope) for commit in (start, frozen(repo)))
+    with workspace.phase("trying mutants", announced=True):
+        return unnoticed_mutants(_trials(with_touched_packages(workspace, old.commit, new.commit), old, new, ()))
 
 
 def weigh_task(store: tasks.Store, workspace: Workspace, task: tasks.Document) -> tasks.Evidence:

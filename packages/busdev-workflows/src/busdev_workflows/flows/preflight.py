@@ -16,7 +16,7 @@ from busdev_runner.project import StepSettings
 from busdev_workflows.changes.model import Request
 from busdev_workflows.flow_call import place_of
 from busdev_workflows.flows.library import valid_flow
-from busdev_workflows.flows.states.agent_choice import choose_agent
+from busdev_workflows.flows.states.agent_choice import AgentChoice, choose_agent
 from busdev_workflows.flows.states.prompting import is_builtin
 from busdev_workflows.hints import refuse_agents
 
@@ -42,10 +42,14 @@ def prepared(workspace: Workspace, request: Request) -> tuple[Workspace, Request
     point = engine.start(flow, {**values, **({"task": request.tasks[0]} if request.tasks else {})}, engine.Policy())
     for state in () if place.key else flow.states.values():
         if state.agent and not (choice := choose_agent(workspace, flags, state, point.vars)).inline:
-            builtin = is_builtin(workspace, state.agent)
-            settings = StepSettings(choice.workspace, state.agent.removeprefix("@"), builtin=builtin)
-            settings.validate()
-            executor, _ = select(choice.workspace, settings)
-            require_counted(workspace, Ledger.of(workspace.repo), executor)
-            check_sandbox(workspace)
+            require_agent(workspace, choice, state.agent)
     return workspace, request
+
+
+def require_agent(workspace: Workspace, choice: AgentChoice, prompt: str) -> None:
+    """Raise if no agent could be started for this prompt."""
+    settings = StepSettings(choice.workspace, prompt.removeprefix("@"), builtin=is_builtin(workspace, prompt))
+    settings.validate()
+    executor, _ = select(choice.workspace, settings)
+    require_counted(workspace, Ledger.of(workspace.repo), executor)
+    check_sandbox(workspace)

@@ -25,6 +25,7 @@ from busdev_workflows.flows.states.held_tests import held_tests_notice, holding_
 from busdev_workflows.flows.states.prompting import is_builtin, prompt_for, schema_for
 from busdev_workflows.flows.states.prose import in_prose, without_json
 from busdev_workflows.flows.states.questions import replies_given, stop_if_asked, take_reply, without_question
+from busdev_workflows.flows.states.run_facts import has_passed_checks
 from busdev_workflows.flows.states.saving import InvalidAnswer, object_in, save_answer
 
 ANSWERS = 3
@@ -101,7 +102,8 @@ def _watch(flow: FlowRun, step: StepContext) -> Watch:
 
 
 def _prompt(flow: FlowRun, step: StepContext) -> str:
-    prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said, flow.progress.point)
+    is_checked = has_passed_checks(flow.progress.point)
+    prompt = prompt_for(step, str(flow.state.agent), flow.values(), flow.progress.said, is_checked=is_checked)
     if begun := flow.values().get("begun"):
         prompt = f"{prompt.rstrip()}\n\n{handed_over(begun)}"
     of_review = [earlier_findings(flow), held_tests_notice(flow)]

@@ -44,7 +44,7 @@ def check_prompt(workspace: Workspace, name: str, variables: Collection[str]) ->
         raise UsageError(f'"{name}" is neither a built-in prompt nor a prompt action', hint)
 
 
-def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff: str, point: engine.Checkpoint) -> str:
+def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff: str, *, is_checked: bool) -> str:
     material = _Material(step, values, handoff)
     if not step.builtin:
         return _action(step.workspace, name, values, material)
@@ -55,7 +55,8 @@ def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff:
             PLAN=read_text(step.workspace.plan_path),
             AGENTS_EXISTS="yes" * step.workspace.agents_path.exists(),
         )
-    return prompts.flow_prompt(step.name, variables(step.workspace) | run_facts(step, values, point), material.get)
+    facts = run_facts(step, values, is_checked=is_checked)
+    return prompts.flow_prompt(step.name, variables(step.workspace) | facts, material.get)
 
 
 def schema_for(step: StepContext, state: engine.State) -> dict[str, Any] | None:
@@ -108,7 +109,9 @@ class _Material:
             lines += ["\nThese failed before your work. Leave them, unless the work is about them:", failing]
         if self.step.name == "implement" and (earlier := self.step.run.ledger.fact(BRIEFING, str(self.step.run.id))):
             lines.append(f"\n{earlier}")
-        return "\n".join([*lines, *([f"\nThe last agent reported:\n{self.said}"] if self.said else [])]).strip()
+        if self.said:
+            lines.append(f"\n{self.values.get('said_by', 'The last agent reported')}:\n{self.said}")
+        return "\n".join(lines).strip()
 
     def _since(self) -> tuple[gitops.Repository, str | None, list[str]]:
         workspace, task = self.step.workspace, self.values.get("task")

@@ -11,7 +11,7 @@ from busdev_runner.checks import FAILING_AT, check_names
 from busdev_runner.tasks import open_store
 
 
-def run_facts(step: StepContext, values: Mapping[str, str], point: engine.Checkpoint) -> dict[str, str]:
+def run_facts(step: StepContext, values: Mapping[str, str], *, is_checked: bool) -> dict[str, str]:
     workspace, task = step.workspace, values.get("task")
     store = open_store(workspace)
     fields = store.read(store.project().find("task", task)).fields if task else {}
@@ -29,7 +29,7 @@ def run_facts(step: StepContext, values: Mapping[str, str], point: engine.Checkp
         # What was committed since a task began may be other people's work.
         "HAS_COMMITS": "yes" * (start != head and not task),
         "KNOWN_FAILURES": known_failures(step, start),
-        "CHECKED": ", ".join(check_names(workspace)) if _is_checked(point) else "",
+        "CHECKED": ", ".join(check_names(workspace)) if is_checked else "",
         "IS_REPAIR": "yes" * is_repair,
         "NEEDS_NO_PROOF": "yes" * bool(tags & {"refactor", "tests"}),
         "TAG_REFACTOR": "yes" * ("refactor" in tags and not is_repair),
@@ -44,7 +44,7 @@ def known_failures(step: StepContext, start: str | None) -> str:
     return str(next(filter(None, found), ""))
 
 
-def _is_checked(point: engine.Checkpoint) -> bool:
+def has_passed_checks(point: engine.Checkpoint) -> bool:
     """Whether the checks have passed since an agent last built. A user's own flow may review without them."""
     for name, outcome in reversed(point.history):
         state = point.flow.states[name]

@@ -1,0 +1,5 @@
+"""`verify`: the judgement of `do`, for anyone's work."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
