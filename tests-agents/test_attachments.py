@@ -66,7 +66,7 @@ def declare_vision(sandbox):
     opencode["provider"]["mock"]["models"]["m"] = {"modalities": {"input": ["text", "image"], "output": ["text"]}}
     qwen["model"]["generationConfig"]["modalities"] = {"image": True}
     home.write(dict(zip(names, map(json.dumps, (opencode, qwen)), strict=True)))
-    sandbox.env["COPILOT_MODEL"] = "gpt-4.1"
+    sandbox.env["COPILOT_MODEL"] = "claude-sonnet-4.5"
 
 
 def test_an_attached_picture_reaches_the_model(sandbox, repo, model, runtime):

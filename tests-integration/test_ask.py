@@ -33,7 +33,8 @@ def test_ask_answers_from_the_working_tree_with_one_call_and_no_check(sandbox, r
 def test_what_the_agent_of_ask_changes_is_put_back(repo, agents):
     repo.write({"src/app.py": "mine\n"})
     agents.on("ask", write={"src/app.py": "theirs\n"}, say=ANSWER)
-    assert (repo.run("ask", "Where?").code, repo.read("src/app.py"), inbox(repo)) == (1, "mine\n", [])
+    result = repo.run("ask", "Where?")
+    assert (result.code, result.out, repo.read("src/app.py"), inbox(repo)) == (1, f"{ANSWER}\n", "mine\n", [])
 
 
 @pytest.mark.parametrize(("text", "said"), [(" ", "is empty"), ("x" * 32_001, "over the limit")], ids=["empty", "long"])

@@ -125,3 +125,14 @@ def test_with_a_base_the_driver_and_task_run_leave_another_checked_out_branch_al
 
     assert repo.git("log", "-2", "--format=%s", "main").splitlines() == ["Build two", "Build one"]
     assert (repo.subjects()[0], len(agents.calls("implement"))) == ("Break it", 2)
+
+
+def test_a_task_can_be_delivered_on_a_branch_of_its_own(sandbox):
+    repo = prepare(sandbox.repo())
+    add_tasks(repo, "one")
+    assert repo.run("task", "run", "1", "--auto", "--branch", "mine").code == 2
+    assert repo.run("task", "run", "1", "--auto", "--worktree", "--branch", "main").code == 2
+    repo.ok("task", "run", "1", "--auto", "--worktree", "--branch", "mine")
+    assert (repo.git("show", "mine:src/one.py"), statuses(repo)) == ("pass", ["todo"])
+    repo.ok("accept")
+    assert statuses(repo) == ["done"]

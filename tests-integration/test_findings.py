@@ -200,3 +200,20 @@ def test_a_test_that_may_not_be_added_gets_a_sentence_and_runs_nothing(sandbox, 
     assert [cause for cause, one in zip(causes, found, strict=True) if cause not in one.why] == []
     assert {(one.state, one.test) for one in found} == {("unconfirmed", None)}
     assert (list(outside.iterdir()), repo.status()) == ([], [])
+
+
+def test_a_dispute_comes_with_any_question_and_can_be_repeated_after_a_revision(repo, agents):
+    agents.on("implement", {"write": PYTEST.feature}, {"say": DISPUTE})
+    agents.on("review", blocking(WRONG), {"say": REVIEW})
+    agents.on("fix", say=f"{DISPUTE}\n\nQUESTION: Floats too?")
+    assert "It also asks: Floats too?" in repo.run("do", "Add sub").err
+    assert states(repo.run("revise", "No, and the test is right", "--json")) == ["disputed"]
+    assert "Summary   I added sub.\nChanges" in repo.ok("accept", "--reason", "It is 7").out
+
+
+def test_a_delivered_test_follows_a_revision_like_any_other(repo, agents):
+    agents.on("review", blocking(FAILS), {"say": REVIEW})
+    agents.on("fix", write=RIGHT)
+    repo.ok("do", "Add sub")
+    on_revision(agents, "Call it minus", shell="sed -i 's/\\bsub(/minus(/' calc.py tests/*.py")
+    assert delivered(repo, repo.ok("revise", "Call it minus", "--json")) == FAILS.replace("sub(", "minus(")

@@ -150,3 +150,13 @@ def test_ask_takes_an_attachment(sandbox, repo, agents):
     agents.on("ask", shell=f"cat {named_files(agents)} > {seen}", say="It went boom.")
     repo.ok("ask", "What happened?", "--attach", "../given/crash.log")
     assert (seen.read_text(), [path.name for path in attached(agents.calls()[0])]) == ("boom\n", ["crash.log"])
+
+
+def test_the_agent_has_the_dependencies_that_were_handed_over(sandbox, agents):
+    files = {"requirements.txt": "a\n", ".gitignore": "installed\n", ".bus/dev.yml": "worktree: {setup: setup}\n"}
+    repo = sandbox.repo(files={"src/app.py": ""})
+    repo.script("setup", "cp requirements.txt installed")
+    ready(repo, files).write({"requirements.txt": "a\nb\n"})
+    agents.on("implement", write=feature("greeting"), shell=f"cp installed {sandbox.root}/seen")
+    repo.ok("do", "Add a greeting", "--with-changes")
+    assert (sandbox.root / "seen").read_text() == "a\nb\n"

@@ -5,7 +5,18 @@ from pathlib import Path
 
 import pytest
 
-from harness.changes import FLAGS, assert_tidy, branches, deliver, feature, on_revision, ready, with_flag
+from harness.changes import (
+    FLAGS,
+    assert_tidy,
+    branches,
+    deliver,
+    feature,
+    on_main,
+    on_revision,
+    ready,
+    teach,
+    with_flag,
+)
 from harness.flows import worktrees
 
 
@@ -149,3 +160,12 @@ def test_a_projects_own_action_of_that_name_still_runs(repo, name):
     assert repo.ok(name).out == "ours\n"
     result = repo.run(f"@{name}", "1")
     assert (result.code, "is not a change" in result.err) == (2, True)
+
+
+def test_a_change_that_is_begun_in_a_trial_builds_on_what_is_tried(sandbox):
+    repo = ready(sandbox.repo())
+    deliver(repo, "one")
+    teach(repo, "two")
+    repo.at(repo.ok("try").out.strip()).ok("do", "Add two.")
+    repo.ok("accept", "1", "2")
+    assert on_main(repo) == {"one", "two"}

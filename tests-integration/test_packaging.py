@@ -83,6 +83,8 @@ def test_a_pages_examples_run(sandbox, page):
 
 def test_the_demo_lands_a_revised_change(sandbox):
     shown = python(sandbox, sandbox.root, ROOT / "tools/support/demo.py", "--in", "demo")
+    before_any_agent = shown.partition("That needed no agent")[0]
+    assert "Verdict   PARTIAL" in before_any_agent and "GreeterTest.test_spaces\nVerdict   PASS" in before_any_agent
     assert "landed on main: 2 commits, proven" in shown
     assert sandbox.folder("demo/greeter").subjects()[:2] == ["Let farewell() go without a name", "Add a farewell"]
 

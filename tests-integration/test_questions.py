@@ -8,9 +8,9 @@ import httpx
 import pytest
 
 from harness import until
-from harness.changes import branches, feature, inbox, on_revision, ready
+from harness.changes import FLAGS, JOIN, REVIEW, branches, feature, inbox, on_revision, ready, with_flag
 from harness.driving import add_active_feature, night, notifying_repo, told
-from harness.flows import statuses, teach, worktrees
+from harness.flows import FAIL, statuses, teach, worktrees
 from harness.serving import Server
 
 QUESTION = "Should the <b>greeting</b> be formal?"
@@ -31,7 +31,7 @@ def is_in_the_same_session(call):
 
 def history(repo):
     events = repo.ok("runs", "show", "1", "--json").json["history"]
-    return [event for event in events if event["event"] in ("Paused", "Revised")]
+    return [event for event in events if event["event"] == "Paused" or "answer" in event]
 
 
 def test_a_question_waits_at_no_cost_is_shown_everywhere_and_is_answered_in_the_same_session(repo, agents):
@@ -55,8 +55,8 @@ def test_a_question_waits_at_no_cost_is_shown_everywhere_and_is_answered_in_the_
     assert ("Quite formal" in answered.prompt, "Add a greeting" in answered.prompt) == (True, False)
     assert (QUESTION in review.prompt, "Quite formal" in review.prompt) == (True, True)
     assert repo.read("src/begun.txt") == "begun\n"
-    asked, *_, revised = history(repo)
-    assert (asked["question"]["text"], revised["text"]) == (QUESTION, "Quite formal")
+    asked, *_, answered = history(repo)
+    assert (asked["question"]["text"], answered["answer"]) == (QUESTION, "Quite formal")
 
 
 def test_a_terminal_answers_at_once_and_can_leave_a_second_question_for_later(repo, agents):
@@ -73,7 +73,7 @@ def test_a_terminal_answers_at_once_and_can_leave_a_second_question_for_later(re
 
     assert (process.returncode, agents.steps()) == (3, ["implement", "implement"])
     assert is_in_the_same_session(agents.calls()[1])
-    assert [event["event"] for event in history(repo)] == ["Paused", "Revised", "Paused"]
+    assert [event["event"] for event in history(repo)] == ["Paused", "Resumed", "Paused"]
     assert "In which language?" in repo.ok("status").out
 
 
@@ -137,3 +137,56 @@ def test_a_night_tells_of_a_question_counts_no_failure_and_goes_on(sandbox, agen
     on_revision(agents, "Quite formal", write={"src/one.py": "pass\n"})
     repo.ok("revise", "1", "Quite formal")
     assert statuses(repo) == ["done", "done"]
+
+
+def test_a_revision_that_comes_to_nothing_leaves_the_branch_as_it_was(repo, agents):
+    repo.script("feedback", "echo 'Yes, do.'")
+    repo.commit()
+    agents.on("implement", FINISHES)
+    before = repo.ok("do", "Add a greeting", "--json").json
+    on_revision(agents, "Drop it", say="QUESTION: That loses data. Really?")
+    assert "`bus-dev flow continue 1 --answer cancel` gives up" in repo.run("revise", "Drop it").err
+    assert "waits for your own answer" in repo.run("revise", "--feedback").err
+    on_revision(agents, "leave it", say="Left as it is.")
+    after = repo.ok("revise", "No, leave it", "--json").json
+    assert (after["state"], after["commits"], after["evidence"], worktrees(repo)) == (
+        "ready",
+        before["commits"],
+        "proven",
+        [],
+    )
+    history = [(moment["kind"], moment["text"]) for moment in repo.ok("show", "--json").json["history"]]
+    assert history[-2:] == [("answered", "No, leave it"), ("unchanged", "Left as it is.")]
+    on_revision(agents, "Say more", write=feature("more"))
+    assert len(repo.ok("revise", "Say more", "--json").json["commits"]) == 2
+
+
+def test_an_answer_that_was_killed_can_be_given_again(sandbox, repo, agents):
+    begun = sandbox.root / "begun"
+    agents.on("implement", write={"tests/key_test.sh": "test -f key.txt\n"})
+    cut_short = {"write": {"key.txt": "blue\n"}, "shell": f"touch {begun}; sleep 3"}
+    agents.on("fix", {"say": "QUESTION: Which key?"}, cut_short, {"say": "It is there."})
+    assert repo.run("do", "Use the key").code == 3
+    process = repo.spawn("revise", "The blue key")
+    until(begun.exists)
+    process.kill()
+    process.wait()
+    repo.ok("revise", "The blue key")
+    assert agents.steps() == ["implement", "fix", "fix", "fix", "review"]
+
+
+def test_a_repair_is_told_what_the_person_has_settled(sandbox, agents):
+    repo = ready(sandbox.repo(), {"src/flags.txt": FLAGS})
+    agents.on("implement", ASKS, {"write": feature("one") | with_flag("one")})
+    agents.on("review", say=FAIL)
+    repo.run("do", "Add one")
+    assert repo.run("revise", "Yes, formal").code == 1
+    assert "Review    - overruled: " in repo.ok("accept", "--reason", "It will do").out
+    agents.on("review", say=REVIEW)
+    agents.on("resolve", shell=JOIN)
+    repo.commit(with_flag("two"))
+    findings = repo.run("accept", "--json").json["findings"]
+    prompt = agents.calls("review")[-1].prompt
+    assert findings[0]["state"] == "overruled" and all(
+        part in prompt for part in (QUESTION, "Yes, formal", "It will do")
+    )

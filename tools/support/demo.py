@@ -14,6 +14,7 @@ from pathlib import Path
 import busdev_agentbridge as bridge
 
 STAND_IN = Path(__file__).with_name("stand_in.py")
+ABOUT_STAND_IN = "The agent is a scripted stand-in: no model is called. `tools/demo --agent claude` uses a real one."
 # The stand-in needs no confining, and its PATH has no bubblewrap.
 SETTINGS = "sandbox: off\nexecutors:\n  - {name: stand-in, agent: claude, tier: capable-3}\n"
 PROJECT = {
@@ -38,6 +39,11 @@ class GreeterTest(unittest.TestCase):
         self.assertEqual(greeter.greet("Ada"), "Hello, Ada!")
 """,
 }
+WEAK_ASSERTION = 'assertIn("Ada", greeter.greet("Ada"))'
+TEST_OF_SPACES = """
+    def test_spaces(self):
+        self.assertEqual(greeter.greet(" Ada "), "Hello, Ada!")
+"""
 GIT_CONFIG = {"user.name": "bus-dev demo", "user.email": "demo@example.com", "commit.gpgsign": "false"}
 
 
@@ -46,6 +52,7 @@ class Demo:
 
     def __init__(self, folder: Path, agent: str | None, stand_in: Path = STAND_IN, settings: str = SETTINGS) -> None:
         self.root, self._bin = folder / "greeter", folder / "bin"
+        self.about_agent = f"The agent is the real {agent}, which spends tokens." if agent else ABOUT_STAND_IN
         self._bin.mkdir(parents=True)
         self._program("bus-dev", Path(sys.executable).with_name("bus-dev"))
         self._program("python3", sys.executable)
@@ -68,22 +75,40 @@ class Demo:
         for command in ("git init -q -b main", *config, "git add -A", "git commit -qm 'Add a greeting'"):
             self._run(command)
 
-    def show(self, title: str, command: str) -> None:
+    def show(self, title: str, command: str, code: int = 0) -> None:
         """Run a command in the project as a person would type it."""
         print(f"\n== {title}\n$ {command}", flush=True)
-        self._run(command)
+        self._run(command, code)
 
-    def _run(self, command: str) -> None:
-        if subprocess.run(shlex.split(command), cwd=self.root, env=self.env, stdin=subprocess.DEVNULL).returncode:
-            sys.exit(f"demo: error: `{command}` failed in {self.root}")
+    def _run(self, command: str, code: int = 0) -> None:
+        done = subprocess.run(shlex.split(command), cwd=self.root, env=self.env, stdin=subprocess.DEVNULL)
+        if done.returncode != code:
+            sys.exit(f"demo: error: `{command}` exited {done.returncode} in {self.root}")
 
     def _program(self, name: str, *argv: str | Path) -> None:
         (self._bin / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, argv))} "$@"\n')
         (self._bin / name).chmod(0o755)
 
 
+def verify(demo: Demo) -> None:
+    """Two fixes of one bug, judged with no agent."""
+    code, tests = (demo.root / name for name in ("greeter.py", "test_greeter.py"))
+    code.write_text(PROJECT[code.name].replace("{name}!", "{name.strip()}"))
+    tests.write_text(PROJECT[tests.name].replace('assertEqual(greeter.greet("Ada"), "Hello, Ada!")', WEAK_ASSERTION))
+    demo.show("Someone strips the spaces from a name, loses the `!`, and weakens the test", "git diff -U0")
+    demo.show("The tests pass", "python3 -m unittest")
+    demo.show("bus-dev catches it", "bus-dev verify", code=3)
+    code.write_text(PROJECT[code.name].replace("{name}", "{name.strip()}"))
+    tests.write_text(PROJECT[tests.name] + TEST_OF_SPACES)
+    demo.show("A real fix", "git diff -U0")
+    demo.show("bus-dev names the test that proves it", "bus-dev verify --require proven")
+    demo.show("It is committed", "git commit -qam 'Strip the spaces from a name'")
+
+
 def change(demo: Demo) -> None:
-    """From one sentence to a verified branch, a revision, and main."""
+    """From a verdict on a person's work, to a sentence that becomes a verified branch, a revision, and main."""
+    verify(demo)
+    print(f"\nThat needed no agent. {demo.about_agent}")
     demo.show("The README promises a farewell that the code lacks", "cat README.md greeter.py")
     demo.show("One sentence becomes a branch", "bus-dev do 'Add farewell(), as the README describes it'")
     demo.show("The same agent goes on", "bus-dev revise 'Let the name be left out'")
@@ -139,15 +164,15 @@ def main() -> None:
         "--agent", choices=bridge.runtime_names(), help="use this real agent, at your cost (default: a stand-in)"
     )
     parser.add_argument("--in", dest="folder", type=Path, help="a new folder to work in (default: a temporary one)")
-    story = parser.add_mutually_exclusive_group()
-    story.add_argument(
+    stories = parser.add_mutually_exclusive_group()
+    stories.add_argument(
         "--cycle", action="store_true", help="run the steps from specification to commit, instead of `do`"
     )
-    story.add_argument("--flow", action="store_true", help="go from an idea to verified tasks, instead of `do`")
-    story.add_argument(
+    stories.add_argument("--flow", action="store_true", help="go from an idea to verified tasks, instead of `do`")
+    stories.add_argument(
         "--set-up", action="store_true", help="only make the project, and a script that starts a shell in it"
     )
-    story.add_argument("--ui", action="store_true", help="do a night's work with the stand-in, and serve its page")
+    stories.add_argument("--ui", action="store_true", help="do a night's work with the stand-in, and serve its page")
     parser.add_argument("--no-open", action="store_true", help="with --ui, start no browser")
     options = parser.parse_args()
     if options.ui and options.agent:
@@ -158,16 +183,16 @@ def main() -> None:
         parser.error(f"{options.folder} already exists")
     if options.agent and not bridge.find_runtime(options.agent, os.environ):
         sys.exit(f"demo: error: {options.agent} is not on PATH\nhint: see {bridge.install_page(options.agent)}")
-    if options.agent:
-        print(f"The agent is the real {options.agent}, which spends tokens.")
-    else:
-        print("The agent is a scripted stand-in: no model is called. `tools/demo --agent claude` uses a real one.")
     folder = (options.folder or Path(tempfile.mkdtemp(prefix="bus-dev-demo-"))).resolve()
     if options.ui:
+        print(ABOUT_STAND_IN)
         night(folder, browse=not options.no_open)
         return
     demo = Demo(folder, options.agent)
-    (flow if options.flow else cycle if options.cycle else shell if options.set_up else change)(demo)
+    story = flow if options.flow else cycle if options.cycle else shell if options.set_up else change
+    if story is not change:
+        print(demo.about_agent)
+    story(demo)
     print(f"\nThe project is in {demo.root}")
 
 

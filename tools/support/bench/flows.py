@@ -90,6 +90,21 @@ def do(lab: Lab, scale: float) -> list[Row]:
 
 
 def verify(lab: Lab, scale: float) -> list[Row]:
+    """The check answers at once, so all the time is what `verify` adds to its test runs."""
+    count = round(100 * scale)
+    original, copies = _project(lab, "app", count), iter(range(1000))
+    lab.write(original, {"it.py": "it = 1\n", "test_it.py": "def test_it(): import it\n"})
+    (lab.root / "bin/claude").unlink()
+
+    def ours() -> Cost:
+        cost = lab.once(shutil.copytree(original, lab.root / f"copy-{next(copies)}/app"), ["bus-dev", "verify"])
+        lab.expect("proven")
+        return cost
+
+    return [against(f"`verify`, {count} files", *medians(5, ours), "a second", Cost(1, 0), 1, at_any_size=True)]
+
+
+def task_verify(lab: Lab, scale: float) -> list[Row]:
     megabytes = round(200 * scale)
     repo = _with_a_task(lab, _project(lab, "app", 0))
     lab.once(repo, ["bus-dev", "task", "update", "1", "wip"])

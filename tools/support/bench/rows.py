@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from support.bench.flows import do, verify, work
+from support.bench.flows import do, task_verify, verify, work
 from support.bench.lab import Cost, Lab, medians
 from support.bench.pages import project_with_history, served
 from support.bench.table import Row, against, in_starts
@@ -239,12 +239,13 @@ ROWS = {
         start,
         work,
         do,
+        verify,
         contract,
         untracked,
         each_check,
         each_jobs,
         tasks,
-        verify,
+        task_verify,
         stream,
         worktree,
         sandbox,

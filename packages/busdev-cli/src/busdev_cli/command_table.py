@@ -38,6 +38,7 @@ COMMANDS = {
     "logs": Entry("Show what a run did, or follow it", ".changes.logs", checks=True),
     "stop": Entry("End a live run, so that it can go on later", "busdev_workflows.commands.stopping"),
     "ui": Entry("Follow and review the work in a browser", ".changes.ui"),
+    "mcp": Entry("Serve verify and do to a coding agent, over MCP", ".changes.mcp"),
     "init": Entry("Create AGENTS.md and a Makefile in a new module", ".setup.init", yields=False, checks=True),
     "adopt": Entry("Set up the quality checks in an existing project", "busdev_runner.commands.adopt"),
     "check": Entry("Run the quality checks", ".steps.check", checks=True),

@@ -24,4 +24,5 @@ from .rendering import (
 from .scaffolding import LANGUAGES as LANGUAGES, scaffold as scaffold
 from .schemas import answer_schema as answer_schema
 from .sessions import continued_prompt as continued_prompt, handoff as handoff
+from .skills import skill_files as skill_files
 from .triage import TriageContext as TriageContext, triage_context as triage_context

@@ -183,7 +183,6 @@ def is_usable(clean: CleanChecks, start: str, name: str) -> bool:
     why = result.why_blind if is_test(name) else "it fails"
     if why:
         last_line = one_line(result.output.strip().rpartition("\n")[2])
-        clean.workspace.warn_once(
-            f"the check {name} is left out, since without the change {why}: {last_line}".rstrip(": ")
-        )
+        said = f" ({last_line})" if last_line else ""
+        clean.workspace.warn_once(f"the check {name} is left out, since without the change {why}{said}")
     return not why

@@ -5,10 +5,11 @@ from dataclasses import asdict
 from typing import Annotated
 
 import busdev_toolchains
-from busdev_prompts import forge_actions
+from busdev_prompts import forge_actions, skill_files
 from busdev_runner.checks.running import DEFAULT_CHECKS, check_names
-from busdev_runner.declaration import Word, command
-from busdev_runner.errors import Failure
+from busdev_runner.declaration import Word, command, switch
+from busdev_runner.errors import Failure, UsageError
+from busdev_runner.files import write_atomic
 from busdev_runner.project.definitions import catalog
 from busdev_runner.project.installing import SETUP
 from busdev_runner.result import StepResult
@@ -22,11 +23,16 @@ def adopt(
     workspace: Workspace,
     *,
     forge: Annotated[str | None, Word("github|gitlab", "Also write `issue`, `open-pr` and `feedback`.")] = None,
+    skill: Annotated[bool, switch("Write only a skill that teaches bus-dev to your coding agent.")] = False,
 ) -> StepResult:
-    """Write `test` and `lint` script actions for the project's own tools: make, pytest, npm, cargo or go.
+    """Write `test` and `lint` script actions for the project's own tools, such as make, pytest, npm, cargo or go.
 
     Each is shown as it is written. A name that is already defined is left alone.
     """
+    if skill:
+        if forge is not None:
+            raise UsageError("--skill writes the skill alone", "run `bus-dev adopt --forge` by itself")
+        return _write_skill(workspace)
     forge_scripts = forge_actions(forge) if forge is not None else ()
     for_forge = [busdev_toolchains.ScriptAction(**asdict(script)) for script in forge_scripts]
     workspace = _package_around(workspace)
@@ -41,7 +47,7 @@ def adopt(
         kept = [name for name in (*DEFAULT_CHECKS, *(one.name for one in for_forge)) if tokens.defines(name)]
         new = [action for action in (*found, *for_forge) if action.name not in kept]
         if not kept and not new:
-            hint = "it knows make, pytest, npm, cargo and go; write your own with `bus-dev script set test < FILE`"
+            hint = "write your own with `bus-dev script set test < FILE`"
             raise Failure(f"adopt found no test or lint tool in {workspace.root}", hint)
         if not settings.worktree.setup and not tokens.defines(SETUP) and guess.setup:
             new.append(guess.setup)
@@ -66,6 +72,21 @@ def adopt(
         workspace.note(f"adopt: to push each delivered branch, add `publish: open-pr` to {FILE}")
     text = "\n".join(f"wrote .bus/dev/{action.name}.sh ({action.tool}):\n\n{action.text}" for action in new)
     return StepResult(text=text, data={"written": [asdict(action) for action in new], "kept": kept})
+
+
+def _write_skill(workspace: Workspace) -> StepResult:
+    root = workspace.repo.root
+    written, kept = [], []
+    for name, text in skill_files().items():
+        if not (root / name).resolve().is_relative_to(root):
+            workspace.warn(f"{name} is not written, since a link leads it out of the repository")
+        elif (root / name).exists():
+            kept.append(name)
+            workspace.note(f"adopt: left {name} alone; delete it to get this version's")
+        else:
+            write_atomic(root / name, text)
+            written.append(name)
+    return StepResult(text="\n".join(f"wrote {name}" for name in written), data={"written": written, "kept": kept})
 
 
 def _package_around(workspace: Workspace) -> Workspace:

@@ -58,7 +58,7 @@ def _ask_at_once(run: Run, call: FlowCall, change: Change) -> tuple[Change, Flow
     if not (text := run.ask(f"Your answer{about} (Ctrl-D for later):", (), free_text=True)):
         return change, call
     call = replace(call, reply=flow.reply_with(text), retry=False, catches_up=True)
-    return store.apply(run.ledger, change.key, events.Revised(text)), call
+    return store.apply(run.ledger, change.key, events.Resumed(text)), call
 
 
 def result_of_landing(workspace: Workspace, change: Change) -> StepResult:

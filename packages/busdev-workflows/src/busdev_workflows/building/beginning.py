@@ -41,11 +41,19 @@ def parent_of(workspace: Workspace, request: Request) -> Change | None:
     """The waiting change that a request builds on: the one that it names, or the one whose branch is checked out."""
     ledger = Ledger.of(workspace.repo)
     if request.on is None:
-        return branches.waiting_on(ledger, workspace.repo.branch()) if request.adopt else None
+        return _checked_out(workspace, ledger) if request.adopt else None
     parent = store.find(ledger, ledger.run(request.on).id)
     if parent is None or not parent.has_waiting_branch:
         raise UsageError(f"run {request.on} has no branch that waits", "leave --on out to build on the base")
     return parent
+
+
+def _checked_out(workspace: Workspace, ledger: Ledger) -> Change | None:
+    """A checkout of `try` stands for the change's own branch."""
+    branch = workspace.repo.branch()
+    waiting = (change for change in store.open_changes(ledger) if change.has_waiting_branch)
+    tried = (change for change in waiting if branches.trial_branch(change) == branch)
+    return branches.waiting_on(ledger, branch) or next(tried, None)
 
 
 def _with_base(workspace: Workspace, ledger: Ledger, change: Change) -> Change:

@@ -35,8 +35,16 @@ Flows = Callable[[Run, FlowCall, Change], StepResult]
 
 
 def run_own_flow(run: Run, call: FlowCall, change: Change) -> StepResult:
-    own = replace(call.below("flow"), may_only_answer=change.request.adopt and change.work is None)
+    own = replace(call.below("flow"), may_only_answer=change.request.adopt and not _has_new_commits(run, change))
     return run_states(run, own, change.request.flow, change.request.values)
+
+
+def _has_new_commits(run: Run, change: Change) -> bool:
+    """Whether its worktree has commits that are neither delivered nor the base's."""
+    if change.worktree is None:
+        return False
+    known = filter(None, [change.worktree.start, tip_of(run.workspace, footing_of(run.workspace, change))])
+    return bool(run.workspace.repo.line("rev-list", "-1", "--no-merges", "HEAD", "--not", *known, "--"))
 
 
 def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Change, StepResult]:
@@ -51,7 +59,8 @@ def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Chang
             with holding_tasks(run, change.request), _in_worktree(run, call, change) as (inner, change):
                 result = repair(inner, call, change) if change.repair else flows(inner, call, change)
             if result.ok and (answer := _only_an_answer(run, change)):
-                run.note(f"the agent changed nothing; for an answer alone, use `{command(run.workspace, 'ask')} TEXT`")
+                for_answers = f"for an answer alone, use `{command(run.workspace, 'ask')} TEXT`"
+                run.note(f"the agent changed nothing; {'the branch is as it was' if change.work else for_answers}")
                 return store.apply(run.ledger, change.key, events.Finished(answer)), result
             if result.ok:
                 return deliver(run, inner, change), result
@@ -65,7 +74,8 @@ def build(run: Run, call: FlowCall, change: Change, flows: Flows) -> tuple[Chang
 
 def _only_an_answer(run: Run, change: Change) -> str:
     flow = stored_flow(run.ledger, f"{change.key}/flow")
-    return flow.said if flow and any(outcome == "answered" for _, outcome in flow.point.history) else ""
+    is_answer = flow and not change.repair and [outcome for _, outcome in flow.point.history[-1:]] == ["answered"]
+    return flow.said if flow and is_answer else ""
 
 
 def _finished_in_place(run: Run) -> events.Event:
@@ -147,6 +157,7 @@ def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | N
         first = take_in_begun_work(inner, request.handed)
         if "begun" in read_flow(inner.workspace, request.flow).vars:
             values["begun"] = first
+        _set_up(inner, has_work=True)
     return store.apply(home.ledger, change.key, events.WorktreePrepared(checks, values))
 
 

@@ -10,6 +10,7 @@ from busdev_runner import Failure, Run, listed
 from busdev_runner.checks import check_names
 from busdev_runner.confinement import HOW_TO_ALLOW
 from busdev_runner.contracts import refuse_commits
+from busdev_runner.review import findings_text
 from busdev_runner.tasks import open_store, task_proofs
 from busdev_workflows.building.start_checks import has_check
 from busdev_workflows.changes import events, store
@@ -155,6 +156,9 @@ def _work_of(home: Run, inner: Run, change: Change, earlier: Work | None) -> Wor
 
 def _after(earlier: Work, work: Work, *, is_repair: bool) -> Work:
     """A branch that is delivered again keeps what its earlier work brought."""
+    if lasting := [one for one in earlier.review if one.state == "overruled" and one not in work.review]:
+        findings = f"{findings_text(lasting)}\n{work.findings}".strip()
+        work = replace(work, review=(*lasting, *work.review), findings=findings)
     return replace(
         work,
         title=earlier.title,

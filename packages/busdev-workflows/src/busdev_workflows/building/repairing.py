@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import busdev_gitops as gitops
-from busdev_prompts import quoted
+from busdev_prompts import earlier_findings_prompt, quoted
 from busdev_runner import Failure, Run, StepResult
+from busdev_runner.review import findings_text
 from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.model import Change
 from busdev_workflows.flow_call import FlowCall
 from busdev_workflows.flows.machine import run_states
-from busdev_workflows.flows.progress import stored_flow
+from busdev_workflows.flows.progress import stored_flow, stored_flows
+from busdev_workflows.flows.states.questions import replies_given
 
 
 def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
@@ -23,7 +25,7 @@ def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
     # The title of a task may be that of a stranger's issue.
     goal = request.values.get("goal") or f"Build what is named below.\n\n{quoted('The work', change.work.title)}"
     values = {
-        "request": "\n\n".join([goal, *request.revisions]),
+        "request": "\n\n".join(filter(None, [goal, *request.revisions, *_decisions(run, change)])),
         "fork": change.work.start,
         "start": base,
         "base": change.base or "HEAD",
@@ -39,6 +41,14 @@ def repair(run: Run, call: FlowCall, change: Change) -> StepResult:
     if begun is None:
         _save_uncommitted(run)
     return run_states(run, call.at(key), "@repair", values)
+
+
+def _decisions(run: Run, change: Change) -> list[str]:
+    """What the person has settled: their replies to an agent, and the findings that they overruled."""
+    assert change.work
+    replies = [reply for flow in stored_flows(run.ledger, change.id) for reply in flow.replies]
+    overruled = (finding for finding in change.work.review if finding.state == "overruled")
+    return [replies_given(replies), earlier_findings_prompt(findings_text(overruled))]
 
 
 def _save_uncommitted(run: Run) -> None:

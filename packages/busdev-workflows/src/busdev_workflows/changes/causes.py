@@ -25,7 +25,8 @@ def question_of(flow: FlowSummary | None) -> Question | None:
     kind, text = flow.waiting
     if kind == "inline":
         return Question("inline", text)
-    return Question("gate" if flow.failure is None else "doubt", text)
+    is_disputed = any(finding.state == "disputed" for finding in flow.findings)
+    return Question("doubt" if flow.failure is not None or is_disputed else "gate", text)
 
 
 def agent_question(waiting: tuple[str, str] | None) -> Question | None:

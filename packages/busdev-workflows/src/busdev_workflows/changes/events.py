@@ -68,7 +68,7 @@ class Built(Event, frozen=True):
 
 
 class Finished(Event, frozen=True):
-    """There is nothing to land."""
+    """There is nothing to land. After a revision that is only an `answer`, the branch waits as it was."""
 
     answer: str = ""
 

@@ -86,6 +86,8 @@ def _of_flows(change: Change, event: events.Event) -> Change | None:
             return replace(change, state=event.queued, work=event.work, repair=None)
         case events.GateAnswered():
             return change
+        case events.Finished() if event.answer and change.has_waiting_branch:
+            return replace(change, state=Ready(), worktree=None)
         case events.Finished():
             return replace(change, state=Done(answer=event.answer), worktree=None)
     return None

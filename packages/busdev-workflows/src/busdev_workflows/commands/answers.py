@@ -134,9 +134,8 @@ def revise(
         keep_attachments(view.ledger.run_folder(change.id), attach)
         if flow and view.question:
             call = replace(call, reply=flow.reply_with(text))
-            return outcome_of(there, change.id, resume(there, change, events.Revised(text), call))
-        is_repeated = view.change and view.change.unfinished_answer == "revise"
-        if is_repeated and flow and flow.revisions[-1:] == [text] and change.request.revisions[-1:] == (text,):
+            return outcome_of(there, change.id, resume(there, change, events.Resumed(text), call))
+        if flow and view.change and _is_repeated(view.change, flow, text):
             if not change.can_go_on:
                 return outcome_of(there, change.id)
             return outcome_of(there, change.id, resume(there, change, events.Resumed(), call))
@@ -149,12 +148,21 @@ def revise(
         if flow.point.state != maker:
             flow.point = engine.revise(flow.point)
             flow.forget_visit()
+        if not change.can_go_on:
+            flow.release_tests()
         flow.waiting = None
         flow.revise(text)
         if change.work and flow.point.vars.get("start") and change.work.start != change.work.origin:
             flow.point.vars["start"] = change.work.start  # The branch has taken in its base since.
         flow.save(view.ledger)
         return outcome_of(there, change.id, resume(there, change, events.Revised(text), call))
+
+
+def _is_repeated(change: Change, flow: Progress, text: str) -> bool:
+    """Whether a kill has cut short this same revision, or this same reply to a question."""
+    is_revision = flow.revisions[-1:] == [text] and change.request.revisions[-1:] == (text,)
+    is_reply = [reply for _, reply in flow.replies[-1:]] == [text]
+    return change.unfinished_answer == "revise" and (is_revision or is_reply)
 
 
 def reject(workspace: Workspace, run_id: int | None = None, *, stamp: str | None = None) -> StepResult:

@@ -59,7 +59,7 @@ def continue_run(
     resumed = events.Resumed(answer, text or "") if answer else events.Resumed()
     event: events.Event | None = events.Cancelled() if answer == "cancel" else resumed
     if view.question and text and answer is None:
-        event = events.Revised(text)
+        event = events.Resumed(text)
     if change.is_under_way:
         event = None
     there = workspace_of(workspace, view)

@@ -25,6 +25,9 @@ def feedback_revision(workspace: Workspace, run_id: int | None = None, words: st
     if change is None or not change.has_waiting_branch:
         hint = f"`{command(workspace, 'status')}` shows what there is"
         raise UsageError(f"run {view.run.id} has no branch that waits, so it has no pull request to update", hint)
+    if view.question:
+        hint = f"`{command(workspace, 'revise', change.id)} TEXT` answers it"
+        raise UsageError(f"run {change.id} waits for your own answer to its agent", hint)
     there = in_users_checkout(workspace_of(workspace, view))
     text = f"{feedback_request(_read(there, change))}\n{words.strip()}".strip()
     # A comment stays open until a person resolves it.

@@ -59,12 +59,21 @@ def task_run(
     worktree: Worktree = False,
     jobs: Annotated[int, Word("N", "Tasks side by side, in worktrees.", ("-j", "--jobs"), 1, MOST_JOBS)] = 1,
     keep_going: Annotated[bool, switch("After a failure, run what does not need it.")] = False,
+    branch: Annotated[str | None, Word("NAME", "With --worktree, deliver them on this new branch.")] = None,
 ) -> StepResult:
     """Take tasks through the task flow, in dependency order: implement, check, review, verify and commit."""
     flags = FlowFlags(auto, approve_taste, (), record, worktree)
     values = _values(var, vars_)
     return run_tasks(
-        workspace, ids, flags, feature=feature, ready=ready, values=values, jobs=jobs, keep_going=keep_going
+        workspace,
+        ids,
+        flags,
+        feature=feature,
+        ready=ready,
+        values=values,
+        jobs=jobs,
+        keep_going=keep_going,
+        branch=branch,
     )
 
 

@@ -23,7 +23,14 @@ class Selection(NamedTuple):
 
 
 def select_tasks(
-    workspace: Workspace, ids: Sequence[str], feature: str, *, ready: bool, worktree: bool, in_flow: bool
+    workspace: Workspace,
+    ids: Sequence[str],
+    feature: str,
+    *,
+    ready: bool,
+    worktree: bool,
+    in_flow: bool,
+    branch: str | None,
 ) -> list[Selection]:
     """What to run: in one run, or in one for each branch. A task that was named and cannot run is an error."""
     # A flow has chosen where it works, and what it delivers.
@@ -35,10 +42,15 @@ def select_tasks(
     found = named or [task for task in known.select_tasks(feature=feature, ready=ready) if task.is_open]
     dirty = workspace.uncommitted() if worktree and (branches is None or branches.base_is_checked_out) else {}
     runnable = partial(_runnable, workspace, dirty=dirty, named=bool(named))
-    if branches is None or not branches.in_use:
+    if branches is None or not (branches.in_use or branch):
         return [Selection(runnable(project, found))]
     owners = {task.id: _owner_of(project, task) for task in found}
     distinct = list({owner.path: owner for owner in owners.values()}.values())
+    if branch:
+        if begun := next((owner for owner in distinct if branches.tip_of(owner)), None):
+            message = f"{begun.kind} {begun.id} has work on the branch {branches.name_of(begun)}"
+            raise Failure(message, "leave --branch out to go on there, or land that branch first")
+        return [Selection(runnable(project, found), branch, found[0].name if found else "")]
     branches.require_free(distinct, worktree=worktree)
     if not worktree:
         return [Selection(runnable(project, found))]

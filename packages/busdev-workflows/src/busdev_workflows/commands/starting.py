@@ -6,10 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+from msgspec import structs
+
 from busdev_runner import StepResult, UsageError, Workspace
 from busdev_runner.ledger import Ledger
 from busdev_workflows.building.running import start
 from busdev_workflows.changes import store
+from busdev_workflows.changes.branches import require_free_name
 from busdev_workflows.changes.model import Request
 from busdev_workflows.commands.selection import Selection, failure_key, refuse_taken, select_tasks
 from busdev_workflows.flow_call import FlowFlags, place_of
@@ -40,8 +43,12 @@ def run_tasks(
     values: Mapping[str, str] | None = None,
     jobs: int = 1,
     keep_going: bool = False,
+    branch: str | None = None,
 ) -> StepResult:
-    """Take tasks through the task flow, in dependency order: those named, a feature's open ones, or the ready ones."""
+    """Take tasks through the task flow, in dependency order: those named, a feature's open ones, or the ready ones.
+
+    With `branch`, they are delivered on a new branch of that name, and not on their feature's.
+    """
     flags = flags or FlowFlags()
     place = place_of(workspace)
     if bool(ids) == bool(feature or ready):
@@ -52,13 +59,21 @@ def run_tasks(
         raise UsageError(f"-j {jobs} is not between 1 and {MOST_JOBS}")
     if jobs > 1 and not (flags.worktree or place.flags.worktree):
         raise UsageError("-j needs --worktree, since agents cannot share a working tree", "add --worktree")
+    if branch is not None:
+        if place.key or not flags.worktree:
+            raise UsageError("--branch needs --worktree, and a flow's line cannot have it", "add --worktree")
+        require_free_name(workspace, branch)
     # The flow that started this batch may be going on with it.
     begun = store.find(Ledger.of(workspace.repo), place.key) if place.key else None
-    choose = partial(select_tasks, workspace, ids, feature or "", ready=ready, worktree=flags.worktree)
+    choose = partial(
+        select_tasks, workspace, ids, feature or "", ready=ready, worktree=flags.worktree, branch=branch or ""
+    )
     selections = [Selection(list(begun.request.tasks))] if begun else choose(in_flow=bool(place.key))
     results = []
     for chosen, target, name in (one for one in selections if one.tasks):
         request = Request("task", dict(values or {}), flags, name, tuple(chosen), jobs, keep_going, branch=target)
+        if branch:
+            request = structs.replace(request, deliver="branch")
         title = f"task run {' '.join(chosen[:8])}" + " ..." * (len(chosen) > 8)
         there, request = _checked(workspace, request, chosen)
         results.append(start(there, title, request))

@@ -71,8 +71,12 @@ class Progress(Struct):
 
     def overrule_findings(self, reason: str) -> None:
         self.findings = [finding.overruled(reason) if finding.blocking else finding for finding in self.findings]
-        if "findings" in self.point.vars and any(finding.test for finding in self.findings):
+        if "findings" in self.point.vars and self.findings:
             self.point.vars["findings"] = findings_text(self.findings)
+
+    def release_tests(self) -> None:
+        """Once it is delivered, a reviewer's test is one of the project's, which a revision may change."""
+        self.findings = [finding for finding in self.findings if not finding.held_test]
 
     def forget_visit(self) -> None:
         """Forget what the present state's agent had done, before another state begins."""

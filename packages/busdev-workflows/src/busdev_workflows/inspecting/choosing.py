@@ -11,7 +11,7 @@ from busdev_workflows.hints import command
 
 
 def viewed_run(workspace: Workspace, run_id: int | None, *, prefer_waiting: bool = False) -> View:
-    """The run that was named, or the module's latest change. `prefer_waiting` puts those that take `accept` first."""
+    """The run that was named, or the module's latest change. `prefer_waiting` puts those that wait first."""
     refresh(workspace)
     ledger = Ledger.of(workspace.repo)
     if run_id is None and prefer_waiting:
@@ -30,7 +30,7 @@ def viewed_run(workspace: Workspace, run_id: int | None, *, prefer_waiting: bool
 
 def _latest_waiting(workspace: Workspace) -> int | None:
     here = (view for view in inbox(workspace) if view.change and view.change.module == workspace.scope)
-    runs = [view.run.id for view in here if "accept" in view.answers]
+    runs = [view.run.id for view in here if "accept" in view.answers or view.question]
     if runs[1:]:
         workspace.note(f"this is run {runs[0]}; also waiting: {listed(map(str, runs[1:]))}")
     return runs[0] if runs else None

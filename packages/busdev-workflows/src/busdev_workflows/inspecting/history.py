@@ -59,7 +59,7 @@ def _of_work(event: events.Event) -> list[tuple[str, str]]:
         case events.Interrupted():
             return [("stopped", "its process was killed" if event.cause == "killed" else "")]
         case events.Finished():
-            return [("ended", "with nothing to land")]
+            return [("unchanged", event.answer) if event.answer else ("ended", "with nothing to land")]
         case events.LandingRefused():
             return [("refused", event.refusal.why)]
         case events.RepairNeeded():

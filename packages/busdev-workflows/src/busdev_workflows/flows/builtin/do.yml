@@ -14,7 +14,7 @@ states:
     fail: address
   address: {agent: "@fix", tier: standard, visits: 1, ok: check}
   judge:
-    run: "@lifecycle judge {{start}} --tags={{tags}} --revision --begun={{begun}} --json"
+    run: "@lifecycle judge {{start}} --tags={{tags}} --revision --json"
     save:
       - {field: verdict, var: verdict}
       - {field: evidence, var: evidence}

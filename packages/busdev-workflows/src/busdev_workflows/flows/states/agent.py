@@ -21,7 +21,7 @@ from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.states.agent_choice import choose_agent
 from busdev_workflows.flows.states.conversations import asking_again, conversation_for, is_reviewer, revisions_asked
 from busdev_workflows.flows.states.findings import earlier_findings, tried_answer
-from busdev_workflows.flows.states.held_tests import held_tests_notice, holding_tests
+from busdev_workflows.flows.states.held_tests import disputes_in, held_tests_notice, holding_tests
 from busdev_workflows.flows.states.prompting import is_builtin, prompt_for, schema_for
 from busdev_workflows.flows.states.prose import in_prose, without_json
 from busdev_workflows.flows.states.questions import replies_given, stop_if_asked, take_reply, without_question
@@ -55,7 +55,7 @@ def _visit(flow: FlowRun) -> engine.Result:
         if not is_reviewer(flow, step):
             progress.revision = ""
             progress.reply = ""
-        if result.outcome == "answered":
+        if result.outcome == "answered" or disputes_in(flow, progress.said):
             return result
         # After a failure here, a person may have done the work.
         if flow.state.require_change and not (progress.worked or progress.claim.unsure or _is_begun(flow)):
@@ -140,7 +140,8 @@ def _dispatch(flow: FlowRun, step: StepContext, watch: Watch, reason: str) -> en
         finally:
             flow.progress.change = None
             _note_work(flow, step)
-        if may_ask:
+        # A dispute is put to the person together with any question.
+        if may_ask and not disputes_in(flow, answer):
             stop_if_asked(flow, answer)
             if answer.strip() and _has_only_answered(flow, step):
                 progress.said = answer.strip().encode(errors="replace").decode()
@@ -161,14 +162,13 @@ def _dispatch(flow: FlowRun, step: StepContext, watch: Watch, reason: str) -> en
 
 
 def _has_only_answered(flow: FlowRun, step: StepContext) -> bool:
-    """Whether the first agent of a flow that may end in an answer has changed nothing."""
+    """Whether the first agent of a flow that may end in an answer, or of its revision, has changed nothing."""
     progress = flow.progress
     if not (flow.call.may_only_answer and flow.state.require_change) or progress.worked or progress.claim.ours:
         return False
-    if flow.values().get("begun"):
-        return False
     states = progress.point.flow.states
-    if any(states[name].agent and outcome == "ok" for name, outcome in progress.point.history):
+    is_first = not any(states[name].agent and outcome == "ok" for name, outcome in progress.point.history)
+    if not (is_first or progress.revisions):
         return False
     # Files that were set aside, or that Git ignores, were meant as work.
     if progress.claim.unsure or step.changes() or any(watch.put_back for watch in step.watches):

@@ -16,7 +16,7 @@ from busdev_runner.review import Finding, FindingTest, still_shows
 from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.states import gate
 
-_DISPUTE = re.compile(r"^[-*#> ]*DISPUTE\**:\**(.+(?:\n(?![-*#> ]*DISPUTE).+)*)", re.MULTILINE)
+_DISPUTE = re.compile(r"^[-*#> ]*DISPUTE\**:\**(.+(?:\n(?![-*#> ]*(?:DISPUTE|QUESTION|BLOCKED)).+)*)", re.MULTILINE)
 _STANDS = "The disputed test is right. Make it pass by changing the code."
 
 
@@ -50,6 +50,13 @@ def held_tests_notice(flow: FlowRun) -> str:
     return prompts.held_tests_prompt("\n\n".join(parts))
 
 
+def disputes_in(flow: FlowRun, answer: str) -> dict[str, str]:
+    """An agent's reason against each held test that it calls wrong, by the test's path."""
+    reasons = [one_line(found, 600) for found in _DISPUTE.findall(answer)]
+    paths = (finding.held_test.path for finding in flow.progress.findings if finding.held_test)
+    return {path: reason for path in paths for reason in reasons if Path(path).name in reason}
+
+
 def _builds(state: engine.State) -> bool:
     return not state.save and state.may_change != ()
 
@@ -73,14 +80,15 @@ def _before_agent(flow: FlowRun) -> None:
 
 def _after_agent(flow: FlowRun) -> None:
     progress = flow.progress
-    disputes = [one_line(found, 600) for found in _DISPUTE.findall(progress.said)]
+    if disputes := disputes_in(flow, progress.said):
+        progress.said = _DISPUTE.sub("", progress.said).strip()
     for number, finding in enumerate(progress.findings):
         if (test := finding.held_test) is None:
             continue
         if not _is_intact(flow, test):
             hint = _put(flow, test)
             flow.run.warn(f"{flow.label} dropped or weakened the reviewer's test {test.path}, so it is put back", hint)
-        if reason := next((text for text in disputes if Path(test.path).name in text), None):
+        if reason := disputes.get(test.path):
             progress.findings[number] = replace(finding, state="disputed", why=reason)
 
 
@@ -126,6 +134,8 @@ def _question(flow: FlowRun) -> str:
     lines = ["The agent disputes a test that the reviewer wrote."]
     for finding in _disputed(flow):
         lines += [f"Reviewer: {replace(finding, state='note', why='')}", f"Agent: {finding.why}"]
+    if asked := prompts.question_in(flow.progress.said):
+        lines.append(f"It also asks: {asked.text}")
     return "\n".join([*lines, "Drop the test and go on? To keep it, tell the agent what to do."])
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import busdev_prompts as prompts
 from busdev_runner import Event, Host, Paused
 from busdev_runner.events import AgentSaid
+from busdev_workflows.changes import store
 from busdev_workflows.changes.causes import agent_question
 from busdev_workflows.changes.model import Question
 from busdev_workflows.flows.flow_run import FlowRun
@@ -68,7 +69,11 @@ def without_question(host: Host) -> Host:
 def _pause(flow: FlowRun, question: Question) -> Paused:
     workspace = flow.run.workspace
     run = flow.run.id
-    hint = f"`{command(workspace, 'revise', run)} TEXT` answers, and `{command(workspace, 'reject', run)}` gives up"
+    change = store.find(flow.run.ledger, run)
+    # `reject` would take the delivered branch too.
+    is_delivered = change is not None and change.has_waiting_branch
+    give_up = ("flow", "continue", run, "--answer cancel") if is_delivered else ("reject", run)
+    hint = f"`{command(workspace, 'revise', run)} TEXT` answers, and `{command(workspace, *give_up)}` gives up"
     if question.kind == "blocked":
         hint = f"deal with that, and `{command(workspace, 'flow', 'continue', run)}`; or {hint}"
     return Paused(question.in_words, hint)
