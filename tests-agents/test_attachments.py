@@ -14,7 +14,6 @@ VIEWERS = {
     "codex": ("view_image", "path"),
     "gemini": ("read_file", "file_path"),
     "opencode": ("read", "filePath"),
-    "copilot": ("view", "path"),
     "qwen": ("read_file", "file_path"),
     "kimi": ("ReadMediaFile", "path"),
 }
@@ -48,8 +47,7 @@ def what_the_model_saw(sandbox, repo, model, runtime):
     picture = sandbox.folder("home") / "shot.png"
     picture.write_bytes(png())
     repo.ok("do", "Name the colour", "--attach", str(picture), "--sandbox", "require")
-    # A CLI may send a picture once, and leave it out of later requests.
-    return "\n".join(seen.text for seen in model.requests if seen.step == "implement")
+    return model.last("implement")
 
 
 def has_picture(request):
@@ -66,7 +64,6 @@ def declare_vision(sandbox):
     opencode["provider"]["mock"]["models"]["m"] = {"modalities": {"input": ["text", "image"], "output": ["text"]}}
     qwen["model"]["generationConfig"]["modalities"] = {"image": True}
     home.write(dict(zip(names, map(json.dumps, (opencode, qwen)), strict=True)))
-    sandbox.env["COPILOT_MODEL"] = "claude-sonnet-4.5"
 
 
 def test_an_attached_picture_reaches_the_model(sandbox, repo, model, runtime):
@@ -74,6 +71,8 @@ def test_an_attached_picture_reaches_the_model(sandbox, repo, model, runtime):
     assert has_picture(request), request[request.rfind("shot.png") :][:1500]
 
 
+# Copilot opens the file, and sends no picture to a provider of one's own.
+@pytest.mark.parametrize("acp_runtime", ["opencode", "qwen", "kimi"], indirect=True)
 def test_an_attached_picture_reaches_the_model_of_an_acp_agent(sandbox, repo, model, acp_runtime):
     declare_vision(sandbox)
     request = what_the_model_saw(sandbox, repo, model, acp_runtime)

@@ -69,7 +69,7 @@ def judge_work(
             inner = run.at(there.checkout()).in_flow(None, None)
             found = _judged(inner, work, commit, replace(found, run=run.id), review=review, mutants=mutants)
         found = _with_verdict(found, needs_proof)
-        run.results.append(StepResult("failed" if found.exit_code else "ok", code=found.exit_code))
+        run.results.append(StepResult("failed" if found.verdict == "FAIL" else "ok"))
     return found
 
 
