@@ -11,6 +11,9 @@ inputs:
   mutants:
     description: With "true", the faults in the new lines that no test notices are listed.
     default: "false"
+  partial:
+    description: With "warn", a change that a person must look at passes, with its annotations.
+    default: fail
   working-directory:
     description: The folder of the project.
     default: .
@@ -38,6 +41,7 @@ runs:
         RANGE: ${{ inputs.range }}
         REQUIRE: ${{ inputs.require }}
         MUTANTS: ${{ inputs.mutants }}
+        PARTIAL: ${{ inputs.partial }}
         BASE: ${{ github.base_ref }}
       run: |
         if [ -z "$RANGE$BASE" ]; then
@@ -46,4 +50,7 @@ runs:
         fi
         options=(--format=github "--require=$REQUIRE")
         if [ "$MUTANTS" = true ]; then options+=(--mutants); fi
-        "$RUNNER_TEMP/bus-dev/bin/bus-dev" @verify "${options[@]}" -- "${RANGE:-origin/$BASE..HEAD}"
+        code=0
+        "$RUNNER_TEMP/bus-dev/bin/bus-dev" @verify "${options[@]}" -- "${RANGE:-origin/$BASE..HEAD}" || code=$?
+        if [ "$code" = 3 ] && [ "$PARTIAL" = warn ]; then code=0; fi
+        exit "$code"

@@ -6,6 +6,8 @@ import re
 import struct
 import zlib
 
+import pytest
+
 from harness.changes import REVIEW, TEST_SCRIPT
 
 # Each CLI's tool for a picture, and the name of its argument.

@@ -133,6 +133,37 @@ def test_a_change_cannot_choose_its_checks(repo, rules):
     assert judged(repo, "main")[0] == 1
 
 
+def test_neither_a_base_of_its_own_nor_untracked_settings_hide_a_regression(repo):
+    repo.script("ok", "true")
+    repo.write(PYTEST.broken | {".bus/dev.yml": "checks: [ok]\n"})
+    code, data = judged(repo)
+    assert (code, [check["command"] for check in data["checks"]]) == (1, ["test", "ok"])
+    on_topic(repo, {".bus/dev.yml": "base: topic\n"})
+    assert judged(repo)[0] == 1
+
+
+def test_an_unfinished_merge_of_the_base_is_not_blamed_for_the_bases_failures(repo):
+    on_topic(repo, PYTEST.feature)
+    repo.git("switch", "-q", "main")
+    assert "give the range HEAD..topic" in repo.ok("verify", "topic").out
+    repo.commit(RED)
+    repo.git("switch", "-q", "topic")
+    repo.git("merge", "-q", "--no-commit", "main")
+    code, data = judged(repo)
+    assert (code, data["known_failures"]) == (0, ["tests/test_red.py::test_red"])
+
+
+def test_what_cannot_be_judged_does_not_pass_for_nothing(repo):
+    (repo / "lib").mkdir()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    repo.git("commit", "-qm", "Pin a submodule")
+    code, data = judged(repo, "HEAD^!")
+    assert code == 3 and "submodules whose commits are not here: lib" in data["doubts"][0]
+    repo.git("branch", "-m", "dev")
+    repo.git("switch", "-qc", "topic")
+    assert "no base branch is found" in repo.run("verify").err
+
+
 def test_checks_are_guessed_from_the_base_unless_the_user_has_untracked_ones(repo):
     repo.git("rm", "-rq", ".bus")
     repo.commit()
@@ -143,7 +174,7 @@ def test_checks_are_guessed_from_the_base_unless_the_user_has_untracked_ones(rep
     assert "nothing to verify" in repo.ok("verify").out
     repo.write({"nothing": ""})
     result = repo.ok("verify")
-    assert "using what you have not committed: .bus/dev/test.sh" in result.err and "proven" not in result.err
+    assert "although no commit holds them: .bus/dev/test.sh" in result.out
 
 
 @pytest.mark.parametrize("script", [None, "no-such-runner"])
@@ -169,7 +200,7 @@ def test_mutants_name_the_lines_that_no_test_notices(repo):
 def test_a_review_needs_an_agent_and_its_test_is_run(repo, agents):
     on_topic(repo, PYTEST.feature | {"calc.py": PYTEST.code + "\n\ndef sub(a, b):\n    return 1\n"})
     refused = repo.run("verify", "--review")
-    assert refused.code == 1 and "check test" not in refused.err
+    assert refused.code == 2 and "check test" not in refused.err
     agents.install("claude")
     test = {
         "path": "tests/test_more.py",
@@ -205,7 +236,7 @@ def test_a_tests_text_becomes_no_workflow_command_and_no_markup(sandbox, repo):
     assert summary.read_text() == repo.run("verify", "--format", "markdown").out
     tokens = [child for token in MarkdownIt().parse(summary.read_text()) for child in token.children or [token]]
     assert {token.type for token in tokens if "@all" in token.content} == {"fence"}
-    assert repo.run("verify", "##[error]", "--format", "github").out.startswith('| error: there is no commit "## [')
+    assert repo.run("verify", "##[error]", "--format", "github").out.endswith('::there is no commit "## [error]"\n')
 
 
 def test_it_is_a_function_too(repo):

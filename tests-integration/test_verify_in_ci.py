@@ -51,3 +51,12 @@ def test_the_gitlab_job_keeps_its_report(sandbox, files, code, verdict):
     done = subprocess.run(["bash", "-ec", script], cwd=runner.root, env=env, capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (code, runner.read("verify.md"))
     assert done.stdout.startswith(f"### bus-dev verify: {verdict}")
+
+
+@pytest.mark.parametrize(("partial", "code"), [("fail", 3), ("warn", 0)])
+def test_the_action_can_let_partial_pass(sandbox, partial, code):
+    action = read("action.yml")
+    values = {f"inputs.{name}": one["default"] for name, one in action["inputs"].items()}
+    values |= {"github.base_ref": "main", "inputs.partial": partial}
+    runner = checked_out(sandbox, {".bus/dev.yml": "prove: off\n"})
+    assert run_steps(action["runs"]["steps"], runner, values, RUNNER_TEMP=str(sandbox.home)).returncode == code

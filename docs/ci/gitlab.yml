@@ -5,13 +5,16 @@ verify:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
+    GIT_SUBMODULE_STRATEGY: recursive
+  # To let PARTIAL only warn, add `allow_failure: {exit_codes: 3}`.
   before_script:
     - python3 -I -m venv "$HOME/bus-dev"
     - '"$HOME/bus-dev/bin/pip" install --quiet "$BUS_DEV"'
     # Install the project's dependencies here, as for its tests.
   script:
+    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
     - status=0
-    - '"$HOME/bus-dev/bin/bus-dev" verify "$CI_MERGE_REQUEST_DIFF_BASE_SHA..HEAD" --format markdown -o verify.md || status=$?'
+    - '"$HOME/bus-dev/bin/bus-dev" @verify "$base..HEAD" --format markdown -o verify.md || status=$?'
     - cat verify.md
     - exit "$status"
   artifacts:

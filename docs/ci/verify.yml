@@ -13,6 +13,7 @@ jobs:
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
+          submodules: recursive
           persist-credentials: false
       # Install the project's dependencies here, as for its tests.
       - uses: OWNER/bus-dev@COMMIT

@@ -89,7 +89,10 @@ def _model(name: str) -> type[BaseModel]:
         word = word_of(parameter)
         # A shell splits a text into words, and a client does not.
         kind = str | None if key == "text" else get_args(parameter.annotation)[0]
-        fields[key] = kind, Field(parameter.default, description=word.help, ge=word.least)
+        description = str(word.help).replace("; - is standard input", "")
+        if word.metavar and word.metavar.islower():
+            description += f" It takes {word.metavar.replace('|', ' or ')}."
+        fields[key] = kind, Field(parameter.default, description=description, ge=word.least)
     return create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
 
 

@@ -67,6 +67,14 @@ class CommitFiles(Mapping[str, bytes]):
         sides = [{(path, file.mode, file.id) for path, file in each._files.items()} for each in (self, other)]
         return sorted({path for path, _, _ in sides[0] ^ sides[1]})
 
+    def unread_submodules(self, other: "CommitFiles") -> list[str]:
+        """Return the submodules that differ in the two, and whose files cannot be read in one of them."""
+        sides = [
+            {(path, file.id) for path, file in each._all.items() if file.mode == GITLINK} for each in (self, other)
+        ]
+        paths = {path for path, _ in sides[0] ^ sides[1] if path.startswith(self._prefix)}
+        return sorted(path.removeprefix(self._prefix) for path in paths)
+
     def replacing(self, files: Mapping[str, bytes | None], modes: "CommitFiles") -> str:
         """Make a commit with these files written, or for None removed. A file's mode is that in `modes`, if any."""
         known = {**self._files, **modes._files}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from busdev_gitops import CommitFiles
 from busdev_runner import Workspace, listed
 from busdev_runner.checks import DEFAULT_CHECKS, CleanChecks, guessed_scripts, is_usable
 from busdev_runner.project import SETUP
-from busdev_runner.settings import FILE, read_settings
+from busdev_runner.settings import FILE, Settings, read_settings
 
 # Those of a package too. Prompts, pipelines and flows have no part in a verdict.
 _RULE = re.compile(r"(^|/)\.bus/(dev\.yml$|dev/(?!flows/|[^/]*\.(txt|yml)$))")
@@ -29,23 +30,33 @@ def changed_rules(old: CommitFiles, new: CommitFiles) -> list[str]:
     return list(filter(_RULE.search, old.differences(new)))
 
 
-def with_base_settings(workspace: Workspace, base: CommitFiles, own: set[str]) -> Workspace:
-    if FILE in own and FILE not in base:
-        return workspace.with_settings(read_settings(workspace.root))
+def settings_in(files: CommitFiles) -> Settings:
     with tempfile.TemporaryDirectory() as folder:
-        if FILE in base:
+        if FILE in files:
             Path(folder, FILE).parent.mkdir()
-            Path(folder, FILE).write_bytes(base[FILE])
-        return workspace.with_settings(read_settings(Path(folder)))
+            Path(folder, FILE).write_bytes(files[FILE])
+        return read_settings(Path(folder))
+
+
+def base_settings(workspace: Workspace, base: CommitFiles, own: set[str]) -> Settings:
+    """The user's own settings can add to the base's checks, and can take none away."""
+    if FILE in base or FILE not in own:
+        return settings_in(base)
+    settings = read_settings(workspace.root)
+    if settings.checks is None:
+        return settings
+    return replace(settings, checks=tuple(dict.fromkeys((*_scripts_among(base), *settings.checks))))
+
+
+def _scripts_among(paths: Container[str]) -> tuple[str, ...]:
+    return tuple(name for name in DEFAULT_CHECKS if f".bus/dev/{name}.sh" in paths)
 
 
 def with_base_checks(workspace: Workspace, base: CommitFiles, own: set[str]) -> Workspace:
     """A base that names no checks gets those that are guessed from its files."""
-    if used := sorted(path for path in own if path not in base):
-        workspace.note(f"using what you have not committed: {listed(used)}")
     if workspace.settings.checks is not None:
         return workspace
-    if names := tuple(name for name in DEFAULT_CHECKS if (path := f".bus/dev/{name}.sh") in base or path in own):
+    if names := _scripts_among({*base, *own}):
         return workspace.with_checks(names)
     unchecked = workspace.with_checks(())
     with CleanChecks(unchecked).on(base.commit) as there:

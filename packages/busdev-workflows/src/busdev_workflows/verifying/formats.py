@@ -38,6 +38,7 @@ def as_markdown(found: Verification) -> str:
 def _rows(found: Verification) -> dict[str, list[str]]:
     rows = {
         "Change": [found.compared],
+        "Note": list(found.notes),
         "Checks": [f"{check.command}: {check.tally}" for check in found.checks] or ["none ran"],
         "Known": [listed(found.known_failures, 3)] if found.known_failures else [],
         "Evidence": [_evidence(found)] if found.evidence else [],

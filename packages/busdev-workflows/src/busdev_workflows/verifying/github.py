@@ -45,5 +45,9 @@ def as_annotations(found: Verification) -> Iterator[str]:
     yield annotation(level, f"bus-dev verify: {found.verdict}", found.why)
 
 
+def error_annotation(error: str) -> str:
+    return f"::error title=bus-dev verify::{_inert(error).translate(_IN_MESSAGE)}"
+
+
 def _inert(text: str) -> str:
     return plain(text).replace("##[", "## [")

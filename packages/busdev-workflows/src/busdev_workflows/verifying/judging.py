@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 from msgspec import to_builtins
@@ -12,6 +13,7 @@ from busdev_runner import Run, StepResult, UsageError, Workspace, listed, one_li
 from busdev_runner.checks import CheckResult, CleanChecks, check_commit, is_test, why_unjudged
 from busdev_runner.evidence import judge_change, try_mutants
 from busdev_runner.ledger import Spend
+from busdev_runner.settings import Settings
 from busdev_workflows.verifying import base_checks
 from busdev_workflows.verifying.formats import as_text
 from busdev_workflows.verifying.model import Check, FailingTest, UnnoticedFault, Verification
@@ -48,20 +50,18 @@ def judge_work(
     is_uncommitted = work.end != work.head
     left_out = {path for path in own if path not in old} if is_uncommitted else set()
     found = Verification("EMPTY", "", work.words, work.start, work.head, is_uncommitted, workspace.scope)
-    if not set(old.differences(new)) - left_out:
-        place = f" in {workspace.scope}" * bool(workspace.scope)
-        why = f"there is nothing to verify{place}: no file differs in {work.words}"
-        return replace(found, verdict="FAIL" if needs_proof else "EMPTY", why=why)
-    home = base_checks.with_base_settings(workspace, old, own)
+    rules = base_checks.changed_rules(old, new)
+    doubts = tuple(_doubts_before_checks([path for path in rules if path not in left_out], old, new))
+    if not (doubts or set(old.differences(new)) - left_out):
+        return replace(found, verdict="FAIL" if needs_proof else "EMPTY", why=_why_empty(workspace, work, commits))
+    settings = base_checks.base_settings(workspace, old, own)
+    home = workspace.with_settings(_seeking_proof(settings) if needs_proof else settings)
     if review:
         from busdev_workflows.verifying.reviewing import require_reviewer
 
         require_reviewer(home)
-    rules = base_checks.changed_rules(old, new)
     commit = new.replacing({path: old.get(path) for path in rules}, old)
-    if edited := [path for path in rules if path not in left_out]:
-        doubt = f"the change edits the checks, and was judged without those edits: {listed(edited, 5)}"
-        found = replace(found, doubts=(doubt,))
+    found = replace(found, doubts=doubts, notes=tuple(_notes(workspace, work, sorted(own.difference(old)))))
     with home.run(one_line(f"verify {commits or ''}", 80), lock=False, read_settings=False) as opened:
         run = opened.at(opened.workspace.with_settings(home.settings)).in_flow(None, None)
         checking = base_checks.with_base_checks(run.workspace, old, own)
@@ -71,6 +71,35 @@ def judge_work(
         found = _with_verdict(found, needs_proof)
         run.results.append(StepResult("failed" if found.verdict == "FAIL" else "ok"))
     return found
+
+
+def _doubts_before_checks(edited_rules: list[str], old: CommitFiles, new: CommitFiles) -> Iterator[str]:
+    if edited_rules:
+        yield f"the change edits the checks, and was judged without those edits: {listed(edited_rules, 5)}"
+    if moved := old.unread_submodules(new):
+        hint = "`git submodule update --init --recursive` fetches them"
+        yield f"the change moves submodules whose commits are not here: {listed(moved, 5)}; {hint}"
+
+
+def _notes(workspace: Workspace, work: Range, own_rules: list[str]) -> Iterator[str]:
+    if own_rules:
+        yield f"these count, although no commit holds them: {listed(own_rules)}"
+    if workspace.scope:
+        whole = (CommitFiles(workspace.repo, commit) for commit in (work.start, work.end))
+        outside = [path for path in CommitFiles.differences(*whole) if not path.startswith(f"{workspace.scope}/")]
+        yield f"only {workspace.scope} was judged" + f", and not {listed(outside, 3)}" * bool(outside)
+
+
+def _why_empty(workspace: Workspace, work: Range, commits: str | None) -> str:
+    place = f" in {workspace.scope}" * bool(workspace.scope)
+    why = f"there is nothing to verify{place}: no file differs in {work.words}"
+    if commits and workspace.repo.commit_id(commits) not in (None, work.start):
+        return f"{why}; to judge that branch itself, give the range HEAD..{one_line(commits)}"
+    return why
+
+
+def _seeking_proof(settings: Settings) -> Settings:
+    return dataclasses.replace(settings, prove="warn") if settings.prove == "off" else settings
 
 
 def _needs_proof(require: str | None) -> bool:

@@ -47,6 +47,7 @@ class Verification(Struct, frozen=True):
     evidence_summary: str = ""
     proving_tests: tuple[str, ...] = ()
     doubts: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
     findings: tuple[dict[str, Any], ...] = ()
     # None if no mutant was asked for.
     mutants_run: int | None = None

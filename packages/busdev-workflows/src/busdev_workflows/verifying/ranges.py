@@ -7,8 +7,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from busdev_gitops import Repository
+from busdev_gitops import CommitFiles, Repository
 from busdev_runner import UsageError, Workspace, frozen, one_line
+from busdev_workflows.verifying.base_checks import settings_in
 
 _REMOTES = ("upstream", "origin")
 _USUAL_BASES = ("main", "master", "trunk", "develop")
@@ -36,6 +37,10 @@ def find_range(workspace: Workspace, given: str | None) -> Range:
     branch = repo.branch()
     bases = [given] if given else _bases(workspace, branch)
     start = _fork_point(repo, checked_out, bases)
+    # A merge that is not committed yet may have brought in more of the base.
+    if (repo.git_dir / "MERGE_HEAD").exists():
+        merged = _fork_point(repo, _commit(repo, "MERGE_HEAD"), bases)
+        start = merged if repo.line("merge-base", start, merged) == start else start
     end = frozen(repo)
     work = (branch or "HEAD") + " and its uncommitted files" * (end != checked_out)
     return Range(start, end, checked_out, f"{work} against {_start_named(repo, bases[0], start)}")
@@ -46,15 +51,23 @@ def _bases(workspace: Workspace, branch: str | None) -> list[str]:
     repo = workspace.repo
     listing = repo.git("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
     refs = dict(line.split(" ") for line in os.fsdecode(listing).splitlines())
-    defaults = (refs.get(f"refs/remotes/{remote}/HEAD", "").split("/", 3)[-1] for remote in _REMOTES)
-    named = workspace.settings.base
-    for name in [named] if named else [*filter(None, defaults), *_USUAL_BASES]:
+
+    def copies_of(name: str) -> list[str]:
         places = [f"refs/heads/{name}", *(f"refs/remotes/{remote}/{name}" for remote in _REMOTES)]
-        if found := [place.split("/", 2)[2] for place in places if place in refs]:
-            return [base for base in found if base != branch] or ["HEAD"]
-    if not named and not repo.line("remote"):
+        return [place.split("/", 2)[2] for place in places if name and place in refs]
+
+    defaults = (refs.get(f"refs/remotes/{remote}/HEAD", "").split("/", 3)[-1] for remote in _REMOTES)
+    usual = next(filter(None, map(copies_of, [*defaults, *_USUAL_BASES])), [])
+    named = workspace.settings.base
+    # A branch cannot make itself the base.
+    if usual and named == branch and settings_in(CommitFiles(repo, usual[0], workspace.scope)).base != named:
+        named = None
+    if found := copies_of(named) if named else usual:
+        return [base for base in found if base != branch] or ["HEAD"]
+    if not named and not repo.line("remote") and refs.keys() <= {f"refs/heads/{branch}"}:
         return ["HEAD"]
-    raise UsageError(f"the base branch{f' {named}' * bool(named)} is not in this clone", _how_to_fetch(repo))
+    why = f"the base branch {named} is not in this clone" if named else "no base branch is found in this clone"
+    raise UsageError(why, _how_to_fetch(repo))
 
 
 def _commit(repo: Repository, name: str) -> str:
@@ -82,7 +95,7 @@ def _is_shallow(repo: Repository) -> bool:
 def _how_to_fetch(repo: Repository) -> str:
     remotes = (repo.line("remote") or "").split()
     if not remotes:
-        return "name the base: `bus-dev verify BASE`"
+        return "name it: `bus-dev verify BASE`, or `bus-dev verify HEAD` for the uncommitted files alone"
     remote = next((name for name in _REMOTES if name in remotes), remotes[0])
     options = "--unshallow " * _is_shallow(repo)
     fetch = f"git fetch {options}{remote} '+refs/heads/*:refs/remotes/{remote}/*'"

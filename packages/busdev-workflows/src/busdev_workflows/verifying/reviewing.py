@@ -6,8 +6,19 @@ from dataclasses import replace
 from typing import Any
 
 import busdev_flow as engine
+from busdev_agentbridge import NoRuntime
 from busdev_prompts import continued_prompt
-from busdev_runner import Contract, Failure, Run, StepContext, StepResult, Workspace, open_step, write_atomic
+from busdev_runner import (
+    Contract,
+    Failure,
+    Run,
+    StepContext,
+    StepResult,
+    UsageError,
+    Workspace,
+    open_step,
+    write_atomic,
+)
 from busdev_runner.agents import Conversation, run_agent
 from busdev_runner.review import Finding, read_findings, try_findings
 from busdev_workflows.flow_call import FlowFlags
@@ -28,7 +39,10 @@ _FLAGS = FlowFlags(worktree=True)
 
 def require_reviewer(workspace: Workspace) -> None:
     refuse_agents(workspace, "start other agents")
-    require_agent(workspace, choose_agent(workspace, _FLAGS, _STATE, {}), "@review")
+    try:
+        require_agent(workspace, choose_agent(workspace, _FLAGS, _STATE, {}), "@review")
+    except NoRuntime as error:  # Exit 1 would say that something has regressed.
+        raise UsageError(str(error), error.hint) from None
 
 
 def review(run: Run, work: Range) -> list[Finding]:

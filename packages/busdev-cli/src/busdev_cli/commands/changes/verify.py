@@ -27,7 +27,8 @@ def verify(
         workspace = shown.for_one_result(always=True)
         found = verifying.judge_work(workspace, commits, review=review, require=require, mutants=mutants)
     except Exception as error:
-        return shown.report(shown.result_of_error(error))
+        failed = shown.report(shown.result_of_error(error))
+        return failed if shown is inv else replace(failed, text=verifying.error_annotation(failed.error))
     result = verifying.result_of(found)
     if inv.flags.format == "markdown":
         return replace(result, text=verifying.as_markdown(found))
