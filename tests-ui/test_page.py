@@ -8,33 +8,9 @@ from playwright.sync_api import expect
 from harness import until
 from harness.changes import branches, feature, inbox, on_revision
 from harness.serving import HOSTILE, Server, at_the_first_of_two_gates, flows, states
+from pressing import answer, press, stands, talking
 
 FAILED_REVIEW = json.dumps({"result": "fail", "findings": "- Blocking: it is rude.", "message": "Add a greeting"})
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def answer(page, name, button, text=None):
-    page.locator(f"#{name} summary").click()
-    if text:
-        page.keyboard.insert_text(text)
-    press(page, button)
-
-
-def stands(page, words):
-    expect(page.locator("#heading .badge")).to_have_text(words)
-
-
-def talking(repo, *lines):
-    """An implementer that says each line, and then waits until the test makes the file of that name."""
-    script, folder = [], repo.sandbox.root
-    for line in lines:
-        said = json.dumps({"type": "assistant", "message": {"content": [{"type": "text", "text": line}]}})
-        script.append(f"echo '{said}' > /proc/$PPID/fd/1; until test -e {folder}/{line}; do sleep 0.1; done")
-    repo.agents.on("implement", write=feature("greeting"), shell="\n".join(script), say="I added the greeting.")
-    return lambda line: (folder / line).touch()
 
 
 def test_a_change_is_started_read_revised_accepted_and_reverted(page, repo):
@@ -229,9 +205,10 @@ def test_every_page_by_keyboard_in_the_dark_and_at_phone_width(page, repo):
     expect(page.locator(".chart rect")).to_contain_text([f"${spent['cost_usd']:.4f}"])
 
     expect(page.locator("body")).to_have_css("background-color", "rgb(247, 247, 249)")
-    page.keyboard.press("t")
-    page.set_viewport_size({"width": 360, "height": 700})
-    for address in ("/", "/runs", "/runs/1", "/board", "/tasks/1", "/spend"):
+    with page.expect_response("**/theme"):
+        page.keyboard.press("t")
+    page.set_viewport_size({"width": 320, "height": 700})
+    for address in ("/", "/runs", "/runs/1", "/board", "/tasks/1", "/features/F1", "/spend"):
         page.goto(f".{address}")
         expect(page.locator("body")).to_have_css("background-color", "rgb(16, 17, 22)")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, address
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, address

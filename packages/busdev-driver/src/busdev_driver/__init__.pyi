@@ -1,6 +1,6 @@
 from .advancing import advance_feature as advance_feature, start_wave as start_wave
 from .dispatches import has_worked as has_worked
-from .moments import end_of as end_of
+from .moments import end_of as end_of, start_of as start_of
 from .night import drive_until as drive_until
 from .reports.gathering import report as report
 from .schedule import (

@@ -5,6 +5,7 @@ from .evidence.verdicts import (
     Verdict as Verdict,
     evidence_of as evidence_of,
     proofs_of as proofs_of,
+    standing_evidence as standing_evidence,
     start_of as start_of,
     verdict_of as verdict_of,
     verdict_problem as verdict_problem,

@@ -7,11 +7,13 @@ import re
 import subprocess
 import tempfile
 import threading
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from busdev_agentbridge import ProcessRef
 from busdev_runner import LOCKS, MODULE_ROOT, PAUSED, Failure
+from busdev_runner.agents import Attachment, keep_attachments
 from busdev_web.site import Site
 from busdev_workflows.commands import required_text
 
@@ -31,35 +33,56 @@ class Action:
     # Once it has ended: its result, or why it failed.
     text: str = ""
     failed: bool = False
+    # The revision that a failed one was given.
+    typed: str = ""
 
 
-def start_change(site: Site, text: str, *, accept: bool) -> int:
+def start_change(site: Site, text: str, attached: Sequence[Attachment], *, accept: bool) -> int:
     """Gives the new run, once that works in the background."""
-    done = subprocess.run(
-        [*site.program, "@do", "--detach", "--json", *["--accept"] * accept, "-"],
-        input=required_text(text, "the text").encode(),
-        capture_output=True,
-        cwd=site.opened.root,
-        env=_environment(site),
-        start_new_session=True,
-        check=False,
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        flags = [*["--accept"] * accept, *_attach_flags(Path(folder), attached)]
+        done = subprocess.run(
+            [*site.program, "@do", "--detach", "--json", *flags, "-"],
+            input=required_text(text, "the text").encode(),
+            capture_output=True,
+            cwd=site.opened.root,
+            env=_environment(site),
+            start_new_session=True,
+            check=False,
+        )
     if done.returncode:
         raise Failure(_error_in(done.stderr.decode(errors="replace")))
     return int(json.loads(done.stdout)["run"])
 
 
-def start_action(site: Site, run: int, verb: str, stamp: str, text: str | None) -> str:
+def start_answer(site: Site, run: int, verb: str, stamp: str, text: str, attached: Sequence[Attachment]) -> str:
     """Gives the name under which `actions_of` lists it. `text` is a revision, or the reason to accept."""
     words = ["@flow", "continue", str(run)] if verb == "continue" else [f"@{verb}", str(run), f"--stamp={stamp}"]
-    revision = required_text(text or "", "the revision") if verb == "revise" else ""
-    if revision:
-        words.append("-")
+    if verb == "revise":
+        return _start(site, run, verb, [*words, "-"], required_text(text, "the revision"), attached)
     if verb == "accept" and text:
         words.append(f"--reason={required_text(text, 'the reason')}")
+    return _start(site, run, verb, words)
+
+
+def start_accepting(site: Site, stamps: Mapping[int, str]) -> str:
+    """Land several runs together. The action is listed under the first."""
+    words = ["@accept", *map(str, stamps), f"--stamp={','.join(stamps.values())}"]
+    return _start(site, next(iter(stamps)), "accept", words)
+
+
+def _attach_flags(folder: Path, attached: Sequence[Attachment]) -> list[str]:
+    keep_attachments(folder, attached)
+    return [f"--attach={path}" for path in sorted(folder.glob("*/*"))]
+
+
+def _start(
+    site: Site, run: int, verb: str, words: list[str], text: str = "", attached: Sequence[Attachment] = ()
+) -> str:
     _folder(site, run).mkdir(parents=True, exist_ok=True)
     folder = Path(tempfile.mkdtemp(prefix="", dir=_folder(site, run)))
-    (folder / "in").write_bytes(revision.encode())
+    words = [*words, *_attach_flags(folder, attached)]
+    (folder / "in").write_bytes(text.encode())
     with (folder / "in").open("rb") as stdin, (folder / "out").open("wb") as out, (folder / "err").open("wb") as err:
         child = subprocess.Popen(
             ["/bin/sh", "-c", _NOTING_THE_END, "sh", folder / "code", *site.program, *words],
@@ -91,7 +114,8 @@ def actions_of(site: Site, run: int) -> list[Action]:
         elif int(code) in (0, PAUSED) or int(code) > _SIGNALLED:
             found.append(Action(folder.name, verb, False, _tail(folder / "out").strip()))
         else:
-            found.append(Action(folder.name, verb, False, _error_in(_tail(folder / "err")), failed=True))
+            typed = (folder / "in").read_text(errors="replace") if (folder / "in").exists() else ""
+            found.append(Action(folder.name, verb, False, _error_in(_tail(folder / "err")), failed=True, typed=typed))
     return found
 
 

@@ -1,4 +1,4 @@
-"""Which files a run has changed. Contents are read only for the file that is shown."""
+"""Which files a diff has. Contents are read only for the file that is shown."""
 
 from __future__ import annotations
 
@@ -9,8 +9,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import busdev_gitops as gitops
-from busdev_runner import Workspace
-from busdev_workflows.changes import View, work_branches
 
 _STATUSES = {"A": "added", "D": "deleted", "R": "renamed"}
 _PLAIN = ("--no-ext-diff", "--no-textconv", "--no-color")
@@ -38,12 +36,11 @@ class ChangedFile:
 
 @dataclass(frozen=True)
 class Comparison:
-    """From `base` to `tip` or, with none, to the working files."""
+    """From `base` to `tip` or, with an empty one, to the working files."""
 
     repo: gitops.Repository
-    label: str
     base: str
-    tip: str | None = None
+    tip: str
 
     @property
     def command(self) -> str:
@@ -89,28 +86,3 @@ class Comparison:
     def _diff(self, *options: str, paths: Sequence[str] = ()) -> bytes:
         sides = ("diff-tree", "-r", self.base, self.tip) if self.tip else ("diff-index", self.base)
         return self.repo.git(*sides, _EXACT_RENAMES, *options, "--", *(f":(literal){path}" for path in paths))
-
-
-def comparisons_of(workspace: Workspace, view: View) -> list[Comparison]:
-    """Where a run's work is now. A batch has a worktree for each task."""
-    repo = workspace.repo
-    change = view.change
-    if change is None:
-        return []
-    found = []
-    if change.work and change.has_waiting_branch and view.status != "running":
-        # What `accept` would land comes first, also beside an unfinished revision.
-        found.append(Comparison(repo, change.branch, change.work.start, change.work.tip))
-    for branch in work_branches(workspace, change):
-        known = change.worktree.fork if change.worktree and branch == change.work_branch else None
-        if base := known or repo.line("merge-base", f"refs/heads/{branch}", change.base or "HEAD"):
-            worktree = gitops.find_worktree(repo, branch)
-            tip = None if worktree else repo.commit_id(f"refs/heads/{branch}")
-            found.append(Comparison(worktree or repo, branch, base, tip))
-    commits = [] if found else view.commits
-    if commits and repo.commit_id(commits[-1]) and (base := repo.commit_id(f"{commits[0]}^")):
-        found.append(Comparison(repo, "its commits", base, commits[-1]))
-    in_place = not change.work_branch and not change.has_ended
-    if in_place and view.run.tree == str(repo.root) and (head := repo.head()):
-        found.insert(0, Comparison(repo, "all that is uncommitted in your checkout", head))
-    return found

@@ -6,12 +6,15 @@ import time
 from datetime import datetime
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from busdev_runner import elapsed, plural
 from busdev_web.visible import visible
 
 _LONGEST_TEXT = 20_000
+# Raw HTML stays text, and no picture is loaded.
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 
 
 def _printed(value: object) -> object:
@@ -27,6 +30,11 @@ def _ticks(text: str) -> Markup:
     if len(parts) % 2 == 0:
         return Markup.escape("`".join(parts))
     return Markup().join(Markup("<code>%s</code>") % part if number % 2 else part for number, part in enumerate(parts))
+
+
+def _markdown(text: str) -> Markup:
+    """An entity can stand for a control character, so those are made visible afterwards too."""
+    return Markup(visible(_MARKDOWN.render(str(_printed(text)))))
 
 
 def _when(at: float) -> str:
@@ -49,6 +57,8 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters |= {
     "ticks": _ticks,
+    "markdown": _markdown,
+    "capital": lambda text: text[:1].upper() + text[1:],
     "when": _when,
     "usd": _usd,
     "elapsed": elapsed,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from dataclasses import dataclass, field
 
-from busdev_runner import Workspace
+from busdev_runner import UsageError, Workspace
 from busdev_runner.ledger import Ledger
 
 
@@ -21,6 +21,16 @@ class Site:
     def workspace(self) -> Workspace:
         """With the settings as they are now."""
         return self.opened.with_settings(None)
+
+    def theme(self) -> str:
+        """An empty one follows the system. A browser would forget the choice with each new port."""
+        stored = self.ledger.fact("page", "theme")
+        return str(stored["theme"]) if stored and stored["version"] == 1 else ""
+
+    def choose_theme(self, theme: str) -> None:
+        if theme not in ("light", "dark"):
+            raise UsageError("the theme has to be light or dark")
+        self.ledger.remember("page", "theme", {"version": 1, "theme": theme})
 
     @property
     def ledger(self) -> Ledger:

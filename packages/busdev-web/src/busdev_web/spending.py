@@ -7,6 +7,7 @@ from collections import defaultdict
 from datetime import date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
+from busdev_driver import start_of
 from busdev_runner.ledger import Total
 from busdev_web.site import Site
 
@@ -17,24 +18,30 @@ class Day(NamedTuple):
     date: date
     totals: list[Total]
 
-    @property
-    def usd(self) -> float:
-        return sum(total.usd or 0 for total in self.totals)
 
-
-def spend_page(site: Site, back: int) -> dict[str, Any]:
-    """`back` counts pages into the past."""
-    last = site.opened.now().date() - timedelta(_DAYS * back)
+def spend_page(site: Site, back: int, since: str) -> dict[str, Any]:
+    """Of the module, as in `report`. `back` counts pages into the past, and `since` is what `report` takes."""
+    now = site.opened.now()
+    start = start_of(since, now)
+    (in_span,) = site.ledger.totals([start.timestamp(), math.inf], site.opened.root)
+    last = now.date() - timedelta(_DAYS * back)
     dates = [last + timedelta(number) for number in range(1 - _DAYS, 2)]
-    spans = site.ledger.totals([datetime.combine(day, time()).timestamp() for day in dates])
-    days, executors = list(map(Day, dates, spans)), defaultdict(list)
+    spans = site.ledger.totals([datetime.combine(day, time()).timestamp() for day in dates], site.opened.root)
+    days = list(map(Day, dates, spans))
+    executors = defaultdict(list)
     for day in days:
         for total in day.totals:
             executors[total.executor].append(total)
     return {
         "days": days,
         "executors": [_sum(name, totals) for name, totals in sorted(executors.items())],
-        "ticks": ticks_to(max(day.usd for day in days)),
+        "ticks": ticks_to(max(_sum("", day.totals).usd or 0 for day in days)),
+        "in_all": _sum("", [total for day in days for total in day.totals]),
+        "last_day": _sum("", days[-1].totals),
+        "in_span": _sum("", in_span),
+        "since": since,
+        "start": start.timestamp(),
+        "zone": f"{now:%Z (%z)}",
         "back": back,
     }
 

@@ -53,7 +53,7 @@ def report(workspace: Workspace, since: datetime | str = "12h") -> Data:
             if view.status not in ("running", "delivered") and not _driver_goes_on(view)
         ],
         "driver": [*held, *stops],
-        "failed": [failure_data(view) for view in recent if _has_failed(view)],
+        "failed": [_failure_data(view) for view in recent if view.has_failed],
         "cost": _cost(ledger, root, branches.over(files), recent, start),
     }
 
@@ -72,11 +72,6 @@ def _landed(ledger: Ledger, root: str, recent: Sequence[View], start: datetime) 
 def _driver_goes_on(view: View) -> bool:
     change = view.change
     return bool(change and change.assignment and isinstance(change.state, Stopped) and view.outage)
-
-
-def _has_failed(view: View) -> bool:
-    """A run that a person has rejected or cancelled has not failed."""
-    return view.run.state in ("failed", "killed") and view.state not in ("rejected", "reverted", "landed", "ready")
 
 
 def _named(view: View) -> Data:
@@ -104,11 +99,10 @@ def _commits(workspace: Workspace, ids: Sequence[str]) -> list[Data]:
     return [{"id": commit, "subject": subjects.get(commit, "")} for commit in ids]
 
 
-def failure_data(view: View) -> Data:
+def _failure_data(view: View) -> Data:
     run = view.run
-    why = "it was killed" if run.state == "killed" else view.failure or f"exit {run.exit_code}"
     patches = sorted(map(str, view.ledger.run_folder(run.id).glob("patches/*.patch")))
-    return {**_named(view), "title": run.command, "why": why, "patches": patches}
+    return {**_named(view), "title": run.command, "why": view.why_it_failed, "patches": patches}
 
 
 def _cost(ledger: Ledger, root: str, project: tasks.Project, views: Sequence[View], start: datetime) -> Data:

@@ -11,6 +11,7 @@ from busdev_runner.checks.on_commit import CleanChecks, OnCommit
 from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import check_commands
 from busdev_runner.events import CheckEnded, CheckFailed
+from busdev_runner.ledger.reported_tests import keep_output
 from busdev_runner.text import listed
 from busdev_runner.workspace import Workspace
 
@@ -40,9 +41,18 @@ class Verdict:
         return "\n\n".join(result.report() for result in self.results if result.problem)
 
     def record(self, workspace: Workspace) -> None:
-        for result in self.results:
-            if result.problem:
-                workspace.emit(CheckFailed(result.command, result.report()))
+        failing = {result.command: result.report() for result in self.results if result.problem}
+        for command, report in failing.items():
+            workspace.emit(CheckFailed(command, report))
+        if run := workspace.outer:
+            known = {name: _said_by(result, name) for result in self.results for name in result.known}
+            keep_output(run.folder, "failing", failing)
+            keep_output(run.folder, "known", known)
+
+
+def _said_by(result: CheckResult, name: str) -> str:
+    """A check with no report is known to fail as a whole."""
+    return result.cases[name].message if name in result.cases else result.output
 
 
 def judge(

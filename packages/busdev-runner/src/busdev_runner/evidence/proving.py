@@ -8,6 +8,7 @@ from typing import NamedTuple
 from busdev_runner.checks.on_commit import OnCommit
 from busdev_runner.checks.result import CheckResult
 from busdev_runner.evidence.trials import Trials
+from busdev_runner.ledger.reported_tests import keep_output, kept_output
 from busdev_runner.text import listed
 from busdev_toolchains.reports import Case, lacks_a_name
 from busdev_toolchains.syntax import mutants
@@ -54,6 +55,7 @@ def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
             with trials.on("change", {}) as with_change:
                 alone = _passing_alone(with_change, command, failed)
             if proving := [case.id for case in failed if case.id in again and case.id in alone]:
+                _keep_failures(trials, [again[test] for test in proving])
                 return Proof(tuple(proving), f"{listed(proving, 3)} fails without the change")
     if first.exit_code is None:
         return Proof((), f"the tests could not be run without the change ({first.problem})")
@@ -63,6 +65,13 @@ def _proof_among(trials: Trials, command: str, candidates: list[Case]) -> Proof:
     passed = {test for test, case in before.items() if case.outcome == "passed"}
     own = [case for case in unloaded if case.id not in passed or trials.exam.touches(case.file, case.id)]
     return _by_mutants(trials, command, own) if own else Proof((), UNNEEDED)
+
+
+def _keep_failures(trials: Trials, failures: list[Case]) -> None:
+    """A revision is also weighed by itself, which must not lose those of the whole change."""
+    if run := trials.clean.workspace.outer:
+        messages = {case.id: case.message for case in failures}
+        keep_output(run.folder, "proving", kept_output(run.folder, "proving") | messages)
 
 
 def _ran_and_failed(result: CheckResult, tests: list[Case]) -> list[Case]:
@@ -93,6 +102,7 @@ def _by_mutants(trials: Trials, command: str, tests: list[Case]) -> Proof:
             if noticing and (steady := there.repeat(command, noticing, "mutant again", edit).failing):
                 passing = _passing_alone(there, command, noticing)
                 if proving := [case.id for case in noticing if case.id in steady and case.id in passing]:
+                    _keep_failures(trials, [steady[test] for test in proving])
                     place = f"{mutant.path}:{mutant.line}"
                     return Proof(
                         tuple(proving), f"{listed(proving, 3)} needs the change, and notices a fault in {place}"

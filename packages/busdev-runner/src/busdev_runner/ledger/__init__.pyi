@@ -11,4 +11,5 @@ from .records import (
     StepRow as StepRow,
     Total as Total,
 )
+from .reported_tests import kept_output as kept_output
 from .summary import files_changed as files_changed, summary as summary

@@ -9,6 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from busdev_runner.errors import Failure
+from busdev_runner.ledger.connections import borrowed_connection
 
 
 def _make_paths_relative(connection: sqlite3.Connection, path: Path) -> None:
@@ -68,12 +69,9 @@ _MIGRATIONS: tuple[str | Callable[[sqlite3.Connection, Path], None], ...] = (
 
 @contextmanager
 def transaction(path: Path, patience: float = 20) -> Iterator[sqlite3.Connection]:
-    """A connection of its own for each use, so threads and processes can share the file."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    """Nothing else uses the connection meanwhile, so threads and processes can share the file."""
     try:
-        with closing(sqlite3.connect(path, timeout=patience)) as connection:
-            connection.row_factory = sqlite3.Row
-            connection.execute("PRAGMA synchronous = NORMAL")
+        with borrowed_connection(path, patience) as connection:
             if _version(connection) != len(_MIGRATIONS):
                 _migrate(connection, path)
             with connection:

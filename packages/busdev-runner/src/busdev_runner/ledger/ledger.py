@@ -83,10 +83,17 @@ class Ledger:
         rows = self._read(f"SELECT * FROM runs WHERE {where} ORDER BY id DESC LIMIT ?", *equal.values(), limit)
         return self._run_rows(rows)
 
-    def runs_before(self, run: int | None, limit: int) -> list[RunRow]:
-        """A page of runs, the newest first."""
-        query = "SELECT * FROM runs WHERE id < ? ORDER BY id DESC LIMIT ?"
-        return self._run_rows(self._read(query, float("inf") if run is None else run, limit))
+    def runs_before(self, run: int | None, limit: int, *, text: str = "", states: Sequence[str] = ()) -> list[RunRow]:
+        """A page of runs, the newest first. `text` is sought in the command, the request, the title and the branch."""
+        fields = "'$.request.values.goal', '$.request.title', '$.work.title', '$.branch'"
+        query = f"""
+            SELECT runs.* FROM runs LEFT JOIN change_rows ON key = CAST(id AS TEXT)
+            WHERE id < ?1 AND (?2 = '[]' OR COALESCE(state, status) IN (SELECT value FROM json_each(?2)))
+                AND (?3 = '' OR instr(lower(command), lower(?3)) OR EXISTS (
+                    SELECT 1 FROM json_each(json_extract(CAST(data AS TEXT), {fields})) AS words
+                    WHERE instr(lower(words.value), lower(?3))))
+            ORDER BY id DESC LIMIT ?4"""
+        return self._run_rows(self._read(query, float("inf") if run is None else run, json.dumps(states), text, limit))
 
     def run(self, run: int) -> RunRow:
         if not (found := self.runs(id=run)):
@@ -141,16 +148,18 @@ class Ledger:
         rows = self._read("SELECT * FROM attempts WHERE started_at >= ?", _midnight(now))
         return Spend.of(AttemptRow(*row) for row in rows)
 
-    def totals(self, bounds: Sequence[float]) -> list[list[Total]]:
-        """Each executor's use in each span between two neighbours of these times."""
+    def totals(self, bounds: Sequence[float], root: Path | None = None) -> list[list[Total]]:
+        """Each executor's use in each span between two neighbours of these times. `root` chooses one module's."""
         spans = list(pairwise(bounds))
         query = f"""
             WITH spans (number, since, until) AS (VALUES {", ".join(["(?, ?, ?)"] * len(spans))})
             SELECT number, executor, COUNT(*), COUNT(*) - COUNT(cost_usd),
                 CAST(TOTAL(input_tokens) + TOTAL(output_tokens) AS INTEGER), SUM(cost_usd)
             FROM spans CROSS JOIN attempts ON started_at >= since AND started_at < until
+            WHERE {"(SELECT root FROM runs WHERE runs.id = run) = ?" if root else "1"}
             GROUP BY number, executor ORDER BY number, executor"""
-        rows = self._read(query, *(value for number, span in enumerate(spans) for value in (number, *span)))
+        values = [value for number, span in enumerate(spans) for value in (number, *span)]
+        rows = self._read(query, *values, *([self.name_of(root)] if root else []))
         return [[Total(*row[1:]) for row in rows if row[0] == number] for number in range(len(spans))]
 
     def unpriced_today(self, now: datetime) -> float:

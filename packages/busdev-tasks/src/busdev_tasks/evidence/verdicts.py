@@ -122,12 +122,19 @@ def start_of(store: Store, document: Document) -> str:
     return "" if base == NO_COMMIT else base
 
 
+def standing_evidence(document: Document) -> str:
+    """The recorded evidence, or "outdated" if the criteria have changed since."""
+    stamp = document.fields.get("verdict")
+    is_outdated = isinstance(stamp, dict) and stamp.get("criteria") != criteria_digest(document)
+    return "outdated" if is_outdated else evidence_of(document)
+
+
 def verdict_problem(store: Store, document: Document) -> str | None:
     """Why a task has no fresh PASS; None if it has one."""
     result = verdict_of(document)
     if result != "PASS":
         return f"the verdict is {result}, not PASS" if result else "there is no verdict"
-    if document.fields["verdict"].get("criteria") != criteria_digest(document):
+    if standing_evidence(document) == "outdated":
         return "the verdict is stale, since the criteria changed"
     if document.fields["verdict"].get("tree") != store.repository.fingerprint():
         return "the verdict is stale, since the files changed"

@@ -1,5 +1,7 @@
 // The server draws everything. This keeps a page up to date, loads more of a diff, and adds keys.
 
+import { commentOn, drawComments, forgetComments } from "./comments.js";
+
 const page = document.body.dataset;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const log = document.querySelector(".log");
@@ -35,6 +37,7 @@ async function load(link) {
       file.querySelector("tbody").append(...all("tr", fresh));
       link.replaceWith(...all("[data-load]", fresh));
     }
+    drawComments();
   } catch {
     delete link.dataset.load; // As a plain link it leads to the reason.
   }
@@ -45,16 +48,26 @@ async function load(link) {
 const drawn = new Map(all("[data-live]").map((part) => [part.id, part.innerHTML]));
 
 function redraw(part, fresh) {
-  const focused = part.contains(document.activeElement) && document.activeElement.id;
-  const kept = all("textarea[id], details[id]", part);
+  const focused = part.contains(document.activeElement) && document.activeElement;
+  const kept = all("textarea[id], details[id], input[id]", part);
   drawn.set(part.id, fresh.innerHTML);
   part.replaceChildren(...fresh.childNodes);
   for (const old of kept) {
     const now = document.getElementById(old.id);
-    if (now) Object.assign(now, old.matches("details") ? { open: old.open } : { value: old.value });
+    if (old.matches("details")) now?.toggleAttribute("open", old.open);
+    else if (now) now.replaceWith(old);
+    else if (old.matches("textarea") && old.value) showUnsent(old.value);
   }
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  drawComments();
+  if (focused) (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });
   watchFiles(part);
+}
+
+// The run has moved on, and takes this text no more.
+function showUnsent(text) {
+  const unsent = document.getElementById("unsent");
+  unsent.lastElementChild.textContent = text;
+  unsent.hidden = false;
 }
 
 const stamp = () => document.querySelector("[name=stamp]")?.value;
@@ -66,7 +79,7 @@ async function refresh() {
     const now = fresh.getElementById(part.id);
     if (now && now.innerHTML !== drawn.get(part.id)) redraw(part, now);
   }
-  if (page.run) document.getElementById("columns").className = fresh.getElementById("columns").className;
+  if (page.name === "run") document.getElementById("columns").className = fresh.getElementById("columns").className;
   if (stamp() !== before) {
     // A click that was meant for the old question must not answer the new one.
     const buttons = all("#answers button");
@@ -97,7 +110,7 @@ function followRestart() {
   const old = base.getAttribute("href");
   if (!localStorage.base || localStorage.base === old) return;
   base.setAttribute("href", localStorage.base);
-  history.replaceState(null, "", location.href.replace(old, localStorage.base));
+  history.replaceState(history.state, "", location.href.replace(old, localStorage.base));
 }
 
 function listen() {
@@ -105,7 +118,7 @@ function listen() {
   clearTimeout(retry);
   // A browser has only six connections for a server, so a hidden tab gives its own up.
   if (document.hidden || !page.address) return;
-  const given = ["version", "run", "place"].filter((name) => name in page).map((name) => [name, page[name]]);
+  const given = ["version", "name", "run", "place"].filter((name) => name in page).map((name) => [name, page[name]]);
   const offline = document.getElementById("offline");
   source = new EventSource(`events?${new URLSearchParams(given)}`);
   source.onopen = () => (offline.hidden = true);
@@ -130,15 +143,21 @@ function move(step) {
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
-    target.form.querySelector("button").click();
+  // A comment on a line belongs to the revision's form.
+  const form = target.form ?? (target.matches("textarea") && document.getElementById("revision")?.form);
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && form) {
+    form.querySelector("button").click();
   } else if (key === "Escape") {
     const open = document.querySelector("#answers details[open]");
     if (open) open.open = false;
     open ? open.firstElementChild.focus() : target.blur();
-  } else if (!target.matches("textarea") && !event.ctrlKey && !event.metaKey && !event.altKey) {
+  } else if (!target.matches("textarea, select, input:not([type=checkbox])") && !event.ctrlKey && !event.metaKey && !event.altKey) {
     const control = all("[data-key]").find((one) => one.dataset.key === key);
     if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
+    if (key === "c" && target.closest(".file")) {
+      event.preventDefault();
+      commentOn(target.closest(".file"));
+    }
     if (!control) return;
     event.preventDefault();
     control.focus();
@@ -147,12 +166,15 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("click", (event) => {
+  const number = event.target.closest("tr:is(.add, .del, .same) td:not(:last-child)");
+  if (number) commentOn(number.closest(".file"), number.parentElement);
   const target = event.target.closest("[data-load], [data-fold], #theme, #answers summary, .skip");
   if (!target) return;
   if (target.id === "theme") {
     const root = document.documentElement.dataset;
     const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-    root.theme = localStorage.theme = dark ? "light" : "dark";
+    root.theme = dark ? "light" : "dark";
+    fetch("theme", { method: "POST", body: new URLSearchParams({ theme: root.theme }), keepalive: true });
   } else if (target.matches("[data-fold]")) {
     const open = !all(".file").some((file) => file.open);
     all(".file").forEach((file) => (file.open = open));
@@ -171,8 +193,18 @@ document.addEventListener("click", (event) => {
 });
 
 // A second click on Start would pay for a second run.
-document.addEventListener("submit", (event) => (event.submitter.disabled = true));
-addEventListener("pageshow", () => all("button").forEach((button) => (button.disabled = false)));
+document.addEventListener("submit", (event) => {
+  event.submitter.disabled = true;
+  if (event.target.elements.comments) forgetComments();
+});
+// The keyboard's place is kept with the entry in the history, so Back finds it.
+document.addEventListener("focusin", ({ target }) => {
+  if (target.matches("[data-row]")) history.replaceState({ row: target.id }, "");
+});
+addEventListener("pageshow", () => {
+  all("button").forEach((button) => (button.disabled = false));
+  document.getElementById(history.state?.row)?.focus();
+});
 document.addEventListener("visibilitychange", listen);
 
 // A refusal is drawn at the address of its form, which a reload must not send again.
@@ -182,4 +214,5 @@ if (page.address && location.pathname !== new URL(page.address, base.href).pathn
 localStorage.base = base.getAttribute("href");
 if (log) log.scrollTop = log.scrollHeight;
 watchFiles(document);
+drawComments();
 listen();

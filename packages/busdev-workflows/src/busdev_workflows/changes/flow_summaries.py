@@ -23,6 +23,8 @@ class FlowSummary(NamedTuple):
     maker: str | None
     failed_review: str | None
     findings: tuple[Finding, ...] = ()
+    # The end of its last agent's report.
+    said: str = ""
 
     @property
     def succeeded(self) -> bool:
@@ -49,5 +51,12 @@ def _summary(data: dict[str, Any]) -> FlowSummary:
     waiting = data["waiting"] and tuple(data["waiting"])
     findings = convert(data.get("findings", ()), tuple[Finding, ...])
     return FlowSummary(
-        data["key"], point["state"], waiting, failure and failure[1], data["maker"], data["failed_review"], findings
+        data["key"],
+        point["state"],
+        waiting,
+        failure and failure[1],
+        data["maker"],
+        data["failed_review"],
+        findings,
+        data.get("said", ""),
     )

@@ -43,6 +43,11 @@ class Request(Record, frozen=True):
     # A commit of the uncommitted work that the person has handed over.
     handed: str = ""
 
+    @property
+    def task_names(self) -> tuple[str, ...]:
+        """The tasks that it is for, as they were named."""
+        return self.tasks or tuple(filter(None, [self.values.get("task")]))
+
 
 class Work(Record, frozen=True):
     """Commits that have passed the checks. The work is the difference from `start` to `tip`."""

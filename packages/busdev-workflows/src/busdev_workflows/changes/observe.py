@@ -20,8 +20,8 @@ from busdev_workflows.changes.transitions import MovedOn
 _OUTLOOK = "outlook"
 
 
-def refresh(workspace: Workspace) -> None:
-    """Bring each change that no process works on up to date. With nothing new, that takes one Git process."""
+def refresh(workspace: Workspace, run: int | None = None) -> None:
+    """Bring each idle change up to date, or those of one `run`. With nothing new, that takes one Git process."""
     ledger = Ledger.of(workspace.repo)
     if not os.access(ledger.folder, os.W_OK):
         return
@@ -32,7 +32,7 @@ def refresh(workspace: Workspace) -> None:
         if _is_idle(change) and not _try_to_reconcile(workspace, change)
     }
     # The oldest first, so that a parent comes before its child.
-    changes = [change for change in reversed(store.open_changes(ledger)) if _is_idle(change) and change.work_branch]
+    changes = [one for one in reversed(store.open_changes(ledger, run)) if _is_idle(one) and one.work_branch]
     changes = [change for change in changes if change.key not in behind]
     if not changes:
         return
@@ -49,9 +49,10 @@ def refresh(workspace: Workspace) -> None:
                     break
 
 
-def conflicting(ledger: Ledger) -> set[str]:
-    """The keys of the changes whose branches conflicted with their bases at the last look."""
-    return {key for key, outlook in ledger.facts(_OUTLOOK).items() if outlook["conflicts"]}
+def conflicts(ledger: Ledger, change: Change) -> bool:
+    """Whether its branch conflicted with its base at the last look."""
+    outlook = ledger.fact(_OUTLOOK, change.key)
+    return bool(outlook and outlook["conflicts"])
 
 
 def landing_events(change: Change, landed: Landed) -> list[tuple[str, events.Event]]:
@@ -153,8 +154,8 @@ def _of_commits(
         footing = tips.get(footing_of(workspace, change) or "", base)
         start = gitops.start_after_move(repo, work.start, tip, footing)
         return events.WorkChanged(moved_work(repo, work, _past_upstream(repo, change, start, tip), tip))
-    conflicts = base is not None and change.parent is None and gitops.would_conflict(repo, work.start, tip, base)
-    outlooks[change.key] = {"tips": [tip, base], "conflicts": conflicts}
+    clashes = base is not None and change.parent is None and gitops.would_conflict(repo, work.start, tip, base)
+    outlooks[change.key] = {"tips": [tip, base], "conflicts": clashes}
     Ledger.of(repo).remember(_OUTLOOK, change.key, outlooks[change.key])
     return None
 

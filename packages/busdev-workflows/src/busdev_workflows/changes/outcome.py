@@ -111,7 +111,7 @@ def commands_for(workspace: Workspace, view: View) -> list[str]:
     lines = []
     if view.status == "running":
         lines.append(command(workspace, "logs", run, "-f"))
-    elif view.is_blocked or (view.status in ("stopped", "failed") and view.answers and not view.has_failed_review):
+    elif view.can_continue:
         lines.append(command(workspace, "flow", "continue", run))
     for answer in view.answers:
         lines.append(command(workspace, answer, *_arguments(view, answer)))

@@ -123,9 +123,18 @@ def latest(ledger: Ledger, module: str) -> Change | None:
     return next(iter(_select(ledger, f"{_TOP} AND {same_module} AND {no_revert}", module, limit=1)), None)
 
 
-def open_changes(ledger: Ledger) -> list[Change]:
+def open_changes(ledger: Ledger, run: int | None = None) -> list[Change]:
     """Those that have not ended, or that have kept a worktree. The newest come first."""
-    return _select(ledger, "is_open = 1")
+    return _select(ledger, "is_open = 1") if run is None else _select(ledger, "is_open = 1 AND run = ?", run)
+
+
+def last_landed(ledger: Ledger, limit: int) -> list[Change]:
+    """In the order of landing, the last first. It leaves out reverts, and what was committed in place."""
+    # A row gets a new rowid each time that it is written, and is rarely written once it has landed.
+    recent = f"SELECT rowid FROM change_rows WHERE +state = 'landed' AND {_TOP} ORDER BY rowid DESC LIMIT ?"
+    changes = _select(ledger, f"rowid IN ({recent})", 4 * limit)
+    landings = [(one.state.at, one) for one in changes if isinstance(one.state, Landed) and not one.request.reverts]
+    return [one for _, one in sorted(landings, key=lambda pair: -pair[0]) if one.work][:limit]
 
 
 def in_state(ledger: Ledger, state: str, limit: int = -1) -> list[Change]:

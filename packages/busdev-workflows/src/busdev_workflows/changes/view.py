@@ -16,7 +16,7 @@ from busdev_workflows.changes import model, store
 from busdev_workflows.changes.causes import agent_question, last_failure, pending_flow, review_failure
 from busdev_workflows.changes.flow_summaries import FlowSummary, flow_summaries
 from busdev_workflows.changes.model import Change, Work
-from busdev_workflows.changes.observe import conflicting
+from busdev_workflows.changes.observe import conflicts
 from busdev_workflows.changes.transitions import MovedOn
 
 # Older failures are history, unless they have kept a worktree.
@@ -53,6 +53,37 @@ class View:
         return (self.change and self.change.request.title) or self.run.command
 
     @property
+    def work_title(self) -> str:
+        """For tasks that are built, their names."""
+        return self.work.title if self.work else self.title
+
+    @property
+    def standing(self) -> str:
+        """Its state, with a failed review and a conflict told apart. For a run of plain steps, the run's."""
+        if self.has_failed_review:
+            return "review_failed"
+        if self.conflicts:
+            return "conflicts"
+        return "cancelled" if self.status == "cancelled" else self.state or self.run.state
+
+    @cached_property
+    def conflicts(self) -> bool:
+        """Whether its waiting branch conflicted with the base at the last look. `accept` has that repaired."""
+        return self.change is not None and self.state == "ready" and conflicts(self.ledger, self.change)
+
+    @property
+    def place_in_queue(self) -> tuple[float, int]:
+        """A key that sorts queued changes in the order in which they land."""
+        state = self.change.state if self.change else None
+        return state.since if isinstance(state, model.Queued) else 0, self.run.id
+
+    @property
+    def can_continue(self) -> bool:
+        """Whether to offer `flow continue`."""
+        is_cut_short = self.status in ("stopped", "failed") and bool(self.answers) and not self.has_failed_review
+        return self.is_blocked or is_cut_short
+
+    @property
     def work(self) -> Work | None:
         return self.change.work if self.change else None
 
@@ -71,8 +102,12 @@ class View:
         if change is None:
             return ()
         if change.work and not (change.can_go_on or change.state_name == "building"):
-            return change.work.review or tuple(read_findings(change.work.findings, failed=False))
+            return self.delivered_findings
         return tuple(finding for flow in flows_of(self.ledger, change) for finding in flow.findings)
+
+    @property
+    def delivered_findings(self) -> tuple[Finding, ...]:
+        return (self.work.review or tuple(read_findings(self.work.findings, failed=False))) if self.work else ()
 
     @property
     def stamp(self) -> str:
@@ -107,6 +142,21 @@ class View:
         """What its agent said, if that changed nothing."""
         state = self.change.state if self.change else None
         return (isinstance(state, model.Done) and state.answer) or None
+
+    @property
+    def successor(self) -> int | None:
+        """The later run that went on with its branch."""
+        state = self.change.state if self.change else None
+        return state.successor if isinstance(state, model.Done) else None
+
+    @property
+    def has_failed(self) -> bool:
+        """A run that a person has rejected or cancelled has not failed."""
+        return self.run.state in ("failed", "killed") and self.state not in ("rejected", "reverted", "landed", "ready")
+
+    @property
+    def why_it_failed(self) -> str:
+        return "it was killed" if self.run.state == "killed" else self.failure or f"exit {self.run.exit_code}"
 
     @property
     def commits(self) -> list[str]:
@@ -170,7 +220,7 @@ class View:
             case model.Failed(cause=cause, why=why):
                 return (cause == "review" and review_failure(self.flow)) or why
             case model.Ready() if change:
-                return _about_branch(change, conflicts=change.key in conflicting(self.ledger))
+                return _about_branch(change, conflicts=self.conflicts)
             case model.Rejected(how="cancelled") if change and change.worktree:
                 return "cancelled, and its worktree is kept"
         return ""
@@ -240,11 +290,13 @@ def unfinished(ledger: Ledger) -> list[View]:
     return [View(ledger, ledger.run(change.id), change) for change in chosen]
 
 
-def inbox(workspace: Workspace) -> Iterator[View]:
+def inbox(workspace: Workspace, *, only_tasks: bool = False) -> Iterator[View]:
     """What is running, then what waits for a person; the newest first. Each is read only when it is asked for."""
     ledger = Ledger.of(workspace.repo)
     live = {run.id for run in ledger.runs(status="running") if run.state == "running"}
     changes = [*store.open_changes(ledger), *store.in_state(ledger, "failed", _RECENT_FAILURES)]
+    if only_tasks:
+        changes = [change for change in changes if change.request.task_names]
     live |= {change.id for change in changes if change.is_under_way}
     project = cache(lambda: open_store(workspace).project())
     for number in sorted(live.union(change.id for change in changes), key=lambda one: (one not in live, -one)):

@@ -75,8 +75,11 @@ def accept(
         return outcome_of(there, change.id, resume(there, change, events.Resumed("yes", reason or ""), call))
 
 
-def accept_several(workspace: Workspace, run_ids: Sequence[int] | None) -> StepResult:
-    """Land delivered branches together. With None, all that wait in this module."""
+def accept_several(workspace: Workspace, run_ids: Sequence[int] | None, stamps: Sequence[str] = ()) -> StepResult:
+    """Land delivered branches together. With None, all that wait in this module. `stamps` has one for each run."""
+    if stamps and len(stamps) != len(run_ids or ()):
+        raise UsageError("--stamp needs one stamp for each run", "join them with commas, in the order of the runs")
+    stamp_of = dict(zip(run_ids or (), stamps, strict=False))
     refuse_agents(workspace, "accept a run")
     refresh(workspace)
     ledger = Ledger.of(workspace.repo)
@@ -90,6 +93,7 @@ def accept_several(workspace: Workspace, run_ids: Sequence[int] | None) -> StepR
         raise UsageError("no branch waits for `accept`", f"`{command(workspace, 'status')}` shows what there is")
     views = [view_of(ledger, ledger.run(run)) for run in runs]
     for view in views:
+        view.require_stamp(stamp_of.get(view.run.id))
         if view.status != "delivered" or view.change is None or view.change.module != workspace.scope:
             hint = f"answer it by itself: `{command(workspace, 'accept', view.run.id)}`"
             raise UsageError(f"run {view.run.id} has no branch of this module that waits", hint)

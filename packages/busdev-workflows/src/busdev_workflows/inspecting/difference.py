@@ -20,9 +20,9 @@ _PATCH = ("--binary", "--unified=3", "--src-prefix=a/", "--dst-prefix=b/")
 
 @dataclass(frozen=True)
 class Difference:
-    """`before` and `after` are commits or trees."""
+    """`before` and `after` are commits or trees. For the user's "checkout", `after` is empty: its files as they are."""
 
-    source: Literal["branch", "worktree", "landed", "dropped"]
+    source: Literal["branch", "worktree", "landed", "dropped", "checkout"]
     before: str
     after: str
     # Whether this is the work that the change's evidence is for.
@@ -64,7 +64,7 @@ def difference_of(workspace: Workspace, view: View) -> Difference | None:
     if isinstance(change.state, model.Landed | model.Reverted):
         return _landed(workspace.repo, view, change)
     is_finished = change.has_waiting_branch or isinstance(change.state, model.Queued)
-    if (view.accept_goes_on or not is_finished) and (found := _in_worktree(workspace, change)):
+    if (view.accept_goes_on or not is_finished) and (found := in_worktree(workspace, change)):
         return found
     work = change.work
     if work is None or not _has_commits(workspace.repo, work.start, work.tip):
@@ -105,7 +105,8 @@ def remarks_on(view: View, found: Difference) -> list[str]:
     return remarks
 
 
-def _in_worktree(workspace: Workspace, change: Change) -> Difference | None:
+def in_worktree(workspace: Workspace, change: Change) -> Difference | None:
+    """Its unfinished work."""
     if change.worktree is None or not change.worktree.in_use:
         return None
     worktree = gitops.find_worktree(workspace.repo, change.work_branch)

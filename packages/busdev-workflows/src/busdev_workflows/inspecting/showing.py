@@ -17,13 +17,13 @@ def show(workspace: Workspace, run_id: int | None = None) -> StepResult:
     """What `do` ended with, as it stands now, and the history. Without a run, the module's latest change."""
     view = viewed_run(workspace, run_id)
     found = difference_of(workspace, view)
-    under_review = _under_review(workspace, view)
-    data = _data(workspace, view, found) | {"under_review": under_review or None}
+    documents = under_review(workspace, view)
+    data = _data(workspace, view, found) | {"under_review": documents or None}
     parts = [
         f"Run {view.run.id}: {one_line(view.title)}",
         _work_in_words(workspace, view, found),
         _history_in_words(workspace, view),
-        under_review,
+        documents,
         _rows(State=_state_in_words(view), Next=["  |  ".join(commands_for(workspace, view))]),
     ]
     return StepResult(text="\n\n".join(filter(None, parts)), data=data)
@@ -46,7 +46,7 @@ def _data(workspace: Workspace, view: View, found: Difference | None) -> dict[st
         "evidence_summary": (work and work.evidence_summary) or None,
         "evidence_commit": work.tip if work and work.evidence else None,
         "diff": found and difference_data(workspace, found),
-        "patches": _patches(view),
+        "patches": patches_of(view),
         "history": history,
     }
 
@@ -59,7 +59,7 @@ def _work_in_words(workspace: Workspace, view: View, found: Difference | None) -
         cost = Spend.of(view.ledger.attempts(view.run.id))
         work = _rows(Changes=[line.strip() for line in stat.splitlines()], Cost=[str(cost)])
     remarks = remarks_on(view, found) if found else []
-    return f"{work}\n{_rows(Note=remarks, Kept=_patches(view))}".strip("\n")
+    return f"{work}\n{_rows(Note=remarks, Kept=patches_of(view))}".strip("\n")
 
 
 def _history_in_words(workspace: Workspace, view: View) -> str:
@@ -81,7 +81,7 @@ def _state_in_words(view: View) -> list[str]:
     return lines
 
 
-def _under_review(workspace: Workspace, view: View) -> str:
+def under_review(workspace: Workspace, view: View) -> str:
     """The documents that a gate asks about."""
     if view.flow is None or view.flow.waiting is None or view.flow.waiting[0] != "gate" or view.status != "waiting":
         return ""
@@ -91,7 +91,7 @@ def _under_review(workspace: Workspace, view: View) -> str:
     return documents_at_gate(workspace, view)
 
 
-def _patches(view: View) -> list[str]:
+def patches_of(view: View) -> list[str]:
     return sorted(map(str, view.ledger.run_folder(view.run.id).glob("patches/*")))
 
 

@@ -22,8 +22,6 @@ def accept(
     if not every and len(runs or ()) < 2:
         run = runs[0] if runs else None
         return answers.accept(workspace, run, reason=reason, stamp=stamp, onto=onto)
-    if (every and runs) or (reason, stamp, onto) != (None, None, None):
-        raise UsageError(
-            "--all takes no run, and --reason, --stamp and --onto are for one run", "accept that run alone"
-        )
-    return answers.accept_several(workspace, runs or None)
+    if (every and runs) or (reason, onto) != (None, None):
+        raise UsageError("--all takes no run, and --reason and --onto are for one run", "accept that run alone")
+    return answers.accept_several(workspace, runs or None, [] if stamp is None else stamp.split(","))

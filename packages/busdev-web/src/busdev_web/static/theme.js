@@ -1,2 +1,0 @@
-// Runs before the first paint, so that a chosen theme does not flash.
-document.documentElement.dataset.theme = localStorage.theme ?? "";
