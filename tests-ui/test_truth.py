@@ -207,7 +207,7 @@ def test_each_state_has_its_badge_and_every_page_agrees_with_the_command_line(pa
     page.goto("./")
     expect(page.locator("[id^=run-]")).to_have_count(len(status["inbox"]))
     for entry in status["inbox"]:
-        expect(page.locator(f"#run-{entry['run']} .badge")).to_have_text(BADGES[entry["state"]])
+        expect(page.locator(f"#run-{entry['run']} .badge")).to_have_text(BADGES[entry["state"] or "building"])
     expect(page.get_by_role("region", name="In the queue")).to_contain_text("Add f.")
     assert waiting in [one["run"] for one in report["waiting"]]
     assert {one["run"] for one in report["landed"]} == {old, landed}
