@@ -59,7 +59,7 @@ def greet_all(names, limit=3):
             ),
         },
         "Added greet_all(), which joins the names and counts those past a limit. It reuses greet().",
-        "- Nothing is blocking.\n- Minor: the README does not mention greet_all() yet.",
+        "- Nothing is blocking.\n- greeter.py:5: the README does not mention this function yet.",
     ),
     TITLES: Wish(
         {
