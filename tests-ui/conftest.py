@@ -8,7 +8,7 @@ from harness.serving import Server
 from support.browser import chromium
 
 # Only a broken test waits this long.
-PATIENCE_MS = int(__import__("os").environ.get("PATIENCE", 90_000))
+PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

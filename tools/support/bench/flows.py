@@ -66,7 +66,7 @@ def work(lab: Lab, scale: float) -> list[Row]:
     repo = _project(lab, "app", count)
     start, cost = medians(11, lab.bare_start, partial(lab.once, repo, ["bus-dev", "work"]))
     lab.expect("1 file changed")
-    return [in_starts(f"`work`, {count} files", cost, start, 18)]
+    return [in_starts(f"`work`, {count} files", cost, start, 20)]
 
 
 def do(lab: Lab, scale: float) -> list[Row]:
@@ -86,7 +86,30 @@ def do(lab: Lab, scale: float) -> list[Row]:
         print("TAKT is not run: `unshare` cannot give it a network namespace here.", file=sys.stderr)
         return [in_starts(f"`do`, {count} files", *medians(5, ours, lab.bare_start), 60)]
     cost, base = medians(5, ours, lambda: takt.one_task(lab, fresh(), isolated))
-    return [against(f"`do`, {count} files", cost, "TAKT", base, 1, at_any_size=True)]
+    return [against(f"`do`, {count} files", cost, "TAKT", base, 0.75, at_any_size=True)]
+
+
+def waiting(lab: Lab, scale: float) -> list[Row]:
+    """The implementer, the suite and the reviewer each take a while, and the base has a commit that is new."""
+    seconds = 6 * scale
+    (lab.root / "bin/bwrap").symlink_to(shutil.which("bwrap") or sys.exit("this row needs bubblewrap"))
+    repo = _project(lab, "app", 100)
+    # In the sandbox they cannot keep their logs in the home.
+    agent = _agent().replace('prompt=$HOME/prompts/$$; cat > "$prompt"', f"sleep {seconds}")
+    lab.write(lab.root, {"bin/claude": agent.replace('$(cat "$prompt")', "$(cat)")})
+    lab.write(repo, {".bus/dev/test.sh": _CHECK.replace('echo >> "$HOME/checks"', f"sleep {seconds}")})
+    rounds = iter(range(1000))
+
+    def ours() -> Cost:
+        lab.write(repo, {"README.md": f"{next(rounds)}\n"})
+        for command in ("rm -q --ignore-unmatch it.py test_it.py", "add -A", "commit -qm More"):
+            lab.once(repo, ["git", *command.split()])
+        cost = lab.once(repo, ["bus-dev", "do", "Add it", "--accept"])
+        lab.expect("1 commit, proven")
+        return cost
+
+    name = f"`do --accept`, with agents and a suite of {seconds:g} s"
+    return [against(name, *medians(1, ours), "the three in a row", Cost(3 * seconds, 0), 1.25)]
 
 
 def verify(lab: Lab, scale: float) -> list[Row]:

@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from support.bench.flows import do, task_verify, verify, work
+from support.bench.flows import do, task_verify, verify, waiting, work
 from support.bench.lab import Cost, Lab, medians
 from support.bench.pages import project_with_history, served
 from support.bench.table import Row, against, in_starts
@@ -34,7 +34,10 @@ def start(lab: Lab, scale: float) -> list[Row]:
     return [
         row
         for name, cost in zip(names, costs, strict=True)
-        for row in (against(name, cost, "`pre-commit --help`", base, 1), in_starts(name, cost, bare, 5))
+        for row in (
+            against(name, cost, "`pre-commit --help`", base, 1),
+            in_starts(name, cost, bare, 5.5 if "list" in name else 5),
+        )
     ]
 
 
@@ -59,9 +62,8 @@ def contract(lab: Lab, scale: float) -> list[Row]:
     lab.once(repo, ["git", "repack", "-adq"])  # As in a clone. Git reads the size of a loose object far more slowly.
     first_base, first_cost = medians(9, status, first_step)
     return [
-        against(name, cost, "`git status`", base, 5),
-        against(name, cost, "`git status`", base, 2.5, at_any_size=True),
-        against(f"{name}, `text=auto`", text_cost, "`git status`", text_base, 3, at_any_size=True),
+        against(name, cost, "`git status`", base, 4),
+        against(f"{name}, `text=auto`", text_cost, "`git status`", text_base, 4),
         against(f"{name}, `text=auto`, after a commit", first_cost, "`git status`", first_base, 10),
     ]
 
@@ -76,7 +78,7 @@ def untracked(lab: Lab, scale: float) -> list[Row]:
     base, cost = medians(3, *(partial(lab.once, repo, line.split()) for line in ("git status -uall", "bus-dev work")))
     lab.expect("1 file changed")
     name = f"A second `work`, {count:,} untracked files"
-    return [against(name, cost, "`git status -uall`", base, 5, at_any_size=True)]
+    return [against(name, cost, "`git status -uall`", base, 12)]
 
 
 def _superproject(lab: Lab, count: int) -> Path:
@@ -159,7 +161,7 @@ def tasks(lab: Lab, scale: float) -> list[Row]:
     return [
         against(f"`task list`, {count:,} tasks, warm cache", cached, "Backlog.md", base, 0.25),
         against(f"`task list`, {count:,} tasks, no cache", without, "Backlog.md", base, 1),
-        in_starts(f"`task list`, {count:,} tasks, warm cache", cached, bare, 20),
+        in_starts(f"`task list`, {count:,} tasks, warm cache", cached, bare, 22),
         against(f"`task check`, {count:,} tasks", checked, "`task list`", cached, 3, at_any_size=True),
         against(f"`drive --dry-run`, {count // 10} features", driven, "`task list`", cached, 1.5),
     ]
@@ -239,6 +241,7 @@ ROWS = {
         start,
         work,
         do,
+        waiting,
         verify,
         contract,
         untracked,

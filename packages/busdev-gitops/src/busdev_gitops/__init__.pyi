@@ -126,6 +126,7 @@ from .worktrees.manifests import (
     Manifest as Manifest,
     changed_manifests as changed_manifests,
     find_manifests as find_manifests,
+    manifest_digests as manifest_digests,
     note_set_up as note_set_up,
 )
 from .worktrees.preparing import (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from typing import IO, TYPE_CHECKING
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
 from busdev_gitops.places import Places
+from busdev_gitops.ref_files import commit_of, head_of, is_full_id
 
 if TYPE_CHECKING:
     import subprocess
@@ -42,6 +44,8 @@ _RECURSING = frozenset({"add", "commit", "diff", "diff-index", "status"})
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 # A monitor is a program that a setting names. Git hands this on to the commands that it runs in submodules.
 _NO_MONITOR = ("-c", "core.fsmonitor=")
+# The stamps of the ids that git has last confirmed as commits. A run asks about the same few again and again.
+_COMMITS_SEEN: deque[object] = deque(maxlen=16)
 
 
 @dataclass(frozen=True, init=False)
@@ -103,18 +107,26 @@ class Repository:
 
     def head(self) -> str | None:
         """Return the id of HEAD, or None before the first commit."""
-        return self.line("rev-parse", "--quiet", "--verify", "HEAD")
+        return commit_of(self.git_dir, self.common_dir, "HEAD") or self.line("rev-parse", "--quiet", "--verify", "HEAD")
 
     def branch(self) -> str | None:
         """Return the current branch, or None on a detached HEAD."""
-        ref = self.line("symbolic-ref", "--quiet", "HEAD")
-        return ref and ref.removeprefix("refs/heads/")
+        ref = head_of(self.git_dir) or self.line("symbolic-ref", "--quiet", "HEAD")
+        return None if ref is None or is_full_id(ref) else ref.removeprefix("refs/heads/")
 
     def commit_id(self, name: str) -> str | None:
         """Return the id of the commit that `name` stands for, if the repository has it."""
         if not name.isprintable():
             return None
-        return self.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        if found := commit_of(self.git_dir, self.common_dir, name):
+            return found
+        stamp = _stamp_of_object(self.common_dir, name) if is_full_id(name) else None
+        if stamp in _COMMITS_SEEN.copy():
+            return name
+        found = self.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
+        if stamp and found == name:
+            _COMMITS_SEEN.append(stamp)
+        return found
 
     def branches(self, *globs: str, merged: bool = False) -> list[str]:
         """Return the local branches that match; with `merged`, only those that HEAD contains."""
@@ -149,6 +161,16 @@ class Repository:
     def is_tracked_executable(self, path: str | Path) -> bool:
         """Tell whether the index has this file with mode 100755."""
         return self.git("ls-files", "--stage", "--", literal(str(path)), check=False).startswith(b"100755 ")
+
+
+def _stamp_of_object(common_dir: Path, object_id: str) -> object:
+    """Return a value that changes if the object is pruned, whether it is loose or in a pack."""
+    objects = common_dir / "objects"
+    try:
+        packs = os.listdir(objects / "pack")  # noqa: PTH208
+    except OSError:
+        return None
+    return common_dir, object_id, (objects / object_id[:2] / object_id[2:]).exists(), packs
 
 
 def discover(path: str | Path, env: Mapping[str, str], hooks: Hooks = "git") -> Repository | None:

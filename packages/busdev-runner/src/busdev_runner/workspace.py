@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -233,6 +233,8 @@ class Run(Reporter):
     references: list[Reference] = field(default_factory=list)
     # Once the run's own limit has stopped it: the spend from which that limit was counted.
     budget_stops: list[tuple[float, float, float]] = field(default_factory=list)
+    # What runs beside the first agent. A flow calls each, once, before anything but an agent runs.
+    waits: list[Callable[[], None]] = field(default_factory=list)
 
     @property
     def host(self) -> Host:

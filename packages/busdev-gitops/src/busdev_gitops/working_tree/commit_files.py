@@ -1,7 +1,6 @@
 """Commits as values: reading one's files, and making one that no ref holds. Submodules count as folders."""
 
 import os
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from busdev_gitops.environment import with_config
 from busdev_gitops.index import GITLINK, REGULAR, private_index, update_entries
 from busdev_gitops.nesting import children, declared_submodules, gitlink_in, nested
 from busdev_gitops.pathspecs import selector
+from busdev_gitops.ref_files import is_full_id
 from busdev_gitops.repository import Repository, join_paths, split_paths, with_variables
 from busdev_gitops.working_tree.fingerprints import digest_files, require_commit
 from busdev_gitops.working_tree.status import report
@@ -20,7 +20,6 @@ _AUTHOR = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "bus-dev"), ("EMAIL", "bus-dev@localhost"))
 }
-_FULL_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 class _File(NamedTuple):
@@ -33,7 +32,7 @@ class CommitFiles(Mapping[str, bytes]):
     """The files of a commit under the folder `scope`, by their paths from there. Content is read when asked for."""
 
     def __init__(self, repo: Repository, commit: str, scope: str = "") -> None:
-        self.repo, self.commit = repo, commit if _FULL_ID.fullmatch(commit) else require_commit(repo, commit)
+        self.repo, self.commit = repo, commit if is_full_id(commit) else require_commit(repo, commit)
         self._prefix = f"{scope}/" if scope else ""
 
     @cached_property
@@ -96,6 +95,8 @@ def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = (
     inner = {path: child for path, child in children(repo).items() if path in declared} if declared else {}
     unstaged = [path for path, item in found.tracked.items() if item.unstaged != "."]
     untracked = sorted(path for path in set(found.untracked).difference(leave) if not path.endswith("/"))
+    if found.head and not (found.tracked or found.conflicted or untracked or inner):
+        return found.head
     with private_index(repo, copy=True) as (view, _):
         view = with_variables(view, **with_config(view.env, "core.safecrlf", "false"))
         if not staged:
@@ -154,12 +155,25 @@ def _replace(repo: Repository, commit: str, entries: Mapping[str, tuple[str, byt
 
 def _commit_index(view: Repository, parent: str | None) -> str:
     tree = view.git("write-tree", "--missing-ok").decode().strip()
+    commit = _commit_tree(view, tree, parent)
+    if view.commit_id(commit) is None:  # It was made earlier, and has been pruned since.
+        _commit_tree.cache_clear()
+        return _commit_tree(view, tree, parent)
+    return commit
+
+
+@lru_cache(maxsize=8)
+def _commit_tree(repo: Repository, tree: str, parent: str | None) -> str:
     date = "2000-01-01T00:00:00Z"
     if parent:
-        described = view.git("log", "-1", "--no-show-signature", "--format=%T %cI", parent, "--")
-        parents_tree, date = os.fsdecode(described).split()
+        parents_tree, date = _tree_and_date(repo, parent)
         if tree == parents_tree:
             return parent
-    author = with_variables(view, **_AUTHOR, GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
+    author = with_variables(repo, **_AUTHOR, GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
     args = ("--no-gpg-sign", "-m", "Files to check", *(("-p", parent) if parent else ()))
     return author.git("commit-tree", *args, tree).decode().strip()
+
+
+@lru_cache(maxsize=8)
+def _tree_and_date(repo: Repository, commit_id: str) -> list[str]:
+    return os.fsdecode(repo.git("log", "-1", "--no-show-signature", "--format=%T %cI", commit_id, "--")).split()

@@ -34,6 +34,8 @@ class Needed(NamedTuple):
     installs: dict[str, str]
     # False if the copy will lack something that only an installer makes.
     complete: bool
+    # All that Git ignores there.
+    ignored: set[str]
 
 
 def needed(source: Repository, skip: Collection[str]) -> Needed:
@@ -44,9 +46,11 @@ def needed(source: Repository, skip: Collection[str]) -> Needed:
     def installer(folder: str) -> str | None:
         return next((name for name, each in ecosystems().items() if each.is_install(source.root / folder)), None)
 
-    hooks, skipped = _hook_folders(source), {path.rstrip("/") for path in skip}
+    skipped = {path.rstrip("/") for path in skip}
     paths, installs, complete = [], {}, True
-    for entry in sorted(ignored(source)):
+    entries = ignored(source)
+    hooks = _hook_folders(source) if entries else set()
+    for entry in sorted(entries):
         path = entry.rstrip("/")
         # Git lists the entries of a folder that ignores itself, as a virtual environment does, and not the folder.
         around = [*reversed([folder[:-1] for folder in folders_of(path)]), path]
@@ -67,7 +71,7 @@ def needed(source: Repository, skip: Collection[str]) -> Needed:
             is_wanted = is_generated or _TOOL_VERSIONS.fullmatch(name)
             if is_wanted or any(each.is_needed(source.root / path) for each in ecosystems().values()):
                 paths.append(path)
-    return Needed(paths, installs, complete)
+    return Needed(paths, installs, complete, entries)
 
 
 def is_tool_cache(path: str) -> bool:

@@ -7,7 +7,6 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from busdev_gitops.repository import Repository
-from busdev_gitops.working_tree.dirty import ignored
 
 _INSTRUCTIONS = re.compile(
     r"(AGENTS|CLAUDE|GEMINI|QWEN)(\.local|\.override)?\.md|copilot-instructions\.md|\.cursorrules"
@@ -20,9 +19,9 @@ _IN_FOLDER = re.compile(
 _IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)\b")
 
 
-def ignored_instructions(source: Repository, skip: Collection[str]) -> list[str]:
+def ignored_instructions(source: Repository, ignored: Collection[str], skip: Collection[str]) -> list[str]:
     """Return their paths, with those of the ignored Markdown files that they import."""
-    entries = {entry.rstrip("/") for entry in ignored(source)} - {path.rstrip("/") for path in skip}
+    entries = {entry.rstrip("/") for entry in ignored} - {path.rstrip("/") for path in skip}
     paths: list[str] = []
     for entry in sorted(entries):
         inside = [entry]

@@ -42,7 +42,7 @@ def prepare_checkout(
     originals, installs = [source.root / folder for folder in wanted.installs], {}
     with file_errors(f"cannot prepare {checkout.root}"):
         copied = _copy(source, checkout, wanted.paths)
-        _copy(source, checkout, ignored_instructions(source, skip))
+        _copy(source, checkout, ignored_instructions(source, wanted.ignored, skip))
         copy_ignored(source, checkout, copy)
         for name, ecosystem in ecosystems().items():
             own = [at for at, owner in wanted.installs.items() if owner == name and (checkout.root / at).is_dir()]

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from busdev_gitops.disk.store import write_atomically
+from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
 from busdev_gitops.pathspecs import behind_symlink
 from busdev_gitops.places import Places, own_worktrees
@@ -55,6 +56,8 @@ def prepared_from(repo: Repository) -> Repository:
     if not source.is_dir():
         return repo
     env = {name: value for name, value in repo.env.items() if name not in CHOOSING} | record.variables
+    if source / ".git" == repo.common_dir:
+        return Repository(source, repo.common_dir, repo.common_dir, clean_environment(env), repo.hooks)
     return discover(source, env, repo.hooks) or repo
 
 

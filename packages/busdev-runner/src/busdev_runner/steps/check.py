@@ -1,11 +1,15 @@
 """`check`: the project's quality checks."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
 from busdev_runner.checks.as_steps import run_checks
+from busdev_runner.checks.background import in_background, may_overlap
 from busdev_runner.checks.in_flows import check_files
+from busdev_runner.checks.on_commit import CleanChecks
 from busdev_runner.checks.packages import with_touched_packages
 from busdev_runner.checks.result import CheckResult, known_failures_warning
 from busdev_runner.checks.running import check_commands, check_names, no_checks_warning
@@ -30,7 +34,10 @@ def run_all(workspace: Workspace, since: str, task: str, *, echo: bool) -> StepR
         if not check_names(module):
             checking.warn_once(*no_checks_warning(module))
         commands = check_commands(module, _proofs(checking))
-        found = check_files(module, commands, partial(run_checks, checking, echo=echo), start, echo=echo)
+        with _evidence_meanwhile(module, start) as wait_for_evidence:
+            found = check_files(module, commands, partial(run_checks, checking, echo=echo), start, echo=echo)
+            if found.passed:
+                wait_for_evidence()
         if found.known_failures:
             checking.warn_once(*known_failures_warning(found.known_failures))
         data = {
@@ -46,6 +53,19 @@ def run_all(workspace: Workspace, since: str, task: str, *, echo: bool) -> StepR
             result = replace(result, status="failed", error=found.error, hint=hint)
         checking.results.append(result)
     return result
+
+
+def _evidence_meanwhile(workspace: Workspace, start: str | None) -> AbstractContextManager[Callable[[], None]]:
+    """With no report, the evidence runs the whole suite on the old code. With one, it runs a few tests afterwards."""
+    run = workspace.outer
+    if start and run and not run.task and workspace.origin and may_overlap(workspace):
+        clean = CleanChecks(workspace)
+        baselines = [clean.kept(start, command) for command in check_commands(workspace)]
+        if baselines and all(kept and kept.result.tests is None for kept in baselines):
+            from busdev_runner.evidence.weighing import weigh_change
+
+            return in_background(workspace, "working out the evidence", partial(weigh_change, start=start))
+    return nullcontext(lambda: None)
 
 
 def _start(workspace: Workspace, since: str, task: str) -> str | None:

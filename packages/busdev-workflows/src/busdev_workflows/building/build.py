@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import busdev_gitops as gitops
@@ -41,7 +41,7 @@ def run_own_flow(run: Run, call: FlowCall, change: Change) -> StepResult:
 
 def _has_new_commits(run: Run, change: Change) -> bool:
     """Whether its worktree has commits that are neither delivered nor the base's."""
-    if change.worktree is None:
+    if change.worktree is None or run.workspace.repo.head() == change.worktree.start:
         return False
     known = filter(None, [change.worktree.start, tip_of(run.workspace, footing_of(run.workspace, change))])
     return bool(run.workspace.repo.line("rev-list", "-1", "--no-merges", "HEAD", "--not", *known, "--"))
@@ -120,14 +120,14 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
     home = run.at(using_checks(run.workspace, checks, guessed))
     with run.phase("preparing the worktree"):
         workspace = prepared_workspace(home.workspace, repo)
-    with home.at(workspace).in_flow(None, run.task).workspace.run(f"run {run.id}") as locked_run:
+    with home.at(workspace).in_flow(None, run.task).workspace.run(f"run {run.id}") as locked_run, ExitStack() as stack:
         inner = locked_run.in_flow(None, run.task)
         if call.catches_up and not change.repair:
             change = catch_up(inner, change)
         if not has_set_up(workspace):
             _set_up(inner, has_work=not is_new or change.work is not None)
         if is_new:
-            change = _prepared(home, inner, change, checks)
+            change = _prepared(home, inner, change, checks, stack)
             if change.checks != checks:
                 inner = inner.at(inner.workspace.with_checks(change.checks or ())).in_flow(None, run.task)
         yield inner, change
@@ -143,11 +143,11 @@ def _planned_worktree(run: Run, change: Change) -> Worktree:
     return Worktree(tip, tip)
 
 
-def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | None) -> Change:
+def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | None, stack: ExitStack) -> Change:
     request = change.request
     # A batch has run the checks for its tasks.
     if not (change.repair or request.reverts or home.workspace.origin):
-        dropped = check_start(home, inner, request)
+        dropped = check_start(home, inner, request, stack)
         checks = checks and tuple(name for name in checks if name not in dropped)
     values = {}
     # A revision is judged together with what came before it.

@@ -98,7 +98,7 @@ def _working_on(opened: Run, change: Change) -> Iterator[Run]:
             _tell_of_worktrees(run, change.key)
         if run.cancel() or result.status == "outage":
             run.note(f"`bus-dev flow continue {run.id}` goes on from here")
-    if result.ok and change.branch:
+    if result.ok and change.branch and any(one.parent for one in store.open_changes(run.ledger)):
         refresh(run.workspace)  # Changes that are stacked on this one follow it.
 
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from contextlib import ExitStack
 
 import busdev_flow as engine
 import busdev_gitops as gitops
 from busdev_prompts import last_part
-from busdev_runner import Cause, Failure, Run, Workspace, listed
+from busdev_runner import Cause, Failure, Outage, Run, Workspace, listed
 from busdev_runner.checks import (
     FAILING_AT,
     CheckResult,
@@ -17,7 +18,9 @@ from busdev_runner.checks import (
     baseline_of,
     check_commands,
     check_names,
+    in_background,
     known_failures_warning,
+    may_overlap,
     run_checks,
     run_setup,
 )
@@ -47,10 +50,10 @@ class EnvironmentFailure(Failure):
     """No agent could make the checks pass here."""
 
 
-def check_start(home: Run, inner: Run, request: Request) -> list[str]:
+def check_start(home: Run, inner: Run, request: Request, stack: ExitStack) -> list[str]:
     """Get the baseline, if the flow will run the checks. Raises if no agent could pass them.
 
-    Gives the guessed checks that are of no use here.
+    Gives the guessed checks that are of no use here. `stack` lasts as long as the flow.
     """
     states = read_flow(inner.workspace, request.flow).states.values()
     will_check = has_check(inner.workspace, states) and any(state.agent for state in states)
@@ -58,8 +61,9 @@ def check_start(home: Run, inner: Run, request: Request) -> list[str]:
         return []
     try:
         _require_scripts(home.workspace, inner.workspace)
+        may_wait = request.adopt and may_overlap(inner.workspace)
         with inner.phase("before the change"):
-            results = _baseline(inner)
+            results = (may_wait and _beside_the_agent(home, inner, stack)) or _baseline(inner)
         gitops.note_untouched(inner.workspace.repo)
         failed = [result for result in results if result.problem]
         dropped = [result for result in failed if _is_wrong_guess(inner.workspace, result)]
@@ -67,7 +71,7 @@ def check_start(home: Run, inner: Run, request: Request) -> list[str]:
             home.note(f"the guessed check {result.command} is left out, since it fails on the code as it is")
             home.debug(result.report())
         if failed := [result for result in failed if result not in dropped]:
-            _judge(home, inner, failed)
+            _judge(home, inner, failed, str(inner.workspace.repo.head()))
         if request.adopt:
             name_what_is_missing(home, [result for result in results if result not in dropped])
     except Failure as error:
@@ -75,6 +79,50 @@ def check_start(home: Run, inner: Run, request: Request) -> list[str]:
             raise
         raise EnvironmentFailure(str(error), error.hint) from error
     return [result.command for result in dropped]
+
+
+def _beside_the_agent(home: Run, inner: Run, stack: ExitStack) -> list[CheckResult]:
+    """If the checks last passed in this environment, the agent need not wait. Gives those earlier results."""
+    workspace = inner.workspace
+    clean = CleanChecks(workspace)
+    commands = check_commands(workspace)
+    start = str(workspace.repo.head())
+    if all(clean.kept(start, command) for command in commands):
+        return []
+    last = _last_baseline(workspace)
+    earlier = [kept.result for command in commands if (kept := clean.results.get(last, [command]))]
+    if len(earlier) < len(commands) or any(result.problem for result in earlier):
+        return []
+
+    def baseline(there: Workspace) -> list[CheckResult]:
+        checks = CleanChecks(there)
+        return [baseline_of(checks, start, command) for command in commands]
+
+    wait = stack.enter_context(in_background(workspace, "the checks before the change", baseline))
+
+    def judge() -> None:
+        wait()
+        results = _noted(CleanChecks(workspace), baseline(workspace), last)
+        try:
+            if failed := [result for result in results if result.problem]:
+                _judge(home, inner, failed, start)
+        except Failure as error:  # The agent's work is kept, and no `fix` is paid.
+            raise Outage(str(error), error.hint) from error
+
+    inner.waits.append(judge)
+    stack.callback(inner.waits.clear)
+    return earlier
+
+
+def _last_baseline(workspace: Workspace) -> str:
+    """What stands for the tree in the key of the latest baseline. Other dependencies are another environment."""
+    return f"last baseline {sorted(gitops.manifest_digests(workspace.repo, workspace.scope).values())}"
+
+
+def _noted(clean: CleanChecks, results: list[CheckResult], last: str) -> list[CheckResult]:
+    for result in results:
+        clean.results.put(last, [result.command], result)
+    return results
 
 
 def _baseline(run: Run) -> list[CheckResult]:
@@ -93,7 +141,10 @@ def _baseline(run: Run) -> list[CheckResult]:
         gitops.discard_changes(workspace.repo)
         if any(result.exit_code is None for result in results):
             return results
-    return [baseline_of(clean, start, command) for command in commands]
+    results = [baseline_of(clean, start, command) for command in commands]
+    # After a set-up, the copies of the user's packages may not have been enough.
+    is_typical = may_overlap(workspace) and not has_set_up(workspace)
+    return _noted(clean, results, _last_baseline(workspace)) if is_typical else results
 
 
 def _is_wrong_guess(workspace: Workspace, result: CheckResult) -> bool:
@@ -134,7 +185,7 @@ def _may_lack_a_package(result: CheckResult) -> bool:
     return bool(result.problem) and result.problem != "timed out"
 
 
-def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
+def _judge(home: Run, inner: Run, failed: list[CheckResult], start: str) -> None:
     """Stop if the environment seems to be at fault. A person who continues the run says that the code is."""
     names = listed(result.command for result in failed)
     report = last_part("\n".join(result.report() for result in failed), _REPORT_LIMIT)
@@ -158,7 +209,7 @@ def _judge(home: Run, inner: Run, failed: list[CheckResult]) -> None:
     known = [name for result in failed for name in result.failing or [result.command]]
     home.warn_once(known_failures_warning(known)[0], _hint_without_cause(inner.workspace, failed))
     told = report if blind else listed(known, 50)
-    home.ledger.remember(FAILING_AT, f"{home.id}/{inner.workspace.repo.head()}", told)
+    home.ledger.remember(FAILING_AT, f"{home.id}/{start}", told)
 
 
 def _cause_of(worktree: Workspace, result: CheckResult) -> Cause:

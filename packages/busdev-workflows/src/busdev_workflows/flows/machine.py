@@ -93,6 +93,8 @@ def _one_state(flow: FlowRun) -> StepResult | None:
     try:
         with heartbeat(flow), noting_hidden_files(flow):
             try:
+                while flow.run.waits and not flow.state.agent:
+                    flow.run.waits.pop()()
                 result = _KINDS[flow.state.kind](flow)
             except Exception as error:
                 result = _after_error(flow, error)
