@@ -8,6 +8,8 @@ from busdev_cli.flags import LONG, SHORT
 from busdev_runner.declaration import DECLARED, flags_of
 
 PAGE = (Path(__file__).parents[1] / "docs" / "commands.md").read_text("utf-8")
+LIBRARY = Path(__file__).parents[1] / "packages/busdev-workflows/README.md"
+LIFECYCLE = LIBRARY.read_text("utf-8").partition("## The `lifecycle` commands")[2]
 FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
 
 
@@ -23,7 +25,7 @@ def first_cells(text):
 
 def test_the_reference_has_exactly_the_commands_and_their_options():
     real, documented = commands(), {}
-    for usage in first_cells(PAGE.partition("## Running steps")[2]):
+    for usage in first_cells(PAGE.partition("## Running steps")[2] + LIFECYCLE):
         words = usage.strip("`").split()
         name = " ".join(words[:2]) if " ".join(words[:2]) in real else words[0]
         documented.setdefault(name, set()).update(FLAG.findall(usage))
@@ -43,3 +45,7 @@ def test_completion_offers_every_command_and_option(repo):
         *before, last = name.split()
         assert last in offered(*before, "="), name
         assert options <= offered(*before, last, "=-"), name
+
+
+def test_help_leaves_out_what_only_flows_need(repo):
+    assert "lifecycle" not in repo.ok("--help").out and "precheck" in repo.ok("help", "lifecycle").out

@@ -86,3 +86,13 @@ def test_the_guide_to_many_modules_fixes_and_commits_each(sandbox, agents):
 def test_the_settings_of_a_guide_are_valid(repo, guide):
     repo.write({".bus/dev.yml": code_blocks(ROOT / f"docs/guides/{guide}.md", "yaml")[0]})
     assert re.search(r"^deliver\s+branch", repo.ok("config").out, re.MULTILINE)
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text("utf-8").split()) for page in DOCS) <= 25_000
+
+
+def test_troubleshooting_quotes_messages_that_the_program_has():
+    quoted = re.findall(r"^\| `(.*?)` \|", (ROOT / "docs/troubleshooting.md").read_text("utf-8"), re.MULTILINE)
+    source = "".join(file.read_text("utf-8") for file in ROOT.glob("packages/*/src/**/*.py"))
+    assert quoted and [message for message in quoted if message not in source] == []

@@ -14,6 +14,7 @@ def example(language):
 
 
 def test_the_walk_ends_in_a_verified_task_and_the_batch_follows_it(repo, sandbox):
+    repo.write({"docs/tasks/0001_print-a-greeting.md": example("markdown")})
     walk = subprocess.run(
         ["sh", "-ec", example("sh")], cwd=repo.root, env=sandbox.env, capture_output=True, check=False
     )
@@ -21,4 +22,5 @@ def test_the_walk_ends_in_a_verified_task_and_the_batch_follows_it(repo, sandbox
     assert walk.returncode == 0, walk.stderr.decode()
     task = shown(repo, "1")
     assert (task["status"], task["verdict"]["holds"]) == ("done", True)
+    repo.ok("feature", "create", "Greetings")
     assert repo.ok("task", "batch-create", "--file", "-", stdin=example("json")).out == "0002\n0003\n"

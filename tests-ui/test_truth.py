@@ -260,6 +260,8 @@ def test_comments_on_lines_and_a_picture_go_as_one_revision_of_which_the_new_par
     for row, text in {"tr.del": "Keep the title", "tr.add:has-text('grep')": "Test more"}.items():
         page.locator(f"{row} td").first.click()
         page.keyboard.insert_text(text)
+    page.locator("#revise summary").click()
+    page.keyboard.insert_text("A draft")
     page.reload()
     expect(page.locator("#revise summary")).to_contain_text("(2)")
     on_revision(repo.agents, "Test more", write=feature("more"))
@@ -271,7 +273,8 @@ def test_comments_on_lines_and_a_picture_go_as_one_revision_of_which_the_new_par
     page.get_by_role("link", name="Only what is new").click()
     expect(paths(page)).to_have_text(["src/more.txt", "tests/more_test.sh"])
     prompt = repo.agents.calls("implement")[-1].prompt
-    assert "On README.md, at the removed line 1:\nKeep the title\n\nOn tests/one_test.sh, line 1:\nTest more" in prompt
+    assert "On README.md, at the removed line 1:\n> # App\nKeep the title\n\nOn tests/one_test.sh, line 1:\n" in prompt
+    assert "A draft" in prompt and page.locator("#revision").input_value() == ""
     assert "my_shot.png" in prompt and page.locator(".file textarea").count() == 0
 
 
@@ -316,7 +319,10 @@ def test_columns_are_paged_alone_documents_are_rendered_and_back_and_a_restart_l
         page.keyboard.press("Enter")
     page.go_back()
     expect(page.locator("#task-0022")).to_be_focused()
+    (file,) = (repo / "docs/features").iterdir()
+    file.write_text(file.read_text() + "\n## Extra\n\nA word of my own.\n")
     page.goto("features/F1")
+    expect(page.locator(".words")).to_contain_text("A word of my own.")
     expect(page.locator(".markdown strong")).to_have_text("kind")
     assert page.locator("#owned, main img, [href^=javascript]").count() == 0 and "\u202e" not in page.content()
     with page.expect_response("**/theme"):
@@ -325,3 +331,19 @@ def test_columns_are_paged_alone_documents_are_rendered_and_back_and_a_restart_l
         again = elsewhere.new_page()
         again.goto(Server(repo).url)
         expect(again.locator("body")).to_have_css("background-color", "rgb(16, 17, 22)")
+
+
+def test_a_stack_is_accepted_from_its_top_and_a_failed_revision_stays_with_its_own_diff(page, repo):
+    deliver(repo, "one")
+    on_revision(repo.agents, "Break it", write={"tests/bad_test.sh": "false\n"})
+    assert repo.run("revise", "Break it").code == 1
+    page.goto("runs/1")
+    assert (page.locator("#failing-1").count(), page.locator(".proof").count()) == (0, 1)
+    page.get_by_role("link", name="With the unfinished revision").click()
+    expect(page.locator("#failing-1")).to_contain_text("bad_test")
+    deliver(repo, "two")
+    deliver(repo, "three", None, "--on", "2")
+    page.goto("runs/3")
+    press(page, "Accept with run 2")
+    expect(page.locator("#outcome")).to_contain_text("run 3: landed")
+    assert on_main(repo) == {"two", "three"}

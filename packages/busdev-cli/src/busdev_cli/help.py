@@ -62,7 +62,7 @@ def _overview(token: str | None) -> str:
     if about := {**OPERATIONS, **pipelines}.get(name):
         usage = f"Usage: bus-dev [FLAGS] {name} [TOKEN...]\n\n  {about}\n\nExample:\n  bus-dev --agent codex {name}"
         return f"{usage}\n\n{_table('Flags', FLAGS)}"
-    commands = {name: command.summary for name, command in COMMANDS.items() if " " not in name}
+    commands = {name: command.summary for name, command in COMMANDS.items() if " " not in name and command.listed}
     daily = {name: commands.pop(name) for name in DAILY}
     tables = {"Every day": daily, "Steps": OPERATIONS, "Pipelines": pipelines, "Commands": commands, "Flags": FLAGS}
     return "\n\n".join([_USAGE, *(_table(title, rows) for title, rows in tables.items()), _MORE])

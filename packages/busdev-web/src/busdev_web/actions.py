@@ -35,6 +35,8 @@ class Action:
     failed: bool = False
     # The revision that a failed one was given.
     typed: str = ""
+    # What a failed one did all the same, such as landing the other runs.
+    printed: str = ""
 
 
 def start_change(site: Site, text: str, attached: Sequence[Attachment], *, accept: bool) -> int:
@@ -115,7 +117,8 @@ def actions_of(site: Site, run: int) -> list[Action]:
             found.append(Action(folder.name, verb, False, _tail(folder / "out").strip()))
         else:
             typed = (folder / "in").read_text(errors="replace") if (folder / "in").exists() else ""
-            found.append(Action(folder.name, verb, False, _error_in(_tail(folder / "err")), failed=True, typed=typed))
+            error, printed = _error_in(_tail(folder / "err")), _tail(folder / "out").strip()
+            found.append(Action(folder.name, verb, False, error, failed=True, typed=typed, printed=printed))
     return found
 
 

@@ -73,7 +73,7 @@ def document_page(site: Site, kind: tasks.Kind, reference: str) -> dict[str, Any
         "entry": entry,
         "note": task_notes(workspace, project).get(entry.id),
         "evidence": tasks.standing_evidence(document),
-        "sections": {name: text for name in document.sections() if (text := document.content(name))},
+        "sections": [(title, text) for title, text in document.parts() if text],
         "members": project.tasks_of(entry) if kind == "feature" else [],
         # The modules of a repository share its ledger, and each numbers its own tasks.
         "runs": sorted(run for run in runs if site.ledger.run(run).root == str(workspace.root)),

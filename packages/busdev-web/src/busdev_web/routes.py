@@ -137,7 +137,8 @@ def _answer(site: Site, given: Given) -> Response:
         _require_stamps(site, {run: given.text("stamp")})
         action = actions.start_answer(site, run, verb, given.text("stamp"), text, given.attachments())
     except Exception as error:
-        return _run(site, Given({"run": str(run)}), _status_of(error), refusal=StepResult.of_error(error), typed=text)
+        kept = {"typed" if verb == "revise" else "reason": text}
+        return _run(site, Given({"run": str(run)}), _status_of(error), refusal=StepResult.of_error(error), **kept)
     return RedirectResponse(f"{site.base}runs/{run}?action={action}", 303)
 
 
@@ -173,7 +174,7 @@ def _page(
 ) -> Response:
     # Taken before the values, so that a change in between is news.
     version = live.version_of(site, run, with_tasks=name in _PAGES_OF_TASKS)
-    frame = {"version": version, "theme": site.theme(), "refusal": None, "typed": "", **more}
+    frame = {"version": version, "theme": site.theme(), "refusal": None, "typed": "", "reason": "", **more}
     return _drawn(site, name, frame | values(), status)
 
 

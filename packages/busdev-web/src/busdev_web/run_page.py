@@ -17,7 +17,7 @@ from busdev_web.output import piece_before
 from busdev_web.patches import PAGE_ROWS, Patch, page_of
 from busdev_web.site import Site
 from busdev_workflows import inspecting
-from busdev_workflows.changes import refresh, view_of
+from busdev_workflows.changes import refresh, stack_of, view_of
 
 _FILES_A_PAGE = 50
 _STATES = 60
@@ -56,6 +56,7 @@ def run_page(site: Site, run: int, *, action: str, source: str, first_file: int,
             files = _files(workspace, _comparison(workspace, choice), findings, first_file)
     return {
         "view": view,
+        "below": [view_of(ledger, ledger.run(other)) for other in stack_of(view) if other != run],
         "overview": overview,
         "history": inspecting.history_of(view),
         "patches": inspecting.patches_of(view),

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 import uvicorn
 
 from busdev_runner import Cancelled, Failure, Workspace, ignore, message_of
-from busdev_runner.ledger import Ledger
 from busdev_web.guard import Guard
 from busdev_web.routes import application
 from busdev_web.site import Site
@@ -68,7 +67,5 @@ def watch(workspace: Workspace) -> None:
     """Wait to be cancelled. What `status` notices each time it runs is too slow for each page, so it is done here."""
     with suppress(Cancelled):
         while True:
-            # A live run may be landing that very branch.
-            if not any(run.state == "running" for run in Ledger.of(workspace.repo).runs(status="running")):
-                workspace.result_of(lambda: refresh(workspace))
+            workspace.result_of(lambda: refresh(workspace))
             workspace.host.clock.sleep(_WATCH_SECONDS, workspace.cancel)

@@ -53,6 +53,7 @@ def _connect(path: Path, patience: float) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=patience, check_same_thread=False)
     try:
         connection.row_factory = sqlite3.Row
+        connection.create_function("casefold", 1, lambda text: text and text.casefold(), deterministic=True)
         connection.execute("PRAGMA synchronous = NORMAL")
     except sqlite3.Error:
         connection.close()

@@ -89,9 +89,9 @@ class Ledger:
         query = f"""
             SELECT runs.* FROM runs LEFT JOIN change_rows ON key = CAST(id AS TEXT)
             WHERE id < ?1 AND (?2 = '[]' OR COALESCE(state, status) IN (SELECT value FROM json_each(?2)))
-                AND (?3 = '' OR instr(lower(command), lower(?3)) OR EXISTS (
+                AND (?3 = '' OR instr(casefold(command), casefold(?3)) OR EXISTS (
                     SELECT 1 FROM json_each(json_extract(CAST(data AS TEXT), {fields})) AS words
-                    WHERE instr(lower(words.value), lower(?3))))
+                    WHERE instr(casefold(words.value), casefold(?3))))
             ORDER BY id DESC LIMIT ?4"""
         return self._run_rows(self._read(query, float("inf") if run is None else run, json.dumps(states), text, limit))
 

@@ -118,6 +118,12 @@ class Document:
         """The body of each of our sections that the file has."""
         return {name: self.section(name) for name, _ in self.outline if name in RULES[self.kind].sections}
 
+    def parts(self) -> list[tuple[str, str]]:
+        """All of the body, less its HTML comments, by title. What stands above the first heading has none."""
+        first = self.outline[0][1].start - 1 if self.outline else len(self._lines)
+        above = without_comments("".join(self._lines[:first])).strip()
+        return [("", above), *((name.removeprefix("# "), self.content(name)) for name in dict(self.outline))]
+
     def content(self, name: str) -> str:
         """A section's body less its HTML comments."""
         return without_comments(self.section(name)).strip()

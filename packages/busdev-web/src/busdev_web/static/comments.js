@@ -1,18 +1,38 @@
-// Comments on lines of the diff. They stay in this tab until they are sent, as one revision.
+// A revision's text and its comments on lines of the diff. They stay in this tab until the server has them.
 
 const key = `comments on ${document.body.dataset.address}`;
-let comments = JSON.parse(sessionStorage[key] ?? "[]");
+const draftKey = `revision of ${document.body.dataset.address}`;
+
+// The server answers with a new action, or with a refusal that shows all of it again as text.
+const isNewAction = location.search.includes("action=") && location.search !== sessionStorage.sentFrom;
+if ("sentFrom" in sessionStorage && (isNewAction || location.pathname.endsWith("/revise"))) {
+  delete sessionStorage[key];
+  delete sessionStorage[draftKey];
+}
+delete sessionStorage.sentFrom;
+
+const comments = JSON.parse(sessionStorage[key] ?? "[]");
+const draft = document.getElementById("revision");
+if (draft && !draft.value) draft.value = sessionStorage[draftKey] ?? "";
+
+document.addEventListener("input", ({ target }) => {
+  if (target.id === "revision") sessionStorage[draftKey] = target.value;
+});
+document.addEventListener("submit", ({ target }) => {
+  if (target.elements.comments) sessionStorage.sentFrom = location.search;
+});
 
 const written = () => comments.filter((comment) => comment.text.trim());
 const fileOf = (comment) => [...document.querySelectorAll(".file")].find((file) => file.dataset.path === comment.file);
 
 function placeOf(row) {
   const [old, now] = [...row.cells].map((cell) => Number(cell.textContent));
-  return { line: now || old, removed: !now };
+  return { line: now || old, removed: !now, quote: row.lastElementChild.textContent };
 }
 
-function isAt(comment, { line, removed }) {
-  return comment.line === line && comment.removed === removed;
+// Each of a run's diffs numbers its lines in its own way, so the text has to match too.
+function isAt(comment, { line, removed, quote }) {
+  return comment.line === line && comment.removed === removed && comment.quote === quote;
 }
 
 function save() {
@@ -60,16 +80,10 @@ export function drawComments() {
 // With no row, it is about the whole file.
 export function commentOn(file, row) {
   if (!document.getElementById("revision")) return;
-  const place = row ? placeOf(row) : { line: null, removed: false };
+  const place = row ? placeOf(row) : { line: null, removed: false, quote: "" };
   let comment = comments.find((one) => one.file === file.dataset.path && isAt(one, place));
   if (!comment) comments.push((comment = { file: file.dataset.path, ...place, text: "" }));
   file.open = true;
   draw(comment);
   boxFor(comment).focus();
-}
-
-// If they are refused, the server shows them again as text.
-export function forgetComments() {
-  comments = [];
-  delete sessionStorage[key];
 }

@@ -1,6 +1,6 @@
 // The server draws everything. This keeps a page up to date, loads more of a diff, and adds keys.
 
-import { commentOn, drawComments, forgetComments } from "./comments.js";
+import { commentOn, drawComments } from "./comments.js";
 
 const page = document.body.dataset;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -195,7 +195,6 @@ document.addEventListener("click", (event) => {
 // A second click on Start would pay for a second run.
 document.addEventListener("submit", (event) => {
   event.submitter.disabled = true;
-  if (event.target.elements.comments) forgetComments();
 });
 // The keyboard's place is kept with the entry in the history, so Back finds it.
 document.addEventListener("focusin", ({ target }) => {

@@ -18,4 +18,4 @@ from .observe import refresh as refresh
 from .outcome import commands_for as commands_for, inbox_data as inbox_data
 from .reconcile import reconcile as reconcile
 from .transitions import MovedOn as MovedOn
-from .view import View as View, inbox as inbox, unfinished as unfinished, view_of as view_of
+from .view import View as View, inbox as inbox, stack_of as stack_of, unfinished as unfinished, view_of as view_of

@@ -8,7 +8,7 @@ from typing import Any
 from busdev_runner import StepResult, Workspace, listed, plain, plural
 from busdev_runner.ledger import Ledger, Spend
 from busdev_workflows.changes.model import Work
-from busdev_workflows.changes.view import View, view_of
+from busdev_workflows.changes.view import View, stack_of, view_of
 from busdev_workflows.hints import command
 
 _PROSE_LINES = 12
@@ -124,17 +124,6 @@ def _arguments(view: View, answer: str) -> list[object]:
     if answer == "accept" and view.has_failed_review:
         return [view.run.id, "--reason", '"…"']
     return [*stack_of(view)] if answer == "accept" else [view.run.id]
-
-
-def stack_of(view: View) -> list[int]:
-    """A run, after those that have to land before it. If one of them has a question, that one alone."""
-    runs = [view.run.id]
-    while view.status == "delivered" and view.change and view.change.parent:
-        view = view_of(view.ledger, view.ledger.run(view.change.parent))
-        if view.status == "waiting":
-            return [view.run.id]
-        runs.insert(0, view.run.id)
-    return runs
 
 
 def _indented(text: str) -> str:

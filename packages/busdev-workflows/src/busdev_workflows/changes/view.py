@@ -13,6 +13,7 @@ from busdev_runner.ledger import Ledger, RunRow
 from busdev_runner.review import Finding, read_findings
 from busdev_runner.tasks import open_store
 from busdev_workflows.changes import model, store
+from busdev_workflows.changes.branches import others_for
 from busdev_workflows.changes.causes import agent_question, last_failure, pending_flow, review_failure
 from busdev_workflows.changes.flow_summaries import FlowSummary, flow_summaries
 from busdev_workflows.changes.model import Change, Work
@@ -150,6 +151,23 @@ class View:
         return state.successor if isinstance(state, model.Done) else None
 
     @property
+    def reviser(self) -> int | None:
+        """The later run whose unfinished work is for its waiting branch. Until that ends, this one takes no answer."""
+        if self.change is None or not self.change.has_waiting_branch:
+            return None
+        others = others_for(self.ledger, self.change)
+        return next((other.id for other in others if other.worktree or other.is_under_way), None)
+
+    @property
+    def refusal(self) -> model.Refusal | None:
+        """Why its last landing was refused, while it could still land."""
+        return self.change.refusal if self.change and not self.change.has_ended else None
+
+    def lands_with_others_in(self, module: str) -> bool:
+        """Whether an `accept` of several runs, in that module, takes this one."""
+        return self.change is not None and self.state == "ready" and self.change.module == module and not self.reviser
+
+    @property
     def has_failed(self) -> bool:
         """A run that a person has rejected or cancelled has not failed."""
         return self.run.state in ("failed", "killed") and self.state not in ("rejected", "reverted", "landed", "ready")
@@ -281,6 +299,17 @@ def view_of(ledger: Ledger, run: RunRow) -> View:
     # A flow in the user's checkout may have left a branch, from a flow inside it.
     waiting = (change for change in changes if change.has_waiting_branch and changes[0].has_ended)
     return View(ledger, run, next(waiting, changes[0] if changes else None))
+
+
+def stack_of(view: View) -> list[int]:
+    """A run, after those that have to land before it. If one of them has a question, that one alone."""
+    runs = [view.run.id]
+    while view.status == "delivered" and view.change and view.change.parent:
+        view = view_of(view.ledger, view.ledger.run(view.change.parent))
+        if view.status == "waiting":
+            return [view.run.id]
+        runs.insert(0, view.run.id)
+    return runs
 
 
 def unfinished(ledger: Ledger) -> list[View]:

@@ -18,9 +18,9 @@ from busdev_workflows.changes import events, model, store
 from busdev_workflows.changes.branches import others_for, tip_of
 from busdev_workflows.changes.model import Change
 from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.outcome import outcome_data, outcome_of, stack_of
+from busdev_workflows.changes.outcome import outcome_data, outcome_of
 from busdev_workflows.changes.reconcile import reconcile
-from busdev_workflows.changes.view import View, view_of
+from busdev_workflows.changes.view import View, stack_of, view_of
 from busdev_workflows.commands.accepting import land_branches
 from busdev_workflows.commands.choosing import delivered_runs, meant_run, workspace_of
 from busdev_workflows.commands.do import change_on_branch, required_text
@@ -278,11 +278,10 @@ def _require_fit(
 
 
 def _require_free_branch(workspace: Workspace, view: View, change: Change, answer: str) -> None:
-    for other in others_for(view.ledger, change):
-        # It would deliver the branch anew, with this run's commits in it.
-        if other.worktree or other.is_under_way:
-            hint = f"let it finish, or drop its work with `{command(workspace, 'reject', other.id)}`"
-            raise UsageError(f"run {other.id} has unfinished work for {other.branch}", hint)
+    # It would deliver the branch anew, with this run's commits in it.
+    if other := view.reviser:
+        hint = f"let it finish, or drop its work with `{command(workspace, 'reject', other)}`"
+        raise UsageError(f"run {other} has unfinished work for {change.branch}", hint)
     if answer == "reject" and (checkout := gitops.checkout_of(workspace.repo, change.branch)):
         raise Failure(f"{change.branch} is checked out in {checkout.root}", "switch to another branch there first")
 

@@ -14,6 +14,8 @@ class Comment(msgspec.Struct, frozen=True):
     # None for the whole file. A line that the change has `removed` is numbered as in the old file.
     line: int | None = None
     removed: bool = False
+    # That line's text.
+    quote: str = ""
 
 
 def revision_from(words: str, comments_json: str) -> str:
@@ -21,7 +23,7 @@ def revision_from(words: str, comments_json: str) -> str:
         comments = msgspec.json.decode(comments_json or "[]", type=list[Comment])
     except msgspec.DecodeError as error:
         raise UsageError(f"the comments cannot be read: {error}") from None
-    parts = [f"On {_place(one)}:\n{one.text.strip()}" for one in comments if one.text.strip()]
+    parts = [f"On {_place(one)}:\n{_quote(one)}{one.text.strip()}" for one in comments if one.text.strip()]
     return "\n\n".join(filter(None, [words.strip(), *parts]))
 
 
@@ -30,3 +32,7 @@ def _place(comment: Comment) -> str:
     if comment.line is None:
         return path
     return f"{path}, at the removed line {comment.line}" if comment.removed else f"{path}, line {comment.line}"
+
+
+def _quote(comment: Comment) -> str:
+    return f"> {one_line(comment.quote, 200)}\n" if comment.quote.strip() else ""

@@ -109,17 +109,17 @@ def overview_of(view: View, choices: list[Choice], chosen: Choice | None) -> Ove
         work.summary if work else (view.flow and view.flow.said) or "",
         remarks,
         view.delivered_findings if work else view.findings,
-        _failing(view),
+        _failing(view, work),
         {test: known.get(test, "") for test in work.known_failures} if work else known,
         {test: proving.get(test, "") for test in work.proving_tests} if work else {},
     )
 
 
-def _failing(view: View) -> dict[str, str]:
-    change = view.change
-    if change and change.refusal and not change.has_ended:
-        return {"at landing": change.refusal.output} if change.refusal.output else {}
-    if view.state in ("ready", "queued", "landed", "reverted"):
+def _failing(view: View, shown: Work | None) -> dict[str, str]:
+    """What failed in a revision does not go with the work that was delivered before it."""
+    if refusal := view.refusal:
+        return {"at landing": refusal.output} if refusal.output else {}
+    if shown or view.state in ("ready", "queued", "landed", "reverted"):
         return {}
     return kept_output(view.ledger.run_folder(view.run.id), "failing")
 
