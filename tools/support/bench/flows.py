@@ -112,6 +112,26 @@ def waiting(lab: Lab, scale: float) -> list[Row]:
     return [against(name, *medians(1, ours), "the three in a row", Cost(3 * seconds, 0), 1.25)]
 
 
+def large(lab: Lab, scale: float) -> list[Row]:
+    """The round to warm up is the first `do`, which writes the checkouts."""
+    count = round(50_000 * scale)
+    repo = _project(lab, "app", 0)
+    lab.write(repo, {f"d{number // 100}/f{number}.txt": f"{number}\n" for number in range(count)})
+    lab.once(repo, ["sh", "-c", "git add -A && git commit -qm Files && git repack -adq"])
+    rounds = iter(range(1000))
+
+    def checkout() -> Cost:
+        return lab.once(repo, ["git", "worktree", "add", "-q", "--detach", f"../plain-{next(rounds)}"])
+
+    def ours() -> Cost:
+        cost = lab.once(repo, ["bus-dev", "do", "Add it"])
+        lab.expect("proven")
+        return cost
+
+    cost, base = medians(3, ours, checkout)
+    return [against(f"A second `do`, {count:,} files", cost, "`git worktree add`", base, 1)]
+
+
 def verify(lab: Lab, scale: float) -> list[Row]:
     """The check answers at once, so all the time is what `verify` adds to its test runs."""
     count = round(100 * scale)

@@ -7,7 +7,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from support.bench.flows import do, task_verify, verify, waiting, work
+from support.bench.flows import do, large, task_verify, verify, waiting, work
 from support.bench.lab import Cost, Lab, medians
 from support.bench.pages import project_with_history, served
 from support.bench.table import Row, against, in_starts
@@ -242,6 +242,7 @@ ROWS = {
         work,
         do,
         waiting,
+        large,
         verify,
         contract,
         untracked,

@@ -63,7 +63,9 @@ COMMANDS = {
     "milestone run": Entry("Start the ready features of a milestone", "busdev_driver.advancing"),
     "flow": Entry("Run, continue and inspect flows", ".tasks.flow"),
     "flow run": Entry("Run a flow", "busdev_workflows.commands.flow_steps"),
-    "lifecycle": Entry("The small steps that the built-in flows are made of", "busdev_workflows.steps.lifecycle", listed=False),
+    "lifecycle": Entry(
+        "The small steps that the built-in flows are made of", "busdev_workflows.steps.lifecycle", listed=False
+    ),
     "drive": Entry("Advance the project by one step, unattended", ".tasks.drive"),
     "drive schedule": Entry("Print a cron, systemd or launchd entry for `drive`", ".tasks.drive_schedule"),
     "report": Entry("Show what landed, waits, failed and was spent", ".changes.report", checks=True),

@@ -23,6 +23,7 @@ from busdev_gitops.working_tree.status import status
 from busdev_gitops.working_tree.unseen import save_files, written_unseen
 from busdev_gitops.worktrees.relinking import copy_from_original, is_in_place, relink, stray_folder
 from busdev_gitops.worktrees.setup import copy_submodule_commits, fill_submodules
+from busdev_gitops.worktrees.spares import fill_from_spare, is_large, keep_as_spare
 
 # A worktree is locked with this reason while it is being made or removed: then it holds nobody's work.
 _UNFINISHED = "bus-dev-unfinished"
@@ -120,7 +121,8 @@ def add_detached(repo: Repository, path: Path, commit: str) -> Repository:
 def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository:
     absent = left_out(repo, commit)
     filter_state = state_for_worktrees(repo)
-    if absent or filter_state:
+    reuses = not (absent or filter_state) and is_large(repo)
+    if absent or filter_state or reuses:
         options += ("--no-checkout",)
     keep_out_of_status(repo, path)
     with _one_at_a_time(repo):
@@ -137,8 +139,11 @@ def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository
         link_state(worktree, filter_state)
         if absent:
             check_out_without(worktree, absent)
+        elif reuses:
+            fill_from_spare(worktree)
         elif filter_state:
             worktree.git("reset", "--quiet", "--hard", "--no-recurse-submodules")
+        if (reuses or filter_state) and not absent:
             # This changes nothing, and fires the post-checkout hook.
             worktree.run("checkout", "--quiet", "--no-recurse-submodules")
     except GitError:
@@ -291,6 +296,7 @@ def delete_checkout(repo: Repository, path: Path) -> None:
     if (admin / "locked").exists() and not is_unfinished(admin):
         raise GitError(f"the worktree {path} is locked", "unlock it with `git worktree unlock`")
     write_atomically(admin / "locked", _UNFINISHED.encode())
+    keep_as_spare(repo, path, admin)
     if path.exists():
         remove_folder(path, with_files=True)
     with _one_at_a_time(repo):

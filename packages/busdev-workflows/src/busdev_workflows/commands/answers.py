@@ -15,7 +15,7 @@ from busdev_runner.tasks import open_store
 from busdev_workflows.building.advance import claim, holding
 from busdev_workflows.building.running import drop, resume, start
 from busdev_workflows.changes import events, model, store
-from busdev_workflows.changes.branches import others_for, tip_of
+from busdev_workflows.changes.branches import tip_of
 from busdev_workflows.changes.model import Change
 from busdev_workflows.changes.observe import refresh
 from busdev_workflows.changes.outcome import outcome_data, outcome_of
