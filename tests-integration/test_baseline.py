@@ -41,8 +41,8 @@ def counted(sandbox, name, fails_when):
 
 def test_known_failures_cost_nothing_and_need_a_persons_word(project, agents):
     repo = project(RED)
-    result = repo.ok("do", "Add sub", "--accept", "--json")
-    assert (result.json["status"], result.json["evidence"]) == ("delivered", "proven")
+    result = repo.run("do", "Add sub", "--accept", "--json")
+    assert (result.code, result.json["status"], result.json["evidence"]) == (3, "delivered", "proven")
     assert (result.json["known_failures"], result.json["proving_tests"]) == ([OLD], ["tests/test_sub.py::test_sub"])
     assert agents.steps() == ["implement", "review"]
     assert result.err.count(OLD) == 1
@@ -313,3 +313,11 @@ def test_a_cached_baseline_that_has_turned_red_costs_no_agent(project, sandbox, 
     agents.on("implement", write=PYTEST.feature | {"NOTES.md": "Other files than those whose pass is cached.\n"})
     assert repo.ok("do", "Add sub", "--json").json["known_failures"] == ["tests/test_service.py::test_up"]
     assert "fix" not in agents.steps()
+
+
+def test_a_new_test_that_the_runner_passes_over_needs_a_person(project):
+    old = "import unittest\n\n\nclass Old(unittest.TestCase):\n    def test_old(self):\n        self.assertTrue(1)\n"
+    repo = project({"tests/test_old.py": old}, script='python3 -m unittest discover -s tests "$@"')
+    repo.write({"tests/test_broken.py": "def test_broken():\n    assert 1 == 2\n"})
+    result = repo.run("verify")
+    assert result.code == 3 and "unittest did not run the new test_broken in tests/test_broken.py" in result.out

@@ -25,7 +25,7 @@ def repo(sandbox):
 
 def test_a_base_that_has_turned_red_has_known_failures_and_costs_no_fix(repo, agents):
     repo.commit(OLD)
-    result = repo.ok("do", "Add sub", "--accept", "--json")
+    result = repo.run("do", "Add sub", "--accept", "--json")
     assert (result.json["status"], result.json["known_failures"]) == ("delivered", ["tests/test_old.py::test_old"])
     assert result.err.index("implement: agent") < result.err.index("1 known failure")
     assert agents.steps() == ["implement", "review"] * 2

@@ -2,6 +2,7 @@
 
 import stat
 import subprocess
+import sys
 import time
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from busdev_gitops import add_worktree, clean_checkout, discard_worktree
 from busdev_gitops.worktrees import spares
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="spares need /proc")
 FILES = {"a/one.txt": "one\n", "a/two.txt": "two\n", "b/one.txt": "uno\n", "still/kept.txt": "kept\n", "top.txt": "t\n"}
 
 
@@ -66,3 +68,12 @@ def test_a_spare_follows_the_commit_and_the_line_ends(project, by):
     with clean_checkout(project.repo, project.commit({"b/one.txt": "yksi\n", **attributes})) as checkout:
         assert not (checkout.root / "a/two.txt").exists()
         assert [(checkout.root / name).read_bytes() for name in ("a/one.txt", "b/one.txt")] == [b"one\r\n", b"yksi\r\n"]
+
+
+def test_a_checkout_in_which_a_process_stands_is_not_used_again(project):
+    commit = project.commit(FILES)
+    with clean_checkout(project.repo, commit) as checkout:
+        shell = subprocess.Popen(["sh", "-c", "read go; echo x > late.txt"], cwd=checkout.root / "a", stdin=subprocess.PIPE)
+    with clean_checkout(project.repo, commit) as again:
+        shell.communicate(b"\n")
+        assert not (again.root / "a/late.txt").exists()

@@ -23,7 +23,7 @@ from busdev_gitops.working_tree.status import status
 from busdev_gitops.working_tree.unseen import save_files, written_unseen
 from busdev_gitops.worktrees.relinking import copy_from_original, is_in_place, relink, stray_folder
 from busdev_gitops.worktrees.setup import copy_submodule_commits, fill_submodules
-from busdev_gitops.worktrees.spares import fill_from_spare, is_large, keep_as_spare
+from busdev_gitops.worktrees.spares import fill_from_spare, keep_as_spare, keeps_spares
 
 # A worktree is locked with this reason while it is being made or removed: then it holds nobody's work.
 _UNFINISHED = "bus-dev-unfinished"
@@ -121,7 +121,7 @@ def add_detached(repo: Repository, path: Path, commit: str) -> Repository:
 def _add(repo: Repository, path: Path, commit: str, *options: str) -> Repository:
     absent = left_out(repo, commit)
     filter_state = state_for_worktrees(repo)
-    reuses = not (absent or filter_state) and is_large(repo)
+    reuses = not (absent or filter_state) and keeps_spares(repo)
     if absent or filter_state or reuses:
         options += ("--no-checkout",)
     keep_out_of_status(repo, path)

@@ -19,9 +19,10 @@ _EXACT = ("-c", "core.checkStat=default", "-c", "core.trustCtime=true", "-c", "c
 _RESET = (*_EXACT, "-c", "core.splitIndex=false", "reset", "--quiet", "--hard", "--no-recurse-submodules")
 
 
-def is_large(repo: Repository) -> bool:
+def keeps_spares(repo: Repository) -> bool:
     index = repo.common_dir / "index"
-    return index.exists() and index.stat().st_size >= LARGE_INDEX
+    can_see_users = Path("/proc/self/cwd").exists()
+    return can_see_users and index.exists() and index.stat().st_size >= LARGE_INDEX
 
 
 def fill_from_spare(worktree: Repository) -> None:
@@ -50,8 +51,22 @@ def keep_as_spare(repo: Repository, root: Path, admin: Path) -> None:
                 # Git removes this folder with the checkout's listing, so a kill leaves no half-made spare.
                 spare = root.rename(admin / "spare")
                 index.replace(spare / ".git")
-                spare.rename(slot)
+                if not _is_in_use(spare):
+                    spare.rename(slot)
         index.unlink(missing_ok=True)
+
+
+def _is_in_use(folder: Path) -> bool:
+    """A shell or a watcher inside it would travel with it, and could write into another run's checkout."""
+    inside = f"{folder.resolve()}/"
+    for process in Path("/proc").glob("[0-9]*"):
+        # Another user's process cannot be looked at, and one that has ended holds nothing.
+        with suppress(OSError):
+            for link in (process / "cwd", *(process / "fd").iterdir()):
+                with suppress(OSError):
+                    if f"{link.readlink()}/".startswith(inside):
+                        return True
+    return False
 
 
 def _shelves(repo: Repository) -> Path:

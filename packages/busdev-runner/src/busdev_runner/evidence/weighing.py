@@ -18,6 +18,7 @@ from busdev_runner.evidence.dropping import doubts_by_name, newly_skipped
 from busdev_runner.evidence.mutating import unnoticed_mutants
 from busdev_runner.evidence.proving import Proof, find_proof
 from busdev_runner.evidence.trials import Trials
+from busdev_runner.evidence.uncollected import uncollected_tests
 from busdev_runner.ignored.freezing import frozen
 from busdev_runner.project.task_repository import TaskRepository, in_verdict, outside_verdict
 from busdev_runner.settings.sparse import what_is_left_out
@@ -89,7 +90,7 @@ def _weigh(
         by_name = _by_name(trials, proofs or checks, tags)
         trial = None if workspace.settings.prove == "off" else trials.holds
         evidence = tasks.weigh_evidence(trials.exam, checks, proofs, trial, tags=tags, by_name=by_name)
-        return replace(evidence, doubts={**evidence.doubts, **_unrun(workspace, trials)})
+        return replace(evidence, doubts={**evidence.doubts, **_unrun(workspace, trials), **uncollected_tests(trials)})
     except (gitops.GitError, Failure) as error:
         if isinstance(error, Cancelled):
             raise

@@ -128,7 +128,11 @@ def _start(workspace: Workspace, request: Request, attach: Sequence[Attachment],
     result = start(workspace, title, request, attach)
     if is_part(workspace) or not isinstance(result.data, dict):
         return result
-    return outcome_of(workspace, result.data["run"], result)
+    result = outcome_of(workspace, result.data["run"], result)
+    # A script that asked for a landing must not go on as if there had been one.
+    if request.accept and result.ok and result.data["status"] == "delivered":
+        return replace(result, status="paused")
+    return result
 
 
 def _detached(
