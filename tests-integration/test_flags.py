@@ -124,8 +124,8 @@ def test_a_closed_pipe_ends_quietly(repo):
 @pytest.mark.parametrize("line", ["--help", "list", "context", "pipeline preview ci"])
 def test_the_commands_that_must_start_quickly_load_nothing_heavy(repo, line):
     repo.write({".bus/dev/ci.yml": "- work\n"})
-    imports = repo.spawn(*line.split(), env={"PYTHONPROFILEIMPORTTIME": "1"}).communicate()[1]
-    loaded = {row.rpartition("|")[2].strip() for row in imports.splitlines()}
+    imports = repo.spawn(*line.split(), env={"PYTHONVERBOSE": "1"}).communicate()[1]
+    loaded = {row.split("'")[1] for row in imports.splitlines() if row.startswith("import '")}
     assert "busdev_runner.messages" in loaded
     assert not loaded & {"typer", "rich", "pydantic", "httpx", "pygit2", "filelock", "psutil", "sqlite3"}
     assert not loaded & {

@@ -107,9 +107,8 @@ def test_one_that_the_agent_staged_after_its_own_commit_is_not_committed(repo, a
 def test_an_agents_commit_that_holds_one_is_not_delivered(repo, agents):
     ready(repo)
     shell = "git add -A; git commit -qm Add; git rm -q deploy_key; git commit -qm Remove"
-    agents.on("implement", {"write": {"deploy_key": KEY}, "shell": shell}, {"write": {"src/hello.txt": "hello\n"}})
-    assert repo.run("do", "Greet").code == 1
-    repo.ok("flow", "continue", "1")
+    agents.on("implement", write={"deploy_key": KEY, "src/hello.txt": "hello\n"}, shell=shell)
+    repo.ok("do", "Greet")
     assert repo.git("log", "--format=", "--name-only", "--branches", "^main") == "src/hello.txt"
 
 

@@ -28,6 +28,7 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: tools/test ${{ matrix.options }}
+      - run: tools/test --slow ${{ matrix.options }}
 
   lint-and-install:
     runs-on: ubuntu-latest

@@ -73,7 +73,9 @@ def test_a_spare_follows_the_commit_and_the_line_ends(project, by):
 def test_a_checkout_in_which_a_process_stands_is_not_used_again(project):
     commit = project.commit(FILES)
     with clean_checkout(project.repo, commit) as checkout:
-        shell = subprocess.Popen(["sh", "-c", "read go; echo x > late.txt"], cwd=checkout.root / "a", stdin=subprocess.PIPE)
+        shell = subprocess.Popen(
+            ["sh", "-c", "read go; echo x > late.txt"], cwd=checkout.root / "a", stdin=subprocess.PIPE
+        )
     with clean_checkout(project.repo, commit) as again:
         shell.communicate(b"\n")
         assert not (again.root / "a/late.txt").exists()

@@ -26,9 +26,7 @@ def surroundings(step: StepContext) -> dict[str, str]:
 
 def project_facts(workspace: Workspace) -> dict[str, str]:
     """For an agent that builds or judges."""
-    from busdev_runner.tasks.store import store_to_read
-
-    folders = store_to_read(workspace).folders.values()
+    folders = (workspace.settings.tasks_dir, workspace.settings.features_dir)
     return {
         "CHECKS": _checks(workspace),
         "CHECKS_PACKAGES": "yes" * (workspace.checks_packages and bool(tested_packages(workspace))),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -72,8 +72,12 @@ def run_agent(
         may_edit=partial(may_edit, step, [(workspace.root, contract), *(elsewhere or {}).items()]),
     )
     try:
-        with keeping_hooks(workspace), watching_unconfined(workspace, step.name, contract):
-            outcome = _run_with_attachments(step, job, changed)
+        with (
+            keeping_hooks(workspace),
+            watching_unconfined(workspace, step.name, contract),
+            copies_for_agent(run) as copies,
+        ):
+            outcome = run_job(step, _with_attachments(job, copies), changed)
     except BaseException:
         try:
             hold_to(step, held)
@@ -87,10 +91,8 @@ def run_agent(
     return outcome.answer
 
 
-def _run_with_attachments(step: StepContext, job: Job, changed: Callable[[], list[str]]) -> bridge.Outcome:
-    with copies_for_agent(step.run) as copies:
-        folders = (*job.folders, *{copy.parent for copy in copies})
-        return run_job(step, replace(job, folders=folders, attached=tuple(copies)), changed)
+def _with_attachments(job: Job, copies: Sequence[Path]) -> Job:
+    return replace(job, folders=(*job.folders, *{copy.parent for copy in copies}), attached=tuple(copies))
 
 
 def _until_the_budget_allows(step: StepContext, prompt: str) -> Conversation | None:

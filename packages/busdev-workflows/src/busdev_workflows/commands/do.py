@@ -128,10 +128,12 @@ def _start(workspace: Workspace, request: Request, attach: Sequence[Attachment],
     result = start(workspace, title, request, attach)
     if is_part(workspace) or not isinstance(result.data, dict):
         return result
-    result = outcome_of(workspace, result.data["run"], result)
+    run = result.data["run"]
+    ledger = Ledger.of(workspace.repo)
+    result = outcome_of(workspace, run, result)
     # A script that asked for a landing must not go on as if there had been one.
-    if request.accept and result.ok and result.data["status"] == "delivered":
-        return replace(result, status="paused")
+    if request.accept and result.ok and view_of(ledger, ledger.run(run)).status == "delivered":
+        return StepResult("paused", text=result.text, data=result.data)
     return result
 
 

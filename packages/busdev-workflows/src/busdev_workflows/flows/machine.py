@@ -19,6 +19,7 @@ from busdev_workflows.flows.hidden_files import noting_hidden_files
 from busdev_workflows.flows.library import read_flow
 from busdev_workflows.flows.progress import Progress, stored_flow
 from busdev_workflows.flows.states import agent as agent_state, gate as gate_state, run as run_state
+from busdev_workflows.flows.states.held_tests import holding_tests, holds_tests
 
 _KINDS: dict[str, Callable[[FlowRun], engine.Result | StepResult]] = {
     "agent": agent_state.carry_out,
@@ -95,7 +96,10 @@ def _one_state(flow: FlowRun) -> StepResult | None:
             try:
                 while flow.run.waits and not flow.state.agent:
                     flow.run.waits.pop()()
-                result = _KINDS[flow.state.kind](flow)
+                if holds_tests(flow):
+                    result: engine.Result | StepResult = holding_tests(flow, agent_state.carry_out)
+                else:
+                    result = _KINDS[flow.state.kind](flow)
             except Exception as error:
                 result = _after_error(flow, error)
     except BaseException as error:

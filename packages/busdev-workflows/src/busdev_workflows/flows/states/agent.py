@@ -21,7 +21,7 @@ from busdev_workflows.flows.flow_run import FlowRun
 from busdev_workflows.flows.states.agent_choice import choose_agent
 from busdev_workflows.flows.states.conversations import asking_again, conversation_for, is_reviewer, revisions_asked
 from busdev_workflows.flows.states.findings import earlier_findings, tried_answer
-from busdev_workflows.flows.states.held_tests import disputes_in, held_tests_notice, holding_tests
+from busdev_workflows.flows.states.held_tests import disputes_in, held_tests_notice
 from busdev_workflows.flows.states.prompting import is_builtin, prompt_for, schema_for
 from busdev_workflows.flows.states.prose import in_prose, without_json
 from busdev_workflows.flows.states.questions import replies_given, stop_if_asked, take_reply, without_question
@@ -34,10 +34,6 @@ _HALF_DONE_LIMIT = 1000
 
 
 def carry_out(flow: FlowRun) -> engine.Result:
-    return holding_tests(flow, _visit)
-
-
-def _visit(flow: FlowRun) -> engine.Result:
     run, progress, name = flow.run, flow.progress, str(flow.state.agent)
     take_reply(flow)
     choice = choose_agent(run.workspace, flow.call.flags, flow.state, progress.point.vars)

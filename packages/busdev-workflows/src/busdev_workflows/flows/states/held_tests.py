@@ -20,10 +20,14 @@ _DISPUTE = re.compile(r"^[-*#> ]*DISPUTE\**:\**(.+(?:\n(?![-*#> ]*(?:DISPUTE|QUE
 _STANDS = "The disputed test is right. Make it pass by changing the code."
 
 
+def holds_tests(flow: FlowRun) -> bool:
+    """Whether the present state has an agent change code for which such a test stands."""
+    state = flow.state
+    return bool(state.agent) and _builds(state) and any(finding.held_test for finding in flow.progress.findings)
+
+
 def holding_tests(flow: FlowRun, work: Callable[[FlowRun], engine.Result]) -> engine.Result:
-    """Carry out an agent state. If it changes the code, the tests are there before it and after it."""
-    if not _builds(flow.state) or not any(finding.held_test for finding in flow.progress.findings):
-        return work(flow)
+    """Carry out that state. The tests are there before it and after it."""
     # With a dispute and no question, `revise` has answered: the test stands.
     result = _settle(flow) if _disputed(flow) and flow.progress.waiting else None
     while result is None:
