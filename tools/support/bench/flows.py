@@ -128,7 +128,7 @@ def large(lab: Lab, scale: float) -> list[Row]:
         lab.expect("proven")
         return cost
 
-    cost, base = medians(3, ours, checkout)
+    cost, base = medians(1, ours, checkout)
     return [against(f"A second `do`, {count:,} files", cost, "`git worktree add`", base, 1)]
 
 

@@ -37,7 +37,9 @@ class CommitFiles(Mapping[str, bytes]):
 
     @cached_property
     def _all(self) -> dict[str, _File]:
-        return dict(_listing(self.repo, self.commit, ""))
+        # A submodule's commit may be fetched at any time.
+        has_submodules = f"{GITLINK} commit ".encode() in _tree(self.repo, self.commit)
+        return dict(_listing(self.repo, self.commit, "")) if has_submodules else _plain_listing(self.repo, self.commit)
 
     @cached_property
     def _files(self) -> dict[str, _File]:
@@ -63,8 +65,9 @@ class CommitFiles(Mapping[str, bytes]):
 
     def differences(self, other: "CommitFiles") -> list[str]:
         """Return the paths at which the two differ, in content or in mode."""
-        sides = [{(path, file.mode, file.id) for path, file in each._files.items()} for each in (self, other)]
-        return sorted({path for path, _, _ in sides[0] ^ sides[1]})
+        ours, theirs = self._files, other._files
+        changed = (path for path, file in ours.items() if path in theirs and file[1:] != theirs[path][1:])
+        return sorted({*changed, *(ours.keys() ^ theirs.keys())})
 
     def unread_submodules(self, other: "CommitFiles") -> list[str]:
         """Return the submodules that differ in the two, and whose files cannot be read in one of them."""
@@ -111,6 +114,11 @@ def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = (
 def _tree(repo: Repository, commit_id: str) -> bytes:
     """An id always names the same files, and one run asks about the same few commits many times."""
     return repo.git("ls-tree", "-r", "-z", commit_id)
+
+
+@lru_cache(maxsize=4)
+def _plain_listing(repo: Repository, commit_id: str) -> dict[str, _File]:
+    return dict(_listing(repo, commit_id, ""))
 
 
 @lru_cache(maxsize=32)

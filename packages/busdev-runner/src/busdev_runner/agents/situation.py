@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import shlex
 
-from busdev_runner.checks.planning import tested_packages
 from busdev_runner.checks.running import check_names
 from busdev_runner.confinement.mode import sandbox_problem, sandbox_wanted
 from busdev_runner.project.definitions import script_actions
@@ -29,10 +28,16 @@ def project_facts(workspace: Workspace) -> dict[str, str]:
     folders = (workspace.settings.tasks_dir, workspace.settings.features_dir)
     return {
         "CHECKS": _checks(workspace),
-        "CHECKS_PACKAGES": "yes" * (workspace.checks_packages and bool(tested_packages(workspace))),
+        "CHECKS_PACKAGES": "yes" * (workspace.checks_packages and _has_tested_packages(workspace)),
         "TASK_FILES": "yes" * any(any((workspace.root / folder).glob("*.md")) for folder in folders),
         "HAS_LEARNINGS": "yes" * (workspace.root / ".bus/memory/learnings.md").is_file(),
     }
+
+
+def _has_tested_packages(workspace: Workspace) -> bool:
+    from busdev_runner.checks.planning import tested_packages
+
+    return bool(tested_packages(workspace))
 
 
 def _checks(workspace: Workspace) -> str:
