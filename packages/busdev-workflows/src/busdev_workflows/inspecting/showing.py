@@ -72,7 +72,7 @@ def _history_in_words(workspace: Workspace, view: View) -> str:
 
 def _state_in_words(view: View) -> list[str]:
     assert view.change
-    refusal = None if view.change.has_ended else view.change.refusal
+    refusal = view.refusal
     lines = [": ".join(filter(None, (view.state, view.why)))]
     if refusal and refusal.why != view.why:
         lines.append(refusal.why)
