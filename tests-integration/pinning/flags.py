@@ -4,7 +4,7 @@ import re
 
 FLAG = re.compile(r"(?<![\w-])--?[a-zA-Z][\w-]*")
 # No help lists these.
-_UNLISTED = ("drive work",)
+_UNLISTED = ("drive work", "lifecycle")
 
 
 def commands(repo):
