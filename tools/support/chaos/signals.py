@@ -40,7 +40,7 @@ def choose_kill(world, chance, scenario):
         return None
     seen = {}
     seconds, calls = chance.random() * _SECONDS.get(scenario, 0.12), chance.randint(1, 45)
-    calls = calls * 4 if scenario in ("task", "land") else calls if scenario == "flow" else calls // 3
+    calls = calls * 3 if scenario in ("task", "land") else calls if scenario == "flow" else calls // 3
 
     def agent_is_over():
         return scenario in ("undo", "commit") or (world.top / "agent/ended").exists()
@@ -60,6 +60,11 @@ def choose_kill(world, chance, scenario):
         now = world.calls().count("\n")
         return now - seen.setdefault("calls", now) >= calls
 
+    def removed_a_checkout():
+        now = set(world.repo.glob(".git/worktrees/*"))
+        before, seen["checkouts"] = seen.get("checkouts", now), now
+        return bool(before - now)
+
     def started(*commands):
         return lambda: any(command in world.calls() for command in commands)
 
@@ -72,7 +77,7 @@ def choose_kill(world, chance, scenario):
         "commit": started("commit --", "commit -F", "commit -q"),
         "landing": started("merge --ff-only"),
         "worktree": started("worktree add"),
-        "clean-up": started("worktree remove"),
+        "clean-up": removed_a_checkout,
         "event": None,
     }
     moment = chance.choice(_MOMENTS.get(scenario, _USUAL_MOMENTS).split())

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from busdev_gitops.environment import config_entries, with_entries
 from busdev_gitops.nesting import deepest_first
-from busdev_gitops.repository import Repository, split_paths
+from busdev_gitops.repository import Repository
 
 # The entry that opens a guard; its value is the number of entries after it that belong to the guard.
 _MARKER = "busdev.guard"
@@ -40,8 +40,7 @@ def lift_guard(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def _local_remotes(repo: Repository) -> Iterator[tuple[str, str]]:
-    for entry in split_paths(repo.git("config", "-z", "--get-regexp", r"^remote\..*\.(push)?url$", check=False)):
-        key, _, url = entry.partition("\n")
+    for key, url in repo.settings().like(r"remote\..*\.(push)?url"):
         path = url.removeprefix("file://")
         # These rules match prefixes, so "." would catch every relative path.
         if "://" in path or path in ("", "."):

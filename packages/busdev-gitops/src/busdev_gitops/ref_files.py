@@ -1,13 +1,20 @@
-"""Reads HEAD and branches from their files, since a run asks dozens of times. None leaves the question to git."""
+"""Reads refs and new commits from their files, since a run asks dozens of times. None leaves the question to git."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 _ID_LENGTHS = (40, 64)
 _SYMBOLIC = "ref: "
 _BRANCHES = "refs/heads/"
+_COMMIT_START = re.compile(rb"commit \d+\0tree (\w+)\n")
+_OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+# No ref has these in its name. Some make a revision of one, as in `main^`.
+_NO_NAME = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{")
 
 
 def is_full_id(name: str) -> bool:
@@ -31,9 +38,56 @@ def commit_of(git_dir: Path, common_dir: Path, name: str) -> str | None:
     return target if target and is_full_id(target) else None
 
 
+def tree_of_loose(common_dir: Path, name: str) -> str | None:
+    """Return the tree's id if `name` is the id of a commit that is not packed yet, as one that a run has just made."""
+    import zlib
+
+    with suppress(OSError, zlib.error):
+        if is_full_id(name):
+            with (common_dir / "objects" / name[:2] / name[2:]).open("rb") as file:
+                found = _COMMIT_START.match(zlib.decompressobj().decompress(file.read(1024)))
+            return found[1].decode() if found else None
+    return None
+
+
+def is_absent(git_dir: Path, common_dir: Path, name: str) -> bool:
+    """Tell whether the files show that there is no such branch, or no such operation as MERGE_HEAD under way."""
+    if name in _OPERATIONS:
+        return _keeps_files(common_dir) and not os.path.lexists(git_dir / name)
+    return _is_plain_branch(name) and refs_in_files(common_dir, [name]) == {}
+
+
+def refs_in_files(common_dir: Path, places: Sequence[str]) -> dict[str, str] | None:
+    """Return the ids of the refs at or below these places, by name."""
+    if not _keeps_files(common_dir):
+        return None
+    loose = {}
+    for place in places:
+        below = [Path(folder, name) for folder, _, names in os.walk(common_dir / place) for name in names]
+        for path in [common_dir / place] if os.path.isfile(common_dir / place) else below:  # noqa: PTH113
+            loose[path.relative_to(common_dir).as_posix()] = _content(path)
+    if not all(_is_plain(name) and is_full_id(target) for name, target in loose.items()):
+        return None
+    # After the loose ones, since Git packs a ref before it removes its file.
+    text = _content(common_dir / "packed-refs")
+    if not text and os.path.lexists(common_dir / "packed-refs"):
+        return None
+    line = rf"\n(\w+) ((?:{'|'.join(map(re.escape, places))})(?:/.*)?)(?=\n)"
+    packed = {name: target for target, name in re.findall(line, f"\n{text}\n")}
+    return dict(sorted((packed | loose).items()))
+
+
+def _keeps_files(common_dir: Path) -> bool:
+    return (common_dir / _BRANCHES).is_dir()
+
+
+def _is_plain(ref: str) -> bool:
+    return "/." not in ref and not ref.endswith(".lock") and ref.isprintable() and not _NO_NAME.search(ref)
+
+
 def _is_plain_branch(ref: str) -> bool:
     """A repository that keeps its refs in a table has the branch `.invalid` in this file."""
-    return ref.startswith(_BRANCHES) and "/." not in ref and not ref.endswith(".lock") and ref.isprintable()
+    return ref.startswith(_BRANCHES) and _is_plain(ref)
 
 
 def _content(path: Path) -> str:

@@ -13,7 +13,9 @@ from typing import IO, TYPE_CHECKING
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
 from busdev_gitops.places import Places
-from busdev_gitops.ref_files import commit_of, head_of, is_full_id
+from busdev_gitops.ref_files import commit_of, head_of, is_absent, is_full_id, refs_in_files, tree_of_loose
+from busdev_gitops.remembering import AT_REST
+from busdev_gitops.settings import QUERY, Settings, read_settings
 
 if TYPE_CHECKING:
     import subprocess
@@ -120,6 +122,10 @@ class Repository:
             return None
         if found := commit_of(self.git_dir, self.common_dir, name):
             return found
+        if is_absent(self.git_dir, self.common_dir, name):
+            return None
+        if tree_of_loose(self.common_dir, name):
+            return name
         stamp = _stamp_of_object(self.common_dir, name) if is_full_id(name) else None
         if stamp in _COMMITS_SEEN.copy():
             return name
@@ -133,8 +139,24 @@ class Repository:
         options = ["--format=%(refname:strip=2)", *(["--merged=HEAD"] if merged else [])]
         return os.fsdecode(self.git("for-each-ref", *options, *(f"refs/heads/{glob}" for glob in globs))).split()
 
+    def refs(self, *places: str) -> dict[str, str]:
+        """Map the full name of each ref at or below these places, such as "refs/heads", to its id."""
+        found = refs_in_files(self.common_dir, places)
+        if found is not None:
+            return found
+        listing = os.fsdecode(self.git("for-each-ref", "--format=%(refname) %(objectname)", *places))
+        return dict(line.split(" ") for line in listing.split("\n")[:-1])
+
+    def settings(self) -> Settings:
+        """Return git's settings here. There are none if one of its files is malformed."""
+        return read_settings(self.root, self.git_dir, self.common_dir, self.env, lambda: self.run(*QUERY).stdout)
+
     def has_identity(self) -> bool:
         """Tell whether git knows the name and address to put on a commit."""
+        settings = self.settings()
+        is_overridden = any(name.startswith(("GIT_AUTHOR_", "GIT_COMMITTER_")) for name in self.env)
+        if settings.text("user.name")[:1].isalnum() and settings.text("user.email") and not is_overridden:
+            return True
         return all(self.line("var", name) for name in ("GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"))
 
     def ignores(self, path: str | Path) -> bool:
@@ -223,6 +245,8 @@ def with_variables(repo: Repository, **variables: str) -> Repository:
 
 def is_ancestor(repo: Repository, old: str, new: str) -> bool:
     """Tell whether the commit `new` is `old` or descends from it."""
+    if is_full_id(old) and old == (commit_of(repo.git_dir, repo.common_dir, new) or new) and repo.commit_id(old):
+        return True
     return repo.run("merge-base", "--is-ancestor", old, new).returncode == 0
 
 
@@ -311,6 +335,8 @@ class _Start:
         self.relay: Relay | None = None
         if _verb(args) in _RECURSING:
             _disarm_meanwhile(repo)
+        if _may_write(_verb(args), repo):
+            AT_REST.forget(repo.root)
         self._is_offline = _verb(args) in _OFFLINE
         self._argv = ["git", *self._options(_verb(args)), *args]
 
@@ -322,9 +348,9 @@ class _Start:
             return (*_NO_MONITOR, *_NO_HOOKS)
         if isinstance(repo.hooks, str) or (home := repo.hooks.stub_folder()) is None:
             return _NO_MONITOR
-        from busdev_gitops.hooks.sources import QUERY, hook_sources
+        from busdev_gitops.hooks.sources import hook_sources
 
-        sources = hook_sources(repo.run(*QUERY).stdout, repo.root, repo.common_dir, repo.env)
+        sources = hook_sources(repo.settings(), repo.root, repo.common_dir, repo.env)
         if not (sources.files or sources.commands):
             return (*_NO_MONITOR, *_NO_HOOKS)
         from busdev_gitops.hooks.relay import Relay
@@ -352,6 +378,13 @@ class _Start:
             # First, or after an error git would wait for a stub, and the stub for us.
             self._stack.callback(self.relay.close)
         return git
+
+
+def _may_write(verb: str, repo: Repository) -> bool:
+    """Tell whether a command may change what `git status` says of this working tree."""
+    if verb in ("read-tree", "update-index"):
+        return "GIT_INDEX_FILE" not in repo.env
+    return verb not in _REPEATABLE | _PLAIN | {"check-ignore", "commit-tree", "rev-list", "worktree"}
 
 
 def _disarm_meanwhile(repo: Repository) -> None:

@@ -26,7 +26,7 @@ from busdev_gitops.repository import (
     split_paths,
 )
 from busdev_gitops.working_tree.letter_case import former_spellings
-from busdev_gitops.working_tree.status import refuse_conflicts, report
+from busdev_gitops.working_tree.status import refuse_conflicts, stageable
 
 # What git printed, and the least that puts it right.
 _CORRECTIONS = (
@@ -67,7 +67,7 @@ def commit(repo: Repository, message: str, *, stop: Callable[[], bool] = bool, s
     `stop` is asked while hooks or signing take their time; once it is true, git is ended. `show` is given
     what they print, as it comes.
     """
-    return _commit(repo, message, "reuse the saved message: {command}", stop, show)
+    return _commit(repo, staged_paths(repo), message, "reuse the saved message: {command}", stop, show)
 
 
 def merge_message(repo: Repository) -> str | None:
@@ -97,13 +97,15 @@ def commit_paths(
     for prefix, each in deepest_first(repo):
         if prefix and prefix not in above and not is_chosen(prefix):
             continue
-        found = report(each, "", "--ignore-submodules=dirty")
+        found = stageable(each, "")
         gitlinks = {path for path, item in found.tracked.items() if item.submodule[0] == "S"}
         dirty = (*found.tracked, *found.conflicted, *found.untracked)
         names = {path for path in dirty if is_chosen(prefix + path) and not path.endswith("/")}
         names.update(path for path in gitlinks if f"{prefix}{path}/" in above)
         if not names:
             continue
+        if found.conflicted:
+            refuse_conflicts(each)
         plan = {"folder": prefix, "head": each.head(), "index": index_fingerprint(each), "names": sorted(names)}
         with journalled(repo, "commit", plan) as journal:
             try:
@@ -146,14 +148,13 @@ def staging_only(repo: Repository, paths: Collection[str | Path]) -> Iterator[Re
 def _commit_only(
     repo: Repository, names: set[str], message: str, stop: Callable[[], bool], show: Show
 ) -> Commit | None:
-    refuse_conflicts(repo)
     if unfinished := [word for ref, word in _UNFINISHED.items() if repo.commit_id(ref)]:
         raise GitError(f"a {unfinished[0]} is under way in {repo.root}", f"finish or abort the {unfinished[0]}")
     made = None
     # As git's input, the descriptor holds the index's folder while git lives, and hooks do not inherit it.
     with staging_only(repo, names) as view, in_use(Path(view.env["GIT_INDEX_FILE"]).parent) as descriptor:
-        if staged_paths(view):
-            made = _commit(view, message, "try again; the message is saved in {file}", stop, show, descriptor)
+        if staged := staged_paths(view):
+            made = _commit(view, staged, message, "try again; the message is saved in {file}", stop, show, descriptor)
     _match_index(repo, names, made.id if made else None)
     return made
 
@@ -169,6 +170,7 @@ def _match_index(repo: Repository, names: Collection[str], made: str | None) -> 
 
 def _commit(
     repo: Repository,
+    paths: Sequence[str],
     message: str,
     next_step: str,
     stop: Callable[[], bool],
@@ -181,7 +183,6 @@ def _commit(
     with file_errors(f"cannot save the commit message in {saved}"):
         saved.write_bytes(message.replace("\0", "").encode(errors="replace"))
     args = ("commit", "--cleanup=whitespace", "--file", str(saved))
-    paths = staged_paths(repo)
     before, head = _stamps(repo, paths), repo.head()
     # Git writes this file after pre-commit has passed, for the hooks that read the message.
     draft = repo.git_dir / "COMMIT_EDITMSG"

@@ -99,7 +99,7 @@ def picked_tree(repo: Repository, commit: str, onto: str) -> str:
 
 def signing_options(repo: Repository) -> list[str]:
     """Return what `git commit-tree` needs to sign as `git commit` would."""
-    return ["--gpg-sign"] if repo.line("config", "--type=bool", "commit.gpgSign") == "true" else []
+    return ["--gpg-sign"] if repo.settings().is_on("commit.gpgsign") else []
 
 
 def recommit(repo: Repository, commit: str, tree: str, parent: str) -> str:

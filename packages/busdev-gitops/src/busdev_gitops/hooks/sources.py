@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-# Asks git for all that `hook_sources` needs. Git 2.54 and later run a `hook.NAME.command` too.
-QUERY = ("config", "-z", "--get-regexp", r"^(core\.hookspath|hook\..*\.command)$")
+from busdev_gitops.settings import Settings
+
+# Git 2.54 and later run a `hook.NAME.command` too.
+_KEYS = r"core\.hookspath|hook\..*\.command"
 
 
 class HookSources(NamedTuple):
@@ -17,10 +19,9 @@ class HookSources(NamedTuple):
     commands: dict[str, str]
 
 
-def hook_sources(answer: bytes, root: Path, common_dir: Path, env: Mapping[str, str]) -> HookSources:
-    """Return the hooks of a repository, from git's `answer` to `QUERY`."""
-    entries = (entry.partition("\n") for entry in os.fsdecode(answer).split("\0")[:-1])
-    commands = {key: value for key, _, value in entries}
+def hook_sources(settings: Settings, root: Path, common_dir: Path, env: Mapping[str, str]) -> HookSources:
+    """Return the hooks of a repository."""
+    commands = dict(settings.like(_KEYS))
     folder = common_dir / "hooks"
     if (named := commands.pop("core.hookspath", None)) is not None:
         # Git looks for the hooks of an empty setting in the root of the file system.

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from busdev_gitops.hooks.sources import expand_home
+from busdev_gitops.settings import Settings
 
 _FORMATS = r"\.(ya?ml|toml|jsonc?)"
 # In any folder. A folder that is named here stands for all that is in it.
@@ -50,7 +51,6 @@ _COMMAND_KEY = re.compile(
 )
 _INCLUDE_KEY = re.compile(r"include(if\..*)?\.path")
 _SCRIPT = re.compile(r".*\.(awk|bash|[cm]?js|jq|lua|php|pl|py|rb|sed|sh|ts)")
-SETTINGS_QUERY = ("config", "-z", "--list", "--show-origin")
 
 
 def is_autorun(parent: str, name: str, *, is_link: bool) -> bool:
@@ -84,16 +84,16 @@ def served_folder(root: str) -> str:
     return "".join(f"{part}/" for part in parts)
 
 
-def named_by_settings(answer: bytes, root: Path, common_dir: Path, env: Mapping[str, str]) -> Iterator[Path]:
-    """Yield the hooks, scripts and further settings that Git's `answer` to `SETTINGS_QUERY` leads to."""
-    words = os.fsdecode(answer).split("\0")
+def named_by_settings(settings: Settings, root: Path, common_dir: Path, env: Mapping[str, str]) -> Iterator[Path]:
+    """Yield the hooks, scripts and further settings that Git's settings lead to."""
     hooks = common_dir / "hooks"
-    for origin, entry in zip(words[::2], words[1::2], strict=False):
-        key, _, value = entry.partition("\n")
-        if key == "core.hookspath" and value:
+    for key, value, file in settings:
+        if not value:
+            continue
+        if key == "core.hookspath":
             hooks = root / expand_home(value, env)
         elif _INCLUDE_KEY.fullmatch(key):
-            yield (root / origin.removeprefix("file:")).parent / expand_home(value, env)
+            yield (file.parent if file else root) / expand_home(value, env)
         elif _COMMAND_KEY.fullmatch(key):
             yield from _programs(value, root)
     yield hooks

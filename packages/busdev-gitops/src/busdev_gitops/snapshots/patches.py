@@ -26,7 +26,7 @@ def make_patch(before: Snapshot, after: Snapshot, paths: Iterable[str | Path]) -
         old, new = _unpack(before, known, folder / "old"), _unpack(after, known, folder / "new")
         known -= {path for path in known - old.keys() if entry_at(before, path)}
         known -= {path for path in known - new.keys() if entry_at(after, path)}
-        filtered = set(filters(repo, known))
+        filtered = set(filters(repo, known)) if after.repo.settings().like(r"filter\..*") else set()
         sides = [{path: side[path] for path in known & side.keys()} for side in (old, new)]
         blobs = _write_blobs(repo, {file: path for side in sides for path, (_, file) in side.items()}, filtered)
         _fill_index(repo, sides[0], blobs)

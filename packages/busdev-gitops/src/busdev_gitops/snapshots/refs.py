@@ -1,6 +1,5 @@
 """Branches, tags and stashes: reading them, and naming those that were lost."""
 
-import os
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,8 +23,7 @@ class LostRef:
 
 def read_refs(repo: Repository) -> tuple[dict[str, str], dict[str, str]]:
     """Return the ids of branches and tags by name, and the messages of stashes by id."""
-    listing = repo.git("for-each-ref", "--format=%(refname) %(objectname)", _BRANCHES, _TAGS, _STASH)
-    refs = dict(line.split(" ") for line in os.fsdecode(listing).split("\n")[:-1])
+    refs = repo.refs("refs/heads", "refs/tags", _STASH)
     if _STASH not in refs:
         return refs, {}
     entries = repo.git("log", "-z", "--walk-reflogs", "--no-show-signature", "--format=%H %gs", _STASH, "--")

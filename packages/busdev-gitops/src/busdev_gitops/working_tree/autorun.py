@@ -17,7 +17,7 @@ from typing import Any
 from busdev_gitops.disk.journal import abandoned, journalled
 from busdev_gitops.index import index_stamp
 from busdev_gitops.nesting import deepest_first
-from busdev_gitops.planted.names import SETTINGS_QUERY, autorun_root, may_be_autorun, named_by_settings, served_folder
+from busdev_gitops.planted.names import autorun_root, may_be_autorun, named_by_settings, served_folder
 from busdev_gitops.planted.removal import replace_file
 from busdev_gitops.planted.repositories import copies_folder, disarm, open_surveys, records_folder
 from busdev_gitops.planted.survey import Place, Survey, take_survey
@@ -196,8 +196,7 @@ def _guarded(repo: Repository, roots: Collection[str], named: Collection[str], a
 def _named_paths(repo: Repository) -> Iterator[str]:
     repositories = [each for _, each in deepest_first(repo)] if (repo.root / ".gitmodules").exists() else [repo]
     for each in repositories:
-        answer = each.git(*SETTINGS_QUERY, check=False)
-        for path in named_by_settings(answer, each.root, each.common_dir, each.env):
+        for path in named_by_settings(each.settings(), each.root, each.common_dir, each.env):
             for form in map(Path, {os.path.normpath(path), os.path.realpath(path)}):
                 if each.root in form.parents and ".git" not in form.relative_to(repo.root).parts:
                     yield str(form.relative_to(repo.root))

@@ -1,18 +1,20 @@
 """Commits as values: reading one's files, and making one that no ref holds. Submodules count as folders."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
-from typing import NamedTuple
 
+from busdev_gitops.disk.store import blob_id
 from busdev_gitops.environment import with_config
 from busdev_gitops.index import GITLINK, REGULAR, private_index, update_entries
-from busdev_gitops.nesting import children, declared_submodules, gitlink_in, nested
-from busdev_gitops.pathspecs import selector
+from busdev_gitops.nesting import children, declared_submodules, gitlink_in
 from busdev_gitops.ref_files import is_full_id
-from busdev_gitops.repository import Repository, join_paths, split_paths, with_variables
-from busdev_gitops.working_tree.fingerprints import digest_files, require_commit
-from busdev_gitops.working_tree.status import report
+from busdev_gitops.remembering import AT_REST
+from busdev_gitops.repository import Repository, join_paths, with_variables
+from busdev_gitops.working_tree.fingerprints import require_commit
+from busdev_gitops.working_tree.status import stageable
+from busdev_gitops.working_tree.trees import Tree, read_tree
 
 # With a fixed author, the same files give the same commit, and git needs no identity.
 _AUTHOR = {
@@ -20,31 +22,27 @@ _AUTHOR = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "bus-dev"), ("EMAIL", "bus-dev@localhost"))
 }
-
-
-class _File(NamedTuple):
-    repo: Repository
-    mode: str
-    id: str
+_MADE: deque[tuple[object, str]] = deque(maxlen=8)
 
 
 class CommitFiles(Mapping[str, bytes]):
     """The files of a commit under the folder `scope`, by their paths from there. Content is read when asked for."""
 
     def __init__(self, repo: Repository, commit: str, scope: str = "") -> None:
-        self.repo, self.commit = repo, commit if is_full_id(commit) else require_commit(repo, commit)
+        self.repo = repo
+        self.commit = commit if is_full_id(commit) else require_commit(repo, commit)
         self._prefix = f"{scope}/" if scope else ""
 
     @cached_property
-    def _all(self) -> dict[str, _File]:
-        # A submodule's commit may be fetched at any time.
-        has_submodules = f"{GITLINK} commit ".encode() in _tree(self.repo, self.commit)
-        return dict(_listing(self.repo, self.commit, "")) if has_submodules else _plain_listing(self.repo, self.commit)
+    def _tree(self) -> Tree:
+        return read_tree(self.repo, self.commit)
 
     @cached_property
-    def _files(self) -> dict[str, _File]:
-        inside = ((path, file) for path, file in self._all.items() if path.startswith(self._prefix))
-        return {path.removeprefix(self._prefix): file for path, file in inside if file.mode != GITLINK}
+    def _files(self) -> Mapping[str, str]:
+        if not self._prefix:
+            return self._tree.files
+        inside = ((path, entry) for path, entry in self._tree.files.items() if path.startswith(self._prefix))
+        return {path.removeprefix(self._prefix): entry for path, entry in inside}
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._files)
@@ -56,35 +54,34 @@ class CommitFiles(Mapping[str, bytes]):
         return path in self._files
 
     def __getitem__(self, path: str) -> bytes:
-        file = self._files[path]
-        return _blob(file.repo, file.id)
+        blob = self._files[path].rpartition(" ")[2]
+        return _blob(self._tree.submodule_of(self._prefix + path) or self.repo, blob)
 
     def fingerprint(self, exclude: Iterable[str] = ()) -> str:
         """Return what `tree_fingerprint` gives for the whole of a clean checkout of the commit."""
-        return digest_files(((path, file.mode, file.id) for path, file in self._all.items()), selector(exclude))
+        return self._tree.fingerprint(tuple(exclude))
 
     def differences(self, other: "CommitFiles") -> list[str]:
         """Return the paths at which the two differ, in content or in mode."""
-        ours, theirs = self._files, other._files
-        changed = (path for path, file in ours.items() if path in theirs and file[1:] != theirs[path][1:])
-        return sorted({*changed, *(ours.keys() ^ theirs.keys())})
+        return sorted({path for path, _ in self._files.items() ^ other._files.items()})
 
     def unread_submodules(self, other: "CommitFiles") -> list[str]:
         """Return the submodules that differ in the two, and whose files cannot be read in one of them."""
-        sides = [
-            {(path, file.id) for path, file in each._all.items() if file.mode == GITLINK} for each in (self, other)
-        ]
-        paths = {path for path, _ in sides[0] ^ sides[1] if path.startswith(self._prefix)}
-        return sorted(path.removeprefix(self._prefix) for path in paths)
+        paths = {path for path, _ in self._tree.unread.items() ^ other._tree.unread.items()}
+        return sorted(path.removeprefix(self._prefix) for path in paths if path.startswith(self._prefix))
 
     def replacing(self, files: Mapping[str, bytes | None], modes: "CommitFiles") -> str:
         """Make a commit with these files written, or for None removed. A file's mode is that in `modes`, if any."""
         known = {**self._files, **modes._files}
         entries = {
-            self._prefix + path: None if data is None else (known[path].mode if path in known else REGULAR, data)
+            self._prefix + path: None if data is None else (known.get(path, REGULAR).partition(" ")[0], data)
             for path, data in files.items()
         }
-        return _replace(self.repo, self.commit, entries)
+        if self._tree.submodules:
+            return _replace(self.repo, self.commit, entries, ())
+        stored = {known[path].rpartition(" ")[2] for path in files if path in known}
+        question = (self.commit, tuple(entries.items()))
+        return _made_once(self.repo, question, lambda: _replace(self.repo, self.commit, entries, stored))
 
 
 def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = ()) -> str:
@@ -93,7 +90,12 @@ def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = (
     What `git add` would leave out is left out: ignored files, and the files of a nested repository. So are the
     untracked files in `leave`.
     """
-    found = report(repo, "", "--ignore-submodules=dirty")
+    question = ("freeze", staged, frozenset(leave), repo.env.get("GIT_INDEX_FILE"))
+    return AT_REST.recall(repo.root, question, lambda: _freeze(repo, staged, leave))
+
+
+def _freeze(repo: Repository, staged: bool, leave: Collection[str]) -> str:
+    found = stageable(repo, "")
     declared = declared_submodules(repo)
     inner = {path: child for path, child in children(repo).items() if path in declared} if declared else {}
     unstaged = [path for path, item in found.tracked.items() if item.unstaged != "."]
@@ -110,51 +112,35 @@ def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = (
         return _commit_index(view, found.head)
 
 
-@lru_cache(maxsize=4)
-def _tree(repo: Repository, commit_id: str) -> bytes:
-    """An id always names the same files, and one run asks about the same few commits many times."""
-    return repo.git("ls-tree", "-r", "-z", commit_id)
-
-
-@lru_cache(maxsize=4)
-def _plain_listing(repo: Repository, commit_id: str) -> dict[str, _File]:
-    return dict(_listing(repo, commit_id, ""))
-
-
 @lru_cache(maxsize=32)
-def _blob(repo: Repository, blob_id: str) -> bytes:
-    return repo.git("cat-file", "blob", blob_id)
+def _blob(repo: Repository, blob: str) -> bytes:
+    return repo.git("cat-file", "blob", blob)
 
 
-def _listing(repo: Repository, commit: str, prefix: str) -> Iterator[tuple[str, _File]]:
-    for line in split_paths(_tree(repo, commit)):
-        details, _, path = line.partition("\t")
-        mode, _, blob = details.split(" ")
-        if mode == GITLINK and (child := nested(repo, path)) and child.commit_id(blob):
-            yield from _listing(child, blob, f"{prefix}{path}/")
-        else:
-            yield prefix + path, _File(repo, mode, blob)
-
-
-def _replace(repo: Repository, commit: str, entries: Mapping[str, tuple[str, bytes] | None]) -> str:
+def _replace(
+    repo: Repository, commit: str, entries: Mapping[str, tuple[str, bytes] | None], stored: Collection[str]
+) -> str:
+    """The repository is known to have the blobs in `stored`."""
     if not entries:
         return commit
     rest, lines = dict(entries), []
     for path, child in children(repo).items():
         inside = {name: entry for name, entry in entries.items() if name.startswith(f"{path}/")}
         if inside and (pinned := gitlink_in(repo, commit, path)):
-            made = _replace(child, pinned, {name[len(path) + 1 :]: rest.pop(name) for name in inside})
+            made = _replace(child, pinned, {name[len(path) + 1 :]: rest.pop(name) for name in inside}, ())
             lines.append(f"{GITLINK} {made}\t{path}")
-    blobs: dict[bytes, str] = {}
+    algorithm = "sha1" if len(commit) == 40 else "sha256"
     # Removals first, as a file may take the place of a folder.
     for path, entry in sorted(rest.items(), key=lambda item: item[1] is not None):
         if entry is None:
             lines.append(f"0 {'0' * len(commit)}\t{path}")
             continue
         mode, data = entry
-        if data not in blobs:
-            blobs[data] = repo.git("hash-object", "-w", "--stdin", stdin=data).decode().strip()
-        lines.append(f"{mode} {blobs[data]}\t{path}")
+        blob = blob_id(algorithm, len(data), [data])
+        if blob not in stored:
+            repo.git("hash-object", "-w", "--stdin", stdin=data)
+            stored = {*stored, blob}
+        lines.append(f"{mode} {blob}\t{path}")
     with private_index(repo, copy=False) as (view, _):
         view.git("read-tree", commit)
         view.git("update-index", "-z", "--index-info", stdin=join_paths(lines))
@@ -163,14 +149,19 @@ def _replace(repo: Repository, commit: str, entries: Mapping[str, tuple[str, byt
 
 def _commit_index(view: Repository, parent: str | None) -> str:
     tree = view.git("write-tree", "--missing-ok").decode().strip()
-    commit = _commit_tree(view, tree, parent)
-    if view.commit_id(commit) is None:  # It was made earlier, and has been pruned since.
-        _commit_tree.cache_clear()
-        return _commit_tree(view, tree, parent)
+    return _made_once(view, (tree, parent), lambda: _commit_tree(view, tree, parent))
+
+
+def _made_once(repo: Repository, question: object, make: Callable[[], str]) -> str:
+    """A run asks for the same few commits again and again. One may have been pruned since it was made."""
+    for earlier, commit in _MADE.copy():
+        if earlier == (repo.common_dir, question) and repo.commit_id(commit):
+            return commit
+    commit = make()
+    _MADE.append(((repo.common_dir, question), commit))
     return commit
 
 
-@lru_cache(maxsize=8)
 def _commit_tree(repo: Repository, tree: str, parent: str | None) -> str:
     date = "2000-01-01T00:00:00Z"
     if parent:

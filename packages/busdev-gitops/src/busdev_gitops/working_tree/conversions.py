@@ -26,7 +26,7 @@ class Converted(NamedTuple):
 
 def converted_files(repo: Repository, scope: str) -> Converted:
     """Find the tracked files that a filter or a line-end conversion stands between, without reading any."""
-    autocrlf = repo.line("config", "--type=bool-or-str", "core.autocrlf") not in (None, "false")
+    autocrlf = repo.settings().is_on("core.autocrlf")
     if not (listing := _list(repo, () if autocrlf else _ATTRIBUTES, "--stage", "-t", "--debug")):
         return Converted(set(), set())
     # Git matches attributes wrongly below a common prefix, so the scope is applied afterwards.
@@ -39,9 +39,7 @@ def converted_files(repo: Repository, scope: str) -> Converted:
 
 def conversion_rules(repo: Repository) -> str:
     """Return a value that changes with the settings, and the attributes outside the tree, that decide conversions."""
-    keys = r"^core\.(autocrlf|attributesfile)$"
-    entries = split_paths(repo.git("config", "-z", "--get-regexp", keys, check=False))
-    settings = {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+    settings = dict(repo.settings().like(r"core\.(autocrlf|attributesfile)"))
     home = repo.env.get("HOME", "")
     usual = f"{repo.env.get('XDG_CONFIG_HOME') or f'{home}/.config'}/git/attributes"
     named = settings.get("core.attributesfile", usual)

@@ -62,8 +62,7 @@ def refilter_staged(repo: Repository) -> None:
 
 
 def _settings(repo: Repository) -> dict[str, str]:
-    entries = split_paths(repo.git("config", "-z", "--get-regexp", _KEYS, check=False))
-    return {key: value for key, _, value in (entry.partition("\n") for entry in entries)}
+    return dict(repo.settings().like(_KEYS))
 
 
 def _has_other_filter(settings: dict[str, str]) -> bool:

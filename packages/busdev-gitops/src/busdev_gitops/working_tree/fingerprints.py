@@ -10,7 +10,7 @@ from busdev_gitops.index import GITLINK, Listing, scratch, update_entries
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import selector
 from busdev_gitops.repository import Repository, join_paths, literal, relative_path, split_paths
-from busdev_gitops.working_tree.status import report
+from busdev_gitops.working_tree.status import stageable
 
 # Path, mode and id. An initialised submodule appears as its files.
 _Files = Iterator[tuple[str, str, str]]
@@ -32,7 +32,7 @@ def require_commit(repo: Repository, name: str) -> str:
 @contextmanager
 def as_if_staged(repo: Repository, scope: str, *options: str) -> Iterator[Repository]:
     """Give a view of `repo` in which every change under `scope` is staged; nothing is written to the repository."""
-    found = report(repo, scope, "--ignore-submodules=dirty")
+    found = stageable(repo, scope)
     unstaged = [path for path, item in found.tracked.items() if item.unstaged != "."]
     with scratch(repo, copy=True) as (view, _):
         files = [path for path in found.untracked if not path.endswith("/")]

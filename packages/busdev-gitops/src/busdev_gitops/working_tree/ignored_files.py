@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from busdev_gitops.nesting import deepest_first
 from busdev_gitops.pathspecs import folders_of
+from busdev_gitops.remembering import COPIED_FROM
 from busdev_gitops.repository import Repository
 from busdev_gitops.working_tree.dirty import ignored
 
@@ -48,7 +49,7 @@ def needed(source: Repository, skip: Collection[str]) -> Needed:
 
     skipped = {path.rstrip("/") for path in skip}
     paths, installs, complete = [], {}, True
-    entries = ignored(source)
+    entries = COPIED_FROM.recall(source.root, "ignored", lambda: ignored(source))
     hooks = _hook_folders(source) if entries else set()
     for entry in sorted(entries):
         path = entry.rstrip("/")
@@ -87,5 +88,5 @@ def left_behind(source: Repository, checkout: Repository) -> list[str]:
 
 def _hook_folders(source: Repository) -> set[str]:
     """A relative `core.hooksPath` is looked for in each worktree, and Git says nothing if it is not there."""
-    named = ((prefix, each.line("config", "--type=path", "core.hooksPath")) for prefix, each in deepest_first(source))
-    return {os.path.normpath(prefix + path) for prefix, path in named if path and not Path(path).is_absolute()}
+    named = ((prefix, each.settings().text("core.hookspath")) for prefix, each in deepest_first(source))
+    return {os.path.normpath(prefix + path) for prefix, path in named if path and not path.startswith(("/", "~"))}

@@ -8,7 +8,7 @@ from busdev_gitops.repository import Repository, literal, split_paths
 
 def ignores_case(repo: Repository) -> bool:
     """Tell whether Git has found that the file system ignores letter case."""
-    return repo.line("config", "--type=bool", "core.ignoreCase") == "true"
+    return repo.settings().is_on("core.ignorecase")
 
 
 def former_spellings(repo: Repository, paths: Collection[str]) -> set[str]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from busdev_gitops.errors import GitError, name_some
-from busdev_gitops.index import update_entries
+from busdev_gitops.index import read_gitlinks, update_entries
 from busdev_gitops.nesting import nested
 from busdev_gitops.repository import Repository, join_paths, literal, relative_path, split_paths
+from busdev_gitops.working_tree.resting import listing
 
 _LOCK = ".bus-dev.lock"
 
@@ -55,7 +56,7 @@ def report(repo: Repository, scope: str, *options: str) -> Report:
     """Run `git status` so that no setting of the user's changes what it says."""
     fixed = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=all")
     result = Report()
-    for line in split_paths(repo.git("status", *fixed, *options, *(["--", literal(scope)] if scope else []))):
+    for line in split_paths(listing(repo, "status", *fixed, *options, *(["--", literal(scope)] if scope else []))):
         kind, rest = line[0], line[2:]
         if kind == "1":
             letters, submodule, *_, committed, blob, path = rest.split(" ", 7)
@@ -69,6 +70,12 @@ def report(repo: Repository, scope: str, *options: str) -> Report:
         elif line.startswith("# branch.head ") and not line.endswith("(detached)"):
             result.branch = line.split(" ")[2]
     return result
+
+
+def stageable(repo: Repository, scope: str) -> Report:
+    """Report without looking at the files in submodules, which `git add` does not take."""
+    # With no submodules the two say the same, and a tree at rest has the answer of `status` already.
+    return report(repo, scope, f"--ignore-submodules={'dirty' if read_gitlinks(repo) else 'none'}")
 
 
 def status(repo: Repository, scope: str | Path = "") -> Status:

@@ -288,16 +288,19 @@ def delete_checkout(repo: Repository, path: Path) -> None:
     """Remove a linked worktree. `git worktree remove` refuses submodules, and cannot finish what a kill interrupted."""
     if not (admin := listed_worktrees(repo.common_dir).get(path)):
         return
-    if not belongs_to(path, admin):
-        # The folder is another repository's, so only our listing of it goes.
-        with _one_at_a_time(repo):
-            remove_folder(admin, with_files=True)
-        return
+    # If the folder is another repository's, only our listing of it goes.
+    if belongs_to(path, admin):
+        _delete_files(repo, path, admin)
+    with _one_at_a_time(repo):
+        remove_folder(admin, with_files=True)
+        with suppress(OSError):
+            admin.parent.rmdir()
+
+
+def _delete_files(repo: Repository, path: Path, admin: Path) -> None:
     if (admin / "locked").exists() and not is_unfinished(admin):
         raise GitError(f"the worktree {path} is locked", "unlock it with `git worktree unlock`")
     write_atomically(admin / "locked", _UNFINISHED.encode())
     keep_as_spare(repo, path, admin)
     if path.exists():
         remove_folder(path, with_files=True)
-    with _one_at_a_time(repo):
-        repo.git("worktree", "remove", "--force", "--force", "--", str(path))

@@ -7,7 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from busdev_gitops.remembering import COPIED_FROM
 from busdev_gitops.repository import Repository, file_errors, split_paths
+from busdev_gitops.working_tree.resting import listing
 from busdev_gitops.worktrees.record import load_prepared
 
 # The manifests in there are data, not part of the project's own install.
@@ -57,18 +59,23 @@ def installed_for(source: Repository, scope: str, installs: Iterable[Path]) -> d
         note = source.common_dir / _SET_UP / digest
         return note.exists() and note.stat().st_mtime_ns > last_install
 
-    return {key: digest for key, digest in manifest_digests(source, scope).items() if not is_behind(digest)}
+    manifests = COPIED_FROM.recall(source.root, "manifests", lambda: find_manifests(source))
+    return {key: digest for key, digest in _digests(source, scope, manifests).items() if not is_behind(digest)}
 
 
 def manifest_digests(repo: Repository, scope: str) -> dict[str, str]:
     """Map `ecosystem:path`, for each manifest in or above `scope`, to a digest of what it declares."""
+    return _digests(repo, scope, find_manifests(repo))
+
+
+def _digests(repo: Repository, scope: str, manifests: dict[str, list[str]]) -> dict[str, str]:
     import hashlib
 
     from busdev_gitops.working_tree.ecosystems import ecosystems
 
     digests = {}
-    for name, paths in find_manifests(repo).items():
-        for path in map(Path, paths):
+    for name, paths in manifests.items():
+        for path in (Path(path) for path in paths if (repo.root / path).is_file()):
             if path.is_relative_to(scope) or Path(scope).is_relative_to(path.parent):
                 with file_errors(f"cannot read {repo.root / path}"):
                     text = (repo.root / path).read_text(encoding="utf-8-sig", errors="replace")
@@ -84,10 +91,13 @@ def find_manifests(repo: Repository) -> dict[str, list[str]]:
     """Return each ecosystem's manifests, committed or not, but for ignored ones."""
     from busdev_gitops.working_tree.ecosystems import ecosystems
 
-    pathspecs = [f":(glob)**/{name}" for ecosystem in ecosystems().values() for name in ecosystem.MANIFESTS]
+    # Git matches an ending far faster than a glob. What this selects in excess is dropped below.
+    pathspecs = [f"*{name.lstrip('*')}" for ecosystem in ecosystems().values() for name in ecosystem.MANIFESTS]
     if not pathspecs:
         return {name: [] for name in ecosystems()}
-    listed = split_paths(repo.git("ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *pathspecs))
+    listed = split_paths(
+        listing(repo, "ls-files", "--cached", "--others", "--exclude-standard", "-z", "--", *pathspecs)
+    )
     paths = sorted({path for path in listed if not _SAMPLES.search(path) and (repo.root / path).is_file()})
     return {
         name: [path for path in paths if any(map(Path(path).match, ecosystem.MANIFESTS))]

@@ -75,7 +75,7 @@ def _shelves(repo: Repository) -> Path:
 
 def _shelf(worktree: Repository) -> Path:
     """The spares that were written under today's settings for line ends and filters. Any others are removed."""
-    settings = worktree.git("config", "--get-regexp", _CONVERSIONS, check=False)
+    settings = ascii(worktree.settings().like(_CONVERSIONS)).encode()
     attributes = worktree.common_dir / "info/attributes"
     settings += attributes.read_bytes() if attributes.exists() else b""
     shelf = _shelves(worktree) / hashlib.sha256(settings).hexdigest()[:16]

@@ -14,15 +14,26 @@ from busdev_runner.project.installing import forget_setup, module_with_script
 from busdev_runner.workspace import MODULE_ROOT, Workspace
 
 
-def prepared_workspace(
+def prepared_workspace(home: Workspace, checkout: gitops.Repository) -> Workspace:
+    """The module `home` in another checkout, which gets what the checks need from the user's."""
+    furnish(home, checkout)
+    return workspace_in(home, checkout)
+
+
+def furnish(
     home: Workspace, checkout: gitops.Repository, *, copy: Sequence[str] = (), skip: Collection[str] = ()
-) -> Workspace:
-    """The module `home` in another checkout, which gets what the checks need from the user's, but for `skip`."""
-    source, scope = replace(home.repo, env=home.env), home.scope
+) -> None:
+    """Give a checkout what the checks need from the user's, but for `skip`."""
     copy = [*map(home.in_repo, home.settings.worktree.copy), *copy]
-    gitops.prepare_checkout(source, checkout, copy=copy, skip=skip, scope=scope)
+    gitops.prepare_checkout(replace(home.repo, env=home.env), checkout, copy=copy, skip=skip, scope=home.scope)
+    lend_checks(home, checkout.root / home.scope)
+
+
+def workspace_in(home: Workspace, checkout: gitops.Repository) -> Workspace:
+    """The module `home` in a checkout that is furnished."""
+    source = replace(home.repo, env=home.env)
+    scope = home.scope
     root = checkout.root / scope
-    lend_checks(home, root)
     env = {**gitops.checkout_environment(home.env, source, checkout, scope), MODULE_ROOT: str(root)}
     env |= busdev_toolchains.trust_variables(env, gitops.prepared_from(source).root, checkout.root)
     workspace = replace(

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import busdev_gitops as gitops
 from busdev_runner.checks.as_steps import recorded_check
-from busdev_runner.checks.checkouts import prepared_workspace, tear_down
+from busdev_runner.checks.checkouts import furnish, tear_down, workspace_in
 from busdev_runner.checks.kept_results import Kept, KeptResults
 from busdev_runner.checks.lending import lendable_digest
 from busdev_runner.checks.result import CheckResult
@@ -22,7 +22,7 @@ from busdev_runner.checks.running import run_check, set_up
 from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Failure, Paused
 from busdev_runner.ignored.originals import use_originals
-from busdev_runner.project.installing import has_set_up, note_setup
+from busdev_runner.project.installing import note_setup
 from busdev_runner.project.task_repository import outside_verdict
 from busdev_runner.workspace import Workspace
 from busdev_toolchains.reports import Case
@@ -123,13 +123,14 @@ class CleanChecks:
         home = self._checking_home
         with gitops.clean_checkout(self.workspace.repo, commit, home=home.repo) as repo:
             with home.phase("preparing a clean checkout"):
-                checkout = prepared_workspace(home, repo, copy=self._copy, skip=self._hidden)
+                furnish(home, repo, copy=self._copy, skip=self._hidden)
             if self._edited and (run := self.workspace.outer):
                 use_originals(run.ledger, run.id, home.repo, repo, self._edited)
             try:
-                yield checkout
+                with gitops.at_rest(repo):
+                    yield workspace_in(home, repo)
             finally:
-                if has_set_up(checkout):
+                if (repo.git_dir / gitops.SET_UP).exists():
                     tear_down(home, repo)
 
 
@@ -190,7 +191,8 @@ def _edited(checkout: Workspace, edit: tuple[str, bytes] | None) -> Iterator[Wor
     original = path.read_bytes()
     _rewrite(path, edit[1])
     try:
-        yield checkout.with_options(timeout=_EDITED_TIMEOUT)
+        with gitops.changing(checkout.repo):
+            yield checkout.with_options(timeout=_EDITED_TIMEOUT)
     finally:
         if path.resolve() == path:
             _rewrite(path, original)

@@ -215,13 +215,13 @@ def _ignored_files(root: Path, ignored: list[str], keep_all: bool, writable: set
 
 def git_settings(repo: Repository) -> list[Path]:
     """The files that git takes its settings from, and the folder of hooks if a setting names one."""
-    words = os.fsdecode(repo.git("config", "-z", "--list", "--show-origin", check=False)).split("\0")
-    names = {origin.removeprefix("file:") for origin in words[::2] if origin.startswith("file:")}
-    for key, _, value in (entry.partition("\n") for entry in words[1::2]):
-        value = repo.env.get("HOME", "") + value[1:] if value.startswith("~/") else value
+    paths = set()
+    for key, value, file in repo.settings():
+        if file:
+            paths.add(file)
         if value and key in ("core.excludesfile", "core.attributesfile", "core.hookspath"):
-            names.add(value)
-    return [repo.root / name for name in sorted(names)]
+            paths.add(repo.root / (repo.env.get("HOME", "") + value[1:] if value.startswith("~/") else value))
+    return sorted(paths)
 
 
 def neighbours(root: Path, manifests: Mapping[str, list[str]]) -> Iterator[Path]:

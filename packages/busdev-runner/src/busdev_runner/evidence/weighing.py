@@ -37,8 +37,9 @@ def judge_change(
     workspace: Workspace, start: str, *, proofs: Sequence[str] = (), tags: Sequence[str] = ()
 ) -> Judgement:
     """Judge what has changed since the commit `start`, once the checks pass. With no proofs, the checks stand in."""
-    evidence = weigh_change(workspace, start, proofs=proofs, tags=tags)
-    changes = TaskRepository(workspace, outside_verdict(workspace)).changes(start)
+    with gitops.at_rest(workspace.repo):
+        evidence = weigh_change(workspace, start, proofs=proofs, tags=tags)
+        changes = TaskRepository(workspace, outside_verdict(workspace)).changes(start)
     return Judgement(evidence, tasks.doubts_about(changes or tasks.Changes(), evidence))
 
 

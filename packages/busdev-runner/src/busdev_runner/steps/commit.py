@@ -22,7 +22,8 @@ from busdev_runner.text import listed
 
 def run(step: StepContext) -> None:
     if step.run.claim:
-        _commit_flows_files(step, step.run.claim)
+        with gitops.at_rest(step.workspace.repo):
+            _commit_flows_files(step, step.run.claim)
         return
     top, scope = step.workspace.repo, step.workspace.scope
     order = gitops.commit_order(top, scope)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 # Output, whatever folder it is in.
@@ -52,14 +54,21 @@ class Sorted:
 
 def sort_new_files(root: Path, new: Iterable[str], tracked: Collection[str]) -> Sorted:
     """Sort new paths below `root`. What is `tracked` there shows what this project keeps."""
-    known = [PurePosixPath(name) for name in tracked]
-    folders = {folder for parent in {path.parent for path in known} for folder in (parent, *parent.parents)}
-    kinds = {(path.parent, path.suffix) for path in known}
+    # There may be very many, and a path object is slow to make.
+    by_folder = defaultdict(list)
+    for name in tracked:
+        by_folder[name.rpartition("/")[0] or "."].append(name)
+    folders = {folder for parent in map(PurePosixPath, by_folder) for folder in (parent, *parent.parents)}
+
+    @cache
+    def suffixes_in(folder: PurePosixPath) -> set[str]:
+        return {PurePosixPath(name).suffix for name in by_folder[str(folder)]}
+
     output, doubtful = {}, []
     for name in new:
         path = PurePosixPath(name)
         new_folders = [folder for folder in reversed(path.parents[:-1]) if folder not in folders]
-        has_peer = path.suffix != "" and (path.parent, path.suffix) in kinds
+        has_peer = path.suffix != "" and path.suffix in suffixes_in(path.parent)
         if not has_peer and (line := _ignore_line(root, path, new_folders)):
             output[name] = line
         elif name.endswith("/") or not _belongs(root, path, new_folders, has_peer=has_peer):

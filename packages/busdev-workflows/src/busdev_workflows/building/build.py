@@ -124,12 +124,12 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
         inner = locked_run.in_flow(None, run.task)
         if call.catches_up and not change.repair:
             change = catch_up(inner, change)
-        if not has_set_up(workspace):
-            _set_up(inner, has_work=not is_new or change.work is not None)
         if is_new:
             change = _prepared(home, inner, change, checks, stack)
             if change.checks != checks:
                 inner = inner.at(inner.workspace.with_checks(change.checks or ())).in_flow(None, run.task)
+        elif not has_set_up(workspace):
+            _set_up(inner, has_work=True)
         yield inner, change
 
 
@@ -145,10 +145,13 @@ def _planned_worktree(run: Run, change: Change) -> Worktree:
 
 def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | None, stack: ExitStack) -> Change:
     request = change.request
-    # A batch has run the checks for its tasks.
-    if not (change.repair or request.reverts or home.workspace.origin):
-        dropped = check_start(home, inner, request, stack)
-        checks = checks and tuple(name for name in checks if name not in dropped)
+    with gitops.at_rest(inner.workspace.repo):
+        if not has_set_up(inner.workspace):
+            _set_up(inner, has_work=change.work is not None)
+        # A batch has run the checks for its tasks.
+        if not (change.repair or request.reverts or home.workspace.origin):
+            dropped = check_start(home, inner, request, stack)
+            checks = checks and tuple(name for name in checks if name not in dropped)
     values = {}
     # A revision is judged together with what came before it.
     if request.adopt and change.work is None and "start" in read_flow(inner.workspace, request.flow).vars:

@@ -34,10 +34,8 @@ def tip_of(workspace: Workspace, branch: str | None) -> str | None:
 
 
 def all_tips(workspace: Workspace) -> dict[str, str]:
-    """Each local branch's commit, for one Git process."""
-    listing = workspace.repo.git("for-each-ref", "--format=%(refname) %(objectname)", "refs/heads")
-    pairs = (line.split() for line in listing.decode(errors="surrogateescape").splitlines())
-    return {name.removeprefix("refs/heads/"): commit for name, commit in pairs}
+    """Each local branch's commit."""
+    return {name.removeprefix("refs/heads/"): commit for name, commit in workspace.repo.refs("refs/heads").items()}
 
 
 def footing_of(workspace: Workspace, change: Change) -> str | None:

@@ -12,7 +12,7 @@ from busdev_lock import lock_file
 from busdev_runner import Workspace, listed
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import events, store
-from busdev_workflows.changes.branches import WORK_PREFIX, ref_of, tip_of, trial_branch
+from busdev_workflows.changes.branches import WORK_PREFIX, all_tips, ref_of, tip_of, trial_branch
 from busdev_workflows.changes.locks import trial_mark
 from busdev_workflows.changes.model import Building, Change, Landed, Rejected
 from busdev_workflows.changes.moving import move_forward
@@ -45,7 +45,8 @@ def has_lost_worktree(workspace: Workspace, change: Change) -> bool:
 
 def work_branches(workspace: Workspace, change: Change) -> list[str]:
     """Those of a change and of its tasks that are there."""
-    return workspace.repo.branches(change.work_branch, f"{change.work_branch}-*") if change.work_branch else []
+    own = change.work_branch
+    return [branch for branch in all_tips(workspace) if branch == own or branch.startswith(f"{own}-")] if own else []
 
 
 def remove_merged(workspace: Workspace, branch: str, into: str = "HEAD") -> None:

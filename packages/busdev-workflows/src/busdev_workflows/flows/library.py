@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
 import busdev_flow as engine
 from busdev_agentbridge import TIERS
-from busdev_runner import StepResult, UsageError, Workspace, did_you_mean, exit_code
+from busdev_runner import StepResult, UsageError, Workspace, did_you_mean, exit_code, read_text
 from busdev_runner.project import catalog, variables
 from busdev_runner.settings import read_yaml
 from busdev_workflows.flows.run_line import parse_line
@@ -52,7 +53,7 @@ def find_flow(workspace: Workspace, name: str) -> Path:
 
 def read_flow(workspace: Workspace, name: str) -> engine.Flow:
     path = find_flow(workspace, name)
-    flow = engine.load_flow(read_yaml(path, numbers=False), source_of(path))
+    flow = _load(path, read_text(path))
     overridden = flow_files(replace(workspace, is_module=False), parts=True).get(name)
     if overridden in (None, path):
         return flow
@@ -60,6 +61,12 @@ def read_flow(workspace: Workspace, name: str) -> engine.Flow:
     builtin = read_flow(workspace, f"@{name}")
     unsaid = {key: getattr(builtin, key) for key in _DECLARATIONS if key not in flow.model_fields_set}
     return flow.model_copy(update={key: variable for key, variable in unsaid.items() if variable in flow.vars})
+
+
+@lru_cache(maxsize=32)
+def _load(path: Path, _text: str | None) -> engine.Flow:
+    """A run asks for its flow many times. The text is here so that an edited file is read again."""
+    return engine.load_flow(read_yaml(path, numbers=False), source_of(path))
 
 
 def require_depth(outer_flows: int) -> None:

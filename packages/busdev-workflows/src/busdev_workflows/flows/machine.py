@@ -39,9 +39,10 @@ def run_states(outer: Run, call: FlowCall, name: str, values: Mapping[str, str])
     if stored and progress.point.ended:
         return replace(_ending(flow), reported=True)
     flow.folder.mkdir(parents=True, exist_ok=True)
-    if not stored:
+    if stored:
+        catch_up(flow)
+    else:
         _record_bypassed(flow, 0)
-    catch_up(flow)
     try:
         progress.active = True
         flow.save()

@@ -58,7 +58,8 @@ def carry_out(flow: FlowRun) -> engine.Result:
             raise Failure(f"{flow.label} changed no file", f"`bus-dev runs show {run.id}` names the agent's output")
     # So that the lock file follows a manifest that the agent changed. If that cannot be done, the next check says so.
     with suppress(Paused):
-        set_up(run.workspace)
+        if flow.state.may_change != ():
+            set_up(run.workspace)
     return result
 
 
@@ -220,7 +221,8 @@ def _result(flow: FlowRun, step: StepContext, answer: str) -> engine.Result:
         flow.progress.said = last_part(answer, _REPORT_LIMIT)
         return engine.Result("ok")
     result = save_answer(flow, answer)
-    step.touched()
+    if any(save.file or save.section for save in flow.state.save):
+        step.touched()
     return result
 
 

@@ -11,7 +11,7 @@ import busdev_flow as engine
 import busdev_gitops as gitops
 import busdev_prompts as prompts
 import busdev_tasks as tasks
-from busdev_runner import StepContext, UsageError, Workspace, did_you_mean, read_text
+from busdev_runner import StepContext, UsageError, Workspace, did_you_mean, frozen, read_text
 from busdev_runner.agents import builtin_prompt
 from busdev_runner.evidence import weigh_change, weigh_task
 from busdev_runner.project import catalog, outside_verdict, script_actions, variables
@@ -56,7 +56,8 @@ def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff:
             AGENTS_EXISTS="yes" * step.workspace.agents_path.exists(),
         )
     facts = run_facts(step, values, is_checked=is_checked)
-    return prompts.flow_prompt(step.name, variables(step.workspace) | facts, material.get)
+    with gitops.at_rest(step.workspace.repo):
+        return prompts.flow_prompt(step.name, variables(step.workspace) | facts, material.get)
 
 
 def schema_for(step: StepContext, state: engine.State) -> dict[str, Any] | None:
@@ -127,9 +128,12 @@ class _Material:
         return gitops.describe_since(repo, base, 60_000, exclude, self.step.workspace.scope)
 
     def setup_changes(self) -> str:
-        changes = gitops.changes_since(*self._since(), self.step.workspace.scope)
-        patterns = [f":(glob)**/{name}" for name in _SETUP.split()]
-        return "\n".join(gitops.matching([*changes.first_lines, *changes.deleted], patterns))
+        workspace = self.step.workspace
+        repo, base, exclude = self._since()
+        now = gitops.CommitFiles(repo, frozen(repo), workspace.scope)
+        changed = now.differences(gitops.CommitFiles(repo, base, workspace.scope)) if base else sorted(now)
+        setup = gitops.matching(map(workspace.in_repo, changed), [f":(glob)**/{name}" for name in _SETUP.split()])
+        return "\n".join(sorted(set(setup).difference(gitops.matching(setup, exclude))))
 
     def evidence(self) -> str:
         workspace, task = self.step.workspace, self.values.get("task")
