@@ -46,6 +46,8 @@ def test_known_failures_cost_nothing_and_need_a_persons_word(project, agents):
     assert (result.json["known_failures"], result.json["proving_tests"]) == ([OLD], ["tests/test_sub.py::test_sub"])
     assert agents.steps() == ["implement", "review"]
     assert result.err.count(OLD) == 1
+    assert f"for the branch {result.json['branch']}\n" in result.err
+    assert f"do not count against it: {OLD}" in repo.ok("runs", "show").out
     repo.ok("accept")
     assert "def sub" in repo.read("calc.py")
     repo.ok("reject", "1")

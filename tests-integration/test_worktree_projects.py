@@ -79,6 +79,18 @@ def test_a_new_dependency_with_no_set_up_script_pauses_until_there_is_one(repo, 
     assert (statuses(repo), paid(agents)) == (["done"], ["implement", "review"])
 
 
+def test_a_missing_installer_pauses_and_costs_no_fix(repo, agents, sandbox):
+    node_project(repo, "exec installer")
+    teach(agents, "one", write={"src/one.py": "", "package.json": TWO})
+    result = repo.run(*RUN)
+    assert (result.code, paid(agents)) == (3, ["implement"]), result.err
+    assert "installer: not found" in result.err
+    (sandbox.bin / "installer").write_text(f"#!/bin/sh\n{INSTALL}\n")
+    (sandbox.bin / "installer").chmod(0o755)
+    repo.ok("flow", "continue")
+    assert (statuses(repo), paid(agents)) == (["done"], ["implement", "review"])
+
+
 def test_a_check_that_needs_an_ignored_file_stops_the_run_before_any_agent(repo, agents):
     prepare(repo, {".gitignore": ".env\n"}).write({".env": "KEY=made-up\n"})
     repo.script("test", f"test -e .env || exit 1\n{TEST_SCRIPT}")

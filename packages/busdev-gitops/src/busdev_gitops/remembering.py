@@ -37,8 +37,10 @@ class Memory(threading.local):
                 self._answers[root] = {}
 
     def forget(self, root: Path) -> None:
-        """Drop the answers about this tree."""
-        self._answers.get(root, {}).clear()
+        """Drop the answers about this tree, and about those that it is a submodule of."""
+        for kept, answers in self._answers.items():
+            if root.is_relative_to(kept):
+                answers.clear()
 
     def recall(self, root: Path, question: Hashable, ask: Callable[[], _T]) -> _T:
         """Return the earlier answer to `question`, if one is kept. The caller must not change it."""

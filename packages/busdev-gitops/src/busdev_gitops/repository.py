@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
+from busdev_gitops import verbs
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
 from busdev_gitops.places import Places
@@ -28,21 +29,8 @@ Show = Callable[[str], object] | None
 _INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
 # Where a setting turns these off, git overlooks an edit that keeps a file's size and its time of modification.
 _WATCHFUL = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
-_REPEATABLE = frozenset(
-    {"cat-file", "check-attr", "config", "diff", "diff-index", "diff-tree", "for-each-ref", "hash-object", "log"}
-    | {"ls-files", "ls-tree", "merge-base", "read-tree", "rev-parse", "status", "symbolic-ref", "update-index"}
-    | {"diff-files", "write-tree"}
-)
-# These fire no hook, and may be asked where the hooks are.
-_PLAIN = frozenset({"config", "rev-parse", "var", "--version"})
-# Reading, and bookkeeping of ours that is nothing for a hook to hear of.
-_HOOKLESS = _REPEATABLE | {"check-ignore", "checkout-index", "clone", "commit-tree", "fetch", "merge-file"}
-_HOOKLESS |= {"merge-tree", "rev-list", "stripspace"}
-# In a partial clone, these would fetch a missing object by themselves. The second variable stops an older Git.
-_OFFLINE = _HOOKLESS - {"clone", "fetch"}
+# The second variable stops an older Git.
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
-# These look into the repositories inside the working tree, and so obey their settings.
-_RECURSING = frozenset({"add", "commit", "diff", "diff-index", "status"})
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 # A monitor is a program that a setting names. Git hands this on to the commands that it runs in submodules.
 _NO_MONITOR = ("-c", "core.fsmonitor=")
@@ -94,9 +82,9 @@ class Repository:
 
     def run(self, *args: str, stdin: bytes | None = None) -> subprocess.CompletedProcess[bytes]:
         """Run git at the root, for a caller that reads the exit code. A git that a signal ended has no answer."""
-        verb = _verb(args)
+        verb = verbs.verb_of(args)
         # Ctrl-C reaches git too. What puts the user's files back must not fail for that; a second one stops it.
-        for _ in range(2 if verb in _REPEATABLE else 1):
+        for _ in range(2 if verb in verbs.REPEATABLE else 1):
             result = capture(self, "--no-optional-locks", *_WATCHFUL, *args, stdin=stdin or b"")
             if result.returncode >= 0:
                 return result
@@ -333,18 +321,19 @@ class _Start:
         self._repo = repo
         self._stack = stack
         self.relay: Relay | None = None
-        if _verb(args) in _RECURSING:
+        verb = verbs.verb_of(args)
+        if verb in verbs.RECURSING:
             _disarm_meanwhile(repo)
-        if _may_write(_verb(args), repo):
+        if verbs.may_write(verb, repo.env):
             AT_REST.forget(repo.root)
-        self._is_offline = _verb(args) in _OFFLINE
-        self._argv = ["git", *self._options(_verb(args)), *args]
+        self._is_offline = verb in verbs.OFFLINE
+        self._argv = ["git", *self._options(verb), *args]
 
     def _options(self, verb: str) -> tuple[str, ...]:
         repo = self._repo
-        if verb in _PLAIN:
+        if verb in verbs.PLAIN:
             return ()
-        if verb in _HOOKLESS or repo.hooks == "off":
+        if verb in verbs.HOOKLESS or repo.hooks == "off":
             return (*_NO_MONITOR, *_NO_HOOKS)
         if isinstance(repo.hooks, str) or (home := repo.hooks.stub_folder()) is None:
             return _NO_MONITOR
@@ -380,13 +369,6 @@ class _Start:
         return git
 
 
-def _may_write(verb: str, repo: Repository) -> bool:
-    """Tell whether a command may change what `git status` says of this working tree."""
-    if verb in ("read-tree", "update-index"):
-        return "GIT_INDEX_FILE" not in repo.env
-    return verb not in _REPEATABLE | _PLAIN | {"check-ignore", "commit-tree", "rev-list", "worktree"}
-
-
 def _disarm_meanwhile(repo: Repository) -> None:
     if (repo.common_dir / "bus-dev" / "surveys").exists():
         from busdev_gitops.planted.repositories import disarm_meanwhile
@@ -412,11 +394,7 @@ def _content(file: IO[bytes]) -> bytes:
 def failure(repo: Repository, args: Iterable[str], output: bytes) -> GitError:
     """Turn what a failed git command printed into an error."""
     said = output.decode(errors="replace").strip().removeprefix("fatal: ")
-    return GitError(f"git {_verb(args)} failed in {repo.root}: {said}")
-
-
-def _verb(args: Iterable[str]) -> str:
-    return next((arg for arg in args if arg not in ("-c", "--no-optional-locks") and "=" not in arg), "")
+    return GitError(f"git {verbs.verb_of(args)} failed in {repo.root}: {said}")
 
 
 def literal(path: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from busdev_cli.invocation import Invocation
 from busdev_runner import StepResult, Table, elapsed, listed
 from busdev_runner.events import CheckFailed
-from busdev_runner.ledger import CONFINED, Ledger, RunRow, Spend, StateRow, StepRow, files_changed, summary
+from busdev_runner.ledger import CONFINED, Ledger, RunRow, Spend, StateRow, StepRow, files_changed, kept_output, summary
 from busdev_workflows.changes import store, view_of
 
 
@@ -77,6 +77,8 @@ def print_run(inv: Invocation, ledger: Ledger, run: RunRow) -> None:
         inv.out_table(["FLOW", "TASK", "STATE", "OUTCOME", "TIME"], rows)
     notes = [f"{step['name']} changed {listed(step['files'], 100)}" for step in steps if step["files"]]
     notes += [f"{step['name']} {step['outcome']}: {step['detail']}" for step in steps if step["detail"]]
+    if known := kept_output(folder, "known"):
+        notes.append(f"these failed before the change too, and do not count against it: {listed(known)}")
     if (confined := ledger.fact(CONFINED, str(run.id))) is not None:
         notes.append("it ran in the sandbox" if confined else "it ran without a sandbox")
     notes += [failure] if failure and failure not in notes else []

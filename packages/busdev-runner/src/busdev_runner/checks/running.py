@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from busdev_runner.checks.package_scripts import folder_of
 from busdev_runner.checks.result import CheckResult
-from busdev_runner.errors import Cancelled, Cause, exit_code
+from busdev_runner.errors import Cancelled, Cause, Paused, exit_code
 from busdev_runner.events import CheckEnded, CheckStarted
 from busdev_runner.host import ignore
 from busdev_runner.project.step_settings import StepSettings
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 DEFAULT_CHECKS = ("lint", "test")
 UNATTENDED_SECONDS = 3600
+# A shell's exit code for a command that it cannot find.
+_NOT_FOUND = 127
 # Of a check that prints more, it cannot be told which lines are new.
 _WHOLE_OUTPUT_LIMIT = 500_000
 # The kind of fact that holds the report of the checks that failed before a run began, by run and commit.
@@ -78,6 +80,7 @@ def run_check(
     In a checkout that bus-dev made, the set-up runs first if it is due, and its failure is the check's.
     """
     if (setup := set_up(workspace, echo=echo)) and setup.problem:
+        _pause_for_installer(setup)
         result = CheckResult(
             shlex.join([name, *args]), setup.exit_code, f"{setup.command}: {setup.problem}", setup.output
         )
@@ -95,6 +98,14 @@ def run_check(
     if echo and not is_live and result.output.strip():
         workspace.debug(result.output.rstrip())
     return result
+
+
+def _pause_for_installer(setup: CheckResult) -> None:
+    """No agent can mend a set-up whose own shell does not find a program. A package's install step may be its fault."""
+    said = [line for line in setup.output.splitlines() if f"/{setup.command}." in line]
+    if setup.exit_code == _NOT_FOUND and said:
+        hint = f"install that program or edit the script action {setup.command}; then run `bus-dev flow continue`"
+        raise Paused(f"the dependencies cannot be installed: {said[-1]}", hint)
 
 
 def set_up(workspace: Workspace, *, echo: bool = False) -> CheckResult | None:

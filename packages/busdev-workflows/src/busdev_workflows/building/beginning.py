@@ -83,7 +83,7 @@ def _with_branches(workspace: Workspace, ledger: Ledger, change: Change) -> Chan
     change = replace(
         change, branch=branches.usable_prefix(workspace.settings.branch_prefix, taken) + branches.slug_of(title)
     )
-    is_taken = any(f"{other}/".startswith(f"{change.branch}/") for other in taken) or branches.others_for(
-        ledger, change
-    )
-    return replace(change, branch=f"{change.branch}-{change.id}") if is_taken else change
+    is_taken = any(f"{other}/".startswith(f"{change.branch}/") for other in taken)
+    if is_taken or branches.others_for(change, store.open_changes(ledger)):
+        return replace(change, branch=f"{change.branch}-{change.id}")
+    return change

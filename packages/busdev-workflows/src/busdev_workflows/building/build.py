@@ -114,7 +114,8 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
     assert repo
     is_new = not change.worktree.in_use
     if is_new:
-        run.note(f"working in {repo.root}, on the branch {change.work_branch}")
+        where = f"for the branch {change.branch}" if change.branch else f"on the branch {change.work_branch}"
+        run.note(f"working in {repo.root}, {where}")
     checks = adopt_checks(run, repo, change) if is_new and change.work is None else change.checks
     guessed = change.request.guessed or (change.work.guessed if change.work else {})
     home = run.at(using_checks(run.workspace, checks, guessed))

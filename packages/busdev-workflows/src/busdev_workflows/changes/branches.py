@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from busdev_runner import UsageError, Workspace
 from busdev_runner.ledger import Ledger
@@ -55,10 +56,10 @@ def waiting_on(ledger: Ledger, branch: str | None) -> Change | None:
     return next((change for change in waiting if change.branch == branch), None)
 
 
-def others_for(ledger: Ledger, change: Change) -> list[Change]:
+def others_for(change: Change, open_changes: Iterable[Change]) -> list[Change]:
     """The other changes that could still deliver to this one's branch."""
-    others = (other for other in store.open_changes(ledger) if other.key != change.key and not other.has_ended)
-    return [other for other in others if other.branch and other.branch == change.branch]
+    others = (other for other in open_changes if other.branch and other.branch == change.branch)
+    return [other for other in others if other.key != change.key and not other.has_ended]
 
 
 def usable_prefix(prefix: str, taken: dict[str, str]) -> str:

@@ -21,7 +21,7 @@ _OUTLOOK = "outlook"
 
 
 def refresh(workspace: Workspace, run: int | None = None) -> None:
-    """Bring each idle change up to date, or those of one `run`. With nothing new, that takes one Git process."""
+    """Bring each idle change up to date, or those of one `run`. With nothing new, that only reads the branches."""
     ledger = Ledger.of(workspace.repo)
     if not os.access(ledger.folder, os.W_OK):
         return

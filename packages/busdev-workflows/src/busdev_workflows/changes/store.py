@@ -111,9 +111,10 @@ def of_run(ledger: Ledger, run: int) -> list[Change]:
     return sorted(_select(ledger, "run = ?", run), key=lambda change: change.key)
 
 
-def later_in_module(ledger: Ledger, change: Change, limit: int = -1) -> list[Change]:
+def in_module(ledger: Ledger, module: str, *, after: int = 0, limit: int = -1) -> list[Change]:
+    """The newest first. It leaves out the parts of a run."""
     same_module = "json_extract(CAST(data AS TEXT), '$.module') = ?"
-    return _select(ledger, f"run > ? AND {_TOP} AND {same_module}", change.id, change.module, limit=limit)
+    return _select(ledger, f"run > ? AND {_TOP} AND {same_module}", after, module, limit=limit)
 
 
 def latest(ledger: Ledger, module: str) -> Change | None:

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-import busdev_tasks as tasks
-from busdev_runner import Workspace, plural
+from busdev_runner import plural
 from busdev_runner.ledger import Ledger, RunRow
 from busdev_runner.review import Finding, read_findings
-from busdev_runner.tasks import open_store
 from busdev_workflows.changes import model, store
 from busdev_workflows.changes.branches import others_for
 from busdev_workflows.changes.causes import agent_question, last_failure, pending_flow, review_failure
@@ -20,8 +18,6 @@ from busdev_workflows.changes.model import Change, Work
 from busdev_workflows.changes.observe import conflicts
 from busdev_workflows.changes.transitions import MovedOn
 
-# Older failures are history, unless they have kept a worktree.
-_RECENT_FAILURES = 50
 # The released `status` of each state.
 _STATUSES = {"building": "running", "queued": "running", "ready": "delivered", "reverted": "rejected"}
 
@@ -32,6 +28,8 @@ class View:
     run: RunRow
     # None for a run of plain steps.
     change: Change | None
+    # The ledger's open changes, where a list of views has read them already.
+    open_changes: Sequence[Change] | None = field(default=None, compare=False, repr=False)
 
     @property
     def state(self) -> str | None:
@@ -155,7 +153,8 @@ class View:
         """The later run whose unfinished work is for its waiting branch. Until that ends, this one takes no answer."""
         if self.change is None or not self.change.has_waiting_branch:
             return None
-        others = others_for(self.ledger, self.change)
+        known = store.open_changes(self.ledger) if self.open_changes is None else self.open_changes
+        others = others_for(self.change, known)
         return next((other.id for other in others if other.worktree or other.is_under_way), None)
 
     @property
@@ -317,32 +316,3 @@ def unfinished(ledger: Ledger) -> list[View]:
     changes = (change for change in store.open_changes(ledger) if change.key == str(change.id) and change.request.flow)
     chosen = (one for one in changes if one.is_under_way or (one.can_go_on and one.state_name != "failed"))
     return [View(ledger, ledger.run(change.id), change) for change in chosen]
-
-
-def inbox(workspace: Workspace, *, only_tasks: bool = False) -> Iterator[View]:
-    """What is running, then what waits for a person; the newest first. Each is read only when it is asked for."""
-    ledger = Ledger.of(workspace.repo)
-    live = {run.id for run in ledger.runs(status="running") if run.state == "running"}
-    changes = [*store.open_changes(ledger), *store.in_state(ledger, "failed", _RECENT_FAILURES)]
-    if only_tasks:
-        changes = [change for change in changes if change.request.task_names]
-    live |= {change.id for change in changes if change.is_under_way}
-    project = cache(lambda: open_store(workspace).project())
-    for number in sorted(live.union(change.id for change in changes), key=lambda one: (one not in live, -one)):
-        for run in ledger.runs(id=number):
-            view = view_of(ledger, run)
-            if view.status != "landed" and view.answers and not _is_taken_up(view, project):
-                yield view
-
-
-def _is_taken_up(view: View, project: Callable[[], tasks.Project]) -> bool:
-    """Whether a failure that has left nothing in Git needs no person any more, since later runs have its work."""
-    change = view.change
-    if change is None or view.state != "failed" or change.worktree or change.has_waiting_branch:
-        return False
-    if not change.request.tasks:
-        return bool(store.later_in_module(view.ledger, change, limit=1))
-    files = (task for name in change.request.tasks for task in project().matches("task", name))
-    left = {task.id for task in files if isinstance(task, tasks.Entry) and task.is_open}
-    later = store.later_in_module(view.ledger, change) if left else []
-    return not left.difference(*(other.request.tasks for other in later))

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from busdev_runner import Failure, UsageError, Workspace, listed, one_line
 from busdev_runner.ledger import Ledger
+from busdev_workflows.changes.attention import inbox
 from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.view import View, inbox, view_of
+from busdev_workflows.changes.view import View, view_of
 from busdev_workflows.hints import command
 
 

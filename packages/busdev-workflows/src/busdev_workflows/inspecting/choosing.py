@@ -5,8 +5,9 @@ from __future__ import annotations
 from busdev_runner import UsageError, Workspace, listed
 from busdev_runner.ledger import Ledger
 from busdev_workflows.changes import store
+from busdev_workflows.changes.attention import inbox
 from busdev_workflows.changes.observe import refresh
-from busdev_workflows.changes.view import View, inbox, view_of
+from busdev_workflows.changes.view import View, view_of
 from busdev_workflows.hints import command
 
 
