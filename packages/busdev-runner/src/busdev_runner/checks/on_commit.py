@@ -13,7 +13,6 @@ from functools import cache, cached_property
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_runner.checks.as_steps import recorded_check
 from busdev_runner.checks.checkouts import furnish, tear_down, workspace_in
 from busdev_runner.checks.kept_results import Kept, KeptResults
 from busdev_runner.checks.lending import lendable_digest
@@ -21,7 +20,6 @@ from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import run_check, set_up
 from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Failure, Paused
-from busdev_runner.ignored.originals import use_originals
 from busdev_runner.project.installing import note_setup
 from busdev_runner.project.task_repository import outside_verdict
 from busdev_runner.workspace import Workspace
@@ -120,6 +118,8 @@ class CleanChecks:
 
     @contextmanager
     def _checkout(self, commit: str) -> Iterator[Workspace]:
+        from busdev_runner.ignored.originals import use_originals
+
         home = self._checking_home
         with gitops.clean_checkout(self.workspace.repo, commit, home=home.repo) as repo:
             with home.phase("preparing a clean checkout"):
@@ -144,6 +144,8 @@ class OnCommit:
 
     def run(self, command: str, *, echo: bool = False, shown: bool = True) -> CheckResult:
         """Run the whole check, as a step of the run."""
+        from busdev_runner.checks.as_steps import recorded_check
+
         if not (words := _words(command)):
             return CheckResult(command, None, "cannot run: it is empty, or a quote is open", "")
         result = recorded_check(self.checkout(), words, echo=echo, shown=shown)
