@@ -71,7 +71,7 @@ def test_do_starts_a_bounded_number_of_git_processes(repo, git_calls):
 
     repo.ok("do", "Add a greeting")
 
-    assert 0 < len(git_calls()) <= 125
+    assert 0 < len(git_calls()) <= 95
 
 
 def test_a_check_of_many_modules_starts_no_git_process_for_each(repo, git_calls):

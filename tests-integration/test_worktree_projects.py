@@ -84,11 +84,44 @@ def test_a_missing_installer_pauses_and_costs_no_fix(repo, agents, sandbox):
     teach(agents, "one", write={"src/one.py": "", "package.json": TWO})
     result = repo.run(*RUN)
     assert (result.code, paid(agents)) == (3, ["implement"]), result.err
-    assert "installer: not found" in result.err
+    assert "does not find installer" in result.err
     (sandbox.bin / "installer").write_text(f"#!/bin/sh\n{INSTALL}\n")
     (sandbox.bin / "installer").chmod(0o755)
     repo.ok("flow", "continue")
     assert (statuses(repo), paid(agents)) == (["done"], ["implement", "review"])
+
+
+def test_a_missing_file_of_the_project_is_the_agents_to_fix(repo, agents):
+    node_project(repo, "./install.sh")
+    teach(agents, "one", write={"src/one.py": "", "package.json": TWO})
+    agents.on("fix", write={"package.json": ONE})
+    repo.ok(*RUN)
+    assert paid(agents) == ["implement", "fix", "review"]
+
+
+def test_verify_gives_a_verdict_though_the_installer_is_missing(repo):
+    node_project(repo, "exec installer").git("switch", "-qc", "topic")
+    repo.commit({"package.json": TWO})
+    repo.git("switch", "-q", "main")
+    assert repo.run("verify", "main..topic", "--json").json["verdict"] == "FAIL"
+
+
+def test_a_clean_checkout_gets_the_ignored_files_that_the_user_has_by_then(repo, agents):
+    prepare(repo, {".gitignore": "*_pb2.py\n"}).write({"src/a_pb2.py": ""})
+    repo.script("test", f"ls src/*_pb2.py || exit 1\n{TEST_SCRIPT}")
+    add_tasks(repo, "one")
+    teach(agents, "one", write={"src/one.py": ""}, shell=f"cd {repo.root}/src; mv a_pb2.py b_pb2.py")
+    repo.ok(*RUN)
+    assert paid(agents) == ["implement", "review"]
+
+
+def test_a_folder_with_an_empty_submodule_is_not_taken_for_build_output(repo, agents):
+    repo.add_submodule("dist/theme", {"a.txt": ""})
+    repo.git("submodule", "deinit", "-f", "dist/theme")
+    add_tasks(prepare(repo, {"pyproject.toml": ""}), "one")
+    teach(agents, "one", write={"src/one.py": "", "dist/README.md": "About\n"})
+    repo.ok(*RUN)
+    assert "dist/README.md" in repo.git("ls-files").split()
 
 
 def test_a_check_that_needs_an_ignored_file_stops_the_run_before_any_agent(repo, agents):

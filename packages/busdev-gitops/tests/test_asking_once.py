@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from busdev_gitops import at_rest, changing, discover, freeze, status
+from busdev_gitops import CommitFiles, cached_listings, discover, freeze, status, take_snapshot, uncached
 
 
 @pytest.mark.parametrize("file", ["app/.git/config", "home/.gitconfig", "home/.config/git/config"])
@@ -51,9 +51,9 @@ def test_an_empty_name_in_the_environment_is_no_identity(project, env):
     assert not discover(project.root, env | {"GIT_AUTHOR_NAME": ""}).has_identity()
 
 
-def test_a_tree_at_rest_is_walked_once_and_only_for_this_block_and_thread(project):
+def test_a_tree_is_walked_once_only_for_this_block_and_thread(project):
     repo = project.repo
-    with at_rest(repo):
+    with cached_listings(repo):
         before = freeze(repo)
         project.write({"new.txt": ""})
         assert (freeze(repo), status(repo).dirty) == (before, ())
@@ -62,11 +62,11 @@ def test_a_tree_at_rest_is_walked_once_and_only_for_this_block_and_thread(projec
     assert status(repo).dirty == ("new.txt",)
 
 
-def test_a_program_or_a_git_command_that_writes_ends_the_rest(project):
+def test_a_program_or_a_git_command_that_writes_empties_the_cache(project):
     repo = project.repo
-    with at_rest(repo):
+    with cached_listings(repo):
         status(repo)
-        with changing(repo):
+        with uncached():
             status(repo)
             project.write({"new.txt": ""})
         assert status(repo).untracked == ("new.txt",)
@@ -77,7 +77,23 @@ def test_a_program_or_a_git_command_that_writes_ends_the_rest(project):
 def test_so_does_a_commit_in_a_submodule(project, new_project):
     inner = project.add_submodule(new_project("inner", files={"one.txt": ""}), "inner")
     repo = project.repo
-    with at_rest(repo):
+    with cached_listings(repo):
         assert status(repo).dirty == ()
         inner.repo.git("commit", "--allow-empty", "-m", "More")
         assert status(repo).dirty == ("inner",)
+
+
+def test_a_snapshot_is_never_cached(project, tmp_path):
+    repo = project.repo
+    with cached_listings(repo):
+        take_snapshot(repo, tmp_path / "store")
+        project.write({"new.txt": "new"})
+        assert take_snapshot(repo, tmp_path / "store").read("new.txt") == b"new"
+
+
+def test_a_file_can_be_taken_from_a_submodule_that_the_commit_lacks(project, new_project):
+    old = CommitFiles(project.repo, "HEAD")
+    project.add_submodule(new_project("inner", files={"one.txt": "only there"}), "inner")
+    new = CommitFiles(project.repo, "HEAD")
+    mixed = old.replacing({"inner/one.txt": new["inner/one.txt"]}, new)
+    assert project.git("show", f"{mixed}:inner/one.txt") == "only there"

@@ -1,3 +1,4 @@
+from .cache import uncached as uncached
 from .commits.conventions import in_history_style as in_history_style
 from .commits.history import names_on_branches as names_on_branches, recent_subjects as recent_subjects
 from .commits.making import (
@@ -92,7 +93,7 @@ from .working_tree.filters import find_filters as find_filters, refilter_staged 
 from .working_tree.fingerprints import tree_fingerprint as tree_fingerprint
 from .working_tree.ignored_files import is_tool_cache as is_tool_cache, left_behind as left_behind
 from .working_tree.instruction_files import is_for_agents as is_for_agents
-from .working_tree.resting import at_rest as at_rest, changing as changing, copying_from as copying_from
+from .working_tree.listings import cached_listings as cached_listings
 from .working_tree.since import Changes as Changes, changes_since as changes_since, describe_since as describe_since
 from .working_tree.sparse import (
     left_out_briefly as left_out_briefly,

@@ -162,7 +162,8 @@ def private_index(repo: Repository, *, copy: bool) -> Iterator[tuple[Repository,
         if copy and (repo.git_dir / "index").exists():
             # With its time, by which git knows the entries whose stat data it cannot trust.
             shutil.copy2(repo.git_dir / "index", index)
-        env = with_config(repo.env, "core.splitIndex", "false")
+        may_split = repo.settings().is_on("core.splitindex") or any(repo.git_dir.glob("sharedindex.*"))
+        env = with_config(repo.env, "core.splitIndex", "false") if may_split else dict(repo.env)
         yield with_variables(repo, **env | {"GIT_INDEX_FILE": str(index)}), index.parent
 
 

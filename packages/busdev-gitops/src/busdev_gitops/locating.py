@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from busdev_gitops.config import core_settings, is_true
+from busdev_gitops.config_file import core_settings, is_true
 from busdev_gitops.environment import clean_environment, config_entries, with_entries
 from busdev_gitops.errors import GitError
 from busdev_gitops.hooks.runner import Hooks

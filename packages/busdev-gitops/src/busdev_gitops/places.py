@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from busdev_gitops.config import core_settings
+from busdev_gitops.config_file import core_settings
 
 # Begins the name of a folder in a linked worktree. No such path exists, so a worktree that is gone leads nowhere.
 LINKED = ".git/@worktrees/"
@@ -55,7 +55,7 @@ class Places:
 def listed_worktrees(common_dir: Path) -> dict[Path, Path]:
     """Map each linked worktree's root to its git directory, from the files that `git worktree list` reads."""
     admins = []
-    # Git removes this folder with the last worktree, perhaps for another run.
+    # This folder is removed with the last worktree, perhaps for another run.
     with suppress(FileNotFoundError, NotADirectoryError):
         admins = sorted((common_dir / "worktrees").iterdir())
     return {root: admin for admin in admins if (root := listed_root(admin))}

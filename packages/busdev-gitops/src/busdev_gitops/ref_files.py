@@ -1,17 +1,15 @@
-"""Reads refs and new commits from their files, since a run asks dozens of times. None leaves the question to git."""
+"""Reads HEAD and refs from their files, since a run asks dozens of times. None leaves the question to git."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 _ID_LENGTHS = (40, 64)
 _SYMBOLIC = "ref: "
 _BRANCHES = "refs/heads/"
-_COMMIT_START = re.compile(rb"commit \d+\0tree (\w+)\n")
 _OPERATIONS = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 # No ref has these in its name. Some make a revision of one, as in `main^`.
 _NO_NAME = re.compile(r"[ ~^:?*\[\\]|\.\.|@\{")
@@ -36,18 +34,6 @@ def commit_of(git_dir: Path, common_dir: Path, name: str) -> str | None:
     elif name != "HEAD":
         return None
     return target if target and is_full_id(target) else None
-
-
-def tree_of_loose(common_dir: Path, name: str) -> str | None:
-    """Return the tree's id if `name` is the id of a commit that is not packed yet, as one that a run has just made."""
-    import zlib
-
-    with suppress(OSError, zlib.error):
-        if is_full_id(name):
-            with (common_dir / "objects" / name[:2] / name[2:]).open("rb") as file:
-                found = _COMMIT_START.match(zlib.decompressobj().decompress(file.read(1024)))
-            return found[1].decode() if found else None
-    return None
 
 
 def is_absent(git_dir: Path, common_dir: Path, name: str) -> bool:

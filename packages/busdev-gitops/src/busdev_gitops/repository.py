@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from busdev_gitops import verbs
+from busdev_gitops.cache import invalidate
 from busdev_gitops.environment import clean_environment
 from busdev_gitops.errors import GitError
+from busdev_gitops.loose_commits import tree_of_loose
 from busdev_gitops.places import Places
-from busdev_gitops.ref_files import commit_of, head_of, is_absent, is_full_id, refs_in_files, tree_of_loose
-from busdev_gitops.remembering import AT_REST
+from busdev_gitops.ref_files import commit_of, head_of, is_absent, is_full_id, refs_in_files
 from busdev_gitops.settings import QUERY, Settings, read_settings
 
 if TYPE_CHECKING:
@@ -325,7 +326,7 @@ class _Start:
         if verb in verbs.RECURSING:
             _disarm_meanwhile(repo)
         if verbs.may_write(verb, repo.env):
-            AT_REST.forget(repo.root)
+            invalidate(repo.root)
         self._is_offline = verb in verbs.OFFLINE
         self._argv = ["git", *self._options(verb), *args]
 

@@ -16,7 +16,7 @@ HOOKLESS |= {"merge-tree", "rev-list", "stripspace"}
 OFFLINE = HOOKLESS - {"clone", "fetch"}
 # These look into the repositories inside the working tree, and so obey their settings.
 RECURSING = frozenset({"add", "commit", "diff", "diff-index", "status"})
-_LEAVING_THE_TREE = (REPEATABLE | PLAIN | {"check-ignore", "commit-tree", "rev-list", "worktree"}) - {"symbolic-ref"}
+_KEEPS_STATUS = (REPEATABLE | PLAIN | {"check-ignore", "commit-tree", "rev-list", "worktree"}) - {"symbolic-ref"}
 
 
 def verb_of(args: Iterable[str]) -> str:
@@ -28,4 +28,4 @@ def may_write(verb: str, env: Mapping[str, str]) -> bool:
     """Tell whether a command may change what `git status` says of the working tree in which it runs."""
     if verb in ("read-tree", "update-index"):
         return "GIT_INDEX_FILE" not in env
-    return verb not in _LEAVING_THE_TREE
+    return verb not in _KEEPS_STATUS

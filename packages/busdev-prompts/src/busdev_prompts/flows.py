@@ -43,7 +43,8 @@ def flow_prompt(name: str, variables: Mapping[str, str], material: Callable[[str
     """Return one of `FLOW_PROMPTS`. `material` is asked for each other placeholder that it has, and may give ""."""
     template = assembled(f"flow/{name}")
     values = dict(variables)
-    for key in placeholders(template) - values.keys() - _FACTS:
+    # The evidence comes last, since it runs tests, after which the files have to be listed again.
+    for key in sorted(placeholders(template) - values.keys() - _FACTS, key=lambda key: key == "EVIDENCE"):
         values[key] = material(key)
     return finished(template, {key: _shown(key, text) for key, text in values.items()}, name)
 

@@ -52,9 +52,8 @@ def run_script(
         scratch.append(reports.folder)
     if sandbox is None:
         record_unconfined(workspace)
-    changing = gitops.changing(workspace.repository) if workspace.repository else nullcontext()
     launch = sandbox.launch(words, given, *scratch) if sandbox else nullcontext((words, given))
-    with changing, launch as (argv, env):
+    with gitops.uncached(), launch as (argv, env):
         result = bridge.supervise(
             argv,
             cwd=workspace.root,

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
+from busdev_gitops.cache import uncached
 from busdev_gitops.disk.store import LARGEST_COPY, Entry, Store, read_blobs
 from busdev_gitops.index import Listing, index_stamp, with_full_index
 from busdev_gitops.nesting import nested
@@ -62,7 +63,7 @@ def take_snapshot(
     """
     scope = relative_path(repo, scope)
     kept = Store(Path(store), shared.folder if shared else None)
-    with file_errors(f"cannot take a snapshot of {repo.root} in {store}"):
+    with uncached(), file_errors(f"cannot take a snapshot of {repo.root} in {store}"):
         taken = kept.open()
         capture = _Capture(repo.root, scope, kept, taken, since, since or latest_snapshot(repo, kept, scope), also)
         snapshot = Snapshot(repo, kept, scope, taken, dict(_layers(capture, repo, "", scope)))

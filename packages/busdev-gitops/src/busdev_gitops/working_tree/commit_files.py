@@ -5,12 +5,12 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
+from busdev_gitops.cache import cached
 from busdev_gitops.disk.store import blob_id
 from busdev_gitops.environment import with_config
 from busdev_gitops.index import GITLINK, REGULAR, private_index, update_entries
 from busdev_gitops.nesting import children, declared_submodules, gitlink_in
 from busdev_gitops.ref_files import is_full_id
-from busdev_gitops.remembering import AT_REST
 from busdev_gitops.repository import Repository, join_paths, with_variables
 from busdev_gitops.working_tree.fingerprints import require_commit
 from busdev_gitops.working_tree.status import stageable
@@ -65,6 +65,10 @@ class CommitFiles(Mapping[str, bytes]):
         """Return the paths at which the two differ, in content or in mode."""
         return sorted({path for path, _ in self._files.items() ^ other._files.items()})
 
+    def empty_submodules(self) -> list[str]:
+        """Return the submodules whose files cannot be read."""
+        return [path.removeprefix(self._prefix) for path in self._tree.unread if path.startswith(self._prefix)]
+
     def unread_submodules(self, other: "CommitFiles") -> list[str]:
         """Return the submodules that differ in the two, and whose files cannot be read in one of them."""
         paths = {path for path, _ in self._tree.unread.items() ^ other._tree.unread.items()}
@@ -77,11 +81,11 @@ class CommitFiles(Mapping[str, bytes]):
             self._prefix + path: None if data is None else (known.get(path, REGULAR).partition(" ")[0], data)
             for path, data in files.items()
         }
-        if self._tree.submodules:
+        if self._tree.submodules or modes._tree.submodules:
             return _replace(self.repo, self.commit, entries, ())
         stored = {known[path].rpartition(" ")[2] for path in files if path in known}
-        question = (self.commit, tuple(entries.items()))
-        return _made_once(self.repo, question, lambda: _replace(self.repo, self.commit, entries, stored))
+        key = (self.commit, tuple(entries.items()))
+        return _made_once(self.repo, key, lambda: _replace(self.repo, self.commit, entries, stored))
 
 
 def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = ()) -> str:
@@ -90,8 +94,8 @@ def freeze(repo: Repository, *, staged: bool = False, leave: Collection[str] = (
     What `git add` would leave out is left out: ignored files, and the files of a nested repository. So are the
     untracked files in `leave`.
     """
-    question = ("freeze", staged, frozenset(leave), repo.env.get("GIT_INDEX_FILE"))
-    return AT_REST.recall(repo.root, question, lambda: _freeze(repo, staged, leave))
+    key = ("freeze", staged, frozenset(leave), repo.env.get("GIT_INDEX_FILE"))
+    return cached(repo.root, key, lambda: _freeze(repo, staged, leave))
 
 
 def _freeze(repo: Repository, staged: bool, leave: Collection[str]) -> str:
@@ -123,7 +127,8 @@ def _replace(
     """The repository is known to have the blobs in `stored`."""
     if not entries:
         return commit
-    rest, lines = dict(entries), []
+    rest = dict(entries)
+    lines = []
     for path, child in children(repo).items():
         inside = {name: entry for name, entry in entries.items() if name.startswith(f"{path}/")}
         if inside and (pinned := gitlink_in(repo, commit, path)):
@@ -152,13 +157,13 @@ def _commit_index(view: Repository, parent: str | None) -> str:
     return _made_once(view, (tree, parent), lambda: _commit_tree(view, tree, parent))
 
 
-def _made_once(repo: Repository, question: object, make: Callable[[], str]) -> str:
+def _made_once(repo: Repository, key: object, make: Callable[[], str]) -> str:
     """A run asks for the same few commits again and again. One may have been pruned since it was made."""
     for earlier, commit in _MADE.copy():
-        if earlier == (repo.common_dir, question) and repo.commit_id(commit):
+        if earlier == (repo.common_dir, key) and repo.commit_id(commit):
             return commit
     commit = make()
-    _MADE.append(((repo.common_dir, question), commit))
+    _MADE.append(((repo.common_dir, key), commit))
     return commit
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from busdev_gitops.disk.store import LARGEST_COPY
 from busdev_gitops.nesting import declared_submodules, deepest_first, gitlink_in, nested
 from busdev_gitops.repository import Repository, relative_path, split_paths
+from busdev_gitops.working_tree.listings import listing
 from busdev_gitops.working_tree.status import status
 
 
@@ -21,7 +22,7 @@ def ignored(repo: Repository) -> set[str]:
     return {
         prefix + line[3:]
         for prefix, each in deepest_first(repo)
-        for line in split_paths(each.git("status", "--porcelain", "-z", *options))
+        for line in split_paths(listing(each, "status", "--porcelain", "-z", *options))
         if line.startswith("!! ")
     }
 

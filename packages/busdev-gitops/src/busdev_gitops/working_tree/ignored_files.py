@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from busdev_gitops.nesting import deepest_first
 from busdev_gitops.pathspecs import folders_of
-from busdev_gitops.remembering import COPIED_FROM
 from busdev_gitops.repository import Repository
 from busdev_gitops.working_tree.dirty import ignored
 
@@ -49,7 +48,7 @@ def needed(source: Repository, skip: Collection[str]) -> Needed:
 
     skipped = {path.rstrip("/") for path in skip}
     paths, installs, complete = [], {}, True
-    entries = COPIED_FROM.recall(source.root, "ignored", lambda: ignored(source))
+    entries = ignored(source)
     hooks = _hook_folders(source) if entries else set()
     for entry in sorted(entries):
         path = entry.rstrip("/")

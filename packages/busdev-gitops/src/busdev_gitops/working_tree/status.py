@@ -9,7 +9,7 @@ from busdev_gitops.errors import GitError, name_some
 from busdev_gitops.index import read_gitlinks, update_entries
 from busdev_gitops.nesting import nested
 from busdev_gitops.repository import Repository, join_paths, literal, relative_path, split_paths
-from busdev_gitops.working_tree.resting import listing
+from busdev_gitops.working_tree.listings import listing
 
 _LOCK = ".bus-dev.lock"
 
@@ -74,7 +74,7 @@ def report(repo: Repository, scope: str, *options: str) -> Report:
 
 def stageable(repo: Repository, scope: str) -> Report:
     """Report without looking at the files in submodules, which `git add` does not take."""
-    # With no submodules the two say the same, and a tree at rest has the answer of `status` already.
+    # With no submodules the two say the same, and the answer for `status` may be cached.
     return report(repo, scope, f"--ignore-submodules={'dirty' if read_gitlinks(repo) else 'none'}")
 
 

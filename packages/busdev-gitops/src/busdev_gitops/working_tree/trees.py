@@ -5,9 +5,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from busdev_gitops.index import GITLINK
+from busdev_gitops.loose_commits import tree_of_loose
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of, selector
-from busdev_gitops.ref_files import tree_of_loose
 from busdev_gitops.repository import Repository, split_paths
 from busdev_gitops.working_tree.fingerprints import digest_files
 
@@ -16,11 +16,11 @@ from busdev_gitops.working_tree.fingerprints import digest_files
 class Tree:
     """Each entry is a mode, a type and an id, as `git ls-tree` prints them. It is shared, and never changed."""
 
-    # With those in submodules.
+    # By path, the files of submodules too.
     files: dict[str, str]
     # The submodules whose commits are not at hand.
     unread: dict[str, str] = field(default_factory=dict)
-    # The others, each with a slash.
+    # The submodules that were read. Each path ends in a slash.
     submodules: dict[str, Repository] = field(default_factory=dict)
     _fingerprints: dict[tuple[str, ...], str] = field(default_factory=dict)
 

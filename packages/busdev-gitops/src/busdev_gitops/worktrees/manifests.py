@@ -7,9 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from busdev_gitops.remembering import COPIED_FROM
 from busdev_gitops.repository import Repository, file_errors, split_paths
-from busdev_gitops.working_tree.resting import listing
+from busdev_gitops.working_tree.listings import listing
 from busdev_gitops.worktrees.record import load_prepared
 
 # The manifests in there are data, not part of the project's own install.
@@ -59,23 +58,18 @@ def installed_for(source: Repository, scope: str, installs: Iterable[Path]) -> d
         note = source.common_dir / _SET_UP / digest
         return note.exists() and note.stat().st_mtime_ns > last_install
 
-    manifests = COPIED_FROM.recall(source.root, "manifests", lambda: find_manifests(source))
-    return {key: digest for key, digest in _digests(source, scope, manifests).items() if not is_behind(digest)}
+    return {key: digest for key, digest in manifest_digests(source, scope).items() if not is_behind(digest)}
 
 
 def manifest_digests(repo: Repository, scope: str) -> dict[str, str]:
     """Map `ecosystem:path`, for each manifest in or above `scope`, to a digest of what it declares."""
-    return _digests(repo, scope, find_manifests(repo))
-
-
-def _digests(repo: Repository, scope: str, manifests: dict[str, list[str]]) -> dict[str, str]:
     import hashlib
 
     from busdev_gitops.working_tree.ecosystems import ecosystems
 
     digests = {}
-    for name, paths in manifests.items():
-        for path in (Path(path) for path in paths if (repo.root / path).is_file()):
+    for name, paths in find_manifests(repo).items():
+        for path in map(Path, paths):
             if path.is_relative_to(scope) or Path(scope).is_relative_to(path.parent):
                 with file_errors(f"cannot read {repo.root / path}"):
                     text = (repo.root / path).read_text(encoding="utf-8-sig", errors="replace")

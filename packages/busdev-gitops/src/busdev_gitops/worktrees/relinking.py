@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from busdev_gitops.config import core_settings
+from busdev_gitops.config_file import core_settings
 from busdev_gitops.disk.placement import keep_out_of_status, read_label, worktree_path, write_label
 from busdev_gitops.disk.store import write_atomically
 from busdev_gitops.errors import GitError

@@ -48,7 +48,7 @@ def keep_as_spare(repo: Repository, root: Path, admin: Path) -> None:
             slots = [index.with_name(str(number)) for number in range(_MOST_SPARES)]
             if slot := next((slot for slot in slots if not slot.exists()), None):
                 _remove_touched(root, index.stat().st_ctime_ns)
-                # Git removes this folder with the checkout's listing, so a kill leaves no half-made spare.
+                # This folder is removed with the checkout's listing, so a kill leaves no half-made spare.
                 spare = root.rename(admin / "spare")
                 index.replace(spare / ".git")
                 if not _is_in_use(spare):

@@ -8,6 +8,7 @@ from datetime import timedelta
 
 import busdev_agentbridge as bridge
 import busdev_prompts as prompts
+from busdev_gitops import uncached
 from busdev_runner.agents.attempt import Attempts, Job
 from busdev_runner.agents.budget import Allowance
 from busdev_runner.agents.executors import missing, model_of, select
@@ -56,7 +57,8 @@ def run_job(step: StepContext, job: Job, changed: Callable[[], list[str]] = list
         retries = _Retries(attempts, executor, _waits(step))
         while True:
             turn = _turn(attempts, executor, changed)
-            outcome = attempts.run(executor, model, turn)
+            with uncached():
+                outcome = attempts.run(executor, model, turn)
             if not retries.another_follows(turn, outcome):
                 break
         if outcome.cause is None:

@@ -1,7 +1,12 @@
 from .as_steps import run_checks as run_checks, validate_checks as validate_checks, watched_check as watched_check
 from .background import in_background as in_background, may_overlap as may_overlap
 from .baseline import baseline_of as baseline_of, why_unjudged as why_unjudged
-from .checkouts import prepared_workspace as prepared_workspace, tear_down as tear_down
+from .checkouts import (
+    copy_dependencies as copy_dependencies,
+    prepared_workspace as prepared_workspace,
+    tear_down as tear_down,
+    workspace_in as workspace_in,
+)
 from .in_flows import check_commit as check_commit, users_ignored_files as users_ignored_files
 from .judging import Verdict as Verdict
 from .on_commit import CleanChecks as CleanChecks

@@ -16,11 +16,11 @@ from busdev_runner.workspace import MODULE_ROOT, Workspace
 
 def prepared_workspace(home: Workspace, checkout: gitops.Repository) -> Workspace:
     """The module `home` in another checkout, which gets what the checks need from the user's."""
-    furnish(home, checkout)
+    copy_dependencies(home, checkout)
     return workspace_in(home, checkout)
 
 
-def furnish(
+def copy_dependencies(
     home: Workspace, checkout: gitops.Repository, *, copy: Sequence[str] = (), skip: Collection[str] = ()
 ) -> None:
     """Give a checkout what the checks need from the user's, but for `skip`."""
@@ -30,7 +30,7 @@ def furnish(
 
 
 def workspace_in(home: Workspace, checkout: gitops.Repository) -> Workspace:
-    """The module `home` in a checkout that is furnished."""
+    """The module `home` in a checkout that has its dependencies."""
     source = replace(home.repo, env=home.env)
     scope = home.scope
     root = checkout.root / scope

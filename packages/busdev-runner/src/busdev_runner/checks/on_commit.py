@@ -7,13 +7,13 @@ import os
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import astuple, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 
 import busdev_gitops as gitops
-from busdev_runner.checks.checkouts import furnish, tear_down, workspace_in
+from busdev_runner.checks.checkouts import copy_dependencies, tear_down, workspace_in
 from busdev_runner.checks.kept_results import Kept, KeptResults
 from busdev_runner.checks.lending import lendable_digest
 from busdev_runner.checks.result import CheckResult
@@ -48,8 +48,12 @@ class CleanChecks:
     @contextmanager
     def on(self, commit: str) -> Iterator[OnCommit]:
         """The checkout is made only if something has to run."""
-        with ExitStack() as stack:
+        with self.cached_listings(), ExitStack() as stack:
             yield OnCommit(self, commit, cache(lambda: stack.enter_context(self._checkout(commit))))
+
+    def cached_listings(self) -> AbstractContextManager[None]:
+        """In this block, the key of a result and a new checkout share one look at the user's checkout."""
+        return gitops.cached_listings(self._home.repo)
 
     def kept(self, commit: str, command: str) -> Kept | None:
         words = _words(command)
@@ -123,11 +127,11 @@ class CleanChecks:
         home = self._checking_home
         with gitops.clean_checkout(self.workspace.repo, commit, home=home.repo) as repo:
             with home.phase("preparing a clean checkout"):
-                furnish(home, repo, copy=self._copy, skip=self._hidden)
+                copy_dependencies(home, repo, copy=self._copy, skip=self._hidden)
             if self._edited and (run := self.workspace.outer):
                 use_originals(run.ledger, run.id, home.repo, repo, self._edited)
             try:
-                with gitops.at_rest(repo):
+                with gitops.cached_listings(repo):
                     yield workspace_in(home, repo)
             finally:
                 if (repo.git_dir / gitops.SET_UP).exists():
@@ -193,7 +197,7 @@ def _edited(checkout: Workspace, edit: tuple[str, bytes] | None) -> Iterator[Wor
     original = path.read_bytes()
     _rewrite(path, edit[1])
     try:
-        with gitops.changing(checkout.repo):
+        with gitops.uncached():
             yield checkout.with_options(timeout=_EDITED_TIMEOUT)
     finally:
         if path.resolve() == path:

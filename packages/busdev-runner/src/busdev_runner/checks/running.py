@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import tempfile
 from collections.abc import Callable, Sequence
@@ -80,7 +81,8 @@ def run_check(
     In a checkout that bus-dev made, the set-up runs first if it is due, and its failure is the check's.
     """
     if (setup := set_up(workspace, echo=echo)) and setup.problem:
-        _pause_for_installer(setup)
+        if workspace.outer and workspace.outer.claim:
+            _pause_for_installer(setup)
         result = CheckResult(
             shlex.join([name, *args]), setup.exit_code, f"{setup.command}: {setup.problem}", setup.output
         )
@@ -101,11 +103,11 @@ def run_check(
 
 
 def _pause_for_installer(setup: CheckResult) -> None:
-    """No agent can mend a set-up whose own shell does not find a program. A package's install step may be its fault."""
-    said = [line for line in setup.output.splitlines() if f"/{setup.command}." in line]
-    if setup.exit_code == _NOT_FOUND and said:
-        hint = f"install that program or edit the script action {setup.command}; then run `bus-dev flow continue`"
-        raise Paused(f"the dependencies cannot be installed: {said[-1]}", hint)
+    """No agent can install a program that the set-up script calls. A file of the project that is missing has a path."""
+    missing = re.search(rf"/{re.escape(setup.command)}\.\w+: .* ([^\s/]+): (command )?not found", setup.output)
+    if missing and setup.exit_code == _NOT_FOUND:
+        message = f"the dependencies cannot be installed, since {setup.command} does not find {missing[1]}"
+        raise Paused(message, "install that program, then run `bus-dev flow continue`")
 
 
 def set_up(workspace: Workspace, *, echo: bool = False) -> CheckResult | None:

@@ -55,7 +55,9 @@ def prepare(
     if with_agent:
         check_sandbox(workspace)
     # The user's own action may be what resolves them.
-    if any(step.name in _GIT_STEPS for step in takewhile(lambda step: step.kind == "operation", steps)):
+    first_steps = takewhile(lambda step: step.kind == "operation", steps)
+    # In a flow's worktree, the commit refuses them itself.
+    if any(step.name in _GIT_STEPS for step in first_steps) and not (workspace.origin and workspace.claim):
         refuse_conflicts(workspace.repo)
     for step, settings in with_agent.items():
         if step.name not in _GIT_STEPS:

@@ -37,7 +37,7 @@ def judge_change(
     workspace: Workspace, start: str, *, proofs: Sequence[str] = (), tags: Sequence[str] = ()
 ) -> Judgement:
     """Judge what has changed since the commit `start`, once the checks pass. With no proofs, the checks stand in."""
-    with gitops.at_rest(workspace.repo):
+    with gitops.cached_listings(workspace.repo):
         evidence = weigh_change(workspace, start, proofs=proofs, tags=tags)
         changes = TaskRepository(workspace, outside_verdict(workspace)).changes(start)
     return Judgement(evidence, tasks.doubts_about(changes or tasks.Changes(), evidence))
@@ -64,7 +64,7 @@ def weigh_change(
     workspace: Workspace, start: str, *, proofs: Sequence[str] = (), tags: Sequence[str] = ()
 ) -> tasks.Evidence:
     """Within one run, asking again about the same files runs nothing."""
-    with workspace.phase("working out the evidence", announced=True):
+    with workspace.phase("working out the evidence", announced=True), CleanChecks(workspace).cached_listings():
         evidence = _weigh(workspace, start, proofs, tags)
     if workspace.origin and (gap := what_is_left_out(workspace.repo, "HEAD")):
         evidence = replace(evidence, summary=f"{evidence.summary}; {gap}")

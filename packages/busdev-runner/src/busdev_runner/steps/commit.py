@@ -22,7 +22,7 @@ from busdev_runner.text import listed
 
 def run(step: StepContext) -> None:
     if step.run.claim:
-        with gitops.at_rest(step.workspace.repo):
+        with gitops.cached_listings(step.workspace.repo):
             _commit_flows_files(step, step.run.claim)
         return
     top, scope = step.workspace.repo, step.workspace.scope

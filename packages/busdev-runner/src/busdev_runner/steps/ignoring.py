@@ -25,8 +25,10 @@ def _in_repository(run: Run, repo: gitops.Repository, scope: str, paths: Collect
         inside = {name for name in names if (root / name).is_relative_to(child.root)}
         names -= inside
         yield from _in_repository(run, child, "", [prefix + name for name in inside])
-    head = repo.head() if names else None
-    tracked = set(gitops.CommitFiles(repo, head, scope) if head else ())
+    tracked = set()
+    if names and (head := repo.head()):
+        committed = gitops.CommitFiles(repo, head, scope)
+        tracked = {*committed, *committed.empty_submodules()}
     found = sort_new_files(root, sorted(name for name in names - tracked if os.path.lexists(root / name)), tracked)
     # Git does not read a .gitignore that is a link.
     if found.output and not (root / ".gitignore").is_symlink():

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 
-import busdev_gitops as gitops
 from busdev_runner import Failure, Run, StepResult, Workspace
 from busdev_runner.ledger import Ledger
 from busdev_workflows.building.build import Flows, build
@@ -36,8 +35,7 @@ def advance(run: Run, call: FlowCall, change: Change, flows: Flows, *, may_land:
             if change.repair and change.repair.lands:
                 # Two repairs side by side would conflict with each other.
                 stack.enter_context(in_turn(run.workspace, "repair", change.base))
-            with gitops.copying_from(run.workspace.repo) if change.work_branch else nullcontext():
-                change, result = build(run, call, change, flows)
+            change, result = build(run, call, change, flows)
             if isinstance(change.state, Waiting):
                 stack.close()
                 change, call = _ask_at_once(run, call, change)

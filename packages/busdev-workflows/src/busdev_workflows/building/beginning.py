@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from busdev_runner import UsageError, Workspace, listed
+from busdev_runner import UsageError, Workspace
 from busdev_runner.ledger import Ledger
-from busdev_workflows.building.begun_work import left_out
+from busdev_workflows.building.begun_work import warn_of_left_out
 from busdev_workflows.changes import branches, store
 from busdev_workflows.changes.locks import in_turn
 from busdev_workflows.changes.model import Assignment, Building, Change, Request, Worker
@@ -30,8 +30,9 @@ def begin(
     change = Change(key, workspace.scope, request, Building(), worker=worker, assignment=assignment)
     if not apart:
         return store.add(ledger, replace(change, base=workspace.repo.branch()))
-    if not (workspace.host.unattended or request.reverts or request.handed) and (dirty := left_out(workspace)):
-        workspace.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
+    # `do` has looked already, before its run began.
+    if not (workspace.host.unattended or request.reverts or request.adopt):
+        warn_of_left_out(workspace)
     change = _with_base(workspace, ledger, change)
     with in_turn(workspace, "naming"):
         return store.add(ledger, _with_branches(workspace, ledger, change))

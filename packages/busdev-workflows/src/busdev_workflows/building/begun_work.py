@@ -25,15 +25,18 @@ def left_out(workspace: Workspace) -> list[str]:
     return sorted(path for path in workspace.uncommitted() if not is_lent(path))
 
 
-def refuse_unseen(workspace: Workspace, text: str, attached: Collection[Path]) -> None:
-    """An agent would be paid to work on another version of a file than the one that the person means."""
+def warn_of_left_out(workspace: Workspace, text: str = "", attached: Collection[Path] = ()) -> None:
+    """Refuse a `text` that names such a file: an agent would be paid to work on another version of it."""
     root = workspace.repo.root
-    named = [path for path in left_out(workspace) if root / path not in attached and _names(workspace, text, path)]
+    dirty = left_out(workspace)
+    named = [path for path in dirty if root / path not in attached and _names(workspace, text, path)]
     if named:
         raise UsageError(
             f"the request names {listed(named)}, whose uncommitted changes the agent would not see",
             "add --with-changes to hand your work over, or commit or stash it",
         )
+    if dirty and not workspace.host.unattended:
+        workspace.warn(f"the worktree starts from the last commit, without your changes to {listed(dirty)}")
 
 
 def _names(workspace: Workspace, text: str, path: str) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import busdev_gitops as gitops
 from busdev_runner import Failure, Run, StepResult, one_line, open_step
-from busdev_runner.checks import prepared_workspace, set_up
+from busdev_runner.checks import copy_dependencies, set_up, workspace_in
 from busdev_runner.project import due_setup, has_set_up
 from busdev_workflows.building.adopting import adopt_checks
 from busdev_workflows.building.begun_work import take_in_begun_work
@@ -119,18 +119,24 @@ def _in_worktree(run: Run, call: FlowCall, change: Change) -> Iterator[tuple[Run
     checks = adopt_checks(run, repo, change) if is_new and change.work is None else change.checks
     guessed = change.request.guessed or (change.work.guessed if change.work else {})
     home = run.at(using_checks(run.workspace, checks, guessed))
-    with run.phase("preparing the worktree"):
-        workspace = prepared_workspace(home.workspace, repo)
-    with home.at(workspace).in_flow(None, run.task).workspace.run(f"run {run.id}") as locked_run, ExitStack() as stack:
+    with ExitStack() as stack, ExitStack() as caches:
+        caches.enter_context(gitops.cached_listings(home.workspace.repo))
+        with run.phase("preparing the worktree"):
+            copy_dependencies(home.workspace, repo)
+            caches.enter_context(gitops.cached_listings(repo))
+            workspace = workspace_in(home.workspace, repo)
+        locked_run = stack.enter_context(home.at(workspace).in_flow(None, run.task).workspace.run(f"run {run.id}"))
         inner = locked_run.in_flow(None, run.task)
         if call.catches_up and not change.repair:
-            change = catch_up(inner, change)
+            with gitops.uncached():
+                change = catch_up(inner, change)
+        if not has_set_up(workspace):
+            _set_up(inner, has_work=not is_new or change.work is not None)
         if is_new:
             change = _prepared(home, inner, change, checks, stack)
             if change.checks != checks:
                 inner = inner.at(inner.workspace.with_checks(change.checks or ())).in_flow(None, run.task)
-        elif not has_set_up(workspace):
-            _set_up(inner, has_work=True)
+        caches.close()
         yield inner, change
 
 
@@ -146,19 +152,17 @@ def _planned_worktree(run: Run, change: Change) -> Worktree:
 
 def _prepared(home: Run, inner: Run, change: Change, checks: tuple[str, ...] | None, stack: ExitStack) -> Change:
     request = change.request
-    with gitops.at_rest(inner.workspace.repo):
-        if not has_set_up(inner.workspace):
-            _set_up(inner, has_work=change.work is not None)
-        # A batch has run the checks for its tasks.
-        if not (change.repair or request.reverts or home.workspace.origin):
-            dropped = check_start(home, inner, request, stack)
-            checks = checks and tuple(name for name in checks if name not in dropped)
+    # A batch has run the checks for its tasks.
+    if not (change.repair or request.reverts or home.workspace.origin):
+        dropped = check_start(home, inner, request, stack)
+        checks = checks and tuple(name for name in checks if name not in dropped)
     values = {}
     # A revision is judged together with what came before it.
     if request.adopt and change.work is None and "start" in read_flow(inner.workspace, request.flow).vars:
         values["start"] = str(inner.workspace.repo.head())
     if request.handed and change.work is None:
-        first = take_in_begun_work(inner, request.handed)
+        with gitops.uncached():
+            first = take_in_begun_work(inner, request.handed)
         if "begun" in read_flow(inner.workspace, request.flow).vars:
             values["begun"] = first
         _set_up(inner, has_work=True)

@@ -14,7 +14,7 @@ from busdev_runner.ledger import Ledger
 from busdev_runner.runs import begin_run
 from busdev_workflows.building.background import hand_over
 from busdev_workflows.building.beginning import begin, parent_of
-from busdev_workflows.building.begun_work import commit_begun_work, refuse_unseen
+from busdev_workflows.building.begun_work import commit_begun_work, warn_of_left_out
 from busdev_workflows.building.running import is_part, start
 from busdev_workflows.changes import store
 from busdev_workflows.changes.branches import base_branch, require_free_name, tip_of
@@ -62,8 +62,8 @@ def do(
         parent = parent_of(workspace, request)
         footing = parent.branch if parent else base_branch(workspace)
         request = replace(request, handed=commit_begun_work(workspace, request.title, footing, attached))
-    elif not is_part(workspace):
-        refuse_unseen(workspace, text, attached)
+    else:
+        warn_of_left_out(workspace, "" if is_part(workspace) else text, attached)
     return _start(workspace, request, attach, detach)
 
 
@@ -72,6 +72,7 @@ def change_on_branch(workspace: Workspace, earlier: Change, text: str, attach: S
     assert earlier.work
     request = _request(workspace, text, earlier.work.title, ())
     workspace, request = _checked(workspace, replace(request, branch=earlier.branch))
+    warn_of_left_out(workspace)
     return _start(workspace, request, attach, ())
 
 

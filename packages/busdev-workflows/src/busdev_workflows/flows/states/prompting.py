@@ -56,7 +56,7 @@ def prompt_for(step: StepContext, name: str, values: Mapping[str, str], handoff:
             AGENTS_EXISTS="yes" * step.workspace.agents_path.exists(),
         )
     facts = run_facts(step, values, is_checked=is_checked)
-    with gitops.at_rest(step.workspace.repo):
+    with gitops.cached_listings(step.workspace.repo):
         return prompts.flow_prompt(step.name, variables(step.workspace) | facts, material.get)
 
 
