@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from busdev_gitops.cache import uncached
 from busdev_gitops.hooks import stub
 from busdev_gitops.hooks.runner import Hook, HookRunner
 from busdev_gitops.hooks.sources import HookSources
@@ -65,7 +66,7 @@ class Relay:
         if self._root in hook.cwd.parents:
             stub.send(line, {"argv": []})
             return
-        with self._runner.launch(hook) as launch:
+        with uncached(), self._runner.launch(hook) as launch:
             ways = {"watched": launch.on_end is not None, "terminal": launch.lend_terminal}
             stub.send(line, {"argv": list(launch.argv), "env": dict(launch.env), **ways})
             if launch.on_end is None:
