@@ -30,7 +30,7 @@ Show = Callable[[str], object] | None
 _INSTALL_HINT = "install Git 2.34 or later (https://git-scm.com/downloads) and put it on PATH"
 # Where a setting turns these off, git overlooks an edit that keeps a file's size and its time of modification.
 _WATCHFUL = ("-c", "core.trustctime=true", "-c", "core.checkStat=default")
-# The second variable stops an older Git.
+# These keep a partial clone from fetching a missing object. The second variable stops an older Git.
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 # A monitor is a program that a setting names. Git hands this on to the commands that it runs in submodules.

@@ -147,6 +147,11 @@ class Store:
         return Entry(EXECUTABLE if found.st_mode & stat.S_IXUSR else REGULAR, blob, stat.S_IMODE(found.st_mode), stamp)
 
 
+def algorithm_of(object_id: str) -> str:
+    """Return the hash function of the repository that has this id."""
+    return "sha1" if len(object_id) == 40 else "sha256"
+
+
 def blob_id(algorithm: str, size: int, chunks: Iterable[bytes]) -> str:
     """Return the id that git gives to these bytes."""
     import hashlib

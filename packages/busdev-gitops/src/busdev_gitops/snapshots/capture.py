@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from busdev_gitops.cache import uncached
-from busdev_gitops.disk.store import LARGEST_COPY, Entry, Store, read_blobs
+from busdev_gitops.disk.store import LARGEST_COPY, Entry, Store, algorithm_of, read_blobs
 from busdev_gitops.index import Listing, index_stamp, with_full_index
 from busdev_gitops.nesting import nested
 from busdev_gitops.pathspecs import folders_of
@@ -282,7 +282,7 @@ def _folder_test(root: Path) -> Callable[[str], bool]:
 
 def _algorithm(repo: Repository, found: Report) -> str:
     if found.head:
-        return "sha1" if len(found.head) == 40 else "sha256"
+        return algorithm_of(found.head)
     return repo.git("rev-parse", "--show-object-format").decode().strip()
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 
 from busdev_gitops.cache import cached
-from busdev_gitops.disk.store import blob_id
+from busdev_gitops.disk.store import algorithm_of, blob_id
 from busdev_gitops.environment import with_config
 from busdev_gitops.index import GITLINK, REGULAR, private_index, update_entries
 from busdev_gitops.nesting import children, declared_submodules, gitlink_in
@@ -134,14 +134,13 @@ def _replace(
         if inside and (pinned := gitlink_in(repo, commit, path)):
             made = _replace(child, pinned, {name[len(path) + 1 :]: rest.pop(name) for name in inside}, ())
             lines.append(f"{GITLINK} {made}\t{path}")
-    algorithm = "sha1" if len(commit) == 40 else "sha256"
     # Removals first, as a file may take the place of a folder.
     for path, entry in sorted(rest.items(), key=lambda item: item[1] is not None):
         if entry is None:
             lines.append(f"0 {'0' * len(commit)}\t{path}")
             continue
         mode, data = entry
-        blob = blob_id(algorithm, len(data), [data])
+        blob = blob_id(algorithm_of(commit), len(data), [data])
         if blob not in stored:
             repo.git("hash-object", "-w", "--stdin", stdin=data)
             stored = {*stored, blob}

@@ -84,8 +84,7 @@ def run_agent(
         except Exception as lesser:
             step.report_error(lesser)
         raise
-    with gitops.uncached():
-        worked = hold_to(step, held)
+    worked = hold_to(step, held)
     _report_refusals(step, outcome, idle=not worked and workspace.repository is not None, contract=contract)
     if absent := [name for name in contract.must_exist if not (workspace.root / name).is_file()]:
         raise Failure(f"{step.name}: the agent did not write {listed(absent)}", run.output_hint)

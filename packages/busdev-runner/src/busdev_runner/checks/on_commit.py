@@ -7,7 +7,7 @@ import os
 import shlex
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import astuple, dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from busdev_runner.checks.result import CheckResult
 from busdev_runner.checks.running import run_check, set_up
 from busdev_runner.confinement.mode import confines
 from busdev_runner.errors import Failure, Paused
-from busdev_runner.project.installing import note_setup
+from busdev_runner.project.installing import has_set_up, note_setup
 from busdev_runner.project.task_repository import outside_verdict
 from busdev_runner.workspace import Workspace
 from busdev_toolchains.reports import Case
@@ -48,12 +48,8 @@ class CleanChecks:
     @contextmanager
     def on(self, commit: str) -> Iterator[OnCommit]:
         """The checkout is made only if something has to run."""
-        with self.cached_listings(), ExitStack() as stack:
+        with gitops.cached_listings(self._home.repo), ExitStack() as stack:
             yield OnCommit(self, commit, cache(lambda: stack.enter_context(self._checkout(commit))))
-
-    def cached_listings(self) -> AbstractContextManager[None]:
-        """In this block, the key of a result and a new checkout share one look at the user's checkout."""
-        return gitops.cached_listings(self._home.repo)
 
     def kept(self, commit: str, command: str) -> Kept | None:
         words = _words(command)
@@ -130,12 +126,13 @@ class CleanChecks:
                 copy_dependencies(home, repo, copy=self._copy, skip=self._hidden)
             if self._edited and (run := self.workspace.outer):
                 use_originals(run.ledger, run.id, home.repo, repo, self._edited)
-            try:
-                with gitops.cached_listings(repo):
-                    yield workspace_in(home, repo)
-            finally:
-                if (repo.git_dir / gitops.SET_UP).exists():
-                    tear_down(home, repo)
+            with gitops.cached_listings(repo):
+                checkout = workspace_in(home, repo)
+                try:
+                    yield checkout
+                finally:
+                    if has_set_up(checkout):
+                        tear_down(home, repo)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ def prepare(
         return expansion.steps
     if with_agent:
         check_sandbox(workspace)
-    # The user's own action may be what resolves them.
+    # The user's own action may be what resolves conflicts.
     first_steps = takewhile(lambda step: step.kind == "operation", steps)
     # In a flow's worktree, the commit refuses them itself.
     if any(step.name in _GIT_STEPS for step in first_steps) and not (workspace.origin and workspace.claim):

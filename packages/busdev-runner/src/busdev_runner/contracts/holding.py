@@ -18,6 +18,7 @@ from busdev_runner.runs.watch import Watch
 from busdev_runner.step import StepContext
 
 
+@gitops.uncached()
 def hold_to(step: StepContext, held: Sequence[tuple[Watch | None, Contract]], policy: str | None = None) -> bool:
     """Enforce each contract on its working tree, or raise. Tells whether the agent changed anything."""
     step.touched()

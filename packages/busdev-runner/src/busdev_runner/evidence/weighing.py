@@ -64,7 +64,8 @@ def weigh_change(
     workspace: Workspace, start: str, *, proofs: Sequence[str] = (), tags: Sequence[str] = ()
 ) -> tasks.Evidence:
     """Within one run, asking again about the same files runs nothing."""
-    with workspace.phase("working out the evidence", announced=True), CleanChecks(workspace).cached_listings():
+    home = workspace.origin or workspace
+    with workspace.phase("working out the evidence", announced=True), gitops.cached_listings(home.repo):
         evidence = _weigh(workspace, start, proofs, tags)
     if workspace.origin and (gap := what_is_left_out(workspace.repo, "HEAD")):
         evidence = replace(evidence, summary=f"{evidence.summary}; {gap}")

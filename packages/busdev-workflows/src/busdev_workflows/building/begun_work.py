@@ -26,7 +26,7 @@ def left_out(workspace: Workspace) -> list[str]:
 
 
 def warn_of_left_out(workspace: Workspace, text: str = "", attached: Collection[Path] = ()) -> None:
-    """Refuse a `text` that names such a file: an agent would be paid to work on another version of it."""
+    """Name the uncommitted files that a worktree lacks. Refuse a `text` that is about one of them."""
     root = workspace.repo.root
     dirty = left_out(workspace)
     named = [path for path in dirty if root / path not in attached and _names(workspace, text, path)]
